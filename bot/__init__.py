@@ -1,0 +1,1 @@
+"""The reviewer: trees, rendering, the pipeline, reports, the command line and the GitHub App."""

@@ -1,0 +1,1 @@
+"""Reads pull requests from GitHub and posts reviews to it."""

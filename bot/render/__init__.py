@@ -1,0 +1,1 @@
+"""Turns touched files into the units that get installed."""

@@ -1,0 +1,32 @@
+"""What the pipeline asks of a renderer, and what it gets back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from bot.config import Config
+from bot.review.result import Skipped
+from bot.trees.workspace import Workspace
+from rules.core.resource import Unit
+from rules.core.source import SourceFile
+
+
+class Request(NamedTuple):
+    old: Workspace  # Empty where all files count as new, and while a fix is being verified on its own.
+    new: Workspace
+    touched: frozenset[str]  # Added, changed or deleted; not ignored, and not claimed by an earlier renderer.
+    config: Config
+
+
+@dataclass
+class Rendering:
+    """One side's share of the touched files."""
+
+    units: list[Unit] = field(default_factory=list)
+    claimed: set[str] = field(default_factory=set)  # Touched paths that must not be reviewed as plain files.
+    files: list[SourceFile] = field(default_factory=list)  # Claimed files that the `yaml/` rules should still read.
+    skipped: list[Skipped] = field(default_factory=list)  # The pipeline adds the units that never rendered.
+
+
+# Returns the old side and the new side.
+Renderer = Callable[[Request], tuple[Rendering, Rendering]]

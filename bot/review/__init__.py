@@ -1,0 +1,1 @@
+"""The pipeline from two trees to a report."""

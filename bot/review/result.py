@@ -1,0 +1,76 @@
+"""What a review comes to. Plain data, so that it can leave the process that read the files."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from rules.core.finding import Severity, Side, Witness
+from rules.core.text import Location, Patch
+
+FailOn = Literal["error", "warning", "never"]
+
+
+@dataclass(frozen=True)
+class Reported:
+    """A new finding, placed in a file. `message` and `advice` are plain text in which backticks mark code."""
+
+    rule: str
+    severity: Severity
+    location: Location  # All the lines of the field, which may be many. On the base side, in the old file.
+    side: Side
+    kind: str  # Of the object; empty where there is none.
+    name: str
+    message: str
+    fingerprint: str  # Hexadecimal, unique in its report, the same from push to push.
+    error: str = ""  # Word for word what users would see.
+    advice: str = ""
+    source_line: str = ""  # The line to put in the source of a generated file.
+    fix: Patch = ()  # Verified edits to the new tree, perhaps in several files.
+    witness: Witness | None = None
+    excerpt: str = ""  # The first lines of the location.
+    fails: bool = False  # Whether it is at or above `failOn` for its path.
+
+
+@dataclass(frozen=True)
+class Comment:
+    """Findings that are told together. It stands where its first finding does."""
+
+    findings: tuple[Reported, ...]  # Each with its own message, gravest first.
+    copies: tuple[Reported, ...] = ()  # The same faults in other places, only listed.
+    fix: Patch = ()  # One patch for all of `findings` that have a fix.
+
+    @property
+    def lead(self) -> Reported:
+        return self.findings[0]
+
+
+class Skipped(NamedTuple):
+    path: str
+    reason: str
+    fails: bool = False  # Under `failOnSkipped`.
+
+
+class AddedIgnore(NamedTuple):
+    """An ignore comment that the change adds."""
+
+    location: Location
+    rules: tuple[str, ...]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Report:
+    comments: tuple[Comment, ...] = ()  # Gravest first, then by place. Each finding is in exactly one.
+    skipped: tuple[Skipped, ...] = ()  # Only what the change touches.
+    added_ignores: tuple[AddedIgnore, ...] = ()
+    changes_config: bool = False
+    config_problem: str = ""  # What is wrong with the configuration file as the change leaves it.
+    reviewed_files: int = field(default=0, compare=False)
+
+    @property
+    def findings(self) -> list[Reported]:
+        found = [finding for comment in self.comments for finding in (*comment.findings, *comment.copies)]
+        return sorted(found, key=lambda finding: (finding.location, finding.rule))
+
+    @property
+    def fails(self) -> bool:
+        return any(finding.fails for finding in self.findings) or any(entry.fails for entry in self.skipped)

@@ -1,0 +1,1 @@
+"""The GitHub App: webhooks, the queue and the set-up page."""

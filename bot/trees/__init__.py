@@ -1,0 +1,1 @@
+"""Folders, git commits and GitHub commits behind one protocol."""

@@ -1,0 +1,1 @@
+"""API versions that are deprecated or no longer served."""

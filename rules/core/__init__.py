@@ -1,0 +1,1 @@
+"""What every rule builds on: documents, resources, findings, edits and the registry."""

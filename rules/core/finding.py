@@ -1,0 +1,66 @@
+"""What a rule yields."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, NamedTuple
+
+from rules.core.edits import Edit
+from rules.core.fields import FieldPath
+from rules.core.resource import Resource
+from rules.core.text import Location, Patch
+
+Severity = Literal["error", "warning", "notice"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "notice")
+Side = Literal["head", "base"]
+
+LONGEST_QUOTE = 200
+
+
+def code(value: object) -> str:
+    """Quotes a value from the reviewed files for a message. Whatever it holds, it stays one code span."""
+    text = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", str(value)).replace("`", "'")
+    if len(text) > LONGEST_QUOTE:
+        text = text[:LONGEST_QUOTE] + "…"
+    return f"`{text}`" if text.strip() else '`""`'
+
+
+def named(resource: Resource) -> str:
+    """A resource as messages name it: Deployment `web`."""
+    kind = resource.kind if resource.kind.isalnum() else code(resource.kind)
+    return f"{kind} {code(resource.name)}" if resource.name else kind
+
+
+class Witness(NamedTuple):
+    """A resource that works today and not after the merge, and the command that shows it."""
+
+    resource: dict[str, Any]
+    command: str
+
+
+@dataclass(eq=False)
+class Finding:
+    """`message` and `advice` are plain text in which backticks mark code. Quote users' values with `code`."""
+
+    subject: Resource | Location  # A location where there is no object: a Dockerfile, a file that does not parse.
+    field: FieldPath
+    message: str  # Names the object and what will break.
+    _: KW_ONLY
+    error: str = ""  # Word for word what users would see.
+    advice: str = ""  # What to do.
+    severity: Severity | None = None  # Where it differs from the rule's.
+    side: Side = "head"  # "base" where the subject is from `snapshot.before`.
+    # Tells this fault from the subject's others, across pushes. Default: the field, with list items by name.
+    # A finding on a location must have one, and it never holds a line number.
+    key: str | None = None
+    # The fix: edits to the subject, or to any resources of the new tree.
+    edits: Sequence[Edit] | Mapping[Resource, Sequence[Edit]] = ()
+    patch: Patch = ()  # The fix, for a file that is not YAML.
+    witness: Witness | None = None
+    source_line: str = ""  # For a generated file: the line to put in its source, such as a `+kubebuilder` marker.
+    # Findings on one resource with the same batch share a comment and one combined fix, whatever their rules.
+    batch: str | None = None
+    # The same fault in other places. A generated copy joins the comment of a finding with its topic.
+    # Default: the same kind and key, and a name that differs at most by a prefix.
+    topic: str | None = None
+    is_copy: bool = False  # Joins its topic's comment even where the file is not generated.

@@ -1,0 +1,84 @@
+"""What a rule is given: one side of a change."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
+
+from rules.core.resource import Resource, Unit
+from rules.core.settings import Settings
+from rules.core.source import SourceFile
+
+T = TypeVar("T")
+
+
+class Repository(Protocol):
+    """The whole tree, for context. A read may be an API call: ask late, and for many files at once."""
+
+    @property
+    def paths(self) -> Collection[str]:
+        """Every file. Costs no read."""
+
+    def below(self, folder: str) -> Sequence[str]:
+        """The files at any depth under a folder, sorted. Costs no read."""
+
+    def project(self, path: str) -> str:
+        """The folder of the project that encloses a path, "" for the root. Costs no read."""
+
+    def files(self, paths: Iterable[str]) -> list[SourceFile]:
+        """Those of the paths that exist and can be read, in one batch."""
+
+    def search(self, words: Collection[str], *, near: str, hints: Collection[str] = ()) -> list[SourceFile]:
+        """Manifest files in the project of `near` whose text holds one of the words. Nothing is parsed.
+
+        Looks in the touched files and a bounded number of others: first those with a hint in their
+        lower-cased path, nearest to the change first. Answers are cached.
+        """
+
+    def find(self, kinds: Collection[str], *, near: str, hints: Collection[str] = ()) -> list[Resource]:
+        """Resources of these kinds as written, not rendered, in the files that `search` looks in."""
+
+
+class Release(NamedTuple):
+    tag: str
+    repository: Repository
+
+
+@dataclass(eq=False)
+class Snapshot:
+    """Every rule runs on the new snapshot and then, if it found anything, on the old one.
+
+    What both runs find is not news. The old snapshot has no `before`, so a rule that compares
+    the two yields nothing there.
+    """
+
+    units: list[Unit]  # Those that the change touches. A plain unit holds only a folder's touched files.
+    files: list[SourceFile]  # Touched YAML and JSON that is not a template, manifest or not, parsing or not.
+    touched: Collection[str]  # Every path that differs between the trees. The same on both sides.
+    repository: Repository
+    settings: Callable[[str], Settings]  # For a path.
+    # The units, with each plain one widened to the files near it that hold the kinds asked for.
+    # Both sides are widened alike, so a rule may report on an untouched neighbour.
+    units_with: Callable[[Collection[str]], list[Unit]]
+    before: "Snapshot | None" = None
+    release: Callable[[], Release | None] = lambda: None  # The latest one. The first call costs API calls.
+    _shared: dict[Callable[..., Any], Any] = field(default_factory=dict)
+
+    @cached_property
+    def resources(self) -> list[Resource]:
+        """Those of all units. One that several overlays include is there once for each."""
+        return [resource for unit in self.units for resource in unit.resources]
+
+    def unit_of(self, resource: Resource) -> Unit | None:
+        """None for a resource that was looked up for context."""
+        return self._units_by_resource.get(resource)
+
+    def shared(self, compute: Callable[["Snapshot"], T]) -> T:
+        """Computes something once for all the rules that need it."""
+        if compute not in self._shared:
+            self._shared[compute] = compute(self)
+        return cast(T, self._shared[compute])
+
+    @cached_property
+    def _units_by_resource(self) -> dict[Resource, Unit]:
+        return {resource: unit for unit in self.units for resource in (*unit.resources, *unit.dormant)}

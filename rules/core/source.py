@@ -1,0 +1,80 @@
+"""A YAML or JSON file, and the Kubernetes objects written in it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from rules.core.document import Document, Parsed, parse
+from rules.core.edits import Edit, EditError
+from rules.core.fields import FieldPath, mappings_at, string_at
+from rules.core.resource import Resource
+from rules.core.text import Location, Patch, TextFile
+
+_API_VERSION = re.compile(r"([a-z0-9.-]+/)?v\d\w*")
+# These configure a tool and never reach a cluster.
+_TOOL_GROUPS = ("kustomize.config.k8s.io/", "skaffold/", "kind.x-k8s.io/", "scorecard.operatorframework.io/")
+
+
+class SourceFile(TextFile):
+    """Any text file. It is parsed as YAML only when that is asked for."""
+
+    @cached_property
+    def parsed(self) -> Parsed:
+        return parse(self.text)
+
+    @property
+    def documents(self) -> list[Document]:
+        """Those that are not empty. None at all if the file does not parse or is past a limit."""
+        return self.parsed.documents
+
+    @cached_property
+    def resources(self) -> list[Resource]:
+        return [
+            Resource(data, self.path, Written(self, document, field))
+            for document in self.documents
+            for field, data in objects_in(document.data)
+        ]
+
+    @cached_property
+    def may_hold_manifests(self) -> bool:
+        """Decided from the text alone, so that it also answers for a file that does not parse."""
+        return "apiVersion" in self.text and all(
+            re.search(rf"""(?m)(^|[{{,])[ \t-]*["']?{key}["']?[ \t]*:""", self.text) for key in ("apiVersion", "kind")
+        )
+
+
+def objects_in(data: Any, field: FieldPath = ()) -> Iterator[tuple[FieldPath, dict[str, Any]]]:
+    """The objects in one document, with their paths: itself, a `List`'s items, a Template's objects."""
+    api_version, kind = string_at(data, "apiVersion"), string_at(data, "kind")
+    if not kind or not _API_VERSION.fullmatch(api_version) or api_version.startswith(_TOOL_GROUPS):
+        return
+    is_list = kind.endswith("List") and "items" in data
+    if not is_list:
+        yield field, data
+    if is_list or kind == "Template":
+        for item_field, item in mappings_at(data, "items" if is_list else "objects"):
+            yield from objects_in(item, (*field, *item_field))
+
+
+class Written(NamedTuple):
+    """The origin of what stands in a file as it is, at `root` in one of its documents."""
+
+    file: SourceFile
+    document: Document
+    root: FieldPath = ()
+
+    def locate(self, field: FieldPath) -> Location:
+        # A whole object is pointed at by its kind, not by thousands of lines.
+        span = self.document.span((*self.root, *field))
+        if span == self.document.span(self.root):
+            span = self.document.span((*self.root, "kind"))
+        return self.file.location(*span)
+
+    def patches(self, edits: Sequence[Edit]) -> Iterator[Patch]:
+        from rules.core.rewrite import rewrite  # Most runs have nothing to fix.
+
+        try:
+            yield rewrite(self.file, self.document, [e._replace(field=(*self.root, *e.field)) for e in edits])
+        except EditError:
+            return

@@ -1,0 +1,120 @@
+"""A file's text, with lines counted as git counts them."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+BOM = "\ufeff"
+
+
+class Location(NamedTuple):
+    """Whole lines of a file, from 1, `end_line` included."""
+
+    path: str
+    line: int
+    end_line: int
+
+
+class LineEdit(NamedTuple):
+    """Replaces whole lines, which now read `old`, with `text`. Both have the file's own line ends."""
+
+    path: str
+    line: int
+    end_line: int
+    text: str
+    old: str
+
+
+Patch = tuple[LineEdit, ...]
+
+
+class Splice(NamedTuple):
+    """Replaces the characters `start:end` of a text."""
+
+    start: int
+    end: int
+    text: str
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their ends. Unlike `str.splitlines`, only a line feed ends one."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def apply_line_edits(content: bytes, edits: Iterable[LineEdit]) -> bytes:
+    """Works on bytes, so that every line that is not edited stays exactly as it is."""
+    lines = re.findall(rb"[^\n]*\n|[^\n]+", content)
+    for edit in sorted(edits, reverse=True):
+        lines[edit.line - 1 : edit.end_line] = [edit.text.encode()]
+    return b"".join(lines)
+
+
+class TextFile:
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.bom = BOM if text.startswith(BOM) else ""
+        self.text = text.removeprefix(BOM)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return list(accumulate((len(line) + 1 for line in self.text.removesuffix("\n").split("\n")), initial=0))
+
+    @property
+    def line_count(self) -> int:
+        return len(self._line_starts) - 1
+
+    @cached_property
+    def newline(self) -> str:
+        return "\r\n" if self.text[: self.text.find("\n") + 1].endswith("\r\n") else "\n"
+
+    def line_of(self, offset: int) -> int:
+        return min(bisect_right(self._line_starts, offset), self.line_count)
+
+    def offset_of(self, line: int) -> int:
+        """Where a line starts; the end of the text for the line after the last."""
+        return min(self._line_starts[min(line - 1, self.line_count)], len(self.text))
+
+    def lines(self, line: int, end_line: int | None = None) -> str:
+        """One or several lines with their ends."""
+        return self.text[self.offset_of(line) : self.offset_of((end_line or line) + 1)]
+
+    def location(self, start: int, end: int) -> Location:
+        return Location(self.path, self.line_of(start), self.line_of(max(start, end - 1)))
+
+    def replace_lines(self, line: int, end_line: int, text: str) -> LineEdit:
+        bom = self.bom if line == 1 else ""
+        return LineEdit(self.path, line, end_line, bom + text, bom + self.lines(line, end_line))
+
+    def patch(self, splices: Iterable[Splice]) -> Patch:
+        """The fewest whole-line edits that carry out splices which do not overlap."""
+        runs: list[tuple[int, int, list[Splice]]] = []
+        for splice in sorted(splices, key=lambda splice: splice[:2]):
+            first, last = self._lines_touched(splice)
+            if runs and first <= runs[-1][1] + 1:
+                first, previous_last, members = runs.pop()
+                runs.append((first, max(last, previous_last), [*members, splice]))
+            else:
+                runs.append((first, last, [splice]))
+        return tuple(
+            self.replace_lines(first, last, self.spliced(members, self.offset_of(first), self.offset_of(last + 1)))
+            for first, last, members in runs
+        )
+
+    def spliced(self, splices: Iterable[Splice], start: int, end: int) -> str:
+        """The text `start:end` after splices that lie within it."""
+        pieces = []
+        for splice in sorted(splices, key=lambda splice: splice[:2]):
+            pieces += [self.text[start : splice.start], splice.text]
+            start = max(start, splice.end)
+        return "".join(pieces) + self.text[start:end]
+
+    def _lines_touched(self, splice: Splice) -> tuple[int, int]:
+        start, end, text = splice
+        if start == end and start > 0 and self.text[start - 1] == "\n" and text.endswith("\n"):
+            # New whole lines hang on the line above them, where a reader expects the comment.
+            return self.line_of(start - 1), self.line_of(start - 1)
+        joins_next_line = self.text[end - 1 : end] == "\n" and not (self.text[start - 1 : start] + text).endswith("\n")
+        return self.line_of(start), self.line_of(end if joins_next_line and start else max(start, end - 1))

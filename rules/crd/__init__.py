@@ -1,0 +1,1 @@
+"""Changes to CustomResourceDefinitions that refuse or lose users' data."""

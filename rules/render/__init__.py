@@ -1,0 +1,1 @@
+"""Charts and kustomizations that stop rendering."""

@@ -1,0 +1,1 @@
+"""Pod Security Standards, OpenShift's SCCs and container images."""
