@@ -1,0 +1,56 @@
+"""What passes between a review's process and its parent.
+
+The parent sends pickles. The child has read a stranger's files, so it sends only JSON of the types below,
+each message after its length.
+"""
+
+import struct
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from bot.review.result import Report
+
+LENGTH = struct.Struct("!Q")
+EXIT_CODE = struct.Struct("!i")
+MAX_MESSAGE_BYTES = 32 * 1024 * 1024
+OUT_OF_MEMORY = 77  # The child's exit code.
+
+TreeName = Literal["old", "new", "release"]
+
+
+class Limits(NamedTuple):
+    seconds: float = 120  # Not counting the waits for files.
+    memory_mib: int = 1024
+
+
+class ListEntries(msgspec.Struct, tag=True):
+    tree: TreeName
+
+
+class ReadFiles(msgspec.Struct, tag=True):
+    tree: TreeName
+    paths: list[str]
+
+
+class FindRelease(msgspec.Struct, tag=True):
+    """Answered with a tag, or None."""
+
+
+class Finished(msgspec.Struct, tag=True):
+    report: Report
+
+
+class Refused(msgspec.Struct, tag=True):
+    """The review raised a `UserError`."""
+
+    message: str
+
+
+class Crashed(msgspec.Struct, tag=True):
+    error_type: str
+    traceback: str
+
+
+Question = ListEntries | ReadFiles | FindRelease
+Outcome = Finished | Refused | Crashed

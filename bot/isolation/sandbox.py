@@ -1,0 +1,119 @@
+"""Starts a child for each review, serves it files, and keeps the time."""
+
+import asyncio
+import signal
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
+from contextlib import asynccontextmanager
+from typing import Protocol, Self
+
+from bot.errors import UserError
+from bot.isolation import messages
+from bot.isolation.errors import ReviewAborted, SandboxError
+from bot.isolation.messages import Limits
+from bot.isolation.processes import Child, ForkServer, Gone
+from bot.review.result import Report
+from bot.trees.tree import Entry, Unreadable
+
+
+_CHILDREN_AT_ONCE = 4
+_SLOW_SECONDS = 3  # After this long a child gives up its place, so that slow reviews hold up no others.
+
+
+class AsyncTree(Protocol):
+    """A `Tree` whose answers are awaited."""
+
+    async def entries(self) -> Mapping[str, Entry]: ...
+
+    async def read(self, paths: Collection[str]) -> Mapping[str, bytes | Unreadable]: ...
+
+
+ReleaseFinder = Callable[[], Awaitable[tuple[str, AsyncTree] | None]]
+
+
+class Sandbox:
+    """`reviewer` names the function that the children run."""
+
+    def __init__(self, limits: Limits | None = None, reviewer: str = "bot.isolation.engine:review") -> None:
+        self._limits = limits or Limits()
+        self._fork_server = ForkServer(reviewer)
+        self._places = asyncio.Semaphore(_CHILDREN_AT_ONCE)
+
+    async def __aenter__(self) -> Self:
+        await self._fork_server.start()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._fork_server.stop()
+
+    async def review(self, old: AsyncTree, new: AsyncTree, config: bytes, release: ReleaseFinder) -> Report:
+        """What the trees raise passes through. The child and all that it started are dead when this returns."""
+        async with self._place():
+            child = await self._fork_server.fork()
+            try:
+                await child.send((self._limits, config))
+                outcome = await self._converse(child, _Trees(old, new, release))
+            except Gone:
+                outcome = None
+            finally:
+                exit_code = await child.end()
+        match outcome:
+            case messages.Finished(report):
+                return report
+            case messages.Refused(message):
+                raise UserError(message)
+            case messages.Crashed(error_type, traceback):
+                raise ReviewAborted(f"the review met a fault in manifest-review ({error_type})", traceback)
+        raise self._cause_of_death(exit_code)
+
+    async def _converse(self, child: Child, trees: "_Trees") -> messages.Outcome:
+        loop = asyncio.get_running_loop()
+        seconds_left = self._limits.seconds
+        while True:
+            deadline = loop.time() + seconds_left
+            try:
+                async with asyncio.timeout_at(deadline):
+                    message = await child.receive()
+            except TimeoutError:
+                raise ReviewAborted(f"the review took longer than the limit of {self._limits.seconds:g} s") from None
+            if isinstance(message, messages.Outcome):
+                return message
+            seconds_left = deadline - loop.time()
+            await child.send(await trees.answer(message))
+
+    def _cause_of_death(self, exit_code: int | None) -> Exception:
+        if exit_code is None:
+            return SandboxError("the fork server died during the review")
+        if exit_code == messages.OUT_OF_MEMORY:
+            return ReviewAborted(f"the review needed more memory than the limit of {self._limits.memory_mib} MiB")
+        how = signal.strsignal(-exit_code) if exit_code < 0 else f"exit status {exit_code}"
+        return ReviewAborted(f"the review's process died ({how}), perhaps for lack of memory")
+
+    @asynccontextmanager
+    async def _place(self) -> AsyncIterator[None]:
+        await self._places.acquire()
+        waiting = asyncio.create_task(asyncio.sleep(_SLOW_SECONDS))
+        waiting.add_done_callback(lambda _: self._places.release())
+        try:
+            yield
+        finally:
+            waiting.cancel()
+
+
+class _Trees:
+    """All that one child can learn."""
+
+    def __init__(self, old: AsyncTree, new: AsyncTree, release: ReleaseFinder) -> None:
+        self._trees = {"old": old, "new": new}
+        self._find_release = release
+
+    async def answer(self, question: messages.Question) -> object:
+        if isinstance(question, messages.FindRelease):
+            found = await self._find_release()
+            if found is None:
+                return None
+            tag, self._trees["release"] = found
+            return tag
+        tree = self._trees[question.tree]
+        if isinstance(question, messages.ListEntries):
+            return dict(await tree.entries())
+        return dict(await tree.read(question.paths))
