@@ -1,12 +1,12 @@
 """What a review comes to. Plain data, so that it can leave the process that read the files."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from rules.core.finding import Severity, Side, Witness
 from rules.core.text import Location, Patch
 
-FailOn = Literal["error", "warning", "never"]
+IDENTITY_DIGITS = 12
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,9 @@ class Reported:
     kind: str  # Of the object; empty where there is none.
     name: str
     message: str
-    fingerprint: str  # Hexadecimal, unique in its report, the same from push to push.
+    # Hexadecimal, unique in its report, the same from push to push. The first `IDENTITY_DIGITS` stand for
+    # the rule, object and field, and so also outlast a move to another file.
+    fingerprint: str
     error: str = ""  # Word for word what users would see.
     advice: str = ""
     source_line: str = ""  # The line to put in the source of a generated file.

@@ -1,6 +1,7 @@
 """Reads YAML and JSON as kubectl does, into dicts and lists that remember where they were written."""
 
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import yaml
@@ -87,8 +88,9 @@ class _Refused(Exception):
         self.problem = Problem(offset, message, past_limit)
 
 
+@lru_cache(maxsize=4)  # Copies of a big CRD are read one after the other.
 def parse(text: str) -> Parsed:
-    """Never raises. `text` is without its byte order mark."""
+    """Never raises. `text` is without its byte order mark. The result is shared: do not change it."""
     text = _tolerated(text)
     try:
         return Parsed(_documents(text))

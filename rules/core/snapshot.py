@@ -53,7 +53,7 @@ class Snapshot:
     """
 
     units: list[Unit]  # Those that the change touches. A plain unit holds only a folder's touched files.
-    files: list[SourceFile]  # Touched YAML and JSON that is not a template, manifest or not, parsing or not.
+    files: list[SourceFile]  # Touched files that hold, held or feed manifests, parsing or not. No templates.
     touched: Collection[str]  # Every path that differs between the trees. The same on both sides.
     repository: Repository
     settings: Callable[[str], Settings]  # For a path.

@@ -1,0 +1,62 @@
+"""Phrases and listings that several formats share."""
+
+from collections import Counter
+from difflib import SequenceMatcher
+from itertools import groupby
+
+from bot.review.result import Report, Reported
+from rules.core.emit import Style
+from rules.core.finding import SEVERITIES, Witness
+from rules.core.text import LineEdit, Patch, split_lines
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def totals(report: Report) -> str:
+    counts = Counter(finding.severity for finding in report.findings)
+    parts = [counted(counts[severity], severity) for severity in SEVERITIES if counts[severity]] or ["no findings"]
+    if report.skipped:
+        parts.append(f"{counted(len({entry.path for entry in report.skipped}), 'file')} not reviewed")
+    return ", ".join(parts)
+
+
+def place(finding: Reported, edit: LineEdit | None = None) -> str:
+    """`path:line`, or the lines that `edit` replaces."""
+    if edit:
+        return f"{edit.path}:{edit.line}" + (f"-{edit.end_line}" if edit.end_line > edit.line else "")
+    return f"{finding.location.path}:{finding.location.line}" + (" (old file)" if finding.side == "base" else "")
+
+
+def full_text(finding: Reported) -> str:
+    """All that a finding says, as plain paragraphs."""
+    return "\n\n".join(filter(None, (finding.message, finding.error, finding.advice, finding.source_line)))
+
+
+def witness_as_yaml(witness: Witness) -> str:
+    return "".join(f"{line}\n" for entry in witness.resource.items() for line in Style().block_entry(*entry))
+
+
+def edit_as_diff(edit: LineEdit) -> list[str]:
+    """Lines that start with a space, a minus or a plus, without their ends."""
+    old, new = ([line.rstrip("\r\n").lstrip("\ufeff") for line in split_lines(text)] for text in (edit.old, edit.text))
+    lines = []
+    for change, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        lines += [(" " if change == "equal" else "-") + line for line in old[start:end]]
+        if change != "equal":
+            lines += [f"+{line}" for line in new[new_start:new_end]]
+    return lines
+
+
+def patch_as_diff(patch: Patch) -> str:
+    lines = []
+    for path, edits in groupby(sorted(patch), key=lambda edit: edit.path):
+        name = " ".join(path.splitlines())
+        lines += [f"--- a/{name}", f"+++ b/{name}"]
+        growth = 0
+        for edit in edits:
+            removed, added = len(split_lines(edit.old)), len(split_lines(edit.text))
+            lines += [f"@@ -{edit.line},{removed} +{edit.line + growth - (not added)},{added} @@", *edit_as_diff(edit)]
+            growth += added - removed
+    return "".join(f"{line}\n" for line in lines)

@@ -1,0 +1,91 @@
+"""Files on disk as a tree."""
+
+import os
+import posixpath
+import stat
+from collections.abc import Callable, Collection, Iterator, Mapping
+from pathlib import Path
+
+from bot.trees.memory import blob_id
+from bot.trees.tree import MAX_FILE_BYTES, TOO_LARGE, Entry, Unreadable
+
+# A `.gitignore` file's folder, and its verdict on a path from there: ignored, brought back, or None.
+_Ignores = tuple[tuple[str, Callable[[str], bool | None]], ...]
+
+
+class FolderTree:
+    def __init__(self, root: Path, entries: Mapping[str, Entry]) -> None:
+        self.root = root
+        self._entries = entries
+
+    def entries(self) -> Mapping[str, Entry]:
+        return self._entries
+
+    def read(self, paths: Collection[str]) -> Mapping[str, bytes | Unreadable]:
+        return {path: self._content(path) for path in paths}
+
+    def with_content_ids(self) -> "FolderTree":
+        """Reads every file. Only then can two folders be compared."""
+        entries = {}
+        for path, entry in self._entries.items():
+            content = self._content(path)
+            mark = content if isinstance(content, bytes) else b"\0%d" % os.lstat(self.root / path).st_size
+            entries[path] = entry._replace(id=blob_id(mark))
+        return FolderTree(self.root, entries)
+
+    def _content(self, path: str) -> bytes | Unreadable:
+        full = os.path.join(self.root, path)
+        try:
+            status = os.lstat(full)
+            if stat.S_ISLNK(status.st_mode):
+                return os.fsencode(os.readlink(full))
+            if not stat.S_ISREG(status.st_mode):
+                return Unreadable("not a regular file")
+            if status.st_size > MAX_FILE_BYTES:
+                return TOO_LARGE
+            with open(full, "rb") as file:
+                return file.read()
+        except OSError as error:
+            return Unreadable(f"cannot be read: {error.strerror}")
+
+
+def entry_on_disk(path: str, is_link: bool) -> Entry:
+    """An entry whose content is not known, and so equals no other."""
+    return Entry(f"disk:{path}", is_link)
+
+
+def walk(root: Path, folder: str = "", *, deep: bool = True) -> dict[str, Entry]:
+    """The files under a folder that its `.gitignore` files do not ignore."""
+    return dict(_walk(root, folder, (), deep))
+
+
+def _walk(root: Path, folder: str, ignores: _Ignores, deep: bool) -> Iterator[tuple[str, Entry]]:
+    try:
+        children = {child.name: child for child in os.scandir(root / folder)}
+        if ".gitignore" in children:
+            ignores = ((folder, _verdicts(root / folder / ".gitignore")), *ignores)
+    except OSError:
+        return
+    for name, child in children.items():
+        path = posixpath.join(folder, name)
+        is_folder = child.is_dir(follow_symlinks=False)
+        verdicts = (judge(path.removeprefix(base).lstrip("/") + "/" * is_folder) for base, judge in ignores)
+        if name == ".git" or next((verdict for verdict in verdicts if verdict is not None), False):
+            continue
+        if not is_folder:
+            yield path, entry_on_disk(path, child.is_symlink())
+        elif deep:
+            yield from _walk(root, path, ignores, deep)
+
+
+def _verdicts(gitignore: Path) -> Callable[[str], bool | None]:
+    from pathspec import GitIgnoreSpec
+
+    patterns = []
+    for line in gitignore.read_text(encoding="utf-8-sig", errors="replace").splitlines():
+        try:
+            patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
+        except ValueError:
+            continue  # git passes over a malformed pattern too.
+    spec = GitIgnoreSpec(patterns, backend="simple")
+    return lambda path: spec.check_file(path).include

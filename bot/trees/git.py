@@ -1,0 +1,109 @@
+"""Commits and the working tree of a local git repository."""
+
+import os
+import subprocess
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from bot.errors import UserError
+from bot.trees.folder import entry_on_disk
+from bot.trees.releases import latest_release
+from bot.trees.tree import MAX_FILE_BYTES, TOO_LARGE, Entry, TaggedTree, Unreadable
+
+_LINK, _SUBMODULE = "120000", "160000"
+
+
+class GitError(UserError):
+    pass
+
+
+def git(repository: Path, *arguments: str, feed: bytes = b"") -> bytes:
+    try:
+        done = subprocess.run(["git", "-C", repository, *arguments], input=feed, capture_output=True, check=False)
+    except FileNotFoundError:
+        raise GitError("git is not installed") from None
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
+        raise GitError(f"git {arguments[0]}: {cause or 'failed'}")
+    return done.stdout
+
+
+def _records(output: bytes) -> list[str]:
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+class CommitTree:
+    def __init__(self, repository: str | Path, commit: str) -> None:
+        self._repository = Path(repository)
+        self._commit = commit
+
+    def entries(self) -> Mapping[str, Entry]:
+        return self._entries
+
+    def read(self, paths: Collection[str]) -> Mapping[str, bytes | Unreadable]:
+        ids = {self._entries[path].id for path in paths}
+        blobs: dict[str, bytes | Unreadable] = dict.fromkeys(ids, Unreadable("missing from this clone"))
+        sizes = {}
+        for line in self._cat("--batch-check", ids).decode().splitlines():
+            match line.split():
+                case [blob, "blob", size] if int(size) > MAX_FILE_BYTES:
+                    blobs[blob] = TOO_LARGE
+                case [blob, "blob", size]:
+                    sizes[blob] = int(size)
+        output, position = self._cat("--batch", sizes), 0
+        for blob, length in sizes.items():
+            position = output.index(b"\n", position) + 1
+            blobs[blob] = output[position : position + length]
+            position += length + 1
+        return {path: blobs[self._entries[path].id] for path in paths}
+
+    @cached_property
+    def _entries(self) -> dict[str, Entry]:
+        entries = {}
+        for record in _records(git(self._repository, "ls-tree", "-rz", "--full-tree", self._commit)):
+            mode, _, blob, path = record.replace("\t", " ", 1).split(" ", 3)
+            if mode != _SUBMODULE:
+                entries[path] = Entry(blob, mode == _LINK)
+        return entries
+
+    def _cat(self, mode: str, ids: Collection[str]) -> bytes:
+        return git(self._repository, "cat-file", mode, feed="".join(f"{blob}\n" for blob in ids).encode())
+
+
+def working_entries(root: Path) -> dict[str, Entry]:
+    """Tracked files, and untracked ones that are not ignored. The index gives the ids, so no file is read."""
+    entries = {}
+    for record in _records(git(root, "ls-files", "-z", "--stage")):
+        mode, blob, _, path = record.replace("\t", " ", 1).split(" ", 3)
+        if mode != _SUBMODULE:
+            entries[path] = Entry(blob, mode == _LINK)
+    for path in _records(git(root, "ls-files", "-z", "--modified", "--others", "--exclude-standard")):
+        is_link = os.path.islink(root / path)
+        if is_link or os.path.isfile(root / path):
+            entries[path] = entry_on_disk(path, is_link)
+        else:
+            entries.pop(path, None)
+    return entries
+
+
+def merge_base(root: Path, ref: str) -> str:
+    try:
+        return git(root, "merge-base", "--end-of-options", ref, "HEAD").decode().strip()
+    except GitError:
+        is_shallow = git(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
+    deepen = "; this clone is shallow, so run `git fetch --unshallow` (in Actions: `fetch-depth: 0`)" * is_shallow
+    try:
+        git(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+    except GitError:
+        raise UserError(f"{ref} is neither a git ref here nor a directory{deepen}") from None
+    raise UserError(f"{ref} and HEAD have no common ancestor{deepen}")
+
+
+def release_before(repository: str | Path, base: str, head: str) -> TaggedTree | None:
+    """The latest release that does not hold the change from `base` to `head` already."""
+    root = Path(repository)
+    change = git(root, "rev-list", "--reverse", f"{base}..{head}").decode().split()
+    arguments = ["--no-contains", change[0]] if change else []
+    tag = latest_release(os.fsdecode(git(root, "tag", "--list", "--no-column", *arguments)).split())
+    return TaggedTree(tag, CommitTree(root, f"refs/tags/{tag}")) if tag else None

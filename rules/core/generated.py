@@ -1,0 +1,45 @@
+"""Which files a tool writes, so that a patch to them would be erased."""
+
+import posixpath
+import re
+from typing import NamedTuple
+
+from rules.core.fields import mapping_at
+from rules.core.resource import Resource
+from rules.core.snapshot import Snapshot
+
+
+class Generator(NamedTuple):
+    command: str  # Empty where only the file's header says that it is generated.
+    source: str  # In words, or as a folder that ends in "/".
+
+
+GO_TYPES = Generator("make manifests", "the Go types")
+RBAC_MARKERS = Generator("make manifests", "the `+kubebuilder:rbac` markers")
+
+_HEADER = r"(?im)^#.*(do not (edit|modify)|auto-?generated|code generated|generated (file|by))"
+
+
+def generator_of(snapshot: Snapshot, resource: Resource) -> Generator | None:
+    annotations = mapping_at(resource.data, "metadata", "annotations")
+    if resource.kind == "CustomResourceDefinition" and "controller-gen.kubebuilder.io/version" in annotations:
+        return GO_TYPES
+    repository = snapshot.repository
+    project = repository.project(resource.path)
+    within = resource.path.removeprefix(project).removeprefix("/")
+    config = posixpath.join(project, "config/")
+
+    def has(path: str) -> bool:
+        return posixpath.join(project, path) in repository.paths
+
+    unit = snapshot.unit_of(resource)
+    if unit and unit.kind == "bundle" and has("config/manifests/kustomization.yaml"):
+        return Generator("make bundle", config)
+    if has("PROJECT") and within == "dist/install.yaml":
+        return Generator("make build-installer", config)
+    written_by_hand = has("watches.yaml")  # Helm and Ansible operators have no markers.
+    if within == "config/rbac/role.yaml" and (has("PROJECT") or has("go.mod")) and not written_by_hand:
+        return RBAC_MARKERS
+    if any(re.search(_HEADER, file.text[:300]) for file in repository.files([resource.path])):
+        return Generator("", "its source")
+    return None
