@@ -71,7 +71,7 @@ def test_limits_stop_the_program(script, limits, cause):
 def test_memory_is_limited():
     files = {
         "c/Chart.yaml": b"apiVersion: v2\nname: c\nversion: 1.0.0\n",
-        "c/templates/a.yaml": b'# {{ repeat 900000000 "x" | len }}',
+        "c/templates/a.yaml": b'# {{ repeat 1500000000 "x" | len }}',
     }
     assert "512 MB of memory" in run_confined(require("helm"), ["template", "c"], files).stopped
 

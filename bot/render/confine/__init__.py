@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
@@ -13,6 +14,7 @@ from bot.render.confine.kernel import confine_this_thread
 
 _SHELL = "/bin/sh"
 _MEGABYTE = 1024 * 1024
+_WATCH_SECONDS = 0.02
 _CANNOT_EXECUTE = (126, 127)
 _OUT_OF_MEMORY = ("fatal error: runtime: out of memory", "fatal error: out of memory", "cannot allocate memory")
 
@@ -38,6 +40,10 @@ class Outcome(NamedTuple):
         return self.status == 0 and not self.stopped
 
 
+class _PastLimit(Exception):
+    pass
+
+
 def run_confined(
     program: str,
     arguments: Sequence[str],
@@ -57,9 +63,10 @@ def run_confined(
         if refusal := _write(root, files):
             return Outcome(-1, stopped=f"was not run: {refusal}")
         variables = {"PATH": "", "HOME": f"{root}/.home", **(environment or {})}
-        status = _run(os.path.abspath(program), arguments, root, variables, limits, (stdout, stderr))
-        if status is None:
-            return Outcome(-1, stopped=f"ran past the limit of {limits.wall_seconds:g} s")
+        try:
+            status = _run(os.path.abspath(program), arguments, root, variables, limits, (stdout, stderr))
+        except _PastLimit as limit:
+            return Outcome(-1, stopped=f"ran past the limit of {limit}")
         if max(stdout.tell(), stderr.tell()) > limits.output_mb * _MEGABYTE:
             return Outcome(-1, stopped=f"wrote more than the limit of {limits.output_mb} MB")
         errors = _text(stderr, root)
@@ -89,8 +96,7 @@ def _run(
     variables: Mapping[str, str],
     limits: Limits,
     outputs: tuple[IO[bytes], IO[bytes]],
-) -> int | None:
-    """The exit status, or None if time ran out."""
+) -> int:
     # A shell sets the limits, because `preexec_fn` can deadlock a process that has threads.
     # It refuses only to raise a limit, and a lower one will do.
     output_blocks = limits.output_mb * _MEGABYTE // 512 + 1
@@ -99,7 +105,7 @@ def _run(
         f' ulimit -f {output_blocks}; }} 2>&-; exec "$@"'
     )
 
-    def start() -> subprocess.Popen[bytes]:
+    def start() -> "subprocess.Popen[bytes]":
         confine_this_thread(root, [_SHELL, program])
         command = [_SHELL, "-c", script, "sh", program, *arguments]
         # It stays in the caller's process group, so that whoever kills a review kills it too.
@@ -112,9 +118,23 @@ def _run(
         process = thread.submit(start).result()
         try:
             exited = thread.submit(process.wait)
-            return exited.result() if wait([exited], limits.wall_seconds).done else None
+            deadline = time.monotonic() + limits.wall_seconds
+            while not wait([exited], _WATCH_SECONDS).done:
+                if time.monotonic() > deadline:
+                    raise _PastLimit(f"{limits.wall_seconds:g} s")
+                if _resident_bytes(process.pid) > limits.memory_mb * _MEGABYTE:
+                    raise _PastLimit(f"{limits.memory_mb} MB of memory")
+            return exited.result()
         finally:
             process.kill()
+
+
+def _resident_bytes(pid: int) -> int:
+    """Watched because the data limit misses one huge allocation, which Go maps over space that it reserved."""
+    try:
+        return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    except OSError:
+        return 0
 
 
 def _text(output: IO[bytes], root: str) -> str:
