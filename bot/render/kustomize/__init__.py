@@ -1,0 +1,15 @@
+"""Builds the kustomizations that a change touches, and maps what they build back to where it was written."""
+
+from bot.render.rendering import Rendering, Request
+
+FILE_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+
+
+def render_kustomizations(request: Request) -> tuple[Rendering, Rendering]:
+    paths = (path for side in (request.old, request.new) for path in side.paths if path.endswith(FILE_NAMES))
+    folders = {folder for folder, _, name in (path.rpartition("/") for path in paths) if name in FILE_NAMES}
+    if not folders or not request.touched:
+        return Rendering(), Rendering()
+    from bot.render.kustomize.sides import render_sides  # Most trees have no use for it.
+
+    return render_sides(request, folders)

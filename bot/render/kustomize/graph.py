@@ -1,0 +1,117 @@
+"""Which kustomization includes which, among those near a change."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+
+from bot.render.kustomize.kustomization import Kustomization
+from bot.render.kustomize.references import Reference, Role, kustomization_paths
+from bot.trees.workspace import Workspace, has_manifest_suffix
+
+# How many kustomizations are read in search of those that include a changed file, besides those above it.
+NEAREST = 190
+NEAREST_WITH_NONE_ABOVE = 50
+MORE_FOR_EACH_FOLDER = 4
+
+
+def folders_above(path: str) -> Iterator[str]:
+    while path:
+        path = posixpath.dirname(path)
+        yield path
+
+
+def nearest(folders: Collection[str], touched: Collection[str]) -> list[str]:
+    """The folders above touched files, and a bounded number of others: first those that share rare names with them."""
+    above = {folder for path in touched for folder in folders_above(path)}
+    own = sorted(above.intersection(folders))
+    if not own and not any(map(has_manifest_suffix, touched)):
+        return []
+    names = {posixpath.basename(folder) for folder in above}
+    shared = {folder: names.intersection(folder.split("/")) for folder in folders if folder not in above}
+    frequency = Counter(name for found in shared.values() for name in found)
+    ranked = sorted(shared, key=lambda f: (-sum(1 / frequency[name] for name in sorted(shared[f])), f.count("/"), f))
+    changed_folders = {posixpath.dirname(path) for path in touched}
+    bound = (NEAREST if own else NEAREST_WITH_NONE_ABOVE) + MORE_FOR_EACH_FOLDER * len(changed_folders)
+    return own + ranked[:bound]
+
+
+class Top:
+    """A kustomization to build, with all that it includes."""
+
+    def __init__(self, members: dict[str, Kustomization]) -> None:
+        self.members = members  # By folder, itself first.
+        self.kustomization = next(iter(members.values()))
+        self.folder = self.kustomization.folder
+        self.workspace = self.kustomization.workspace
+
+    @cached_property
+    def references(self) -> list[Reference]:
+        return [reference for member in self.members.values() for reference in member.references]
+
+    @cached_property
+    def inputs(self) -> frozenset[str]:
+        return frozenset().union(*(member.inputs for member in self.members.values()))
+
+    def files(self, *roles: Role) -> set[str]:
+        return {reference.target for reference in self.references if reference.is_file and reference.role in roles}
+
+
+class Graph:
+    """The kustomizations of one tree, as far as they were read."""
+
+    def __init__(self, workspace: Workspace, folders: Iterable[str]) -> None:
+        self.workspace = workspace
+        self._loaded: dict[str, Kustomization] = {}
+        self._readers: dict[str, set[str]] = defaultdict(set)  # For a file, the folders that read it.
+        self._parents: dict[str, set[str]] = defaultdict(set)
+        self._load(folders)
+
+    def __contains__(self, folder: str) -> bool:
+        return folder in self._loaded
+
+    def reads(self, path: str) -> bool:
+        return path in self._readers
+
+    def tops_over(self, paths: Iterable[str]) -> set[str]:
+        """The folders that nothing includes and whose builds read any of the files."""
+        readers = {folder for path in paths for folder in self._readers.get(path, ())}
+        tops = {folder for folder in self._reach(readers, upwards=True) if self.is_top(folder)}
+        # A cycle has no top, and must be built to be reported.
+        return tops | (readers - self._reach(tops, upwards=False).keys())
+
+    def is_top(self, folder: str) -> bool:
+        return folder in self._loaded and not self._parents.get(folder)
+
+    def tops(self, folders: Collection[str]) -> dict[str, Top]:
+        """Reads the rest of what the folders include, a level at a time."""
+        while unread := [folder for folder in self._reach(folders, upwards=False) if folder not in self._loaded]:
+            self._load(unread)
+        return {
+            folder: Top({member: self._loaded[member] for member in self._reach([folder], upwards=False)})
+            for folder in sorted(folders)
+        }
+
+    def _reach(self, start: Iterable[str], *, upwards: bool) -> dict[str, None]:
+        reached = dict.fromkeys(start)
+        waiting = list(reached)
+        for folder in waiting:
+            children = self._loaded[folder].children if folder in self._loaded else ()
+            for neighbour in self._parents.get(folder, ()) if upwards else children:
+                if neighbour not in reached:
+                    reached[neighbour] = None
+                    waiting.append(neighbour)
+        return reached
+
+    def _load(self, folders: Iterable[str]) -> None:
+        paths = {folder: found for folder in folders if (found := kustomization_paths(self.workspace, folder))}
+        self.workspace.read(found[0] for found in paths.values())
+        loaded = [Kustomization(self.workspace, folder) for folder in paths]
+        self.workspace.read(path for kustomization in loaded for path in kustomization.plugin_files)
+        for kustomization in loaded:
+            kustomization.read_plugins()
+            self._loaded[kustomization.folder] = kustomization
+            for path in kustomization.inputs:
+                self._readers[path].add(kustomization.folder)
+            for child in kustomization.children:
+                self._parents[child].add(kustomization.folder)

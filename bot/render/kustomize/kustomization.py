@@ -1,0 +1,95 @@
+"""One kustomization: its file, what it refers to, and the built-in plugins that it configures."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from bot.render.kustomize.references import (
+    BUILTIN_FIELDS,
+    KUSTOMIZATION_FIELDS,
+    PLUGIN_ROLES,
+    Reference,
+    Role,
+    is_inline,
+    kustomization_paths,
+    references_in,
+)
+from bot.render.kustomize.spot import EACH, Spot, documents_of
+from bot.trees.workspace import Workspace
+from rules.core.document import Document
+from rules.core.source import SourceFile, Written
+
+_CHART_FIELDS = ("helmCharts", "helmChartInflationGenerator")
+_LISTING_FIELDS = {"apiVersion", "kind", "metadata", "resources"}
+
+
+class Builtin(NamedTuple):
+    """An object that configures one of kustomize's own generators or transformers."""
+
+    role: Role
+    spot: Spot
+
+
+class Kustomization:
+    def __init__(self, workspace: Workspace, folder: str) -> None:
+        self.workspace = workspace
+        self.folder = folder
+        self.paths = kustomization_paths(workspace, folder)  # kustomize refuses a folder with more than one.
+        self.file = workspace.file(self.paths[0]) or SourceFile(self.paths[0], "")
+        empty = Spot(Written(self.file, Document(None, 0, 0, [])), (), None, self.file)
+        self.root = next(iter(documents_of(self.file)), empty)
+        self.is_component = self.root.string("kind") == "Component"
+        self.namespace, self.prefix, self.suffix = map(self.root.string, ("namespace", "namePrefix", "nameSuffix"))
+        self.references = list(references_in(self.root, KUSTOMIZATION_FIELDS, folder, workspace))
+        for key in _CHART_FIELDS:
+            for chart in self.root.select(key):
+                if chart.value:
+                    self.references.append(Reference("generator", chart, key, problem="chart"))
+        self.builtins: list[Builtin] = []
+
+    @cached_property
+    def inputs(self) -> frozenset[str]:
+        """The files that it reads itself, without those of the kustomizations that it includes."""
+        files = (reference.target for reference in self.references if reference.is_file)
+        return frozenset((*self.paths, self.file.path, *files))
+
+    @property
+    def children(self) -> list[str]:
+        return [reference.target for reference in self.references if reference.is_folder]
+
+    @property
+    def plugin_files(self) -> list[str]:
+        return [entry.target for entry in self.references if entry.role in PLUGIN_ROLES and entry.is_file]
+
+    def targets(self, role: Role) -> list[Reference]:
+        return [reference for reference in self.references if reference.role == role and not reference.problem]
+
+    def read_plugins(self) -> None:
+        """Completes `references` and `builtins`. A step of its own, so that `plugin_files` can be read in a batch."""
+        for role in PLUGIN_ROLES:
+            configurations = [spot for entry in self.targets(role) for spot in self._configurations(entry)]
+            for entry in self.root.strings(f"{role}s", EACH):
+                if is_inline(entry.value):
+                    configurations += entry.embedded()
+            for spot in configurations:
+                kind = spot.string("kind")
+                if kind == "HelmChartInflationGenerator":
+                    self.references.append(Reference(role, spot, kind, problem="chart"))
+                elif spot.child("apiVersion").value != "builtin" or kind.endswith("List"):
+                    self.references.append(Reference(role, spot, kind, problem="plugin"))
+                else:
+                    self.builtins.append(Builtin(role, spot))
+                    self.references += references_in(spot, BUILTIN_FIELDS, self.folder, self.workspace)
+
+    def _configurations(self, entry: Reference) -> Iterator[Spot]:
+        """The objects in a file, or in a folder that only lists files: a patch there could rewrite their paths."""
+        paths = [entry.target]
+        if entry.is_folder:
+            listing = Kustomization(self.workspace, entry.target)
+            paths = [reference.target for reference in listing.references if reference.is_file]
+            fields = listing.root.value if isinstance(listing.root.value, dict) else {}
+            if len(paths) < len(listing.references) or not fields.keys() <= _LISTING_FIELDS:
+                self.references.append(entry._replace(is_folder=False, problem="plugin"))
+                return
+        for file in self.workspace.files(paths):
+            yield from documents_of(file)

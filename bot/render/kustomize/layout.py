@@ -1,0 +1,98 @@
+"""Where each object of a build is declared, and the kustomizations that it passes through on its way up."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from bot.render.kustomize.graph import Top
+from bot.render.kustomize.kustomization import Kustomization
+from bot.render.kustomize.patches import Overlays, overlays_of
+from bot.render.kustomize.spot import EACH, Spot
+from rules.core.resource import Resource
+from rules.core.source import SourceFile
+
+MAX_DEPTH = 100
+MAX_STEPS = 500_000  # Each object counts once for every kustomization that it passes through.
+_GENERATED_KINDS = {"configMapGenerator": "ConfigMap", "secretGenerator": "Secret"}
+_NEVER_RENAMED = ("CustomResourceDefinition", "APIService", "Namespace")
+
+
+class TooEntangled(Exception):
+    """Bases that include one another twice over double the work at every level."""
+
+
+class Placed(NamedTuple):
+    written: Resource
+    spot: Spot
+    layers: tuple[Kustomization, ...]  # Innermost first.
+
+    @property
+    def final_name(self) -> str:
+        name = self.written.name
+        for layer in self.layers:
+            name = renamed(self.written.kind, name, layer)
+        return name
+
+    @property
+    def final_namespace(self) -> str:
+        return next(filter(None, (layer.namespace for layer in reversed(self.layers))), self.written.namespace)
+
+
+def renamed(kind: str, name: str, layer: Kustomization) -> str:
+    return name if kind in _NEVER_RENAMED else layer.prefix + name + layer.suffix
+
+
+class Layout:
+    def __init__(self, top: Top) -> None:
+        self.top = top
+        self._overlays: dict[str, Overlays] = {}
+        self._steps = 0
+        self.placed = self._place(top.kustomization, [], ())
+
+    def overlays(self, layer: Kustomization) -> Overlays:
+        if layer.folder not in self._overlays:
+            self._overlays[layer.folder] = overlays_of(layer)
+        return self._overlays[layer.folder]
+
+    @cached_property
+    def accounts(self) -> set[tuple[str, str]]:
+        """The name and namespace of each ServiceAccount, as written and as each layer leaves them."""
+        found = set()
+        for written, _, layers in self.placed:
+            if written.kind == "ServiceAccount":
+                namespaces = [written.namespace or "default", *(layer.namespace for layer in layers)]
+                found |= {(written.name, namespace) for namespace in namespaces}
+        return found
+
+    def _place(self, layer: Kustomization, inherited: list[Placed], above: tuple[str, ...]) -> list[Placed]:
+        """A component works on what its includer has gathered so far, which it inherits."""
+        if layer.folder in above:
+            return inherited
+        above = (*above, layer.folder)
+        if len(above) > MAX_DEPTH or self._steps > MAX_STEPS:
+            raise TooEntangled
+        placed = list(inherited)
+        for reference in layer.targets("resource"):
+            if reference.is_folder:
+                placed += self._place(self.top.members[reference.target], [], above)
+            elif file := layer.workspace.file(reference.target):
+                placed += _declared(file)
+        placed += _generated(layer)
+        for reference in layer.targets("component"):
+            if reference.is_folder:
+                placed = self._place(self.top.members[reference.target], placed, above)
+        self._steps += len(placed) + len(layer.references) + 1
+        return [entry._replace(layers=(*entry.layers, layer)) for entry in placed]
+
+
+def _declared(file: SourceFile) -> Iterator[Placed]:
+    return (Placed(resource, Spot(resource.origin, (), resource.data, file), ()) for resource in file.resources)
+
+
+def _generated(layer: Kustomization) -> Iterator[Placed]:
+    entries = [(kind, entry) for key, kind in _GENERATED_KINDS.items() for entry in layer.root.select(key, EACH)]
+    for kind, entry in entries:
+        if entry.string("behavior") in ("", "create"):
+            metadata = {key: entry.string(key) for key in ("name", "namespace") if entry.string(key)}
+            data: dict[str, Any] = {"apiVersion": "v1", "kind": kind, "metadata": metadata}
+            yield Placed(Resource(data, layer.file.path, entry.origin), entry._replace(value=data), ())

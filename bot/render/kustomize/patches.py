@@ -1,0 +1,119 @@
+"""The patches of a kustomization, and the objects that each is meant for."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from bot.render.kustomize.kustomization import Kustomization
+from bot.render.kustomize.references import is_inline
+from bot.render.kustomize.spot import EACH, Spot, documents_of
+from rules.core.fields import FieldPath, mapping_at, string_at
+from rules.core.resource import Origin
+
+
+class Candidate(NamedTuple):
+    """An object as a patch meets it. It answers to every name and namespace that it has had."""
+
+    api_version: str
+    kind: str
+    names: Collection[str]
+    namespaces: Collection[str]
+    metadata: Any
+
+
+class Overlay(NamedTuple):
+    """One document of a patch: a mapping to merge, or a list of JSON patch operations."""
+
+    body: Spot
+    target: Spot | None
+
+    def applies_to(self, candidate: Candidate) -> bool:
+        if self.target:
+            return selects(self.target, candidate)
+        data = self.body.value
+        namespace = string_at(data, "metadata", "namespace")
+        return (
+            string_at(data, "kind") == candidate.kind
+            and string_at(data, "metadata", "name") in candidate.names
+            and (not namespace or namespace in candidate.namespaces)
+        )
+
+
+class Overlays(NamedTuple):
+    """In the order in which kustomize applies them."""
+
+    early: list[Overlay]  # Before the namespace and names change.
+    late: list[Overlay]
+
+
+def overlays_of(kustomization: Kustomization) -> Overlays:
+    files = {(id(entry.spot.origin), entry.spot.field): entry.target for entry in kustomization.targets("patch")}
+
+    def bodies(origin: Origin, field: FieldPath) -> list[Spot]:
+        file = kustomization.workspace.file(files.get((id(origin), field), ""))
+        return documents_of(file) if file else []
+
+    def listed(entries: list[Spot]) -> Iterator[Overlay]:
+        for entry in entries:
+            for body in entry.embedded() if is_inline(entry.value) else bodies(entry.origin, entry.field):
+                yield Overlay(body, None)
+
+    def targeted(entry: Spot) -> Iterator[Overlay]:
+        target = next((spot for spot in entry.select("target") if spot.value is not None), None)
+        found = [body for path in entry.strings("path") for body in bodies(path.origin, path.field)]
+        found += [body for key in ("patch", "jsonOp") for text in entry.strings(key) for body in text.embedded()]
+        return (Overlay(body, target) for body in found)
+
+    root = kustomization.root
+    early = list(listed(root.strings("patchesStrategicMerge", EACH)))
+    early += [overlay for entry in root.select("patches", EACH) for overlay in targeted(entry)]
+    late = [overlay for entry in root.select("patchesJson6902", EACH) for overlay in targeted(entry)]
+    for _, builtin in kustomization.builtins:
+        late += [*targeted(builtin), *listed(builtin.strings("paths", EACH) + builtin.strings("patches"))]
+    return Overlays(early, late)
+
+
+def selects(selector: Spot, candidate: Candidate) -> bool:
+    group, _, version = candidate.api_version.rpartition("/")
+    return (
+        _matches(selector.string("kind"), [candidate.kind])
+        and _matches(selector.string("name"), candidate.names)
+        and _matches(selector.string("namespace"), candidate.namespaces)
+        and _matches(selector.string("group"), [group])
+        and _matches(selector.string("version"), [version])
+        and _satisfies(selector.string("labelSelector"), mapping_at(candidate.metadata, "labels"))
+        and _satisfies(selector.string("annotationSelector"), mapping_at(candidate.metadata, "annotations"))
+    )
+
+
+def _matches(pattern: str, texts: Collection[str]) -> bool:
+    if not pattern or pattern in texts:
+        return True
+    if re.fullmatch(r"[\w.:-]+", pattern):
+        return False
+    compiled = _compiled(pattern)
+    return compiled is not None and any(compiled.fullmatch(text) for text in texts)
+
+
+@lru_cache(maxsize=256)
+def _compiled(pattern: str) -> Any:
+    """With Go's syntax, and in linear time: the pattern is a stranger's."""
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(pattern, options)
+    except re2.error:
+        return None
+
+
+def _satisfies(selector: str, labels: dict[str, Any]) -> bool:
+    for term in re.finditer(r"(!?)([\w./-]+)\s*(?:(!=|==?)\s*([\w.-]*)|(in|notin)\s*\(([^()]*)\))?", selector):
+        absent, key, sign, value, word, values = term.groups()
+        wanted = [value] if sign else [item.strip() for item in (values or "").split(",")]
+        holds = key in labels and (not (sign or word) or labels[key] in wanted)
+        if holds == (bool(absent) or sign == "!=" or word == "notin"):
+            return False
+    return True

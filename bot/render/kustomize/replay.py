@@ -1,0 +1,108 @@
+"""Takes one object through the patches, labels and namespaces of its kustomizations, without kustomize."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from bot.render.kustomize.kustomization import Kustomization
+from bot.render.kustomize.layout import Layout, Placed, renamed
+from bot.render.kustomize.patches import Candidate, Overlay
+from bot.render.kustomize.spot import EACH, Spot
+from bot.render.kustomize.traced import Traced, merge, operate
+from rules.core.fields import mapping_at
+
+# Besides those whose kind starts with "Cluster".
+_CLUSTER_SCOPED = (
+    *("APIService", "CSIDriver", "CustomResourceDefinition", "IngressClass", "Namespace", "Node", "PersistentVolume"),
+    *("PodSecurityPolicy", "PriorityClass", "RuntimeClass", "StorageClass", "MutatingWebhookConfiguration"),
+    *("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration"),
+)
+_METADATA_SETTINGS = {"labels": [("commonLabels",), ("labels", EACH, "pairs")], "annotations": [("commonAnnotations",)]}
+
+
+class Replayed(NamedTuple):
+    root: Traced
+    candidate: Candidate  # With all the names that it had.
+    is_deleted: bool
+
+
+def replay(placed: Placed, layout: Layout) -> Replayed:
+    """Names keep their written form, so that references between objects still hold."""
+    replayer = _Replayer(placed)
+    for layer in placed.layers:
+        overlays = layout.overlays(layer)
+        replayer.patch(overlays.early)
+        replayer.transform(layer, layout)
+        replayer.patch(overlays.late)
+    return Replayed(replayer.root, replayer.candidate, replayer.is_deleted)
+
+
+class _Replayer:
+    def __init__(self, placed: Placed) -> None:
+        self.root = Traced(placed.spot)
+        self.is_deleted = False
+        self._written = written = placed.written
+        self._names = [written.name]
+        self._namespaces = [written.namespace or "default"]
+        self._is_built_in = "." not in written.group or written.group.endswith(".k8s.io")
+
+    @property
+    def candidate(self) -> Candidate:
+        metadata = self.root.at("metadata")
+        names = [*self._names, self.root.string("metadata", "name")]
+        namespaces = [*self._namespaces, self.root.string("metadata", "namespace")]
+        return Candidate(self._written.api_version, self._written.kind, names, namespaces, metadata and metadata.value)
+
+    def patch(self, overlays: Iterable[Overlay]) -> None:
+        candidate = self.candidate
+        for overlay in overlays:
+            if not overlay.applies_to(candidate):
+                continue
+            body = overlay.body
+            if isinstance(body.value, dict):
+                self.is_deleted |= body.value.get("$patch") == "delete"
+                merge(self.root, _without_identity(body), by_key=self._is_built_in)
+            for operation in body.select(EACH) if isinstance(body.value, list) else ():
+                operate(self.root, operation)
+            candidate = self.candidate
+
+    def transform(self, layer: Kustomization, layout: Layout) -> None:
+        kind = self._written.kind
+        self._names.append(renamed(kind, self._names[-1], layer))
+        metadata = self.root.at("metadata")
+        if metadata is None:
+            return
+        for key, settings in _METADATA_SETTINGS.items():
+            for pairs in (spot for steps in settings for spot in layer.root.select(*steps)):
+                if mapping_at(pairs.value):
+                    _set_all(metadata, key, pairs)
+        for namespace in layer.root.strings("namespace"):
+            if kind not in _CLUSTER_SCOPED and not kind.startswith("Cluster"):
+                metadata.put("namespace", Traced(namespace, is_setting=True))
+                self._namespaces.append(namespace.value)
+            if kind in ("RoleBinding", "ClusterRoleBinding"):
+                self._move_subjects(namespace, layout)
+
+    def _move_subjects(self, namespace: Spot, layout: Layout) -> None:
+        """A subject with no namespace is always given one: its account may be in a base that is not at hand."""
+        subjects = self.root.at("subjects")
+        for subject in subjects.children if subjects and isinstance(subjects.children, list) else ():
+            name, old = subject.string("name"), subject.string("namespace")
+            follows = not old or name == "default" or (name, old) in layout.accounts
+            if follows and subject.string("kind") == "ServiceAccount":
+                subject.put("namespace", Traced(namespace, is_setting=True))
+
+
+def _set_all(metadata: Traced, key: str, pairs: Spot) -> None:
+    mapping = metadata.at(key)
+    if mapping is None or mapping.children is None:
+        metadata.put(key, mapping := Traced(pairs._replace(value={}), is_setting=True))
+    for name in pairs.value:
+        mapping.put(name, Traced(pairs.child(name), is_setting=True))
+
+
+def _without_identity(body: Spot) -> Spot:
+    """A patch's kind and name only say what it is for."""
+    data = {key: value for key, value in body.value.items() if key not in ("apiVersion", "kind")}
+    metadata = mapping_at(data, "metadata")
+    data["metadata"] = {key: value for key, value in metadata.items() if key not in ("name", "namespace")}
+    return body._replace(value=data)

@@ -1,0 +1,69 @@
+"""Turns a build, or failing that the written files, into resources that know their origin."""
+
+from collections import defaultdict
+from typing import Any
+
+from bot.render.kustomize.build import Build
+from bot.render.kustomize.layout import Layout, Placed
+from bot.render.kustomize.origin import Overlaid
+from bot.render.kustomize.replay import replay
+from bot.render.kustomize.schemas import with_schemas
+from rules.core.fields import dig, string_at
+from rules.core.resource import Resource
+
+
+def built_resources(build: Build, layout: Layout) -> list[Resource]:
+    declarations = _Declarations(layout)
+    resources = []
+    for data, source in build.objects:
+        data = with_schemas(data, layout.top.workspace)
+        resources.append(_resource(data, declarations.of(data, source), layout))
+    return resources
+
+
+def replayed_resources(layout: Layout) -> list[Resource]:
+    """The resources as written, with what patches and `namespace:` supply, so that its lack is no false alarm."""
+    resources = []
+    for placed in layout.placed:
+        root, _, is_deleted = replay(placed, layout)
+        data = root.value
+        if not is_deleted and dig(data, "metadata", "annotations", "config.kubernetes.io/local-config") != "true":
+            resources.append(_resource(data, placed, layout))
+    return resources
+
+
+def _resource(data: dict[str, Any], placed: Placed, layout: Layout) -> Resource:
+    written = placed.written
+    data = written.data if data == written.data else data
+    return Resource(data, written.path, Overlaid(data, placed, layout), written.name)
+
+
+class _Declarations:
+    """Finds which written object a built one came from. kustomize names only the file, and not always that."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._top = layout.top.kustomization
+        self._exact: dict[tuple[str, ...], Placed] = {}
+        self._groups: dict[tuple[str, str], list[Placed]] = defaultdict(list)
+        for placed in layout.placed:
+            kind, name = placed.written.kind, placed.final_name
+            for path in (placed.written.path, ""):
+                self._exact.setdefault((path, kind, name, placed.final_namespace), placed)
+                self._exact.setdefault((path, kind, name), placed)
+                self._groups[path, kind].append(placed)
+            self._groups[placed.written.path, ""].append(placed)
+
+    def of(self, data: dict[str, Any], source: str) -> Placed:
+        kind, name = string_at(data, "kind"), string_at(data, "metadata", "name")
+        namespace = string_at(data, "metadata", "namespace")
+        unhashed = name.rpartition("-")[0] if kind in ("ConfigMap", "Secret") else name
+        for path in (source, ""):
+            for key in ((name, namespace), (name,), (unhashed, namespace), (unhashed,)):
+                if placed := self._exact.get((path, kind, *key)):
+                    return placed
+            # A patch or a plugin renamed it.
+            if path and (group := self._groups.get((path, kind)) or self._groups.get((path, ""))):
+                return max(group, key=lambda placed: len(placed.written.name) * (placed.written.name in name))
+        root = self._top.root
+        identity = {"kind": kind, "metadata": {"name": unhashed}}
+        return Placed(Resource(identity, root.file.path, root.origin), root._replace(value=identity), ())

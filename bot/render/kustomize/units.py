@@ -1,0 +1,113 @@
+"""Makes units of top-level kustomizations, and says what had to be left out."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from bot.render.kustomize.build import Build, build_all
+from bot.render.kustomize.failure import failure_of, malformed, yaml_inputs
+from bot.render.kustomize.fragments import is_workload
+from bot.render.kustomize.graph import Top
+from bot.render.kustomize.layout import Layout, TooEntangled
+from bot.render.kustomize.references import Reference
+from bot.render.kustomize.resources import built_resources, replayed_resources
+from bot.render.kustomize.staging import stage
+from bot.review.result import Skipped
+from bot.trees.tree import Unreadable
+from bot.trees.workspace import Cache
+from rules.core.finding import code
+from rules.core.resource import Failure, Unit
+
+_REFUSALS = {
+    "remote": "{} is remote, and is never fetched",
+    "outside": "{} leads out of the repository, and is not followed",
+    "plugin": "{} is a kustomize plugin or is built by patches, and is never run",
+    "chart": "the charts of {} are never inflated",
+}
+
+
+class Result(NamedTuple):
+    unit: Unit
+    skipped: list[Skipped]
+
+
+class _Attempt(NamedTuple):
+    build: Build | None = None  # None where the resources must be replayed.
+    failure: Failure | None = None
+    stopped: str = ""
+
+
+def render_all(tops: list[Top], program: str, touched: Collection[str], cache: Cache) -> dict[Top, Result]:
+    """A unit that fails still holds the resources that can be made out."""
+    attempts = _attempts(tops, program, touched, cache)
+    return {top: _result(top, attempts.get(top, _Attempt()), touched) for top in tops}
+
+
+def replay_all(tops: list[Top], touched: Collection[str]) -> dict[Top, Result]:
+    """As near as can be had without kustomize."""
+    return {top: _result(top, _Attempt(), touched) for top in tops}
+
+
+def _attempts(tops: list[Top], program: str, touched: Collection[str], cache: Cache) -> dict[Top, _Attempt]:
+    # A component that nothing includes has nothing to work on.
+    tops = [top for top in tops if not top.kustomization.is_component]
+    attempts = {top: attempt for top in tops if (attempt := _unbuildable(top))}
+    retries = {}
+    for top, build in build_all(program, {top: stage(top) for top in tops if top not in attempts}, cache).items():
+        if not build.error:
+            attempts[top] = _Attempt(None if build.stopped else build, stopped=build.stopped)
+            continue
+        failure = failure_of(top, build.error, touched)
+        if any(reference.problem == "missing" for reference in top.references):
+            retries[top] = stage(top, drop_missing=True)
+        elif any(reference.is_refused for reference in top.references) and not failure.unparsable:
+            # It may lack only what was kept from it.
+            attempts[top] = _Attempt()
+            continue
+        attempts[top] = _Attempt(failure=failure)
+    for top, build in build_all(program, retries, cache).items():
+        if not build.error and not build.stopped:
+            attempts[top] = attempts[top]._replace(build=build)
+    return attempts
+
+
+def _unbuildable(top: Top) -> _Attempt | None:
+    """What stands in the way of a checked copy."""
+    for path, content in top.workspace.read(sorted(top.inputs)).items():
+        if isinstance(content, Unreadable):
+            return _Attempt(stopped=f"{code(path)} is {content.reason}")
+    for file in top.workspace.files(sorted(yaml_inputs(top))):
+        if file.parsed.problem and file.parsed.problem.past_limit:
+            return _Attempt(stopped=f"{code(file.path)} is not read: {file.parsed.problem.message}")
+    rewritten = [path for member in top.members.values() for path in (member.file.path, *member.plugin_files)]
+    failure = malformed(top.workspace.files(rewritten))
+    return _Attempt(failure=failure) if failure else None
+
+
+def _result(top: Top, attempt: _Attempt, touched: Collection[str]) -> Result:
+    unit = Unit("kustomization", top.folder, inputs=top.inputs, failure=attempt.failure)
+    refused = [reference for reference in top.references if reference.is_refused]
+    skipped = [Skipped(reference.spot.file.path, _refusal(reference)) for reference in refused]
+    stopped = attempt.stopped
+    try:
+        layout = Layout(top)
+        unit.resources = built_resources(attempt.build, layout) if attempt.build else replayed_resources(layout)
+    except TooEntangled:
+        stopped = "its bases are nested too deeply or included too often"
+    if stopped:
+        skipped.append(Skipped(top.kustomization.file.path, f"not built: {stopped}"))
+    for reference in refused:
+        if reference.role in ("component", "patch", "transformer"):
+            skipped += _withhold_workloads(unit, reference, touched)
+    return Result(unit, skipped)
+
+
+def _withhold_workloads(unit: Unit, cause: Reference, touched: Collection[str]) -> Iterator[Skipped]:
+    """A patch that was not applied may supply just what a pod seems to lack."""
+    paths = {resource.path for resource in unit.resources if is_workload(resource)}
+    unit.resources = [resource for resource in unit.resources if not is_workload(resource)]
+    for path in sorted(paths.intersection(touched)):
+        yield Skipped(path, f"its workloads are not reviewed, because {_refusal(cause)}")
+
+
+def _refusal(reference: Reference) -> str:
+    return _REFUSALS[str(reference.problem)].format(code(reference.text))
