@@ -1,0 +1,77 @@
+"""The advice for an object on an old version, and a fix where all of it can be migrated."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from rules.api.lifecycle import kubernetes, projects
+from rules.api.lifecycle.migration import Migration, NeedsAuthor
+from rules.api.lifecycle.table import OldApi
+from rules.core.edits import Edit, Remove, Set
+from rules.core.rendered import KUSTOMIZATION_NAMES, as_written
+from rules.core.resource import Resource, Unit
+from rules.core.snapshot import Snapshot
+
+MIGRATIONS = {"version-only": Migration(lambda _: ()), **kubernetes.MIGRATIONS, **projects.MIGRATIONS}
+
+
+class Remedy(NamedTuple):
+    advice: str
+    edits: Mapping[Resource, Sequence[Edit]] | tuple[()] = ()
+
+
+def remedy(snapshot: Snapshot, unit: Unit, resource: Resource, api: OldApi, *, dormant: bool) -> Remedy:
+    if not api.use:
+        return Remedy(api.note)
+    settings = snapshot.settings(resource.path)
+    oldest = settings.min_kubernetes or settings.kubernetes
+    if not api.successor_exists(oldest):
+        return Remedy(
+            f"Its successor `{api.use}` needs Kubernetes {api.since}, and {oldest[0]}.{oldest[1]} is targeted. "
+            "Choose the version by cluster, or target newer clusters only."
+        )
+    advice = f"Use `{api.use}`."
+    migration = MIGRATIONS.get(api.migration)
+    if migration is None or (dormant and migration.changes):
+        return Remedy(_sentences(advice, api.note, migration.changes if migration else ""))
+    try:
+        edits = list(migration.edits(resource))
+        if unit.kind == "chart":
+            _check_template(snapshot, resource, migration, edits)
+        elif unit.kind == "kustomization":
+            resource, edits = _in_source(snapshot, unit, resource, migration, edits)
+    except NeedsAuthor as reason:
+        return Remedy(_sentences(advice, api.note, migration.changes, str(reason)))
+    advice = _sentences(advice, api.note, migration.changes if edits else "")
+    return Remedy(advice, {resource: [Set(("apiVersion",), api.use), *edits]})
+
+
+def _check_template(snapshot: Snapshot, resource: Resource, migration: Migration, edits: list[Edit]) -> None:
+    """A fix must not leave an old field in a branch that is switched off, nor freeze one release's labels."""
+    text = "".join(file.text for file in snapshot.repository.files([resource.path])) if migration.keys else ""
+    removed = {edit.field[-1] for edit in edits if isinstance(edit, Remove)}
+    for key in migration.keys:
+        if key not in removed and re.search(rf"(?<![\w.]){key}:", text):
+            raise NeedsAuthor(f"The template can also write `{key}`, so change it by hand.")
+    if any(edit.field == kubernetes.SELECTOR for edit in edits):
+        raise NeedsAuthor("Select those labels of the pod template that never change.")
+
+
+def _in_source(
+    snapshot: Snapshot, unit: Unit, resource: Resource, migration: Migration, edits: list[Edit]
+) -> tuple[Resource, list[Edit]]:
+    """Migrates the object as written, since rendered values carry one overlay's prefixes and labels."""
+    written = as_written(snapshot, resource)
+    written_edits = list(migration.edits(written)) if written else []
+    if written is None or [edit.field for edit in written_edits] != [edit.field for edit in edits]:
+        raise NeedsAuthor("Patches change these fields, so migrate them together with the object.")
+    paths = (path for path in unit.inputs if path.rpartition("/")[2] in KUSTOMIZATION_NAMES)
+    for file in snapshot.repository.files(paths):
+        # A patch whose target matches nothing is dropped in silence.
+        if resource.kind in file.text and re.search(rf"""\bversion: *["']?{resource.version}\b""", file.text):
+            raise NeedsAuthor("A kustomization selects it by its old version: change that too.")
+    return written, written_edits
+
+
+def _sentences(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))

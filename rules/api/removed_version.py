@@ -1,0 +1,51 @@
+from collections.abc import Iterator
+
+from rules.api.old_versions import DEPRECATION_GUIDE, old_objects
+from rules.core.finding import Finding, named
+from rules.core.registry import Example, rule
+from rules.core.snapshot import Snapshot
+
+_INGRESS = """\
+apiVersion: {}
+kind: Ingress
+metadata:
+  name: web
+spec:
+{}"""
+
+
+@rule(
+    "api/removed-version",
+    "error",
+    summary="An object uses an API version that is no longer served.",
+    what="""\
+Reports an object whose own group, version and kind are gone at the `kubernetes` target, also in a part of a chart
+that is off by default. Removed versions of cert-manager are errors too. Those of Gateway API, Flux, External
+Secrets, Traefik and volume snapshots are warnings, as the installed release is unknown. A version that a CRD in
+the repository serves is left alone.
+
+The fix migrates the fields along with the version. There is none where only the author knows a value, or where
+`minKubernetes` lacks the new version.""",
+    why="""\
+The install stops at `no matches for kind`. Changing only the version is often not enough: kubectl refuses a
+leftover field, and lenient clients drop it without a word.""",
+    example=Example(
+        wrong=_INGRESS.format("extensions/v1beta1", "  backend:\n    serviceName: web\n    servicePort: 80\n"),
+        right=_INGRESS.format(
+            "networking.k8s.io/v1",
+            "  defaultBackend:\n    service:\n      name: web\n      port:\n        number: 80\n",
+        ),
+    ),
+    sources=[DEPRECATION_GUIDE, "https://cert-manager.io/docs/releases/upgrading/remove-deprecated-apis/"],
+)
+def removed_version(snapshot: Snapshot) -> Iterator[Finding]:
+    for old in snapshot.shared(old_objects):
+        resource, api = old.resource, old.api
+        if api.is_removed(snapshot.settings(resource.path).kubernetes):
+            yield old.finding(
+                snapshot,
+                f"{named(resource)} uses `{resource.api_version}`, which {api.project} {api.removed} and later "
+                "do not serve.",
+                error=f'no matches for kind "{resource.kind}" in version "{resource.api_version}"',
+                severity=None if api.built_in else api.severity,
+            )

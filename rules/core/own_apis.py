@@ -1,0 +1,128 @@
+"""Which APIs a repository defines itself. A CRD can be megabytes, so names and text are asked before a parser."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from rules.core.fields import dig, mappings_at, string_at
+from rules.core.resource import Resource, Unit
+from rules.core.snapshot import Repository, Snapshot
+from rules.core.source import SourceFile
+
+_CRD = "CustomResourceDefinition"
+# Copies of other projects' CRDs are kept in these.
+_BORROWED = frozenset(("vendor", "third_party", "third-party", "node_modules", "test", "tests", "testdata", "hack"))
+
+
+class OwnApis:
+    """Get it with `snapshot.shared(OwnApis)`. Each question is answered from the cheapest source that can."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._repository = snapshot.repository
+        self._units: dict[Unit, _Installed] = {}
+        self._projects: dict[tuple[str, frozenset[str]], _Project] = {}
+
+    def defines(self, unit: Unit, near: str, group: str, plural: str = "") -> bool:
+        """Whether there is a CRD for the resource or, with no plural, for anything in the group."""
+        if "." not in group:
+            return False
+        return any(group in plurals and (not plural or plural in plurals[group]) for plurals in self._known(unit, near))
+
+    def serves(self, unit: Unit, resource: Resource) -> bool:
+        """Whether a CRD serves the resource's own version."""
+        wanted = resource.group, resource.version, resource.kind
+        if wanted in self._installed(unit).served:
+            return True
+        return unit.kind != "bundle" and wanted in self._project(resource.path).served_in(resource.group)
+
+    def _known(self, unit: Unit, near: str) -> Iterator[dict[str, set[str]]]:
+        yield self._installed(unit).plurals
+        if unit.kind != "bundle":  # Its neighbours in a catalog are other people's operators.
+            yield self._project(near).plurals_in_file_names
+            yield self._project(near).plurals_in_text
+
+    def _installed(self, unit: Unit) -> "_Installed":
+        if unit not in self._units:
+            self._units[unit] = _Installed(unit.resources)
+        return self._units[unit]
+
+    def _project(self, near: str) -> "_Project":
+        key = self._repository.project(near), _BORROWED.difference(near.split("/"))
+        if key not in self._projects:
+            self._projects[key] = _Project(self._repository, near, *key)
+        return self._projects[key]
+
+
+class _Installed:
+    def __init__(self, resources: list[Resource]) -> None:
+        owned = (
+            string_at(entry, "name")
+            for csv in resources
+            if csv.kind == "ClusterServiceVersion"
+            for _, entry in mappings_at(csv.data, "spec", "customresourcedefinitions", "owned")
+        )
+        self.plurals = _by_group((*owned, *(crd.name for crd in resources if crd.kind == _CRD)))
+        self.served = _served(resources)
+
+
+class _Project:
+    def __init__(self, repository: Repository, near: str, folder: str, borrowed: frozenset[str]) -> None:
+        self._repository = repository
+        self._near = near
+        self._folder = folder
+        self._borrowed = borrowed
+        self._served: dict[str, set[tuple[str, str, str]]] = {}
+
+    @cached_property
+    def plurals_in_file_names(self) -> dict[str, set[str]]:
+        """controller-gen writes `GROUP_PLURAL.yaml`."""
+        paths = (path for path in self._repository.below(self._folder) if "crd" in path and self._is_own(path))
+        matches = (re.fullmatch(r"([a-z0-9.-]+)_([a-z0-9]+)\.ya?ml", path.rpartition("/")[2]) for path in paths)
+        return _by_group(f"{match[2]}.{match[1]}" for match in matches if match)
+
+    @cached_property
+    def plurals_in_text(self) -> dict[str, set[str]]:
+        return _by_group(name for file in self._files for name in _crd_names(file.text))
+
+    def served_in(self, group: str) -> set[tuple[str, str, str]]:
+        if group not in self._served:
+            files = (file for file in self._files if group in _by_group(_crd_names(file.text)))
+            self._served[group] = _served(resource for file in files for resource in file.resources)
+        return self._served[group]
+
+    @cached_property
+    def _files(self) -> list[SourceFile]:
+        found = self._repository.search([_CRD], near=self._near, hints=("crd", "customresource"))
+        return [file for file in found if self._is_own(file.path)]
+
+    def _is_own(self, path: str) -> bool:
+        return self._borrowed.isdisjoint(path.split("/"))
+
+
+def _crd_names(text: str) -> Iterator[str]:
+    """Works on a chart's templates too: a CRD's name is the one that starts with its plural."""
+    plurals = set(re.findall(r"""plural["']?: *["']?([a-z0-9-]+)""", text))
+    for plural, group in re.findall(r"""name["']?: *["']?([a-z0-9-]+)\.([a-z0-9.-]+)""", text):
+        if plural in plurals:
+            yield f"{plural}.{group}"
+
+
+def _by_group(crd_names: Iterable[str]) -> dict[str, set[str]]:
+    plurals = defaultdict(set)
+    for name in crd_names:
+        plural, _, group = name.partition(".")
+        plurals[group].add(plural)
+    return plurals
+
+
+def _served(resources: Iterable[Resource]) -> set[tuple[str, str, str]]:
+    return {
+        (string_at(crd.data, "spec", "group"), version, string_at(crd.data, "spec", "names", "kind"))
+        for crd in resources
+        if crd.kind == _CRD
+        for version in (
+            [string_at(entry, "name") for _, entry in mappings_at(crd.data, "spec", "versions") if dig(entry, "served")]
+            or [string_at(crd.data, "spec", "version")]
+        )
+    }
