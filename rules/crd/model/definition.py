@@ -65,7 +65,9 @@ def definition_of(resource: Resource) -> Definition | None:
         return None
     spec = mapping_at(resource.data, "spec")
     group, names = string_at(spec, "group"), mapping_at(spec, "names")
-    if not (group and names and (spec.get("versions") or spec.get("version"))) or "$patch" in resource.data:
+    # A CRD that lacks one of these is broken. One that lacks more, or its versions, is a patch.
+    essentials = sum(bool(part) for part in (group, names, spec.get("scope")))
+    if essentials < 2 or not ("versions" in spec or "version" in spec) or "$patch" in resource.data:
         return None
     legacy = resource.version == "v1beta1"
     preserves = spec.get("preserveUnknownFields")

@@ -1,5 +1,7 @@
 """Reads one node of an OpenAPI schema, whatever it holds."""
 
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from rules.core.fields import FieldPath
@@ -42,3 +44,44 @@ def rules_of(schema: Schema) -> list[tuple[int, dict[str, Any]]]:
     if not isinstance(rules, list):
         return []
     return [(index, rule) for index, rule in enumerate(rules) if isinstance(node(rule).get("rule"), str)]
+
+
+def entries(value: Any) -> Iterator[tuple[str | int, Any]]:
+    """The keys or indexes of a value, with what they hold. Nothing for a scalar."""
+    if isinstance(value, dict):
+        yield from value.items()
+    elif isinstance(value, list):
+        yield from enumerate(value)
+
+
+def number_at(schema: Schema, keyword: str) -> int | float | None:
+    value = schema.get(keyword)
+    return value if isinstance(value, int | float) and not isinstance(value, bool) else None
+
+
+def type_of(value: Any) -> str:
+    """The OpenAPI type of a value, as the server decodes it."""
+    if isinstance(value, bool):
+        return "boolean"
+    if isinstance(value, int):
+        return "integer" if -(2**63) <= value < 2**63 else "number"
+    if isinstance(value, float):
+        return "number"
+    if isinstance(value, str):
+        return "string"
+    if isinstance(value, list):
+        return "array"
+    return "object" if isinstance(value, dict) else "null"
+
+
+def rule_field(schema: Schema, json_path: str) -> FieldPath | None:
+    """The field that a path such as `.limits['cpu.max']` names. None if the schema has no such field."""
+    step = r"\.([^.\[\]']+)|\['((?:[^'\\]|\\.)*)'\]"
+    if not re.fullmatch(f"(?:{step})*", json_path):
+        return None
+    field = tuple(plain or re.sub(r"\\(.)", r"\1", bracketed) for plain, bracketed in re.findall(step, json_path))
+    for key in field:
+        if not (found := child(schema, key)):
+            return None
+        schema = found[0]
+    return field
