@@ -1,10 +1,9 @@
 """Review comments in GitHub's Markdown. Whatever comes from the reviewed files stays text."""
 
 import re
-from collections.abc import Iterable
 
-from bot.report.wording import patch_as_diff, place, totals, witness_as_yaml
-from bot.review.result import Comment, Report, Reported
+from bot.report.wording import distinct, other_places, patch_as_diff, place, totals, witness_as_yaml
+from bot.review.result import Comment, Report
 from rules.core.text import LineEdit
 
 LABELS = {"error": "🔴 **Error**", "warning": "🟡 **Warning**", "notice": "🔵 **Notice**"}
@@ -65,10 +64,10 @@ def comment_body(comment: Comment, suggestion: LineEdit | None = None) -> str:
             parts.append(_clipped(finding.error, "text", _LONGEST_PROSE))
     if len(comment.findings) > len(shown):
         parts.append(f"…and {len(comment.findings) - len(shown)} more like these.")
-    if len(shown) > 1 and (errors := _distinct(finding.error for finding in shown)):
+    if len(shown) > 1 and (errors := distinct(finding.error for finding in shown)):
         parts.append(_clipped("\n".join(errors), "text", 3 * _LONGEST_PROSE))
-    parts += map(prose, _distinct(finding.advice for finding in shown))
-    if source_lines := _distinct(finding.source_line for finding in shown):
+    parts += map(prose, distinct(finding.advice for finding in shown))
+    if source_lines := distinct(finding.source_line for finding in shown):
         parts.append(_clipped("\n".join(source_lines), "go", _LONGEST_PROSE))
     if suggestion:
         parts.append(fenced(suggestion.text, "suggestion"))
@@ -107,11 +106,7 @@ def _patch(comment: Comment) -> str:
 
 
 def _other_places(comment: Comment) -> str:
-    def label(finding: Reported) -> str:
-        is_same_line = finding.location == comment.lead.location
-        return code_span(f"{finding.kind} {finding.name}"[:300] if is_same_line else place(finding)[-300:])
-
-    places = [name for name in _distinct(map(label, comment.copies)) if name != label(comment.lead)]
+    places = [code_span(name[-300:]) for name in other_places(comment)]
     more = f" and {len(places) - MOST_LISTED} more" if len(places) > MOST_LISTED else ""
     return f"Also in {', '.join(places[:MOST_LISTED])}{more}." if places else ""
 
@@ -122,10 +117,6 @@ def _clipped(text: str, info: str, limit: int = _LONGEST_BLOCK) -> str:
 
 def _folded(summary: str, body: str) -> str:
     return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
-
-
-def _distinct(texts: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(filter(None, texts)))
 
 
 def _longest_backtick_run(text: str) -> int:

@@ -1,10 +1,11 @@
 """Phrases and listings that several formats share."""
 
 from collections import Counter
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from itertools import groupby
 
-from bot.review.result import Report, Reported
+from bot.review.result import Comment, Report, Reported
 from rules.core.emit import Style
 from rules.core.finding import SEVERITIES, Witness
 from rules.core.text import LineEdit, Patch, split_lines
@@ -12,6 +13,10 @@ from rules.core.text import LineEdit, Patch, split_lines
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def distinct(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, texts)))
 
 
 def totals(report: Report) -> str:
@@ -27,6 +32,15 @@ def place(finding: Reported, edit: LineEdit | None = None) -> str:
     if edit:
         return f"{edit.path}:{edit.line}" + (f"-{edit.end_line}" if edit.end_line > edit.line else "")
     return f"{finding.location.path}:{finding.location.line}" + (" (old file)" if finding.side == "base" else "")
+
+
+def other_places(comment: Comment) -> list[str]:
+    """Where the copies of a comment's findings are, or which other objects its line reaches."""
+
+    def label(finding: Reported) -> str:
+        return f"{finding.kind} {finding.name}" if finding.location == comment.lead.location else place(finding)
+
+    return [name for name in distinct(map(label, comment.copies)) if name != label(comment.lead)]
 
 
 def full_text(finding: Reported) -> str:

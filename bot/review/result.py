@@ -75,4 +75,5 @@ class Report:
 
     @property
     def fails(self) -> bool:
-        return any(finding.fails for finding in self.findings) or any(entry.fails for entry in self.skipped)
+        causes = (*self.findings, *self.skipped)
+        return bool(self.config_problem) or any(cause.fails for cause in causes)

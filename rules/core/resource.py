@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Protocol
 
 from rules.core.edits import Edit
@@ -64,9 +64,13 @@ class Unit:
     variant: str = ""  # The extra values file that a chart was rendered with.
     # Objects that a chart holds but did not render. Only `apiVersion` and `kind` are known.
     dormant: list[Resource] = field(default_factory=list)
+    repeated_keys: list[tuple[Resource, FieldPath]] = field(default_factory=list)  # In rendered output.
     inputs: frozenset[str] = frozenset()  # The files that a kustomization was built from.
     failure: Failure | None = None
 
     @property
     def key(self) -> tuple[str, str, str]:
         return self.kind, self.path, self.variant
+
+    def holding(self, resources: list[Resource]) -> "Unit":
+        return replace(self, resources=resources)

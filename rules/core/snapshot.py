@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
-from rules.core.resource import Resource, Unit
+from rules.core.resource import Failure, Resource, Unit
 from rules.core.settings import Settings
 from rules.core.source import SourceFile
 
@@ -72,6 +72,11 @@ class Snapshot:
     def unit_of(self, resource: Resource) -> Unit | None:
         """None for a resource that was looked up for context."""
         return self._units_by_resource.get(resource)
+
+    def new_failures(self) -> list[tuple[Unit, Failure]]:
+        """The units that rendered before the change and do not now."""
+        rendered = {unit.key for unit in self.before.units if not unit.failure} if self.before else set()
+        return [(unit, unit.failure) for unit in self.units if unit.failure and unit.key in rendered]
 
     def shared(self, compute: Callable[["Snapshot"], T]) -> T:
         """Computes something once for all the rules that need it."""

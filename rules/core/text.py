@@ -44,6 +44,10 @@ def split_lines(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
+def lines_of(patch: Patch) -> set[tuple[str, int]]:
+    return {(edit.path, line) for edit in patch for line in range(edit.line, edit.end_line + 1)}
+
+
 def apply_line_edits(content: bytes, edits: Iterable[LineEdit]) -> bytes:
     """Works on bytes, so that every line that is not edited stays exactly as it is."""
     lines = re.findall(rb"[^\n]*\n|[^\n]+", content)

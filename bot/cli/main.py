@@ -1,0 +1,125 @@
+"""Arguments, and what every command does about errors. Each command imports only what it needs."""
+
+import os
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from bot import __version__
+from bot.errors import UserError
+
+FORMATS = ("text", "json", "markdown", "sarif", "github")
+COULD_NOT_RUN, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+def main() -> int:
+    arguments = _parser().parse_args()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except UserError as error:
+        from bot.report.text import printable
+
+        print(f"manifest-review: {printable(str(error))}", file=sys.stderr)
+        return COULD_NOT_RUN
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Otherwise Python complains when it flushes again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except Exception:
+        # Python's own status, 1, would read as "there are findings".
+        import traceback
+
+        traceback.print_exc()
+        print("manifest-review: this is a fault of ours; please report it", file=sys.stderr)
+        return COULD_NOT_RUN
+    return status
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="manifest-review", description="Reviews Kubernetes manifests, with proof and patches.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    statuses = "Exit status: 0 nothing at or above failOn, 1 findings, 2 could not run."
+
+    check = commands.add_parser("check", help="review files, or a change to them", epilog=statuses)
+    check.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: .)")
+    check.add_argument("--base", metavar="REF", help="report only what is new since a git ref or an old tree's folder")
+    check.add_argument("--fix", action="store_true", help="apply the patches, and report what is left")
+    check.add_argument("--config", metavar="FILE", help="instead of .github/manifest-review.yml")
+    check.set_defaults(run=_check)
+
+    review = commands.add_parser("review", help="review a pull request on GitHub, with GITHUB_TOKEN", epilog=statuses)
+    review.add_argument("url", metavar="URL", help="https://github.com/OWNER/REPO/pull/NUMBER")
+    review.add_argument("--post", action="store_true", help="post the review")
+    review.set_defaults(run=_review)
+
+    for command in check, review:
+        command.add_argument("--format", choices=FORMATS, default="text", help="of standard output (default: text)")
+        command.add_argument(
+            "--output", action="append", default=[], type=_output, metavar="FORMAT=FILE", help="also write a file"
+        )
+
+    rules = commands.add_parser("rules", help="list the rules, or explain one")
+    rules.add_argument("id", nargs="?", metavar="ID", help="a rule or a family")
+    rules.set_defaults(run=_rules)
+    commands.add_parser("serve", help="run the GitHub App").set_defaults(run=_serve)
+    commands.add_parser("worker", help="run one more reviewer on the App's PostgreSQL").set_defaults(run=_worker)
+    return parser
+
+
+def _output(text: str) -> tuple[str, str]:
+    name, _, path = text.partition("=")
+    if name not in FORMATS or not path:
+        raise ArgumentTypeError(f"expected FORMAT=FILE, where FORMAT is one of {', '.join(FORMATS)}")
+    return name, path
+
+
+def _check(arguments: Namespace) -> int:
+    import gc
+
+    gc.disable()  # Parsed files live until the end, and the collector would scan them again and again.
+    from bot.cli.check import check
+    from bot.cli.output import write_report
+
+    return write_report(check(arguments), arguments)
+
+
+def _review(arguments: Namespace) -> int:
+    from bot.cli.output import write_report
+    from bot.github.command_line import review_url
+
+    return write_report(review_url(arguments.url, post=arguments.post), arguments)
+
+
+def _rules(arguments: Namespace) -> int:
+    import difflib
+
+    from bot.report.reference import explanation, listing
+    from rules.core.registry import all_rules
+
+    if arguments.id is None:
+        sys.stdout.write(listing())
+        return 0
+    wanted = arguments.id.removesuffix("/")
+    chosen = [rule for rule in all_rules().values() if wanted in (rule.id, *rule.id.split("/"))]
+    if not chosen:
+        close = difflib.get_close_matches(wanted, all_rules(), n=1, cutoff=0.5)
+        hint = f"did you mean {close[0]}?" if close else "`manifest-review rules` lists them"
+        raise UserError(f"there is no rule {wanted}; {hint}")
+    sys.stdout.write("\n".join(map(explanation, chosen)))
+    return 0
+
+
+def _serve(_: Namespace) -> int:
+    from bot.server.main import serve
+
+    return serve()
+
+
+def _worker(_: Namespace) -> int:
+    from bot.server.main import worker
+
+    return worker()

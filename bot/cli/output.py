@@ -1,0 +1,46 @@
+"""Writes a report where the command line asks for it."""
+
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from bot.errors import UserError
+from bot.review.result import Report
+
+
+def formatted(report: Report, name: str, colour: bool = False) -> str:
+    """Imports only the format that is asked for."""
+    match name:
+        case "json":
+            from bot.report.data import as_json
+
+            return as_json(report)
+        case "markdown":
+            from bot.report.markdown import as_markdown
+
+            return as_markdown(report)
+        case "sarif":
+            from bot.report.sarif import as_sarif
+
+            return as_sarif(report)
+        case "github":
+            from bot.report.annotations import as_annotations
+
+            return as_annotations(report)
+        case _:
+            from bot.report.text import as_text
+
+            return as_text(report, colour)
+
+
+def write_report(report: Report, arguments: Namespace) -> int:
+    """Returns the exit status."""
+    for name, path in arguments.output:
+        try:
+            Path(path).write_text(formatted(report, name), encoding="utf-8", errors="backslashreplace")
+        except OSError as error:
+            raise UserError(f"cannot write {path}: {error.strerror}") from None
+    wants_colour = os.environ.get("FORCE_COLOR") or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
+    sys.stdout.write(formatted(report, arguments.format, bool(wants_colour) and not os.environ.get("NO_COLOR")))
+    return int(report.fails)

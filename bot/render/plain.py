@@ -1,0 +1,69 @@
+"""Files that are installed as they are written."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from bot.render.rendering import Rendering, Request
+from bot.review.result import Skipped
+from bot.trees.tree import Unreadable
+from bot.trees.workspace import Workspace, has_manifest_suffix
+from rules.core.resource import Unit
+from rules.core.source import SourceFile
+
+_DIRECTIVE = r"\{\{|\{%|<%|[%@]\w+[%@]"
+
+
+def read_plain_files(request: Request) -> tuple[Rendering, Rendering]:
+    paths = sorted(filter(has_manifest_suffix, request.touched))
+    new = read_files(request.new, paths, request.old)
+    old = read_files(request.old, paths, request.old)
+    for rendering in old, new:
+        rendering.units = by_folder(rendering.files)
+    return old, new
+
+
+def by_folder(files: Iterable[SourceFile]) -> list[Unit]:
+    units: defaultdict[str, Unit] = defaultdict(lambda: Unit("plain", ""))
+    for file in files:
+        if file.resources:
+            units[posixpath.dirname(file.path)].resources += file.resources
+    for folder, unit in units.items():
+        unit.path = folder
+    return list(units.values())
+
+
+def read_files(workspace: Workspace, paths: Collection[str], old: Workspace) -> Rendering:
+    """The files that hold or held manifests, and those that may and cannot be read."""
+    rendering = Rendering(claimed=set(paths))
+    for path, content in workspace.read(paths).items():
+        if isinstance(content, Unreadable):
+            rendering.skipped.append(Skipped(path, content.reason))
+    for file in workspace.files(paths):
+        if "\0" in file.text:
+            rendering.skipped.append(Skipped(file.path, "not UTF-8 text; if it is UTF-16, save it as UTF-8"))
+        elif not file.may_hold_manifests:
+            continue
+        elif not (problem := file.parsed.problem):
+            if file.resources:
+                rendering.files.append(file)
+        elif problem.past_limit:
+            rendering.skipped.append(Skipped(file.path, f"past a limit: {problem.message}"))
+        elif (before := old.file(file.path)) and before.resources:
+            rendering.files.append(file)
+        elif _looks_like_template(file, file.line_of(problem.offset)):
+            rendering.skipped.append(Skipped(file.path, "a template that belongs to no Helm chart"))
+        elif _is_manifest_at_top(file):
+            rendering.files.append(file)
+    return rendering
+
+
+def _looks_like_template(file: SourceFile, problem_line: int) -> bool:
+    near = file.lines(max(1, problem_line - 1), problem_line + 1)
+    return bool(re.search(_DIRECTIVE, near) or re.search(r"(?m)^[ \t]*(\{\{-? *(if|range|with)\b|\{%)", file.text))
+
+
+def _is_manifest_at_top(file: SourceFile) -> bool:
+    """A playbook or a workflow may hold a manifest further in; it is not ours to judge."""
+    return bool(re.search(r"""(?m)^["']?apiVersion|\A\s*\{""", file.text))

@@ -1,0 +1,86 @@
+"""`--format text`: for a person at a terminal."""
+
+import re
+from collections.abc import Iterator
+
+from bot.report.wording import distinct, edit_as_diff, other_places, place, totals, witness_as_yaml
+from bot.review.result import Comment, Report
+from rules.core.text import split_lines
+
+_STYLES = {"error": "1;31", "warning": "1;33", "notice": "1;34", "bold": "1", "dim": "2", "-": "31", "+": "32"}
+_LONGEST_PATCH = 40
+_WIDEST_SOURCE = 200
+
+# A line as pieces of text, each with the name of its style.
+Line = list[tuple[str, str]]
+
+
+def printable(text: str) -> str:
+    """Nothing from a reviewed file may steer the terminal, or a CI runner that reads the log."""
+    text = re.sub(
+        r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]", lambda odd: ascii(odd[0])[1:-1], text
+    )
+    return re.sub(r"^(\s*):(?=:)", r"\1\\:", text).replace("##[", "#\\#[")
+
+
+def as_text(report: Report, colour: bool = False) -> str:
+    def painted(style: str, text: str) -> str:
+        return f"\x1b[{_STYLES[style]}m{printable(text)}\x1b[0m" if colour and style in _STYLES else printable(text)
+
+    return "".join("".join(painted(*piece) for piece in line).rstrip() + "\n" for line in _lines(report))
+
+
+def _lines(report: Report) -> Iterator[Line]:
+    for comment in report.comments:
+        yield from _comment(comment)
+        yield []
+    for entry in report.skipped:
+        yield [("warning", "not reviewed"), ("", f" {entry.path}: {' '.join(entry.reason.split())}")]
+    if report.config_problem:
+        yield [("error", "invalid configuration"), ("", f" {report.config_problem}")]
+    fixable = sum(bool(finding.fix) for finding in report.findings)
+    summary = totals(report).capitalize() + (f"; {fixable} with a patch, which --fix applies." if fixable else ".")
+    yield [("bold", summary)]
+
+
+def _comment(comment: Comment) -> Iterator[Line]:
+    findings, lead = comment.findings, comment.lead
+    for finding in findings:
+        yield [("bold", f"{place(finding)}: "), (finding.severity, finding.severity), ("", f" {finding.rule}")]
+        yield [("", f"  {finding.message}")]
+    source = split_lines(lead.excerpt)
+    for number, text in enumerate(source, lead.location.line):
+        yield [("dim", f"  {number:>5} | "), ("", text.rstrip()[:_WIDEST_SOURCE])]
+    if source and lead.location.line + len(source) <= lead.location.end_line:
+        yield [("dim", "      … |")]
+    yield from _labelled("Users see", distinct(finding.error for finding in findings))
+    for advice in distinct(finding.advice for finding in findings):
+        yield [("", f"  {advice}")]
+    for source_line in distinct(finding.source_line for finding in findings):
+        yield from _indented(source_line)
+    yield from _patch(comment)
+    if witness := next((finding.witness for finding in findings if finding.witness), None):
+        yield from _labelled("A resource that shows it", [witness_as_yaml(witness)])
+        yield from _labelled("Try", [witness.command])
+    if places := other_places(comment):
+        yield [("", f"  Also in {', '.join(places)}.")]
+
+
+def _patch(comment: Comment) -> Iterator[Line]:
+    for edit in comment.fix:
+        yield [("bold", f"  Patch for {place(comment.lead, edit)}:")]
+        diff = edit_as_diff(edit)
+        yield from ([(line[0], f"    {line[:_WIDEST_SOURCE]}")] for line in diff[:_LONGEST_PATCH])
+        if len(diff) > _LONGEST_PATCH:
+            yield [("dim", f"    … {len(diff) - _LONGEST_PATCH} more lines")]
+
+
+def _labelled(label: str, texts: list[str]) -> Iterator[Line]:
+    if texts:
+        yield [("bold", f"  {label}:")]
+    for text in texts:
+        yield from _indented(text)
+
+
+def _indented(text: str) -> Iterator[Line]:
+    return ([("", f"    {line.rstrip()}")] for line in split_lines(text))

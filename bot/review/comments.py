@@ -1,0 +1,154 @@
+"""Groups findings into comments, so that one fault is told once."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+from hashlib import sha256
+
+from bot.config import Config
+from bot.review.found import Found
+from bot.review.result import IDENTITY_DIGITS, Comment, Reported
+from rules.core.finding import SEVERITIES, code
+from rules.core.generated import Generator, generator_of
+
+_EXCERPT_LINES = 6
+_LONGEST_EXCERPT = 2_000
+
+
+def into_comments(findings: list[Found], config: Config) -> tuple[Comment, ...]:
+    batches: defaultdict[Hashable, list[Found]] = defaultdict(list)
+    for found in findings:
+        batches[found.batch].append(found)
+    groups = sorted(map(_Group, batches.values()), key=lambda group: group.precedence)
+    fingerprints = _fingerprints(findings)
+
+    def reported(group: _Group) -> Iterator[Reported]:
+        return (_reported(found, fingerprints[found], group.generator, config) for found in group.members)
+
+    comments = [
+        Comment(
+            tuple(reported(group)),
+            tuple(finding for copy in group.copies for finding in reported(copy)),
+            next((found.fix for found in group.members if found.fix), ()),
+        )
+        for group in _without_copies(groups)
+    ]
+    return tuple(sorted(comments, key=lambda it: (SEVERITIES.index(it.lead.severity), it.lead.location, it.lead.rule)))
+
+
+class _Group:
+    """The findings of one batch."""
+
+    def __init__(self, members: list[Found]) -> None:
+        self.members = sorted(members, key=lambda found: (SEVERITIES.index(found.severity), found.location))
+        self.lead = self.members[0]
+        self.copies: list[_Group] = []
+
+    @cached_property
+    def generator(self) -> Generator | None:
+        return generator_of(self.lead.snapshot, self.lead.resource) if self.lead.resource else None
+
+    @property
+    def is_copy(self) -> bool:
+        return self.lead.finding.is_copy or self.generator is not None
+
+    @property
+    def precedence(self) -> tuple[object, ...]:
+        """The comment goes to the gravest, and then to the file nearest the source."""
+        lead = self.lead
+        in_bundle = lead.unit is not None and lead.unit.kind == "bundle"
+        in_config = "/config/" in f"/{lead.path}"
+        return SEVERITIES.index(lead.severity), self.is_copy, in_bundle, not in_config, lead.location
+
+    def same_lines(self) -> Hashable:
+        return tuple((found.rule.id, found.location, found.finding.side, found.fix) for found in self.members)
+
+    def topics(self) -> Iterator[Hashable]:
+        for found in self.members:
+            project = found.snapshot.repository.project(found.path)
+            yield project, found.rule.id, found.finding.topic or (found.object[0], found.key)
+
+    def is_told_by(self, other: "_Group") -> bool:
+        mine, theirs = self.lead, other.lead
+        if mine.finding.topic is None and (mine.path == theirs.path or not mine.object[1].endswith(theirs.object[1])):
+            return False
+        return set(self.topics()) <= set(other.topics())
+
+
+def _without_copies(groups: list[_Group]) -> Iterator[_Group]:
+    by_lines: dict[Hashable, _Group] = {}
+    by_topic: defaultdict[Hashable, list[_Group]] = defaultdict(list)
+    for group in groups:
+        original = by_lines.get(group.same_lines())
+        if original and original.lead.object == group.lead.object:
+            original = None  # Two faults on one line.
+        if not original and group.is_copy:
+            original = next((other for other in by_topic[next(group.topics())] if group.is_told_by(other)), None)
+        if original:
+            original.copies.append(group)
+            continue
+        by_lines.setdefault(group.same_lines(), group)
+        for topic in group.topics():
+            by_topic[topic].append(group)
+        yield group
+
+
+def _fingerprints(findings: list[Found]) -> dict[Found, str]:
+    def digest(*parts: object) -> str:
+        return sha256(ascii(parts).encode()).hexdigest()
+
+    seen: Counter[Hashable] = Counter()
+    fingerprints = {}
+    for found in findings:
+        place = found.path, found.location.path, found.resource.namespace if found.resource else ""
+        seen[found.identity, place] += 1
+        fingerprints[found] = digest(found.identity)[:IDENTITY_DIGITS] + digest(place, seen[found.identity, place])[:6]
+    return fingerprints
+
+
+def _reported(found: Found, fingerprint: str, generator: Generator | None, config: Config) -> Reported:
+    finding, location, resource = found.finding, found.location, found.resource
+    last_shown = min(location.end_line, location.line + _EXCERPT_LINES - 1)
+    files = found.snapshot.repository.files([location.path])
+    return Reported(
+        rule=found.rule.id,
+        severity=found.severity,
+        location=location,
+        side=finding.side,
+        kind=resource.kind if resource else "",
+        name=resource.name if resource else "",
+        message=finding.message,
+        fingerprint=fingerprint,
+        error=finding.error,
+        advice=" ".join(filter(None, (finding.advice, generator and _belongs_in_source(found, generator)))),
+        source_line=finding.source_line,
+        fix=found.fix,
+        witness=finding.witness,
+        excerpt=files[0].lines(location.line, last_shown)[:_LONGEST_EXCERPT] if files else "",
+        fails=config.fails(found.severity, location.path),
+    )
+
+
+def _belongs_in_source(found: Found, generator: Generator) -> str:
+    if found.location.path != found.path:
+        return ""  # The value comes from a patch, which is written by hand.
+    writer = f"{code(generator.command)} writes this file" if generator.command else "This file is generated"
+    source = code(_source_file(found, generator.source)) if generator.source.endswith("/") else generator.source
+    return f"{writer}, so make the change in {source}{':' if found.finding.source_line else '.'}"
+
+
+def _source_file(found: Found, folder: str) -> str:
+    """The file in `config/` from which a generated object comes, or that folder if it is not clear."""
+    kind, name = found.object
+    if kind == "ClusterServiceVersion":
+        part = next(
+            (step for step in found.finding.field if step in ("deployments", "permissions", "clusterPermissions")), None
+        )
+        usual = {"deployments": "manager/manager.yaml", None: "manifests/bases/"}.get(part, "rbac/")  # type: ignore[arg-type]
+        path = posixpath.join(folder, usual)
+        repository = found.snapshot.repository
+        return path if path in repository.paths or repository.below(path.rstrip("/")) else folder
+    sources = found.snapshot.repository.find([kind], near=found.path, hints=["config/"])
+    paths = {each.path for each in sources if each.path.startswith(folder) and each.name and name.endswith(each.name)}
+    return paths.pop() if len(paths) == 1 else folder

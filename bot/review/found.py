@@ -1,0 +1,38 @@
+"""Runs rules, and gives each finding an identity and a place."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from rules.core.fields import stable_name
+from rules.core.finding import Finding
+from rules.core.registry import Rule
+from rules.core.resource import Resource
+from rules.core.snapshot import Snapshot
+from rules.core.text import Location, Patch
+
+
+class Found:
+    def __init__(self, rule: Rule, finding: Finding, snapshot: Snapshot) -> None:
+        self.rule = rule
+        self.finding = finding
+        self.snapshot = snapshot.before if finding.side == "base" and snapshot.before else snapshot
+        self.resource = finding.subject if isinstance(finding.subject, Resource) else None
+        self.path = finding.subject.path  # The file that declares the subject.
+        self.severity = finding.severity or rule.severity
+        self.unit = self.snapshot.unit_of(self.resource) if self.resource else None
+        self.object = self.resource.identity if self.resource else ("", "")
+        self.key = finding.key or (stable_name(self.resource.data, finding.field) if self.resource else "")
+        # What makes it the same fault, whatever its file and line.
+        self.identity = rule.id, self.object, self.key
+        self.batch = (self.resource, finding.batch) if finding.batch else self
+        self.fix: Patch = ()
+
+    @cached_property
+    def location(self) -> Location:
+        """In a chart this costs a render, so it is asked for as late as can be."""
+        subject = self.finding.subject
+        return subject.origin.locate(self.finding.field) if isinstance(subject, Resource) else subject
+
+
+def run_rules(rules: Iterable[Rule], snapshot: Snapshot) -> list[Found]:
+    return [Found(rule, finding, snapshot) for rule in rules for finding in rule.check(snapshot)]

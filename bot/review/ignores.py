@@ -1,0 +1,108 @@
+"""Ignore comments. They are read by indentation, so that they also work in templates and Dockerfiles."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from bot.review.result import AddedIgnore
+from rules.core.text import Location, TextFile
+
+MARK = "manifest-review:"
+_COMMENT = re.compile(r"(?:^|(?<=\s))#[ \t]*manifest-review:[ \t]*ignore\[([^\]#]*)\](.*)")
+_OPENS_QUOTE = re.compile(r"""(?:^|[:\-,\[{])[ \t]*("(?:[^"\\]|\\.)*+"?|'(?:[^']|'')*+'?)""")
+_OPENS_BLOCK_SCALAR = re.compile(r"[:-][ \t]+[|>][-+0-9]{0,2}[ \t]*(?:#|$)")
+
+
+class Ignore(NamedTuple):
+    line: int
+    rules: tuple[str, ...]
+    reason: str
+    first: int  # The lines that it covers.
+    last: int
+
+    def covers(self, rule: str, line: int) -> bool:
+        names = {name.removesuffix("*").removesuffix("/") for name in self.rules}
+        return self.first <= line <= self.last and bool(names & {rule, rule.partition("/")[0]})
+
+
+def ignores_in(file: TextFile) -> list[Ignore]:
+    if MARK not in file.text:
+        return []
+    lines = [line.rstrip() for line in file.text.split("\n")]
+    nodes = _Nodes(lines)
+    found = []
+    for index, comment in _comments(lines):
+        first, last = nodes.covered_by(index)
+        rules = tuple(filter(None, re.split(r"[\s,]+", comment[1])))
+        found.append(Ignore(index + 1, rules, comment[2].strip(" \t:-"), first + 1, last + 1))
+    return found
+
+
+def added_ignores(old: Iterable[TextFile], new: Iterable[TextFile]) -> Iterator[AddedIgnore]:
+    """Those of the new files beyond what the old ones had, wherever that was."""
+    had = Counter((ignore.rules, ignore.reason) for file in old for ignore in ignores_in(file))
+    for file in new:
+        for ignore in ignores_in(file):
+            had[ignore.rules, ignore.reason] -= 1
+            if had[ignore.rules, ignore.reason] < 0:
+                yield AddedIgnore(Location(file.path, ignore.line, ignore.line), ignore.rules, ignore.reason)
+
+
+def _comments(lines: list[str]) -> Iterator[tuple[int, re.Match[str]]]:
+    """The same words inside a string are data."""
+    scalar_indent = None
+    for index, line in enumerate(lines):
+        if scalar_indent is not None and (not line or _indent(line) > scalar_indent):
+            continue
+        is_comment = line.lstrip().startswith("#")
+        opens_scalar = not is_comment and _OPENS_BLOCK_SCALAR.search(line)
+        scalar_indent = (
+            len(line) - len(line.lstrip(" -")) - 2 * (line.lstrip(" -")[:1] in "|>") if opens_scalar else None
+        )
+        if MARK in line and (comment := _COMMENT.search(line)):
+            quoted = (quote.span(1) for quote in _OPENS_QUOTE.finditer(line))
+            if is_comment or not any(start < comment.start() < end for start, end in quoted):
+                yield index, comment
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+class _Nodes:
+    """Where the node that starts on each line ends."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self._lines = lines
+        self._starts = [i for i, line in enumerate(lines) if line and not line.lstrip().startswith(("#", "{{"))]
+        self._ends: dict[int, int] = {}
+        self._separators = [index for index in self._starts if lines[index].startswith("---")]
+        open_nodes: list[tuple[tuple[int, bool], int]] = []
+        for index in self._starts:
+            # A list may stand at its key's own indentation.
+            depth = _indent(lines[index]), lines[index].split()[0] == "-"
+            while open_nodes and open_nodes[-1][0] >= depth:
+                self._ends[open_nodes.pop()[1]] = index - 1
+            open_nodes.append((depth, index))
+
+    def covered_by(self, comment: int) -> tuple[int, int]:
+        """A comment covers the node on its line or the next one; above a document's first key, the document."""
+        lines, starts = self._lines, self._starts
+        own_line = lines[comment].lstrip().startswith("#") or lines[comment].startswith("---")
+        position = bisect_right(starts, comment)
+        if not own_line:
+            return comment, self._ends.get(comment, len(lines)) if starts[position - 1 : position] == [
+                comment
+            ] else comment
+        while position < len(starts) and lines[starts[position]].startswith("---"):
+            position += 1
+        if position == len(starts):
+            return comment, comment
+        node = starts[position]
+        is_first = position == 0 or lines[starts[position - 1]].startswith("---")
+        if is_first and re.match(r"""["']?\w+["']?\s*:""", lines[node]):
+            following = bisect_right(self._separators, node)
+            return comment, self._separators[following] if following < len(self._separators) else len(lines)
+        return comment, self._ends.get(node, len(lines))

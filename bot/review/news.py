@@ -1,0 +1,81 @@
+"""Keeps the findings that a change introduces. Moved lines, renamed files and renamed objects are not news."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+
+from bot.review.found import Found, run_rules
+from bot.review.snapshots import Sides
+from rules.core.registry import Rule
+
+# What two findings must share to be the same fault; None where a finding cannot take part.
+Likeness = Callable[[Found], Hashable | None]
+
+
+def introduced(rules: Sequence[Rule], sides: Sides) -> list[Found]:
+    new = run_rules(rules, sides.new)
+    heard = {found.rule.id for found in new}
+    old = all_old = run_rules([rule for rule in rules if rule.id in heard], sides.old)
+    if not old:
+        return new
+
+    old_objects = {(resource.identity, resource.path) for resource in sides.old.resources}
+    new_objects = {(resource.identity, resource.path) for resource in sides.new.resources}
+
+    def in_same_file(found: Found) -> Hashable:
+        return found.identity, found.path
+
+    def in_same_unit(found: Found) -> Hashable:
+        return in_same_file(found), found.unit and found.unit.key, found.resource and found.resource.namespace
+
+    def word_for_word(found: Found) -> Hashable:
+        return in_same_unit(found), found.finding.message
+
+    def has_moved(found: Found) -> bool:
+        """Whether the other side has no such object in that file."""
+        other, objects = (sides.old, old_objects) if found.snapshot is sides.new else (sides.new, new_objects)
+        if found.unit is None:
+            return found.path not in other.repository.paths
+        return (found.object, found.path) not in objects
+
+    def in_another_file(found: Found) -> Hashable | None:
+        return found.identity if has_moved(found) else None
+
+    def under_another_name(found: Found) -> Hashable | None:
+        return (found.rule.id, found.object[0], found.key, found.path) if has_moved(found) else None
+
+    for likeness in word_for_word, in_same_unit:
+        old, new = _unpaired(old, new, likeness)
+    new = _without_inherited(new, all_old, sides)
+    for likeness in in_same_file, in_another_file, under_another_name:
+        old, new = _unpaired(old, new, likeness)
+    return new
+
+
+def _unpaired(old: list[Found], new: list[Found], likeness: Likeness) -> tuple[list[Found], list[Found]]:
+    """Pairs findings one to one, and returns those that are left on each side."""
+    waiting: defaultdict[Hashable, list[Found]] = defaultdict(list)
+    for found in old:
+        waiting[likeness(found)].append(found)
+    left = []
+    for found in new:
+        key = likeness(found)
+        if key is not None and waiting.get(key):
+            waiting[key].pop()
+        else:
+            left.append(found)
+    return [found for group in waiting.values() for found in group], left
+
+
+def _without_inherited(new: list[Found], old: list[Found], sides: Sides) -> list[Found]:
+    """An old fault stays old when its file is built by one more overlay, or with one more values file."""
+    built = {(unit.key, resource.path) for unit in sides.old.units for resource in unit.resources}
+    known: defaultdict[Hashable, list[Found]] = defaultdict(list)
+    for found in old:
+        known[found.identity, found.path].append(found)
+
+    def is_inherited(found: Found) -> bool:
+        if found.unit is None or (found.unit.key, found.path) in built:
+            return False
+        return any(other.location.path == found.location.path for other in known.get((found.identity, found.path), ()))
+
+    return [found for found in new if not is_inherited(found)]

@@ -1,0 +1,122 @@
+"""From two trees to a report."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cache
+
+from bot.config import CONFIG_PATH, Config, ConfigError, parse_config
+from bot.render.rendering import Request
+from bot.review.comments import into_comments
+from bot.review.context import Context
+from bot.review.fixes import attach_fixes
+from bot.review.found import Found
+from bot.review.ignores import added_ignores
+from bot.review.news import introduced
+from bot.review.relevance import may_matter
+from bot.review.result import Report, Skipped
+from bot.review.silence import not_silenced
+from bot.review.snapshots import Sides, take_snapshots
+from bot.trees.memory import MemoryTree
+from bot.trees.tree import TaggedTree, Tree
+from bot.trees.workspace import Cache, Workspace
+from rules.core.registry import all_rules
+from rules.core.snapshot import Release
+
+
+def review(
+    old: Tree | None,
+    new: Tree,
+    config: Config,
+    *,
+    release: Callable[[], TaggedTree | None] = lambda: None,
+    only: Callable[[str], bool] | None = None,
+    progress: Callable[[str], None] = lambda stage: None,
+) -> Report:
+    """Reports what `new` introduces; with no `old`, everything. `only` narrows the files that count as changed."""
+    shared = Cache()
+    before, after = Workspace(old or MemoryTree({}), shared), Workspace(new, shared)
+    changed = {path for path, _ in before.entries.items() ^ after.entries.items() if not only or only(path)}
+    request = Request(before, after, frozenset(path for path in changed if not config.ignores(path)), config)
+    relevant = sorted(filter(may_matter, request.touched))
+
+    @cache
+    def latest_release() -> Release | None:
+        tagged = release()
+        return Release(tagged.tag, Context(Workspace(tagged.tree, shared), request.touched)) if tagged else None
+
+    progress(f"Reading and rendering {len(relevant)} files")
+    after.read(relevant)
+    before.read(relevant)
+    sides = take_snapshots(request, latest_release)
+    progress(f"Checking {len(sides.new.resources)} objects")
+    news = _judged(sides, config)
+    reported = _told_once(not_silenced(news, sides.new, config))
+
+    def review_with(files: Mapping[str, bytes]) -> list[Found] | None:
+        patched = Workspace(MemoryTree(files, under=new), shared)
+        again = take_snapshots(request._replace(new=patched, touched=request.touched.union(files)), latest_release)
+        return _judged(again, config) if _unread(again) <= _unread(sides) else None
+
+    progress(f"Verifying fixes for {len(reported)} findings")
+    attach_fixes(reported, news, after, review_with)
+    compares = old is not None
+    return Report(
+        comments=into_comments(reported, config),
+        skipped=_skipped(sides, news, config),
+        added_ignores=tuple(added_ignores(before.files(relevant), after.files(relevant))) if compares else (),
+        changes_config=compares and CONFIG_PATH in changed,
+        config_problem=_config_problem(after) if compares and CONFIG_PATH in changed else "",
+        reviewed_files=sum(path in after.paths for path in relevant),
+    )
+
+
+def _judged(sides: Sides, config: Config) -> list[Found]:
+    """The new findings of the rules that are on, with their configured severities."""
+    rules = [rule for rule in all_rules().values() if config.overrides or config.severity(rule.id, "error", "")]
+    judged = []
+    for found in introduced(rules, sides):
+        if severity := config.severity(found.rule.id, found.severity, found.path):
+            found.severity = severity
+            judged.append(found)
+    return judged
+
+
+def _told_once(findings: Iterable[Found]) -> list[Found]:
+    """Several overlays, or values files, give the same finding on the same line."""
+    first: dict[object, Found] = {}
+    for found in findings:
+        first.setdefault((found.identity, found.location, found.finding.side), found)
+    return list(first.values())
+
+
+def _unread(sides: Sides) -> set[object]:
+    """The files that do not parse and the units that do not render."""
+    files = {file.path for file in sides.new.files if file.parsed.problem}
+    return {*files, *(unit.key for unit in sides.new.units if unit.failure)}
+
+
+def _skipped(sides: Sides, news: Collection[Found], config: Config) -> tuple[Skipped, ...]:
+    """What does not parse or render is a finding where that is news, and not reviewed where it is not."""
+    told = {found.path for found in news if found.resource is None}
+    entries = list(sides.skipped)
+    for file in sides.new.files:
+        if (problem := file.parsed.problem) and file.path not in told:
+            entries.append(
+                Skipped(file.path, f"does not parse: line {file.line_of(problem.offset)}: {problem.message}")
+            )
+    for unit in sides.new.units:
+        if unit.failure and unit.failure.location.path not in told:
+            entries.append(
+                Skipped(unit.failure.location.path, f"the {unit.kind} does not render: {unit.failure.error}")
+            )
+    kept = {entry for entry in entries if not config.ignores(entry.path)}
+    return tuple(sorted(entry._replace(fails=config.at(entry.path).fail_on_skipped) for entry in kept))
+
+
+def _config_problem(workspace: Workspace) -> str:
+    content = workspace.read([CONFIG_PATH]).get(CONFIG_PATH)
+    try:
+        if isinstance(content, bytes):
+            parse_config(content)
+    except ConfigError as error:
+        return str(error)
+    return ""

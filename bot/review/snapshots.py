@@ -1,0 +1,90 @@
+"""Builds the two snapshots that rules are given."""
+
+import posixpath
+import re
+from collections.abc import Callable, Collection
+from functools import cache, partial
+from typing import NamedTuple
+
+from bot.render.rendering import Rendering, Request
+from bot.render.units import render
+from bot.review.context import MOST_UNTOUCHED_FILES, Context
+from bot.review.result import Skipped
+from bot.trees.workspace import Workspace, has_manifest_suffix
+from rules.core.resource import Resource, Unit
+from rules.core.snapshot import Release, Snapshot
+
+_MOST_NEIGHBOURS = 4 * MOST_UNTOUCHED_FILES
+
+
+class Sides(NamedTuple):
+    old: Snapshot
+    new: Snapshot
+    skipped: list[Skipped]
+
+
+def take_snapshots(request: Request, release: Callable[[], Release | None]) -> Sides:
+    old, new = render(request)
+    _forget_what_is_now_unread(old, new)
+    plain = [unit for unit in (*old.units, *new.units) if unit.kind == "plain"]
+
+    def snapshot(rendering: Rendering, workspace: Workspace) -> Snapshot:
+        widened = cache(partial(_widened, rendering.units, plain, workspace, request.touched))
+        return Snapshot(
+            units=rendering.units,
+            files=list(dict.fromkeys(rendering.files)),
+            touched=request.touched,
+            repository=Context(workspace, request.touched),
+            settings=request.config.settings,
+            units_with=lambda kinds: widened(frozenset(kinds)),
+        )
+
+    before, after = snapshot(old, request.old), snapshot(new, request.new)
+    after.before, after.release = before, release
+    return Sides(before, after, new.skipped)
+
+
+def _forget_what_is_now_unread(old: Rendering, new: Rendering) -> None:
+    """What stood in a file that no longer parses, or a unit that no longer renders, is not thereby removed."""
+    unread = {entry.path for entry in new.skipped} | {file.path for file in new.files if file.parsed.problem}
+    unread -= {resource.path for unit in new.units for resource in unit.resources}
+    failed = {unit.key: {resource.path for resource in unit.resources} for unit in new.units if unit.failure}
+
+    def is_still_read(unit: Unit, resource: Resource) -> bool:
+        return resource.path not in unread and (unit.key not in failed or resource.path in failed[unit.key])
+
+    if unread or failed:
+        old.units = [unit.holding([kept for kept in unit.resources if is_still_read(unit, kept)]) for unit in old.units]
+
+
+def _widened(
+    units: list[Unit],
+    plain_on_both_sides: list[Unit],
+    workspace: Workspace,
+    touched: Collection[str],
+    kinds: frozenset[str],
+) -> list[Unit]:
+    folders = {unit.path for unit in plain_on_both_sides if any(each.kind in kinds for each in unit.resources)}
+    if not folders:
+        return units
+    widened = {folder: Unit("plain", folder) for folder in sorted(folders)}
+    others = []
+    for unit in units:
+        if unit.kind == "plain" and unit.path in widened:
+            widened[unit.path].resources += unit.resources
+        else:
+            others.append(unit)
+    present = {resource.path for unit in widened.values() for resource in unit.resources}
+    hinted = re.compile("|".join(["rbac", "account", *map(str.lower, kinds)])).search
+
+    def neighbours(folder: str) -> list[str]:
+        beside = (path for path in workspace.below(folder) if "/" not in path[len(folder) + bool(folder) :])
+        unseen = [path for path in beside if has_manifest_suffix(path) and path not in touched and path not in present]
+        return sorted(unseen, key=lambda path: not hinted(posixpath.basename(path).lower()))[:MOST_UNTOUCHED_FILES]
+
+    for file in workspace.files([path for folder in widened for path in neighbours(folder)][:_MOST_NEIGHBOURS]):
+        folder = posixpath.dirname(file.path)
+        declares_kind = re.search(rf"""kind["']?\s*:\s*["']?({"|".join(kinds)})\b""", file.text)
+        if folder in widened and file.path not in present and declares_kind:
+            widened[folder].resources += file.resources
+    return [*others, *widened.values()]

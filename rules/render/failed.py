@@ -1,0 +1,43 @@
+from collections.abc import Iterator
+
+from rules.core.finding import Finding, code
+from rules.core.registry import Example, rule
+from rules.core.snapshot import Snapshot
+
+_TEMPLATE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\ndata:\n  host: {{{{ .Values.{}.host }}}}\n"
+
+
+@rule(
+    "render/failed",
+    "error",
+    summary="A chart or kustomization that rendered before the change no longer does.",
+    what="Reports the error of `helm template` or `kustomize build` on the line that the tool names. A unit that "
+    "did not render before either is listed as not reviewed instead.",
+    why="Nothing in it can be installed.",
+    example=Example(
+        path="chart/templates/config.yaml",
+        old=_TEMPLATE.format("database"),
+        wrong=_TEMPLATE.format("db"),
+        right=_TEMPLATE.format("database"),
+        beside={
+            "chart/Chart.yaml": "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+            "chart/values.yaml": "database:\n  host: db\n",
+        },
+    ),
+    sources=["https://helm.sh/docs/chart_template_guide/debugging/"],
+)
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    has_yaml_fault = {
+        file.path for file in snapshot.files if file.parsed.problem or any(each.duplicates for each in file.documents)
+    }
+    for unit, failure in snapshot.new_failures():
+        is_told = failure.location.path in has_yaml_fault and "yaml" in failure.error.lower()
+        if not failure.unparsable and not is_told:
+            values = f" with {code(unit.variant)}" if unit.variant else ""
+            yield Finding(
+                failure.location,
+                (),
+                f"The {unit.kind} in {code(unit.path or '.')} no longer renders{values}, so it cannot be installed.",
+                error=failure.error,
+                key="render",
+            )

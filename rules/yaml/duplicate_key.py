@@ -1,0 +1,83 @@
+from collections.abc import Iterator
+
+from rules.core.document import Document, Duplicate
+from rules.core.fields import dotted, string_at
+from rules.core.finding import Finding, code, named
+from rules.core.registry import Example, rule
+from rules.core.snapshot import Snapshot
+from rules.core.source import SourceFile
+from rules.core.text import Patch
+
+_EXAMPLE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\n  labels:\n    app: web\n{}    tier: front\n"
+
+
+@rule(
+    "yaml/duplicate-key",
+    "error",
+    summary="A key is written twice in one mapping.",
+    what="Reports a repeated key, also in JSON and where a missing `---` joins two objects. A key that overrides "
+    "one merged by `<<` is no repeat. Where both values are equal nothing is lost: that is a warning, with a patch.",
+    why="kubectl and Helm silently keep the last value and drop the first one whole. kustomize refuses the file.",
+    example=Example(wrong=_EXAMPLE.format("  labels:\n"), right=_EXAMPLE.format("")),
+    sources=["https://yaml.org/spec/1.1/#id932806"],
+)
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for file in snapshot.files:
+        for document in file.documents:
+            yield from _in_document(file, document)
+    for unit in snapshot.units:
+        for resource, field in unit.repeated_keys:
+            yield Finding(
+                resource,
+                field,
+                f"{named(resource)} renders with {code(dotted(field))} twice, and Helm silently keeps only the last.",
+                error=f'mapping key "{field[-1]}" already defined',
+                advice="Put a line with `---` between the objects." if field == ("kind",) else "Write the key once.",
+            )
+
+
+def _in_document(file: SourceFile, document: Document) -> Iterator[Finding]:
+    at_top = [duplicate for duplicate in document.duplicates if duplicate.mapping is document.data]
+    joins_two_objects = {"apiVersion", "kind"} <= {duplicate.key for duplicate in at_top}
+    if joins_two_objects:
+        start = min(duplicate.last[0] for duplicate in at_top)
+        yield Finding(
+            file.location(start, start),
+            (),
+            "A second object starts here with no `---` before it. Its keys replace those of the object above, "
+            "which kubectl and Helm then never install.",
+            error='mapping key "apiVersion" already defined',
+            advice="Put a line with `---` between the objects.",
+            key=f"{_name(document)} ---",
+        )
+    for duplicate in document.duplicates:
+        if not (joins_two_objects and duplicate.mapping is document.data):
+            yield _repeated(file, document, duplicate)
+
+
+def _repeated(file: SourceFile, document: Document, duplicate: Duplicate) -> Finding:
+    key, first_line = duplicate.key, file.line_of(duplicate.first[0])
+    is_harmless = key == "<<" or repr(duplicate.first_value) == repr(duplicate.mapping[key])
+    loss = "" if is_harmless else "kubectl and Helm silently drop the first value, and "
+    return Finding(
+        file.location(duplicate.last[0], duplicate.last[0]),
+        (),
+        f"{code(key)} is already set on line {first_line}: {loss}kustomize refuses the file.",
+        error=f'mapping key "{key}" already defined at line {first_line}',
+        advice="Merge both with `<<: [*one, *other]`." if key == "<<" else "Write the key once.",
+        severity="warning" if is_harmless else None,
+        key=f"{_name(document)} {string_at(duplicate.mapping, 'name')} {key}",
+        patch=_without_repeat(file, duplicate) if is_harmless and key != "<<" else (),
+    )
+
+
+def _name(document: Document) -> str:
+    return f"{string_at(document.data, 'kind')} {string_at(document.data, 'metadata', 'name')}"
+
+
+def _without_repeat(file: SourceFile, duplicate: Duplicate) -> Patch:
+    start, _, end = duplicate.last
+    _, line, end_line = file.location(start, end)
+    if duplicate.mapping.flow or file.text[file.offset_of(line) : start].strip():
+        return ()
+    return (file.replace_lines(line, end_line, ""),)

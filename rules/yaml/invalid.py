@@ -1,0 +1,56 @@
+from collections.abc import Iterator
+
+from rules.core.finding import Finding, code
+from rules.core.registry import Example, rule
+from rules.core.snapshot import Snapshot
+from rules.core.source import SourceFile
+from rules.core.text import Location
+
+
+@rule(
+    "yaml/invalid",
+    "error",
+    summary="A manifest, or a chart's output, is not valid YAML.",
+    what="Reports a file that holds or held manifests and no longer parses, and a chart or kustomization whose "
+    "output no longer does. Workflows, playbooks and other YAML are left alone.",
+    why="kubectl, Helm and kustomize refuse the whole file, and no other rule can read it.",
+    example=Example(
+        wrong="apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\ndata:\n  motd: note: back soon\n",
+        right='apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\ndata:\n  motd: "note: back soon"\n',
+    ),
+    sources=["https://yaml.org/spec/1.1/"],
+)
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for file in snapshot.files:
+        if (problem := file.parsed.problem) and not problem.past_limit:
+            line = file.line_of(problem.offset)
+            yield Finding(
+                Location(file.path, line, line),
+                (),
+                f"This file does not parse, so nothing in it can be installed: {code(problem.message)}.",
+                error=f"error converting YAML to JSON: yaml: line {line}: {problem.message}",
+                advice=_advice(file, line),
+                key="file",
+            )
+    broken_files = {file.path for file in snapshot.files if file.parsed.problem}
+    for unit, failure in snapshot.new_failures():
+        if failure.unparsable and failure.location.path not in broken_files:
+            yield Finding(
+                failure.location,
+                (),
+                f"The {unit.kind} in {code(unit.path or '.')} now renders to text that is not YAML.",
+                error=failure.error,
+                advice="Check the indentation here, such as the number given to `indent` or `nindent`."
+                if unit.kind == "chart"
+                else "",
+                key="output",
+            )
+
+
+def _advice(file: SourceFile, line: int) -> str:
+    text = file.lines(line)
+    if "\t" in text[: len(text) - len(text.lstrip())]:
+        return "The line is indented with a tab; YAML takes only spaces."
+    if text.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        return "This is left over from a merge conflict."
+    return "Quote a value that holds `: `." if text.count(": ") > 1 and "{" not in text else ""

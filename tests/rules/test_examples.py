@@ -1,0 +1,24 @@
+"""Runs the example in each rule's explanation."""
+
+import pytest
+
+from rules.core.registry import all_rules
+from tests.harness import fixed, review, rules_of
+from tests.programs import require
+
+
+@pytest.mark.parametrize("rule", all_rules().values(), ids=all_rules())
+def test_example(rule):
+    example = rule.example
+    if any(path.endswith("Chart.yaml") for path in example.beside):
+        require("helm")
+    base = {**example.beside, **({} if example.old is None else {example.path: example.old})}
+    wrong = {**example.beside, example.path: example.wrong}
+
+    findings = [finding for finding in review(wrong, base).findings if finding.rule == rule.id]
+
+    assert findings
+    assert rule.id not in rules_of(review({**example.beside, example.path: example.right}, base))
+    for finding in findings:
+        if finding.fix:
+            assert rules_of(review(fixed(wrong, finding), base)).count(rule.id) < len(findings)
