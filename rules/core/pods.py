@@ -28,6 +28,7 @@ _WORKLOADS: dict[str, tuple[tuple[str, ...], FieldPath]] = {
     "ScaledJob": (("keda.sh",), ("spec", "jobTargetRef", "template", "spec")),
     "Service": ((_KNATIVE,), _TEMPLATE),
 }
+WORKLOAD_KINDS = tuple(kind for kind in _WORKLOADS if kind != "Service")
 # In these groups, what looks like a pod spec is a pattern to match or a test's expectation.
 _POLICY_GROUPS = (
     "admissionregistration.k8s.io",
@@ -58,6 +59,12 @@ class Scope:
     def label(self) -> str:
         """How a message starts that is about it."""
         return self.pod.owner
+
+    def heirs(self, key: str) -> "list[Container]":
+        """The containers for which a setting in this security context would count."""
+        if isinstance(self, Container):
+            return [self]
+        return [container for container in self.pod.containers if container.context.get(key) is None]
 
 
 class Container(Scope):

@@ -1,0 +1,92 @@
+from collections.abc import Iterator
+
+from rules.core.edits import Add, Edit, Set
+from rules.core.fields import dig, list_at
+from rules.core.finding import Finding, code
+from rules.core.pods import Container
+from rules.core.registry import rule
+from rules.core.snapshot import Snapshot
+from rules.security.examples import on_container
+from rules.security.faults import is_placeholder, literal
+from rules.security.standards import (
+    ON_PURPOSE,
+    STANDARDS,
+    Level,
+    judged,
+    lacks,
+    setter,
+    violation,
+)
+
+_DEFAULT = frozenset(
+    {"AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD", "NET_BIND_SERVICE"}
+    | {"SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT"}
+)
+
+
+@rule(
+    "security/capabilities",
+    "warning",
+    summary="A container adds Linux capabilities, or does not drop them all.",
+    what="An added capability outside the runtime's default set breaks the baseline level, and is an error. "
+    "At the restricted level, `drop` must hold `ALL` and only `NET_BIND_SERVICE` may be added. "
+    "Names are compared exactly: `all` and `CAP_NET_BIND_SERVICE` do not count.",
+    why="Each capability is a part of root's power over the kernel, and most programs need none.",
+    example=on_container(
+        "securityContext:\n  capabilities:\n    drop:\n    - NET_RAW",
+        "securityContext:\n  capabilities:\n    drop:\n    - ALL",
+    ),
+    sources=[STANDARDS],
+)
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for pod, policy in judged(snapshot, "baseline"):
+        restricted = policy.restricted and policy.version >= (1, 22) and not policy.excuses_windows(pod)
+        for container in pod.containers:
+            for index, name in enumerate(list_at(container.context, "capabilities", "add")):
+                if literal(name) and name not in _DEFAULT:
+                    yield _added("baseline", container, index, name)
+                elif literal(name) and name != "NET_BIND_SERVICE" and restricted:
+                    yield _added("restricted", container, index, name)
+            if restricted:
+                yield from _not_dropped(container)
+
+
+def _added(level: Level, container: Container, index: int, name: str) -> Finding:
+    reason = "non-default capabilities" if level == "baseline" else "unrestricted capabilities"
+    advice = "Remove the capability. " + ON_PURPOSE.format("security/capabilities")
+    if (spelling := name.upper().removeprefix("CAP_")) != name and spelling in _DEFAULT:
+        advice = f"The API server knows this capability only as `{spelling}`."
+    return violation(
+        level,
+        container,
+        container.context_field("capabilities", "add", index),
+        f"add {name}",
+        f"adds the capability {code(name)}",
+        refusal=f'{reason} ({setter(container)} must not include "{name}" in securityContext.capabilities.add)',
+        advice=advice,
+    )
+
+
+def _not_dropped(container: Container) -> Iterator[Finding]:
+    field = container.context_field("capabilities", "drop")
+    dropped = dig(container.context, "capabilities", "drop")
+    edit: Edit = Set(field, ["ALL"])
+    if isinstance(dropped, list):
+        if "ALL" in dropped or any(map(is_placeholder, dropped)):
+            return
+        misspelt = [index for index, name in enumerate(dropped) if literal(name).upper() in ("ALL", "CAP_ALL")]
+        edit = Set((*field, misspelt[0]), "ALL") if misspelt else Add(field, "ALL")
+        if not misspelt and not container.pod.is_complete:
+            return
+    elif not lacks(container, "capabilities", "drop"):
+        return
+    yield violation(
+        "restricted",
+        container,
+        field,
+        "drop",
+        "does not drop `ALL` capabilities",
+        refusal=f'unrestricted capabilities ({setter(container)} must set securityContext.capabilities.drop=["ALL"])',
+        advice="Put `ALL`, in capitals, under `capabilities.drop`.",
+        edits=[] if container.pod.is_windows else [edit],
+    )

@@ -1,0 +1,75 @@
+from collections.abc import Iterator
+
+from rules.core.edits import Set
+from rules.core.fields import mapping_at, strings_at
+from rules.core.finding import Finding, code
+from rules.core.pods import Container, all_pods
+from rules.core.registry import Example, rule
+from rules.core.snapshot import Snapshot
+from rules.security.faults import fault
+from rules.security.images import is_dockerfile
+
+_ADVICE = "Use the {} tag, and `kubectl debug` when you need a shell."
+_SHELL_IN_USE = "Something here needs the shell, so change that first."
+_EXAMPLE = 'FROM gcr.io/distroless/static:{}\nCOPY manager /\nENTRYPOINT ["/manager"]\n'
+_HANDLERS = ("livenessProbe", "readinessProbe", "startupProbe")
+
+
+@rule(
+    "security/debug-image",
+    "warning",
+    summary="An image is a distroless `debug` variant, which ships a shell.",
+    what="A container's `image`, or the base of a Dockerfile's last stage, is `gcr.io/distroless/*` with the tag "
+    "`debug` or `debug-nonroot`. Build stages and ephemeral containers are left alone.",
+    why="The `debug` tags add BusyBox, and with it the shell and tools that distroless images exist to leave out.",
+    example=Example(_EXAMPLE.format("debug-nonroot"), _EXAMPLE.format("nonroot"), path="Dockerfile"),
+    sources=["https://github.com/GoogleContainerTools/distroless#debug-images"],
+)
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for pod in snapshot.shared(all_pods):
+        for container in pod.containers:
+            if ":debug" in container.image and "ephemeralContainers" not in container.field:
+                yield from _in_container(container)
+    if changed := sorted(filter(is_dockerfile, snapshot.touched)):
+        yield from _in_dockerfiles(snapshot, changed)
+
+
+def _in_container(container: Container) -> Iterator[Finding]:
+    from rules.security.images.reference import Reference, needs_shell
+
+    image = Reference.parse(container.image)
+    if tag := image.tag_without_debug:
+        handlers = [*map(container.data.get, _HANDLERS), *mapping_at(container.data, "lifecycle").values()]
+        commands = [strings_at(handler, "exec", "command") for handler in handlers]
+        # A debug image's own entry point is the shell.
+        command = strings_at(container.data, "command") or ["sh"]
+        in_use = any(map(needs_shell, [command, *commands]))
+        field = (*container.field, "image")
+        yield fault(
+            container,
+            field,
+            "debug image",
+            f"runs {code(container.image)}, which ships a shell.",
+            advice=_advice(tag, in_use),
+            edits=[] if in_use or image.digest else [Set(field, f"{image.repository}:{tag}")],
+        )
+
+
+def _in_dockerfiles(snapshot: Snapshot, paths: list[str]) -> Iterator[Finding]:
+    from rules.security.images.builds import Builds
+
+    for dockerfile in snapshot.shared(Builds).dockerfiles(paths):
+        if dockerfile.base and (tag := dockerfile.base.tag_without_debug):
+            yield Finding(
+                dockerfile.base_location,
+                (),
+                f"The image that {code(dockerfile.path)} builds is based on "
+                f"{code(f'{dockerfile.base.repository}:{dockerfile.base.tag}')}, which ships a shell.",
+                advice=_advice(tag, dockerfile.needs_shell),
+                key="base image",
+                patch=() if dockerfile.needs_shell else dockerfile.with_base_tag(tag),
+            )
+
+
+def _advice(tag: str, shell_in_use: bool) -> str:
+    return _ADVICE.format(code(tag)) + (f" {_SHELL_IN_USE}" if shell_in_use else "")

@@ -1,0 +1,63 @@
+"""Builds the findings about pods, so that all rules agree on keys, batches and topics."""
+
+from collections.abc import Sequence
+
+from rules.core.edits import Edit
+from rules.core.fields import FieldPath
+from rules.core.finding import Finding, Severity
+from rules.core.pods import Pod, Scope
+
+
+def fault(
+    scope: Scope,
+    field: FieldPath,
+    what: str,
+    message: str,
+    *,
+    error: str = "",
+    advice: str = "",
+    severity: Severity | None = None,
+    edits: Sequence[Edit] = (),
+    told_with: Scope | None = None,
+) -> Finding:
+    """`what` tells the fault from the scope's others, and holds no list index. `message` follows the scope's label.
+
+    All faults of one container share a comment, and so do those of the pod itself.
+    """
+    return Finding(
+        scope.pod.resource,
+        field,
+        f"{scope.label} {message}",
+        error=error,
+        advice=advice,
+        severity=severity,
+        edits=edits,
+        key=f"{_place(scope)}/{what}",
+        batch=_place(told_with or scope),
+        topic=topic_of(scope, what),
+    )
+
+
+def topic_of(scope: Scope, what: str) -> str:
+    """The same in `config/` and in what is generated from it, where the workload's name has gained a prefix."""
+    pod = scope.pod
+    workload = pod.name if pod.is_in_csv else pod.resource.name
+    return f"{workload.rpartition('-')[2]}/{'' if scope is pod else scope.name}/{what}"
+
+
+def is_placeholder(value: object) -> bool:
+    """Text that something else fills in later, such as the `${NAME}` of an OpenShift Template."""
+    return isinstance(value, str) and any(opening in value for opening in ("${", "$(", "{{"))
+
+
+def literal(value: object) -> str:
+    """A string whose value is known, or else the empty one."""
+    return value if isinstance(value, str) and not is_placeholder(value) else ""
+
+
+def integer(value: object) -> int | None:
+    return value if isinstance(value, int) and not isinstance(value, bool) else None
+
+
+def _place(scope: Scope) -> str:
+    return f"pod {scope.name}" if isinstance(scope, Pod) else f"pod {scope.pod.name}/container {scope.name}"

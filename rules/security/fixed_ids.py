@@ -1,0 +1,70 @@
+"""What the rules about OpenShift's per-namespace ids share."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from rules.core.edits import Edit
+from rules.core.fields import dig
+from rules.core.finding import Finding, Severity, code
+from rules.core.pods import WORKLOAD_KINDS, Pod, Scope, all_pods, pods_in
+from rules.core.snapshot import Snapshot
+from rules.security.faults import fault
+
+SCC_DOCS = "https://github.com/openshift/apiserver-library-go/tree/master/pkg/securitycontextconstraints"
+
+_REFUSAL = "unable to validate against any security context constraint: … "
+_GRANT_WORDS = ("system:openshift:scc:", "securitycontextconstraints", "SecurityContextConstraints")
+
+
+class FixedId(NamedTuple):
+    scope: Scope
+    steps: tuple[str, ...]  # Within the security context.
+    value: Any
+    severity: Severity
+    # A granted SCC that would allow the value, but that refuses the pod's seccomp profile.
+    spoilt_grant: str = ""
+
+    def finding(self, message: str, error: str, advice: str, edits: Sequence[Edit]) -> Finding:
+        if self.spoilt_grant:
+            message += f". The {code(self.spoilt_grant)} SCC would allow it, but refuses pods with a seccomp profile"
+            error, advice, edits = "seccomp may not be set", "Grant `nonroot-v2` instead.", ()
+        return fault(
+            self.scope,
+            self.scope.context_field(*self.steps),
+            ".".join(self.steps),
+            f"{message}.",
+            error=_REFUSAL + error,
+            advice=advice,
+            severity=self.severity,
+            edits=edits,
+        )
+
+
+def fixed_ids(snapshot: Snapshot, steps: tuple[str, ...], is_fixed: Callable[[Any], bool]) -> Iterator[FixedId]:
+    """The values of one security context field that no SCC of their pod allows."""
+    for pod in snapshot.shared(_pods_at_stake):
+        setting = snapshot.settings(pod.resource.path).openshift
+        fixed = [(scope, value) for scope in pod.scopes if is_fixed(value := dig(scope.context, *steps))]
+        if setting is False or not fixed:
+            continue
+        from rules.security.openshift.platform import Platform
+
+        platform = snapshot.shared(Platform)
+        usable = platform.constraints(pod)
+        has_seccomp = any(scope.context.get("seccompProfile") for scope in pod.scopes)
+        for scope, value in fixed:
+            allowing = [scc for scc in usable if scc.allows(steps[0], value)]
+            if not allowing:
+                severity: Severity = "error" if setting is True or platform.is_openshift(pod) else "warning"
+                yield FixedId(scope, steps, value, severity)
+            elif has_seccomp and not any(scc.allows_seccomp for scc in allowing):
+                yield FixedId(scope, steps, value, "notice", allowing[0].name)
+
+
+def _pods_at_stake(snapshot: Snapshot) -> list[Pod]:
+    """The changed pods, and their untouched neighbours too where the change may take an SCC away."""
+    old = snapshot.before or snapshot
+    if not any(word in file.text for file in old.files for word in _GRANT_WORDS):
+        return snapshot.shared(all_pods)
+    units = snapshot.units_with(WORKLOAD_KINDS)
+    return [pod for unit in units for resource in unit.resources for pod in pods_in(resource)]

@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+
+from rules.core.finding import Finding
+from rules.core.registry import rule
+from rules.core.snapshot import Snapshot
+from rules.security.examples import on_pod
+from rules.security.standards import (
+    ON_PURPOSE,
+    STANDARDS,
+    judged,
+    quoted_boolean,
+    violation,
+)
+
+_SHARED = {"hostNetwork": "network", "hostPID": "process IDs", "hostIPC": "IPC namespace"}
+
+
+@rule(
+    "security/host-namespaces",
+    "error",
+    summary="A pod shares the node's network, process IDs or IPC namespace.",
+    what="`hostNetwork`, `hostPID` or `hostIPC` set to `true`.",
+    why="The pod can then see and reach what runs on the node. The baseline level forbids it.",
+    example=on_pod("hostPID: true"),
+    sources=[STANDARDS],
+)
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for pod, _ in judged(snapshot, "baseline"):
+        for key, shared in _SHARED.items():
+            yield from quoted_boolean(pod, key)
+            if pod.data.get(key) is True:
+                yield violation(
+                    "baseline",
+                    pod,
+                    (*pod.field, key),
+                    key,
+                    f"shares the node's {shared}",
+                    refusal=f"host namespaces ({key}=true)",
+                    advice=f"Remove `{key}`. " + ON_PURPOSE.format("security/host-namespaces"),
+                )

@@ -1,0 +1,41 @@
+from collections.abc import Iterator
+
+from rules.core.fields import mappings_at, string_at
+from rules.core.finding import Finding, code
+from rules.core.registry import rule
+from rules.core.snapshot import Snapshot
+from rules.security.examples import on_pod
+from rules.security.standards import (
+    ON_PURPOSE,
+    STANDARDS,
+    judged,
+    violation,
+)
+
+
+@rule(
+    "security/host-path",
+    "error",
+    summary="A pod mounts a path of the node.",
+    what="A volume with a `hostPath` source.",
+    why="The node's files include other pods' secrets and the container runtime's socket. "
+    "The baseline level forbids such volumes, read-only ones too.",
+    example=on_pod(
+        "volumes:\n- name: cache\n  hostPath:\n    path: /var/cache", "volumes:\n- name: cache\n  emptyDir: {}"
+    ),
+    sources=[STANDARDS],
+)
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for pod, _ in judged(snapshot, "baseline"):
+        for place, volume in mappings_at(pod.data, "volumes"):
+            if isinstance(volume.get("hostPath"), dict):
+                name = string_at(volume, "name")
+                yield violation(
+                    "baseline",
+                    pod,
+                    (*pod.field, *place, "hostPath"),
+                    f"hostPath {name}",
+                    f"mounts a path of the node as volume {code(name)}",
+                    refusal=f'hostPath volumes (volume "{name}")',
+                    advice="Use an `emptyDir` or a PersistentVolumeClaim. " + ON_PURPOSE.format("security/host-path"),
+                )

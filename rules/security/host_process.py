@@ -1,0 +1,39 @@
+from collections.abc import Iterator
+
+from rules.core.fields import dig
+from rules.core.finding import Finding
+from rules.core.registry import rule
+from rules.core.snapshot import Snapshot
+from rules.security.examples import on_pod
+from rules.security.standards import (
+    ON_PURPOSE,
+    STANDARDS,
+    judged,
+    setter,
+    violation,
+)
+
+
+@rule(
+    "security/host-process",
+    "error",
+    summary="A Windows container runs as a process of the host.",
+    what="`windowsOptions.hostProcess: true` in the security context of a pod or container.",
+    why="A HostProcess container has the run of its Windows node. The baseline level forbids it.",
+    example=on_pod("hostNetwork: true\nsecurityContext:\n  windowsOptions:\n    hostProcess: true"),
+    sources=[STANDARDS],
+)
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for pod, _ in judged(snapshot, "baseline"):
+        for scope in pod.scopes:
+            if dig(scope.context, "windowsOptions", "hostProcess") is True:
+                yield violation(
+                    "baseline",
+                    scope,
+                    scope.context_field("windowsOptions", "hostProcess"),
+                    "hostProcess",
+                    "runs as a process of its Windows host",
+                    refusal=f"hostProcess ({setter(scope)} must not set "
+                    "securityContext.windowsOptions.hostProcess=true)",
+                    advice="Remove `hostProcess`. " + ON_PURPOSE.format("security/host-process"),
+                )

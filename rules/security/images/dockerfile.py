@@ -1,0 +1,109 @@
+"""What a Dockerfile's last stage is based on and runs as, with every `ARG` at its default."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from rules.core.text import Location, Patch, TextFile
+from rules.security.images.instructions import Instruction, Variables, expand, instructions
+from rules.security.images.reference import NONROOT_UID, Reference, User, needs_shell
+
+MOST_VARIABLES = 1000  # In a stage. Each later stage copies them.
+
+
+@dataclass
+class _Stage:
+    base: Reference | None  # The outside image, also through earlier stages.
+    base_at: Instruction
+    user: User | None
+    user_at: Instruction  # Its `USER`, or the `FROM` that it has its user from.
+    variables: dict[str, str | None] = field(default_factory=dict)
+    environment: frozenset[str] = frozenset()  # The variables from `ENV`, which no `ARG` overrides.
+    needs_shell: bool = False
+
+
+class Dockerfile:
+    """`base` and `user` are None where the file does not decide them."""
+
+    def __init__(self, file: TextFile) -> None:
+        self._file = file
+        self.path = file.path
+        stage = _last_stage(instructions(file.text))
+        self.base, self.user, self.needs_shell = stage.base, stage.user, stage.needs_shell
+        self.base_location = Location(file.path, stage.base_at.line, stage.base_at.end_line)
+        self.user_location = Location(file.path, stage.user_at.line, stage.user_at.end_line)
+
+    def with_numeric_user(self) -> Patch:
+        """Only `nonroot` has a known number, unless the file makes a user of its own."""
+        if self.user != User("nonroot") or re.search("useradd|adduser", self._file.text):
+            return ()
+        return self._replaced(self.user_location, r"""(?<![\w${-])nonroot(?=[\s:"']|$)""", NONROOT_UID)
+
+    def with_base_tag(self, tag: str) -> Patch:
+        """Nothing where a digest pins the image, or a variable holds the tag."""
+        if self.base is None or self.base.digest:
+            return ()
+        return self._replaced(self.base_location, rf":{re.escape(self.base.tag)}(?![\w.}}-])", f":{tag}")
+
+    def _replaced(self, where: Location, pattern: str, replacement: str) -> Patch:
+        text, count = re.subn(pattern, lambda _: replacement, self._file.lines(where.line, where.end_line))
+        return (self._file.replace_lines(where.line, where.end_line, text),) if count else ()
+
+
+def _last_stage(steps: Iterable[Instruction]) -> _Stage:
+    nowhere = Instruction("", "", 1, 1)
+    stage = preamble = _Stage(None, nowhere, None, nowhere)
+    named: dict[str, _Stage] = {}
+    for step in steps:
+        words = step.words
+        if not words:
+            continue
+        if step.keyword == "FROM":
+            stage = _started(step, expand(words[0], preamble.variables), named)
+            if len(words) == 3 and words[1].lower() == "as":
+                named[words[2].lower()] = stage
+        elif step.keyword == "USER" and stage is not preamble:
+            user = expand(words[0], stage.variables)
+            name = (user or "").partition(":")[0]
+            stage.user, stage.user_at = User(name) if name else None, step
+        elif step.keyword in ("ARG", "ENV"):
+            _declare(step, stage, preamble.variables)
+        elif step.keyword in ("RUN", "CMD", "ENTRYPOINT"):
+            stage.needs_shell = stage.needs_shell or _runs_in_shell(step)
+    return stage
+
+
+def _started(step: Instruction, image: str | None, named: dict[str, _Stage]) -> _Stage:
+    if image and (parent := named.get(image.lower())):
+        return replace(parent, variables=dict(parent.variables))
+    base = Reference.parse(image) if image else None
+    return _Stage(base, step, base.user if base else None, step)
+
+
+def _declare(step: Instruction, stage: _Stage, preamble: Variables) -> None:
+    words = step.words
+    if step.keyword == "ENV" and "=" not in words[0]:
+        words = [f"{words[0]}={' '.join(words[1:])}"]
+    declared: dict[str, str | None] = {}
+    for name, equals, default in (word.partition("=") for word in words):
+        if step.keyword == "ENV" or name not in stage.environment:
+            inherited = preamble.get(name, stage.variables.get(name))
+            declared[name] = expand(default, stage.variables) if equals else inherited
+    if len(stage.variables) + len(declared) > MOST_VARIABLES:
+        stage.variables.clear()  # Unknown is a safe answer, and a stale value is not.
+        stage.environment = frozenset()
+    else:
+        stage.variables.update(declared)
+        stage.environment |= declared.keys() if step.keyword == "ENV" else set()
+
+
+def _runs_in_shell(step: Instruction) -> bool:
+    if not step.arguments.startswith("["):
+        return True
+    try:
+        command = [str(word) for word in json.loads(step.arguments)]
+    except (ValueError, RecursionError):
+        return True
+    # A `CMD` may hold only the arguments of the entry point.
+    return needs_shell(command) and not (step.keyword == "CMD" and command[0].startswith("-"))

@@ -1,0 +1,123 @@
+"""Whether a pod is meant for OpenShift, and which SCCs it may use there."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from rules.core.fields import strings_at
+from rules.core.grants import BINDING_KINDS, Account, Grants, account_named, roles_in
+from rules.core.pods import Pod
+from rules.core.resource import Resource, Unit
+from rules.core.snapshot import Repository, Snapshot
+from rules.security.openshift.constraints import BUILT_IN, USER_NAMESPACE, Constraint, defined_by, unknown
+from rules.security.openshift.signs import SCC_ROLE, WORDS, holds_sign, is_sign
+
+_HINTS = ("openshift", "ocp", "scc", "route", "annotations", "role", "rbac")
+_USE = ("use", "security.openshift.io", "securitycontextconstraints")
+_EVERY_SCC = "privileged"  # It allows all that the others do.
+
+
+class _Installed:
+    """What some resources say about OpenShift."""
+
+    def __init__(self, resources: list[Resource]) -> None:
+        self._resources = resources
+        self._grants = Grants(resources)
+        self._names: dict[Account, set[str]] = {}
+        self._listed: dict[str, list[tuple[str, str]]] = defaultdict(list)  # By account: its namespace and an SCC.
+        self.defined: dict[str, Constraint] = {}
+        for scc in resources:
+            if scc.kind == "SecurityContextConstraints":
+                self.defined[scc.name] = defined_by(scc)
+                for member in (*strings_at(scc.data, "users"), *strings_at(scc.data, "groups")):
+                    if account := account_named(member):
+                        self._listed[account.name].append((account.namespace, scc.name))
+
+    @cached_property
+    def has_sign(self) -> bool:
+        return any(map(is_sign, self._resources))
+
+    def granted(self, account: Account) -> set[str]:
+        """The names of the SCCs that an account may use."""
+        if account not in self._names:
+            self._names[account] = set(self._granted(account))
+        return self._names[account]
+
+    def _granted(self, account: Account) -> Iterator[str]:
+        for namespace, name in (*self._listed[account.name], *self._listed["*"]):
+            if not namespace or account.namespace in ("", namespace):
+                yield name
+        for binding in self._grants.bindings_of(account):
+            if binding.role_name.startswith(SCC_ROLE):
+                yield binding.role_name.removeprefix(SCC_ROLE)
+            elif (binding.role_kind, binding.role_name) == ("ClusterRole", "cluster-admin"):
+                yield _EVERY_SCC
+        for role in self._grants.roles_of(account):
+            for rule in role.rules:
+                if rule._replace(names=[]).allows(*_USE):
+                    yield from rule.names or [_EVERY_SCC]
+
+
+class _Project:
+    """The files of a project that mention OpenShift, from one search."""
+
+    def __init__(self, repository: Repository, near: str) -> None:
+        self._repository = repository
+        self._near = near
+        self._files = repository.search(WORDS, near=near, hints=_HINTS)
+
+    @cached_property
+    def has_sign(self) -> bool:
+        return any(map(holds_sign, sorted(self._files, key=lambda file: len(file.text))))
+
+    @cached_property
+    def installed(self) -> _Installed:
+        files = (file for file in self._files if SCC_ROLE in file.text or "security.openshift.io" in file.text)
+        # A CSV's permissions count for its own bundle alone.
+        resources = [
+            resource for file in files for resource in file.resources if resource.kind != "ClusterServiceVersion"
+        ]
+        if any(map(roles_in, resources)):
+            # The binding to such a role need not mention OpenShift.
+            resources += self._repository.find(BINDING_KINDS, near=self._near, hints=_HINTS)
+        return _Installed(resources)
+
+
+class Platform:
+    """Ask for it through `snapshot.shared`."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._units: dict[Unit | None, _Installed] = {}
+        self._projects: dict[str, _Project] = {}
+
+    def is_openshift(self, pod: Pod) -> bool:
+        return self._unit(pod).has_sign or self._project(pod).has_sign
+
+    def constraints(self, pod: Pod) -> list[Constraint]:
+        """The SCCs that may admit a pod, but for `restricted-v2`, which everyone has."""
+        unit, project = self._unit(pod), self._project(pod).installed
+        required = pod.annotations.get("openshift.io/required-scc")
+        if required and isinstance(required, str):
+            names = {required}
+        else:
+            account = Account(pod.resource.namespace if not pod.is_in_csv else "", pod.account)
+            names = unit.granted(account) | project.granted(account) | {USER_NAMESPACE.name}
+        in_user_namespace = pod.data.get("hostUsers") is False and USER_NAMESPACE.name in names
+        return ([USER_NAMESPACE] if in_user_namespace else []) + [
+            unit.defined.get(name) or project.defined.get(name) or BUILT_IN.get(name) or unknown(name)
+            for name in sorted(names)
+        ]
+
+    def _unit(self, pod: Pod) -> _Installed:
+        unit = self._snapshot.unit_of(pod.resource)
+        if unit not in self._units:
+            self._units[unit] = _Installed(unit.resources if unit else [])
+        return self._units[unit]
+
+    def _project(self, pod: Pod) -> _Project:
+        repository, path = self._snapshot.repository, pod.resource.path
+        folder = repository.project(path)
+        if folder not in self._projects:
+            self._projects[folder] = _Project(repository, path)
+        return self._projects[folder]

@@ -1,0 +1,59 @@
+from collections.abc import Iterator
+
+from rules.core.edits import Set
+from rules.core.fields import strings_at
+from rules.core.finding import Finding
+from rules.core.pods import Container
+from rules.core.registry import rule
+from rules.core.snapshot import Snapshot
+from rules.security.examples import on_container
+from rules.security.standards import (
+    STANDARDS,
+    judged,
+    lacks,
+    quoted_boolean,
+    setter,
+    violation,
+)
+
+_KEY = "allowPrivilegeEscalation"
+
+
+@rule(
+    "security/privilege-escalation",
+    "warning",
+    summary="A container may gain privileges.",
+    what="A container whose `allowPrivilegeEscalation` is not `false`. It cannot be set on the pod.",
+    why="Without it, a setuid program such as `sudo` gives a process more rights than its parent has. "
+    "The restricted level requires it, except in Windows pods.",
+    example=on_container("", "securityContext:\n  allowPrivilegeEscalation: false"),
+    sources=[STANDARDS],
+)
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for pod, policy in judged(snapshot, "baseline"):
+        required = policy.restricted and not policy.excuses_windows(pod)
+        for container in pod.containers:
+            yield from quoted_boolean(container, "securityContext", _KEY)
+            if required and (container.context.get(_KEY) is True or lacks(container, _KEY)):
+                field = container.context_field(_KEY)
+                obstacle = escalates_through(container)
+                yield violation(
+                    "restricted",
+                    container,
+                    field,
+                    _KEY,
+                    "allows privilege escalation",
+                    refusal=f"{_KEY} != false ({setter(container)} must set securityContext.{_KEY}=false)",
+                    advice=f"Remove {obstacle} first, then set `{_KEY}: false`."
+                    if obstacle
+                    else f"Set `{_KEY}: false`.",
+                    edits=[] if obstacle or pod.is_windows else [Set(field, False)],
+                )
+
+
+def escalates_through(container: Container) -> str:
+    """The setting beside which escalation cannot be switched off, if there is one."""
+    if container.context.get("privileged") in (True, "true"):
+        return "`privileged`"
+    added = strings_at(container.context, "capabilities", "add")
+    return "`SYS_ADMIN`" if "SYS_ADMIN" in added or "CAP_SYS_ADMIN" in added else ""

@@ -1,0 +1,39 @@
+from collections.abc import Iterator
+
+from rules.core.finding import Finding
+from rules.core.registry import rule
+from rules.core.snapshot import Snapshot
+from rules.security.examples import on_container
+from rules.security.standards import (
+    ON_PURPOSE,
+    STANDARDS,
+    judged,
+    quoted_boolean,
+    setter,
+    violation,
+)
+
+
+@rule(
+    "security/privileged",
+    "error",
+    summary="A container is privileged.",
+    what="`privileged: true` in a container's security context.",
+    why="A privileged container has every capability and the node's devices. The baseline level forbids it.",
+    example=on_container("securityContext:\n  privileged: true"),
+    sources=[STANDARDS],
+)
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for pod, _ in judged(snapshot, "baseline"):
+        for container in pod.containers:
+            yield from quoted_boolean(container, "securityContext", "privileged")
+            if container.context.get("privileged") is True:
+                yield violation(
+                    "baseline",
+                    container,
+                    container.context_field("privileged"),
+                    "privileged",
+                    "is privileged",
+                    refusal=f"privileged ({setter(container)} must not set securityContext.privileged=true)",
+                    advice="Remove `privileged`. " + ON_PURPOSE.format("security/privileged"),
+                )

@@ -1,0 +1,42 @@
+from collections.abc import Iterator
+
+from rules.core.finding import Finding
+from rules.core.registry import rule
+from rules.core.snapshot import Snapshot
+from rules.security.examples import on_container
+from rules.security.faults import integer
+from rules.security.standards import (
+    ON_PURPOSE,
+    STANDARDS,
+    judged,
+    setter,
+    violation,
+)
+
+
+@rule(
+    "security/run-as-root",
+    "warning",
+    summary="A pod or container asks to run as root.",
+    what="`runAsUser: 0` on a pod or container. From Kubernetes 1.35, `hostUsers: false` excuses it.",
+    why="A process that escapes such a container is root on the node. The restricted level forbids it, "
+    "on the pod even if every container names another user.",
+    example=on_container("securityContext:\n  runAsUser: 0", "securityContext:\n  runAsNonRoot: true"),
+    sources=[STANDARDS],
+)
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for pod, policy in judged(snapshot, "restricted"):
+        if policy.version < (1, 23) or policy.excuses_user_namespace(pod):
+            continue
+        for scope in pod.scopes:
+            if integer(scope.context.get("runAsUser")) == 0:
+                yield violation(
+                    "restricted",
+                    scope,
+                    scope.context_field("runAsUser"),
+                    "runAsUser=0",
+                    "asks to run as root",
+                    refusal=f"runAsUser=0 ({setter(scope)} must not set runAsUser=0)",
+                    advice="Remove `runAsUser`, and build the image with a numeric `USER`. "
+                    + ON_PURPOSE.format("security/run-as-root"),
+                )
