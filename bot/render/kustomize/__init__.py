@@ -10,6 +10,6 @@ def render_kustomizations(request: Request) -> tuple[Rendering, Rendering]:
     folders = {folder for folder, _, name in (path.rpartition("/") for path in paths) if name in FILE_NAMES}
     if not folders or not request.touched:
         return Rendering(), Rendering()
-    from bot.render.kustomize.sides import render_sides  # Most trees have no use for it.
+    from bot.render.kustomize.sides import Sides  # Most trees have no use for it.
 
-    return render_sides(request, folders)
+    return Sides(request, folders).render()

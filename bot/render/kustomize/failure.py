@@ -13,7 +13,7 @@ from rules.core.source import SourceFile
 from rules.core.text import Location
 
 # What an error says, and the fields of a kustomization in which to look for the words that it quotes.
-_NAMED_ENTRIES = {
+_NAMED_ENTRIES: dict[str, list[tuple[str, ...]]] = {
     r"resource with name (\S+) does not match": [("replicas", EACH, "name")],
     r"var '\{?(\w+)": [("vars", EACH, "name")],
     r"(?:nothing selected by|multiple matches for selector) \S*/(\S+)\.": [("replacements", EACH, "source", "name")],

@@ -16,7 +16,10 @@ _CLUSTER_SCOPED = (
     *("PodSecurityPolicy", "PriorityClass", "RuntimeClass", "StorageClass", "MutatingWebhookConfiguration"),
     *("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration"),
 )
-_METADATA_SETTINGS = {"labels": [("commonLabels",), ("labels", EACH, "pairs")], "annotations": [("commonAnnotations",)]}
+_METADATA_SETTINGS: dict[str, list[tuple[str, ...]]] = {
+    "labels": [("commonLabels",), ("labels", EACH, "pairs")],
+    "annotations": [("commonAnnotations",)],
+}
 
 
 class Replayed(NamedTuple):

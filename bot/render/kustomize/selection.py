@@ -1,6 +1,6 @@
 """Chooses what to build on each side, so that a fault which was there before is found on both."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from bot.render.kustomize.graph import Graph, Top
@@ -28,13 +28,13 @@ def select(old: Graph, new: Graph, touched: Collection[str]) -> Selection:
     return Selection(old.tops(was), new.tops(now), folders[MAX_BUILDS:])
 
 
-def resource_files(tops: dict[str, Top]) -> set[str]:
-    return {path for top in tops.values() for path in top.files("resource")}
+def resource_files(tops: Iterable[Top]) -> set[str]:
+    return {path for top in tops for path in top.files("resource")}
 
 
 def _built_only_by(tops: dict[str, Top], other_side: dict[str, Top]) -> set[str]:
     """The resource files that one side builds and the other does not."""
-    return resource_files(tops) - resource_files(other_side)
+    return resource_files(tops.values()) - resource_files(other_side.values())
 
 
 def _builders(graph: Graph, paths: set[str]) -> set[str]:

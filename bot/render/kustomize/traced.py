@@ -67,7 +67,8 @@ class Traced:
             self.removed.pop(key, None)
 
     def remove(self, key: str, cause: Spot) -> None:
-        if isinstance(self.children, dict) and self.children.pop(key, None):
+        if isinstance(self.children, dict) and key in self.children:
+            del self.children[key]
             self.removed[key] = cause
 
 
