@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from rules.core.fields import FieldPath, mapping_at, mappings_at, string_at, strings_at
+from rules.core.fields import FieldPath, list_at, mapping_at, mappings_at, string_at, strings_at
 from rules.core.resource import Resource
 
 T = TypeVar("T")
@@ -43,6 +43,11 @@ class PolicyRule(NamedTuple):
             and any(spelling in self.resources for spelling in _spellings(resource))
             and (not self.names or name in self.names)
         )
+
+    def entry(self, key: str, value: str) -> FieldPath:
+        """The path of a value in one of its lists, or of the list if it is not there."""
+        values = list_at(self.resource.data, *self.field, key)
+        return (*self.field, key, values.index(value)) if value in values else (*self.field, key)
 
 
 class Role:

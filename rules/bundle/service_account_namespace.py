@@ -1,0 +1,122 @@
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from rules.bundle import examples
+from rules.bundle.contents import CSV, SDK_VALIDATOR, Bundle, bundles
+from rules.bundle.object_namespace import NAMESPACE, NAMESPACE_FORBIDDEN, OLM_DECIDES
+from rules.bundle.sources import Sources, touched_sources
+from rules.core.edits import Add, Edit, Remove
+from rules.core.fields import list_at
+from rules.core.finding import Finding, code, named
+from rules.core.grants import CSV_INSTALL, Account, Binding, Grants, Subject, is_binding
+from rules.core.registry import Example, rule
+from rules.core.resource import Resource
+from rules.core.snapshot import Snapshot
+
+_Mentions = dict[Account, list[tuple[Binding, Subject]]]
+_INSTEAD = (
+    "Delete the line if the account may live beside the operator. If it is needed in {}, have the operator create it "
+    "there when it runs: a bundle cannot."
+)
+
+
+@rule(
+    "bundle/service-account-namespace",
+    "error",
+    summary="A ServiceAccount in a bundle, or on its way into one, names a namespace.",
+    what="""\
+It is an error in a bundle. It is a warning for an account that `config/manifests/kustomization.yaml` includes, when
+its namespace is neither the manager's nor the build's.
+
+The fix deletes the line and mends the bindings that name the old namespace. In a bundle, a ClusterRoleBinding cannot
+leave the namespace open, so its grant moves to the CSV's `clusterPermissions`.""",
+    why=f"""\
+{OLM_DECIDES}. In a bundle the line fails `operator-sdk bundle validate`. From `config/` it is stripped without a word,
+and the workload that expects the account in the other namespace cannot start. An account that must live elsewhere has
+to be created by the running operator.""",
+    example=Example(
+        wrong=examples.manifest("ServiceAccount", "cache-worker", "cache-jobs"),
+        right=examples.manifest("ServiceAccount", "cache-worker"),
+        path="bundle/manifests/worker.yaml",
+        beside=examples.BUNDLE,
+    ),
+    sources=[SDK_VALIDATOR],
+)
+def service_account_namespace(snapshot: Snapshot) -> Iterator[Finding]:
+    for bundle in snapshot.shared(bundles):
+        yield from _in_bundle(bundle)
+    for sources in touched_sources(snapshot):
+        yield from _in_sources(sources)
+
+
+def _in_bundle(bundle: Bundle) -> Iterator[Finding]:
+    accounts = [account for account in bundle.of_kind("ServiceAccount") if account.namespace]
+    if not accounts:
+        return
+    mentions, grants = _mentions(bundle.resources), Grants(bundle.resources)
+    for account in accounts:
+        edits: dict[Resource, list[Edit]] = defaultdict(list, {account: [Remove(NAMESPACE)]})
+        advice = [_INSTEAD.format(code(account.namespace))]
+        for binding, subject in mentions[Account(account.namespace, account.name)]:
+            resource = binding.resource
+            rules = [rule for role in grants.roles_bound_by(binding) for rule in list_at(role.resource.data, "rules")]
+            if resource.kind == "RoleBinding":
+                edits[resource].append(Remove((*subject.field, "namespace")))
+                advice.append(f"Drop the namespace from the subject of {named(resource)} too.")
+                continue
+            advice.append(
+                f"{named(resource)} names the same namespace: move its grant to the CSV's `clusterPermissions`, "
+                "which follow the operator."
+            )
+            if rules:
+                edits[resource].append(Remove(subject.field))
+                permissions = {"serviceAccountName": account.name, "rules": rules}
+                edits[bundle.of_kind(CSV)[0]].append(Add((*CSV_INSTALL, "clusterPermissions"), permissions))
+        yield Finding(
+            account,
+            NAMESPACE,
+            f"{named(account)} names the namespace {code(account.namespace)}, which fails bundle validation. "
+            f"{OLM_DECIDES}.",
+            error=NAMESPACE_FORBIDDEN,
+            advice=" ".join(advice),
+            edits=edits,
+            topic=f"namespace of {account.name}",
+        )
+
+
+def _in_sources(sources: Sources) -> Iterator[Finding]:
+    mentions = _mentions(sources.resources)
+    for account in sources.resources:
+        if (
+            account.kind != "ServiceAccount"
+            or not account.namespace
+            or account.namespace in sources.operator_namespaces
+        ):
+            continue
+        edits: dict[Resource, list[Edit]] = defaultdict(list, {account: [Remove(NAMESPACE)]})
+        advice = [_INSTEAD.format(code(account.namespace))]
+        for binding, subject in mentions[Account(account.namespace, account.name)]:
+            edits[binding.resource].append(Remove((*subject.field, "namespace")))
+            advice.append(
+                f"Drop the namespace from the subject of {named(binding.resource)} too: kustomize fills it in."
+            )
+        yield Finding(
+            account,
+            NAMESPACE,
+            f"{named(account)} will not be created in {code(account.namespace)}. `make bundle` drops the namespace "
+            "without a word, and OLM puts every object in the operator's namespace.",
+            advice=" ".join(advice),
+            severity="warning",
+            edits=edits,
+            topic=f"namespace of {account.name}",
+        )
+
+
+def _mentions(resources: Iterable[Resource]) -> _Mentions:
+    """The subjects that spell out an account's namespace."""
+    mentions: _Mentions = defaultdict(list)
+    for binding in map(Binding, filter(is_binding, resources)):
+        for subject in binding.subjects:
+            if subject.kind == "ServiceAccount":
+                mentions[Account(subject.namespace, subject.name)].append((binding, subject))
+    return mentions

@@ -1,0 +1,75 @@
+"""What `make bundle` builds from, as written. kustomize overwrites namespaces, so its output cannot tell."""
+
+import posixpath
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rules.bundle.contents import CSV
+from rules.core.fields import string_at, strings_at
+from rules.core.rendered import KUSTOMIZATION_NAMES
+from rules.core.resource import Resource
+from rules.core.snapshot import Repository, Snapshot
+
+_ROOT = "config/manifests"
+_KINDS_OF_INTEREST = ("ServiceAccount", "Deployment", CSV)
+
+
+class Sources(NamedTuple):
+    resources: list[Resource]  # At least all accounts, deployments and bindings of accounts.
+    operator_namespaces: set[str]  # Those that stand for wherever the operator is installed.
+
+
+def touched_sources(snapshot: Snapshot) -> Iterator[Sources]:
+    """Of each project with a CSV in which the change may have added an account."""
+    repository = snapshot.repository
+    paths = [path for path in snapshot.touched if path.endswith((".yaml", ".yml", ".json", "Kustomization"))]
+    roots = {path: root for path in paths if (root := _root_above(repository, path))}
+    # The old side has nothing to go by: the account may have been in a file that the change only renames.
+    relevant = (
+        roots[file.path]
+        for file in repository.files(roots)
+        if "ServiceAccount" in file.text or posixpath.basename(file.path) in KUSTOMIZATION_NAMES
+    )
+    for root in sorted(set(relevant if snapshot.before else roots.values())):
+        sources = _follow(repository, root)
+        has_csv_file = any("clusterserviceversion" in path for path in repository.below(posixpath.dirname(root)))
+        if has_csv_file or any(resource.kind == CSV for resource in sources.resources):
+            yield sources
+
+
+def _root_above(repository: Repository, path: str) -> str | None:
+    while path:
+        path = posixpath.dirname(path)
+        if root := _kustomization_in(repository, posixpath.join(path, _ROOT)):
+            return root
+    return None
+
+
+def _kustomization_in(repository: Repository, folder: str) -> str | None:
+    paths = (posixpath.normpath(posixpath.join(folder, name)) for name in KUSTOMIZATION_NAMES)
+    return next((path for path in paths if path in repository.paths), None)
+
+
+def _follow(repository: Repository, root: str) -> Sources:
+    """One batch of reads for each level of kustomizations, and one for what they list."""
+    seen = {root}
+    level = {root: ""}  # Each file with the namespace of the outermost kustomization that sets one.
+    listed: dict[str, str] = {}
+    while level:
+        outer, level = level, {}
+        for file in repository.files(outer):
+            data = file.documents[0].data if file.documents else None
+            namespace = outer[file.path] or string_at(data, "namespace")
+            for entry in (entry for key in ("resources", "bases", "components") for entry in strings_at(data, key)):
+                path = posixpath.normpath(posixpath.join(posixpath.dirname(file.path), entry))
+                inner = _kustomization_in(repository, path)
+                if inner and inner not in seen:
+                    seen.add(inner)
+                    level[inner] = namespace
+                elif not inner and "/crd/bases/" not in path:
+                    listed.setdefault(path, namespace)
+    files = (file for file in repository.files(listed) if any(kind in file.text for kind in _KINDS_OF_INTEREST))
+    resources = [resource for file in files for resource in file.resources]
+    deployments = [resource for resource in resources if resource.kind == "Deployment"]
+    built = {listed[resource.path] for resource in deployments or resources}
+    return Sources(resources, {"system", *built, *(deployment.namespace for deployment in deployments)})

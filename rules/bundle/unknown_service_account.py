@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+
+from rules.bundle import examples
+from rules.bundle.contents import CSV, bundles, deployment_accounts
+from rules.core.edits import Set
+from rules.core.finding import Finding, code
+from rules.core.grants import csv_permissions
+from rules.core.registry import Example, rule
+from rules.core.snapshot import Snapshot
+
+
+@rule(
+    "bundle/unknown-service-account",
+    "error",
+    summary="A deployment in the CSV runs as an account that OLM will not create.",
+    what="""\
+Reports a `serviceAccountName` that is not `default`, and is in neither `permissions` nor `clusterPermissions` nor a
+manifest of the bundle. Where the CSV declares exactly one account, the fix uses that.""",
+    why="Validation passes, and then no pod of the deployment is admitted, so the install never finishes.",
+    example=Example(wrong=examples.csv(account="cache-manager"), right=examples.csv(), path=examples.CSV_PATH),
+    sources=["https://olm.operatorframework.io/docs/concepts/crds/clusterserviceversion/"],
+)
+def unknown_service_account(snapshot: Snapshot) -> Iterator[Finding]:
+    for bundle in snapshot.shared(bundles):
+        shipped = {"default", *(account.name for account in bundle.of_kind("ServiceAccount"))}
+        for csv in bundle.of_kind(CSV):
+            declared = {account for account, _ in csv_permissions(csv) if account}
+            meant = min(declared) if len(declared) == 1 else None
+            for deployment, field, account in deployment_accounts(csv):
+                if account not in declared and account not in shipped:
+                    yield Finding(
+                        csv,
+                        field,
+                        f"Deployment {code(deployment)} runs as {code(account)}, but OLM only creates the accounts "
+                        "in the CSV's `permissions` and `clusterPermissions`. Its pods will be refused.",
+                        error=f'serviceaccount "{account}" not found',
+                        advice=f"Use {code(meant) if meant else 'one of those'}, or give this account an entry there.",
+                        key=f"{deployment} as {account}",
+                        edits=[Set(field, meant)] if meant else (),
+                    )

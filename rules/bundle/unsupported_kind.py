@@ -1,0 +1,84 @@
+from collections.abc import Iterator
+
+from rules.bundle import examples
+from rules.bundle.contents import BUNDLE_FORMAT, CRD, CSV, SDK_VALIDATOR, bundles
+from rules.core.finding import Finding, named
+from rules.core.grants import BINDING_KINDS, ROLE_KINDS
+from rules.core.registry import Example, rule
+from rules.core.snapshot import Snapshot
+
+SUPPORTED_KINDS = frozenset(
+    (
+        CSV,
+        CRD,
+        *ROLE_KINDS,
+        *BINDING_KINDS,
+        "ServiceAccount",
+        "Service",
+        "Secret",
+        "ConfigMap",
+        "NetworkPolicy",
+        "PrometheusRule",
+        "ServiceMonitor",
+        "PodMonitor",
+        "PodDisruptionBudget",
+        "PriorityClass",
+        "VerticalPodAutoscaler",
+        "ConsoleYAMLSample",
+        "ConsoleQuickStart",
+        "ConsoleCLIDownload",
+        "ConsoleLink",
+        "ConsolePlugin",
+    )
+)
+_ERROR = "unsupported media type registry+v1 for bundle object"
+_WEBHOOKS = "Declare the webhooks in the CSV's `webhookdefinitions`."
+_CERTIFICATES = "OLM issues the certificates of the webhooks in the CSV's `webhookdefinitions` itself."
+_INSTEAD = {
+    "Deployment": "Move it into the CSV, under `spec.install.spec.deployments`.",
+    "MutatingWebhookConfiguration": _WEBHOOKS,
+    "ValidatingWebhookConfiguration": _WEBHOOKS,
+    "Certificate": _CERTIFICATES,
+    "Issuer": _CERTIFICATES,
+    "APIService": "Declare it in the CSV's `apiservicedefinitions`.",
+    "Namespace": "Have the operator create it. For the operator's own, annotate the CSV with "
+    "`operatorframework.io/suggested-namespace`.",
+}
+
+
+@rule(
+    "bundle/unsupported-kind",
+    "error",
+    summary="A bundle holds a kind that OLM does not install.",
+    what=f"""\
+Reports any object in a bundle whose kind is not one of {", ".join(sorted(SUPPORTED_KINDS))}. A PodMonitor is a warning,
+since only the newest tools accept it.""",
+    why="Validation fails, and so does the whole install: `the InstallPlan contains invalid data`.",
+    example=Example(
+        wrong=examples.manifest("PersistentVolumeClaim", "cache-settings"),
+        right=examples.manifest("ConfigMap", "cache-settings"),
+        path="bundle/manifests/settings.yaml",
+        beside=examples.BUNDLE,
+    ),
+    sources=[BUNDLE_FORMAT, SDK_VALIDATOR],
+)
+def unsupported_kind(snapshot: Snapshot) -> Iterator[Finding]:
+    for bundle in snapshot.shared(bundles):
+        for monitor in bundle.of_kind("PodMonitor"):
+            yield Finding(
+                monitor,
+                ("kind",),
+                f"{named(monitor)} is in a bundle. OLM v1 installs that kind, but OLM v0 and `operator-sdk` refuse it.",
+                error=_ERROR,
+                advice="A ServiceMonitor works with both.",
+                severity="warning",
+            )
+        for resource in bundle.resources:
+            if resource.kind not in SUPPORTED_KINDS:
+                yield Finding(
+                    resource,
+                    ("kind",),
+                    f"{named(resource)} is of a kind that a bundle may not hold, so validation and the install fail.",
+                    error=_ERROR,
+                    advice=_INSTEAD.get(resource.kind, "Take it out, and have the operator create it when it runs."),
+                )

@@ -1,0 +1,100 @@
+"""Checks of a bundle's files and annotations."""
+
+from collections.abc import Iterator
+
+from rules.bundle.contents import CSV, Bundle
+from rules.core.fields import mapping_at
+from rules.core.finding import Finding, code
+from rules.core.snapshot import Snapshot
+from rules.core.text import Location
+
+_ANNOTATIONS = [
+    f"operators.operatorframework.io.bundle.{name}.v1"
+    for name in ("mediatype", "manifests", "metadata", "package", "channels")
+]
+
+
+def layout_faults(snapshot: Snapshot, bundle: Bundle) -> Iterator[Finding]:
+    yield from _further_csvs(snapshot, bundle)
+    yield from _stray_entries(bundle)
+    yield from _further_documents(snapshot, bundle)
+    yield from _missing_annotations(snapshot, bundle)
+
+
+def _further_csvs(snapshot: Snapshot, bundle: Bundle) -> Iterator[Finding]:
+    old_paths = snapshot.before.repository.paths if snapshot.before else ()
+    first, *others = sorted(bundle.of_kind(CSV), key=lambda csv: csv.path not in old_paths)
+    for csv in others:
+        yield Finding(
+            csv,
+            ("kind",),
+            f"{code(csv.name)} is a second CSV in this bundle, beside {code(first.name)}.",
+            error="invalid bundle: contains multiple CSVs",
+            advice="Delete one, or give each version a bundle of its own.",
+        )
+
+
+def _stray_entries(bundle: Bundle) -> Iterator[Finding]:
+    for name, path in bundle.entries.items():
+        if name.endswith("/"):
+            what, error = "subfolder", "contains directory"
+        elif name.startswith("."):
+            what, error = "hidden file", "has hidden file"
+        else:
+            continue
+        yield Finding(
+            Location(path, 1, 1),
+            (),
+            f"The bundle's manifests folder holds the {what} {code(name)}, so the bundle does not load.",
+            error=f"bundle manifests dir {error}: {bundle.folder}/{name.rstrip('/')}",
+            advice="Keep only manifests in that folder, side by side.",
+            key=name,
+        )
+
+
+def _further_documents(snapshot: Snapshot, bundle: Bundle) -> Iterator[Finding]:
+    for file in snapshot.repository.files(dict.fromkeys(resource.path for resource in bundle.resources)):
+        if len(file.documents) > 1 and len(file.resources) > 1:
+            yield Finding(
+                file.resources[1],
+                ("kind",),
+                f"This file holds {len(file.documents)} documents. The validator and the catalog read only the first, "
+                "so OLM v0 installs no more than that.",
+                error=f"found more than one document inside {file.path}, using only the first one",
+                advice="Give each object a file of its own.",
+                key="documents",
+            )
+
+
+def _missing_annotations(snapshot: Snapshot, bundle: Bundle) -> Iterator[Finding]:
+    path = bundle.annotations_path
+    if snapshot.before and path in snapshot.before.repository.paths and path not in snapshot.repository.paths:
+        yield Finding(
+            Location(path, 1, 1),
+            (),
+            "The bundle's annotations are deleted, and it cannot be built without them.",
+            error="Could not find annotations file",
+            advice="Keep the file.",
+            side="base",
+            key="annotations",
+        )
+    for file in snapshot.repository.files([path]):
+        if problem := file.parsed.problem:
+            line = file.line_of(problem.offset)
+            message = f"The bundle's annotations are not valid YAML: {code(problem.message)}."
+            yield Finding(
+                Location(path, line, line), (), message, error="unable to load the annotations file", key="yaml"
+            )
+            continue
+        document = next(iter(file.documents), None)
+        present = mapping_at(document and document.data, "annotations")
+        location = file.location(*document.span(("annotations",))) if document else Location(path, 1, 1)
+        if missing := [name for name in _ANNOTATIONS if name not in present]:
+            yield Finding(
+                location,
+                (),
+                f"The bundle's annotations lack {', '.join(map(code, missing))}.",
+                error=f'Missing annotation "{missing[0]}"',
+                advice="Put them back, here and as labels in the bundle's Dockerfile.",
+                key=" ".join(missing),
+            )

@@ -1,0 +1,78 @@
+"""What the rules of this family share: each unit's grants, and what a role or binding was before the change."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from rules.core.fields import string_at
+from rules.core.finding import code, named
+from rules.core.grants import GRANT_KINDS, Binding, Grants, Role, Subject, is_binding
+from rules.core.resource import Resource, Unit
+from rules.core.snapshot import Snapshot
+
+RBAC_DOCS = "https://kubernetes.io/docs/reference/access-authn-authz/rbac/"
+GOOD_PRACTICES = "https://kubernetes.io/docs/concepts/security/rbac-good-practices/"
+
+Identity = tuple[str, str]
+UnitKey = tuple[str, str, str]
+
+
+def grants_by_unit(snapshot: Snapshot) -> dict[Unit, Grants]:
+    """With the untouched roles, bindings and accounts beside plain files."""
+    return {unit: Grants(unit.resources) for unit in snapshot.units_with((*GRANT_KINDS, "ServiceAccount"))}
+
+
+def grants_of(snapshot: Snapshot, unit: Unit) -> Grants:
+    """Those of a touched unit, or of the wider one that stands in for it."""
+    return snapshot.shared(_grants_by_key).get(unit.key) or Grants(unit.resources)
+
+
+def _grants_by_key(snapshot: Snapshot) -> dict[UnitKey, Grants]:
+    return {unit.key: grants for unit, grants in snapshot.shared(grants_by_unit).items()}
+
+
+def bindings(snapshot: Snapshot) -> Iterator[tuple[Unit, Binding]]:
+    """Those of the touched units."""
+    return ((unit, Binding(resource)) for unit in snapshot.units for resource in unit.resources if is_binding(resource))
+
+
+def earlier(snapshot: Snapshot, unit: Unit, resource: Resource) -> list[Resource]:
+    """The old roles, bindings or CSVs that this one may be: those of its unit, or else those that left theirs."""
+    if snapshot.before is None:
+        return []
+    old = snapshot.before.shared(_by_identity).get(resource.identity, {})
+    if unit.key in old:
+        return old[unit.key]
+    return snapshot.shared(_departed).get(resource.identity, [])
+
+
+def _by_identity(snapshot: Snapshot) -> dict[Identity, dict[UnitKey, list[Resource]]]:
+    index: dict[Identity, dict[UnitKey, list[Resource]]] = defaultdict(dict)
+    for unit in snapshot.units:
+        for resource in unit.resources:
+            if resource.kind in GRANT_KINDS:
+                index[resource.identity].setdefault(unit.key, []).append(resource)
+    return index
+
+
+def _departed(snapshot: Snapshot) -> dict[Identity, list[Resource]]:
+    new = snapshot.shared(_by_identity)
+    old = snapshot.before.shared(_by_identity) if snapshot.before else {}
+    return {
+        identity: [r for key, resources in by_unit.items() if key not in new.get(identity, ()) for r in resources]
+        for identity, by_unit in old.items()
+    }
+
+
+def account_of(role: Role) -> str:
+    """The account of a CSV's permissions. Empty for a role of its own."""
+    return string_at(role.resource.data, *role.field[:-1], "serviceAccountName")
+
+
+def role_name(role: Role) -> str:
+    account = account_of(role)
+    return f"Account {code(account)} of {named(role.resource)}" if account else named(role.resource)
+
+
+def subject_name(subject: Subject) -> str:
+    kind = subject.kind if subject.kind in ("ServiceAccount", "User", "Group") else "subject"
+    return f"{kind} {code(subject.name)}"

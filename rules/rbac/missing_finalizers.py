@@ -1,0 +1,161 @@
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rules.core.edits import Add
+from rules.core.fields import mapping_at
+from rules.core.finding import Finding, Severity, code
+from rules.core.generated import RBAC_MARKERS, generator_of
+from rules.core.grants import Grants, PolicyRule, Role
+from rules.core.own_apis import OwnApis
+from rules.core.registry import Example, rule
+from rules.core.resource import Unit
+from rules.core.snapshot import Snapshot
+from rules.rbac import examples
+from rules.rbac.access import account_of, grants_by_unit, role_name
+from rules.rbac.cluster_admin import CLUSTER_ADMIN
+from rules.rbac.owners import Api, Pool
+
+REFUSAL = "cannot set blockOwnerDeletion if an ownerReference refers to a resource you can't set finalizers on"
+_READ = ("get", "list", "watch")
+_CONTROLLER = (("apps", "deployments", "create"), ("shop.example.com", "caches/status", "update"))
+
+
+class _Lack(NamedTuple):
+    owner: Api
+    role: Role
+    policy: PolicyRule
+    was_granted: bool = False
+    severity: Severity | None = None
+
+
+@rule(
+    "rbac/missing-finalizers",
+    "warning",
+    summary="A controller creates objects but may not update the finalizers of their owner.",
+    what="""\
+Pools all roles and CSV permissions of one account. Reports a resource when the repository defines its CRD, the pool
+writes its status and creates something else, and no rule allows `update` on its `finalizers`. Also reports a change
+that takes this grant away from an account that still reads the resource and creates others.
+
+The fix adds one rule with `update` on the owner's finalizers. For a generated role the comment gives the
+`+kubebuilder:rbac` marker.""",
+    why="""\
+OpenShift turns on the admission plugin OwnerReferencesPermissionEnforcement. It refuses an owner reference with
+`blockOwnerDeletion`, which controller-runtime's `SetControllerReference` sets, unless the writer may update the
+**owner's** finalizers. Granting the child's finalizers, as is often advised, changes nothing. Plain Kubernetes does
+not check, so tests on kind pass.""",
+    example=Example(
+        wrong=examples.cluster_role(*_CONTROLLER),
+        right=examples.cluster_role(*_CONTROLLER, ("shop.example.com", "caches/finalizers", "update")),
+        beside={"deploy/crd.yaml": examples.CACHE_CRD},
+    ),
+    sources=[
+        "https://kubernetes.io/docs/reference/access-authn-authz/admission-controllers/"
+        "#ownerreferencespermissionenforcement"
+    ],
+)
+def missing_finalizers(snapshot: Snapshot) -> Iterator[Finding]:
+    for unit, pools in snapshot.shared(_pools).items():
+        reported = set()
+        for pool in pools:
+            for lack in (*_taken_away(snapshot, unit, pool), *_never_granted(snapshot, unit, pool)):
+                if (lack.owner, lack.role) not in reported:
+                    reported.add((lack.owner, lack.role))
+                    yield _finding(snapshot, pool, lack)
+
+
+def _pools(snapshot: Snapshot) -> dict[Unit, list[Pool]]:
+    return {unit: list(map(Pool, _held_together(grants))) for unit, grants in snapshot.shared(grants_by_unit).items()}
+
+
+def _held_together(grants: Grants) -> list[tuple[Role, ...]]:
+    """The roles of each account, and by itself each role that is bound to nobody and not meant for people."""
+    pools = [
+        tuple(grants.roles_of(account))
+        for account in grants.accounts
+        if not any(binding.role_name == CLUSTER_ADMIN for binding in grants.bindings_of(account))
+    ]
+    bound = {role for binding in grants.bindings for role in grants.roles_bound_by(binding)}
+    alone = [
+        (role,) for role in grants.roles if role not in bound and not account_of(role) and not _is_for_people(role)
+    ]
+    return list(dict.fromkeys(pools + alone))
+
+
+def _is_for_people(role: Role) -> bool:
+    labels = mapping_at(role.resource.data, "metadata", "labels")
+    return any(label.startswith("rbac.authorization.k8s.io/aggregate-to-") for label in labels)
+
+
+def _never_granted(snapshot: Snapshot, unit: Unit, pool: Pool) -> Iterator[_Lack]:
+    for owner, role, policy in pool.controlled():
+        if not pool.may_own(owner) and pool.creates_other_than(owner) and _is_defined(snapshot, unit, role, owner):
+            yield _Lack(owner, role, policy)
+
+
+def _taken_away(snapshot: Snapshot, unit: Unit, pool: Pool) -> Iterator[_Lack]:
+    if snapshot.before is None:
+        return
+    old_pools = snapshot.before.shared(_pools_by_role)
+    olds = dict.fromkeys(old for role in pool.roles if (old := old_pools.get(_role_key(unit, role))))
+    before = Pool([role for old in olds for role in old.roles])
+    is_moved = any(pool.may_own(api) and not before.may_own(api) for api in pool.named)
+    for owner in pool.named:
+        had = before.allowing(["update"], owner.group, owner.finalizers)
+        reads = pool.allowing(_READ, *owner)
+        if not had or not reads or pool.may_own(owner) or not pool.creates_other_than(owner):
+            continue
+        if _is_defined(snapshot, unit, reads[0], owner):
+            yield _Lack(owner, *reads, was_granted=True)
+        elif owner.finalizers in had[1].resources and not is_moved:
+            # If it creates the resource too, the grant may have been the useless one on the child.
+            is_child = pool.allowing(["create"], *owner) is not None
+            yield _Lack(owner, *reads, was_granted=True, severity="notice" if is_child else None)
+
+
+def _pools_by_role(snapshot: Snapshot) -> dict[object, Pool]:
+    by_unit = snapshot.shared(_pools)
+    return {_role_key(unit, role): pool for unit, pools in by_unit.items() for pool in pools for role in pool.roles}
+
+
+def _role_key(unit: Unit, role: Role) -> object:
+    return unit.key, role.resource.identity, role.resource.namespace, account_of(role)
+
+
+def _is_defined(snapshot: Snapshot, unit: Unit, role: Role, api: Api) -> bool:
+    return snapshot.shared(OwnApis).defines(unit, role.resource.path, *api)
+
+
+def _finding(snapshot: Snapshot, pool: Pool, lack: _Lack) -> Finding:
+    owner, role, policy = lack.owner, lack.role, lack.policy
+    child = pool.creates_other_than(owner)
+    assert child is not None
+    children = "objects" if child.plural == "*" else code(child.plural)
+    advice = f"Grant `update` on {code(owner.finalizers)}. No other verb is needed, and none will do in its place."
+    if child.plural != "*" and pool.may_own(child) and child.group != owner.group:
+        advice += f" The grant on {code(child.finalizers)} does not help: the check is on the owner."
+    generator = generator_of(snapshot, role.resource)
+    has_markers = generator is not None and (generator == RBAC_MARKERS or _is_from_markers(snapshot, role))
+    marker = f"// +kubebuilder:rbac:groups={owner.group or 'core'},resources={owner.finalizers},verbs=update"
+    return Finding(
+        role.resource,
+        policy.entry("resources", owner.plural if lack.was_granted else f"{owner.plural}/status"),
+        f"{role_name(role)} {'loses' if lack.was_granted else 'lacks'} `update` on {code(owner.finalizers)}, so "
+        f"OpenShift refuses any {children} that it creates with an owner among {code(owner.plural)}.",
+        error=REFUSAL,
+        advice=advice,
+        severity=lack.severity,
+        key=f"{account_of(role)} {owner.plural}.{owner.group}",
+        edits=[Add(role.field, {"apiGroups": [owner.group], "resources": [owner.finalizers], "verbs": ["update"]})],
+        source_line=marker if has_markers else "",
+        batch="finalizers",
+        topic=f"finalizers of {owner.plural}.{owner.group}",
+    )
+
+
+def _is_from_markers(snapshot: Snapshot, role: Role) -> bool:
+    """Whether a generated copy goes back to a Go project. Helm and Ansible operators write their role by hand."""
+    repository = snapshot.repository
+    project = repository.project(role.resource.path)
+    files = repository.files([f"{project}/config/rbac/role.yaml".lstrip("/")])
+    return any(generator_of(snapshot, source) == RBAC_MARKERS for file in files for source in file.resources[:1])

@@ -1,0 +1,89 @@
+"""Which resources a set of roles controls, and whether it may set owner references to them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from rules.core.finding import code
+from rules.core.grants import PolicyRule, Role
+
+_BOOKKEEPING = ("events", "leases")
+
+
+class Api(NamedTuple):
+    group: str
+    plural: str
+
+    @property
+    def finalizers(self) -> str:
+        return f"{self.plural}/finalizers"
+
+
+class Pool:
+    """The roles that one account holds."""
+
+    def __init__(self, roles: Sequence[Role]) -> None:
+        self.roles = roles
+
+    def allowing(self, verbs: Iterable[str], group: str, resource: str) -> tuple[Role, PolicyRule] | None:
+        found = ((role, role.allowing(verb, group, resource)) for verb in verbs for role in self.roles)
+        return next(((role, rule) for role, rule in found if rule), None)
+
+    def may_own(self, api: Api) -> bool:
+        return self.allowing(["update"], api.group, api.finalizers) is not None
+
+    def creates_other_than(self, api: Api) -> Api | None:
+        """Something that it creates, by preference of another group, which is likelier to be a child."""
+        others = [created for created in self._created if created != api]
+        return next((created for created in others if created.group != api.group), others[0] if others else None)
+
+    def controlled(self) -> Iterator[tuple[Api, Role, PolicyRule]]:
+        """What it writes the status of, with the rule that says so."""
+        for api in self.named:
+            if "." in api.group and (found := self.allowing(["update", "patch"], api.group, f"{api.plural}/status")):
+                yield api, *found
+
+    @cached_property
+    def named(self) -> list[Api]:
+        """Every resource that a rule names, itself or by a subresource."""
+        apis = (
+            Api(group, resource.partition("/")[0])
+            for role in self.roles
+            for rule in role.rules
+            for group in rule.groups
+            for resource in rule.resources
+        )
+        return [api for api in dict.fromkeys(apis) if "*" not in api]
+
+    @cached_property
+    def _created(self) -> list[Api]:
+        """At most two of each group, which is enough to find one that is not a given resource."""
+        by_group: dict[str, set[str]] = {}
+        for role in self.roles:
+            for api in () if _elects_leader(role) else _created_by(role):
+                if len(plurals := by_group.setdefault(api.group, set())) < 2:
+                    plurals.add(api.plural)
+        return [Api(group, plural) for group, plurals in by_group.items() for plural in sorted(plurals)]
+
+
+def _created_by(role: Role) -> Iterator[Api]:
+    for rule in role.rules:
+        if ("create" in rule.verbs or "*" in rule.verbs) and not rule.names:
+            for plural in rule.resources:
+                if "/" not in plural and plural not in _BOOKKEEPING and not plural.endswith("reviews"):
+                    yield from (Api(group, plural) for group in rule.groups)
+
+
+def _elects_leader(role: Role) -> bool:
+    """The scaffolded leader election role creates a ConfigMap too, as a lock and not as a child."""
+    resources = {resource.partition("/")[0] for rule in role.rules for resource in rule.resources}
+    return "leases" in resources and resources <= {"configmaps", *_BOOKKEEPING}
+
+
+def narrow_grant(roles: Sequence[Role]) -> str:
+    """Broad grants are often a way around the finalizers check. Names what would do instead."""
+    pool = Pool(roles)
+    owners = [api for api, _, _ in pool.controlled()]
+    lacking = [api for api in owners if not pool.may_own(api)] or owners
+    grant = ", ".join(code(api.finalizers) for api in lacking[:3]) or "the owner's `RESOURCE/finalizers`"
+    return f"If this is to get past `cannot set blockOwnerDeletion`, all that takes is `update` on {grant}."

@@ -1,0 +1,74 @@
+from collections.abc import Iterator
+
+from rules.core.fields import mapping_at
+from rules.core.finding import Finding, code, named
+from rules.core.grants import Binding
+from rules.core.registry import Example, rule
+from rules.core.resource import Resource
+from rules.core.snapshot import Snapshot
+from rules.rbac import examples
+from rules.rbac.access import RBAC_DOCS, bindings, earlier
+from rules.rbac.cluster_admin import CLUSTER_ADMIN
+
+# Annotations under which a tool deletes the object and creates it anew, each with a word of its value.
+_RECREATED = {
+    "helm.sh/hook": "",
+    "argocd.argoproj.io/hook": "sync",
+    "argocd.argoproj.io/sync-options": "force=true",
+    "kustomize.toolkit.fluxcd.io/force": "enabled",
+}
+
+
+@rule(
+    "rbac/role-ref-changed",
+    "error",
+    summary="An existing binding is pointed at another role.",
+    what="""\
+Reports a binding that keeps its name and namespace while its `roleRef` changes. Bindings that Helm, Argo CD or Flux
+are told to recreate are left alone. A change to `cluster-admin` is reported by `rbac/cluster-admin` alone.""",
+    why="""\
+`roleRef` is immutable, so a fresh install works and every upgrade fails. There is no fix: under a new name the old
+binding keeps granting the old role wherever nothing prunes it.""",
+    example=Example(
+        old=examples.binding("view"),
+        wrong=examples.binding("edit"),
+        right=examples.binding("edit", name="cache-operator-edit"),
+    ),
+    sources=[f"{RBAC_DOCS}#clusterrolebinding-example"],
+)
+def role_ref_changed(snapshot: Snapshot) -> Iterator[Finding]:
+    for unit, binding in bindings(snapshot):
+        resource = binding.resource
+        if not binding.role_name or _role(binding) == ("ClusterRole", CLUSTER_ADMIN) or _is_recreated(resource):
+            continue
+        olds = [Binding(old) for old in earlier(snapshot, unit, resource) if _is_same_object(old, resource)]
+        if not olds or any(_role(old) == _role(binding) or not old.role_name for old in olds):
+            continue
+        old = olds[0]
+        yield Finding(
+            resource,
+            ("roleRef", "kind" if old.role_name == binding.role_name else "name"),
+            f"{named(resource)} changes its role from {code('/'.join(_role(old)))} to "
+            f"{code('/'.join(_role(binding)))}. The API server refuses that wherever the binding exists, "
+            "so upgrades fail.",
+            error="cannot change roleRef",
+            advice="Give the binding a new name, and see that the old one is deleted: Helm and OLM do that, "
+            "`kubectl apply` does not. Or keep the role and change its rules.",
+            key="roleRef",
+        )
+
+
+def _role(binding: Binding) -> tuple[str, str]:
+    return binding.role_kind, binding.role_name
+
+
+def _is_same_object(old: Resource, new: Resource) -> bool:
+    return old.name == new.name and (new.kind == "ClusterRoleBinding" or old.namespace == new.namespace)
+
+
+def _is_recreated(resource: Resource) -> bool:
+    metadata = mapping_at(resource.data, "metadata")
+    marks = {**mapping_at(metadata, "labels"), **mapping_at(metadata, "annotations")}
+    return "name" not in metadata or any(
+        key in marks and word in str(marks[key]).lower() for key, word in _RECREATED.items()
+    )

@@ -1,0 +1,163 @@
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from rules.core.edits import Edit, Remove, Set
+from rules.core.fields import dig, string_at
+from rules.core.finding import Finding, code, named
+from rules.core.grants import Binding, Subject, csv_permissions
+from rules.core.registry import Example, rule
+from rules.core.rendered import RELEASE_NAMESPACE, as_written
+from rules.core.resource import Resource, Unit
+from rules.core.snapshot import Snapshot
+from rules.rbac import examples
+from rules.rbac.access import RBAC_DOCS, grants_by_unit
+
+_Accounts = Mapping[str, Mapping[str, Resource]]  # By name, then by namespace.
+_IN_CSV = (
+    "Put the role's rules under the CSV's `clusterPermissions` for this account: OLM then binds them in whichever "
+    "namespace it installs."
+)
+
+
+@rule(
+    "rbac/subject-namespace",
+    "error",
+    summary="A binding names a ServiceAccount without its namespace, or in the wrong one.",
+    what="""\
+It is an error where a ClusterRoleBinding's ServiceAccount subject has no namespace after rendering. It is a warning
+where the account is shipped alongside but only in another namespace, or by the same OLM bundle, whose namespace is
+chosen at install time. Accounts that the repository does not ship are left alone.""",
+    why="""\
+The API server refuses the first. It accepts the second, since a subject need not exist, and the workload then fails
+with `forbidden` errors.""",
+    example=Example(
+        wrong=examples.binding("cache-operator", namespace=""),
+        right=examples.binding("cache-operator"),
+        beside={
+            "deploy/account.yaml": "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n"
+            "  name: cache-operator\n  namespace: cache\n"
+        },
+    ),
+    sources=[f"{RBAC_DOCS}#referring-to-subjects"],
+)
+def subject_namespace(snapshot: Snapshot) -> Iterator[Finding]:
+    for unit, grants in snapshot.shared(grants_by_unit).items():
+        accounts = _shipped_accounts(unit)
+        for binding in grants.bindings:
+            subjects = [subject for subject in binding.subjects if subject.kind == "ServiceAccount" and subject.name]
+            reached = {subject.name for subject in subjects if subject.namespace in accounts.get(subject.name, ())}
+            for subject in subjects:
+                shipped = accounts.get(subject.name, {})
+                if not subject.namespace:
+                    if binding.resource.kind == "ClusterRoleBinding" and not _written_namespace(binding, subject):
+                        yield _missing(snapshot, unit, binding, subject, shipped)
+                elif not shipped or subject.name == "default":  # Every namespace has a `default`.
+                    continue
+                elif unit.kind == "bundle":
+                    yield _fixed_in_bundle(binding, subject, shipped)
+                elif subject.name not in reached and all(map(_is_namespace, (subject.namespace, *shipped))):
+                    yield _elsewhere(snapshot, unit, binding, subject, shipped)
+
+
+def _written_namespace(binding: Binding, subject: Subject) -> object:
+    """Of any type. One that is not a string is another fault."""
+    return dig(binding.resource.data, *subject.field, "namespace")
+
+
+def _shipped_accounts(unit: Unit) -> _Accounts:
+    """For an account that a CSV declares, the resource is the CSV."""
+    accounts: dict[str, dict[str, Resource]] = defaultdict(dict)
+    for resource in unit.resources:
+        if resource.kind == "ServiceAccount":
+            namespace = resource.namespace or (RELEASE_NAMESPACE if unit.kind == "chart" else "")
+            # kustomize adds its prefix only to a subject whose namespace matches.
+            accounts[resource.name][namespace] = accounts[resource.written_name][namespace] = resource
+        elif resource.kind == "ClusterServiceVersion" and unit.kind == "bundle":
+            for name, _ in csv_permissions(resource):
+                accounts[name][""] = resource
+    return accounts
+
+
+def _is_namespace(text: str) -> bool:
+    """False for an empty one and for a placeholder such as `${NAMESPACE}`: either may become any."""
+    return re.fullmatch(r"[a-z0-9-]+", text) is not None
+
+
+def _missing(
+    snapshot: Snapshot, unit: Unit, binding: Binding, subject: Subject, shipped: Mapping[str, Resource]
+) -> Finding:
+    advice = {"bundle": _IN_CSV, "chart": "Add the account's, usually `{{ .Release.Namespace }}`."}
+    return Finding(
+        binding.resource,
+        subject.field,
+        f"{named(binding.resource)} names ServiceAccount {code(subject.name)} without a namespace, "
+        "so the API server refuses it.",
+        error=f"subjects[{subject.field[-1]}].namespace: Required value",
+        advice=advice.get(unit.kind, "Add the namespace in which the account lives."),
+        key=subject.name,
+        edits=_pointed_at_account(snapshot, unit, binding, subject, shipped),
+    )
+
+
+def _elsewhere(
+    snapshot: Snapshot, unit: Unit, binding: Binding, subject: Subject, shipped: Mapping[str, Resource]
+) -> Finding:
+    return Finding(
+        binding.resource,
+        (*subject.field, "namespace"),
+        f"{named(binding.resource)} names ServiceAccount {code(subject.name)} in {_shown(subject.namespace)}, but "
+        f"the account is created in {_shown(min(shipped))}. The binding is accepted and grants it nothing.",
+        advice="Name the account's own namespace.",
+        severity="warning",
+        key=f"{subject.name} in {subject.namespace}",
+        edits=_pointed_at_account(snapshot, unit, binding, subject, shipped),
+    )
+
+
+def _fixed_in_bundle(binding: Binding, subject: Subject, shipped: Mapping[str, Resource]) -> Finding:
+    suggested = {
+        string_at(resource.data, "metadata", "annotations", "operatorframework.io/suggested-namespace")
+        for resource in shipped.values()
+    }
+    # Where the account asks for the same namespace, `bundle/service-account-namespace` tells and mends both.
+    is_told_already = subject.namespace in shipped
+    is_local = binding.resource.kind == "RoleBinding"
+    return Finding(
+        binding.resource,
+        (*subject.field, "namespace"),
+        f"{named(binding.resource)} names ServiceAccount {code(subject.name)} in {code(subject.namespace)}. OLM "
+        "creates the account wherever the operator is installed and leaves subjects as written, so in any other "
+        "namespace the binding grants it nothing.",
+        advice="Drop the namespace: in a RoleBinding that means the binding's own." if is_local else _IN_CSV,
+        severity="notice" if is_told_already or subject.namespace in suggested else "warning",
+        key=f"{subject.name} in {subject.namespace}",
+        edits=[Remove((*subject.field, "namespace"))] if is_local and not is_told_already else (),
+        topic=f"namespace of {subject.name}",
+        is_copy=is_told_already,
+    )
+
+
+def _shown(namespace: str) -> str:
+    return "the release's namespace" if namespace == RELEASE_NAMESPACE else code(namespace)
+
+
+def _pointed_at_account(
+    snapshot: Snapshot, unit: Unit, binding: Binding, subject: Subject, shipped: Mapping[str, Resource]
+) -> Mapping[Resource, Sequence[Edit]]:
+    field = (*subject.field, "namespace")
+    if unit.kind == "chart":
+        # Any other namespace may come from a value, which a literal would not follow.
+        return {binding.resource: [Set(field, "{{ .Release.Namespace }}")]} if {*shipped} <= {RELEASE_NAMESPACE} else {}
+    if len(shipped) != 1 or unit.kind == "bundle":
+        return {}
+    [(namespace, account)] = shipped.items()
+    if unit.kind == "plain":
+        return {binding.resource: [Set(field, namespace)]} if namespace else {}
+    # kustomize moves a subject along with its account if both are written with the same namespace, or with none.
+    written, written_account = as_written(snapshot, binding.resource), as_written(snapshot, account)
+    if not (namespace and written and written_account):
+        return {}
+    if dig(written.data, *subject.field, "name") != account.written_name:
+        return {}
+    return {written: [Set(field, written_account.namespace) if written_account.namespace else Remove(field)]}

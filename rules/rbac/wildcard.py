@@ -1,0 +1,126 @@
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+from rules.core.finding import Finding, code
+from rules.core.grants import PolicyRule, Role, roles_in
+from rules.core.own_apis import OwnApis
+from rules.core.registry import Example, rule
+from rules.core.resource import Resource, Unit
+from rules.core.snapshot import Snapshot
+from rules.rbac import examples
+from rules.rbac.access import GOOD_PRACTICES, account_of, earlier, role_name
+from rules.rbac.owners import narrow_grant
+from rules.rbac.privileged_scc import SCC_GROUP, grants_privileged
+
+_LISTED = 4
+
+
+class Grant(NamedTuple):
+    """One of the combinations that a rule stands for. Reordering and regrouping rules leaves these as they are."""
+
+    resource: str
+    group: str
+    verb: str
+
+
+_LISTS = ("resources", "apiGroups", "verbs")  # In the order of `Grant`, which is also the order of harm.
+
+
+@rule(
+    "rbac/wildcard",
+    "warning",
+    summary="A rule has `*` as a group, resource or verb.",
+    what="""\
+Reports a wildcard in a role or in a CSV's permissions that allows something the role did not allow before. Wildcards
+within a group whose CRDs the repository defines are left alone, and so are entries such as `*/finalizers`.""",
+    why="""\
+A wildcard also grants what nobody thought of: Secrets, `pods/exec`, the verbs `escalate` and `impersonate`, and kinds
+that are installed later. There is no fix, because the manifests do not say what is in use.""",
+    example=Example(
+        wrong=examples.cluster_role(('""', '"*"', "get, list, watch")),
+        right=examples.cluster_role(('""', "pods, services", "get, list, watch")),
+    ),
+    sources=[GOOD_PRACTICES],
+)
+def wildcard(snapshot: Snapshot) -> Iterator[Finding]:
+    for unit in snapshot.units:
+        for resource in unit.resources:
+            roles = [role for role in roles_in(resource) if any(map(_has_wildcard, role.rules))]
+            if roles:
+                yield from _new_wildcards(snapshot, unit, resource, roles)
+
+
+def _new_wildcards(snapshot: Snapshot, unit: Unit, resource: Resource, roles: list[Role]) -> Iterator[Finding]:
+    had = {
+        (_holder(role), grant)
+        for old in earlier(snapshot, unit, resource)
+        for role in roles_in(old)
+        for policy in role.rules
+        for grant in _wildcards(policy)
+    }
+    own_apis = snapshot.shared(OwnApis)
+    for role in roles:
+        holder = _holder(role)
+        advice = f"List the groups, resources and verbs that are in use. {narrow_grant([role])}"
+        for policy in role.rules:
+            new = [
+                grant
+                for grant in _wildcards(policy)
+                if had.isdisjoint((holder, wider) for wider in _covering(grant))
+                and not own_apis.defines(unit, resource.path, grant.group)
+            ]
+            if new:
+                had.update((holder, grant) for grant in new)
+                yield _finding(role, policy, new, advice)
+
+
+def _holder(role: Role) -> tuple[str, object]:
+    """Tells apart the roles of a CSV, by account and by whether they are cluster-wide."""
+    return account_of(role), role.field[-3:-2]
+
+
+def _has_wildcard(policy: PolicyRule) -> bool:
+    return "*" in policy.groups or "*" in policy.resources or "*" in policy.verbs
+
+
+def _wildcards(policy: PolicyRule) -> list[Grant]:
+    if not _has_wildcard(policy):
+        return []
+    resources = (resource for resource in policy.resources if not resource.startswith("*/"))
+    return sorted({Grant(*parts) for parts in product(resources, policy.groups, policy.verbs) if "*" in parts})
+
+
+def _covering(grant: Grant) -> Iterator[Grant]:
+    return map(Grant._make, product(*((part, "*") for part in grant)))
+
+
+def _finding(role: Role, policy: PolicyRule, grants: list[Grant], advice: str) -> Finding:
+    resources, groups, verbs = (sorted(set(parts)) for parts in zip(*grants, strict=True))
+    starred = next(key for key, parts in zip(_LISTS, (resources, groups, verbs), strict=True) if "*" in parts)
+    message = (
+        f"{role_name(role)} is allowed {_listed(verbs, 'every verb')} on {_listed(resources, 'every resource')} "
+        f"in {'the core API group' if groups == [''] else _listed(groups, 'every API group')}."
+    )
+    reads = not {"get", "list", "watch", "*"}.isdisjoint(verbs)
+    if reads and "*" in resources and ("" in groups or "*" in groups) and not policy.names:
+        message += " That includes Secrets."
+    topic = " ".join("/".join(grant) for grant in grants)
+    is_told_already = groups == [SCC_GROUP] and grants_privileged(policy)
+    return Finding(
+        role.resource,
+        policy.entry(starred, "*"),
+        message,
+        advice=advice,
+        severity="notice" if is_told_already else None,
+        key=f"{account_of(role)} {topic}",
+        batch="privileged-scc" if is_told_already else "wildcard",
+        topic=topic,
+    )
+
+
+def _listed(names: list[str], everything: str) -> str:
+    if "*" in names:
+        return everything
+    more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
+    return ", ".join(map(code, names[:_LISTED])) + more
