@@ -21,7 +21,9 @@ from rules.core.fields import FieldPath, has_child
 from rules.core.scalars import as_key, resolve
 
 MAX_DEPTH = 200
-MAX_ALIASED_VALUES = 200_000  # In a file, counting each value once for every alias that repeats it.
+# In a file, counting a value once for every alias that repeats it, and a string once more for every 100 characters.
+MAX_ALIASED_VALUES = 200_000
+_TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 
 # Character offsets: where an entry starts (its key, or the item itself), where its value starts, where it ends.
 Span = tuple[int, int, int]
@@ -97,10 +99,7 @@ def parse(text: str) -> Parsed:
     except _Refused as refusal:
         return Parsed([], refusal.problem)
     except yaml.MarkedYAMLError as error:
-        # An unclosed quote or bracket, or a key with no colon, is only noticed further down.
-        noticed_late = error.context and re.search("scanning a (simple key|quoted)|flow", error.context)
-        mark = error.context_mark if noticed_late else error.problem_mark
-        return Parsed([], Problem(mark.index if mark else 0, error.problem or "invalid YAML"))
+        return Parsed([], _explained(error, text))
     except yaml.reader.ReaderError as error:
         return Parsed([], Problem(len(text.encode()[: error.position].decode(errors="ignore")), error.reason))
 
@@ -110,16 +109,26 @@ def _tolerated(text: str) -> str:
     if "\ufeff" in text:
         # Left by joining files. It trades places with the line end before it, as a space.
         text = re.sub(r"(?m)^(---[^\n]*?)(\r?\n)\ufeff", r"\1 \2", text)
-    if "\\u" in text:
-        # A JSON surrogate pair is as long as one \U escape and an escaped line break, which reads as nothing.
+    if "\\u" in text and re.match(r"\s*[{\[]", text):
         text = re.sub(r"(?i)(?<!\\)\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})", _one_escape, text)
     return text
 
 
 def _one_escape(pair: re.Match[str]) -> str:
-    if not re.match(r"\s*[{\[]", pair.string):
-        return pair[0]
-    return f"\\U{ord(bytes.fromhex(pair[1] + pair[2]).decode('utf-16-be')):08x}\\\n"
+    """A JSON surrogate pair as one escape, padded to the same length with a NUL that is dropped after reading."""
+    return f"\\U{ord(bytes.fromhex(pair[1] + pair[2]).decode('utf-16-be')):08x}\\0"
+
+
+def _explained(error: yaml.MarkedYAMLError, text: str) -> Problem:
+    offset, message = error.problem_mark.index if error.problem_mark else 0, error.problem or "invalid YAML"
+    if "nesting depth" in message:
+        return Problem(offset, _TOO_DEEP, past_limit=True)
+    if "document start" in message and text.lstrip().startswith("{") and text[offset : offset + 1] == "{":
+        return Problem(offset, "several JSON objects in a row, where one or a `List` is read", past_limit=True)
+    # An unclosed quote or bracket, or a key with no colon, is only noticed further down.
+    if error.context_mark and (offset == len(text) or re.search("a simple key|a quoted", error.context or "")):
+        offset = error.context_mark.index
+    return Problem(offset, message)
 
 
 _NO_KEY: Any = object()
@@ -155,11 +164,13 @@ def _documents(text: str) -> list[Document]:
                         raise _Refused(start, str(error)) from None
             elif event.style in ("|", ">"):
                 end = start + len(text[start:end].rstrip())
+            elif "\0" in value:
+                value = re.sub("(?<=[\U00010000-\U0010ffff])\0", "", value)
             if event.anchor:
-                anchors[event.anchor] = value, 1, 0
+                anchors[event.anchor] = value, 0, 0
         elif kind is MappingStartEvent or kind is SequenceStartEvent:
             if len(stack) >= MAX_DEPTH:
-                raise _Refused(event.start_mark.index, f"nested more than {MAX_DEPTH} levels deep", True)
+                raise _Refused(event.start_mark.index, _TOO_DEEP, True)
             stack.append((parent, key, key_start, event.anchor))
             if kind is MappingStartEvent:
                 parent = Map()
@@ -183,7 +194,7 @@ def _documents(text: str) -> list[Document]:
             if aliased > MAX_ALIASED_VALUES:
                 raise _Refused(start, f"aliases expand to more than {MAX_ALIASED_VALUES:,} values", True)
             if len(stack) + depth > MAX_DEPTH:
-                raise _Refused(start, f"nested more than {MAX_DEPTH} levels deep", True)
+                raise _Refused(start, _TOO_DEEP, True)
         elif kind is DocumentStartEvent:
             document_start, duplicates, anchors = event.start_mark.index, [], {}
             continue
@@ -232,7 +243,8 @@ def _measure(value: Any) -> tuple[int, int]:
     """How many values and levels there are, with aliases expanded. Inner aliases are within the budget already."""
     size, depth, level = 0, -1, [value]
     while level:
-        size, depth = size + len(level), depth + 1
+        size += len(level) + sum(len(node) // 100 for node in level if isinstance(node, str))
+        depth += 1
         level = [
             child
             for node in level

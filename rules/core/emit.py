@@ -14,6 +14,7 @@ class Style(NamedTuple):
     step: int = 2  # How far a nested mapping is indented.
     dash: int = 0  # How far a list is indented under its key.
     is_json: bool = False
+    has_final_newline: bool = True  # Without one, a literal block at the end would lose its own.
 
     @classmethod
     def of(cls, text: str) -> "Style":
@@ -58,7 +59,7 @@ class Style(NamedTuple):
             if key is None:
                 return [f"- {lines[0]}", *indented(lines[1:], 2)]
             return [lead, *indented(lines, self.step if isinstance(value, dict) else self.dash)]
-        if isinstance(value, str) and _fits_literal_block(value):
+        if isinstance(value, str) and self.has_final_newline and _fits_literal_block(value):
             header = "|" if value.endswith("\n") else "|-"
             return [f"{lead} {header}", *indented(value.removesuffix("\n").split("\n"), self.step)]
         return [f"{lead} {self.scalar(value)}"]

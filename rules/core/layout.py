@@ -11,6 +11,7 @@ from rules.core.text import Splice, TextFile
 
 _DASH = re.compile(r"(?:\s|#[^\n]*+|[&!]\S*+)*+-")
 _COMMA = re.compile(r"(?:\s|#[^\n]*+)*+,")
+_OPENS_BLOCK_SCALAR = re.compile(r"[:-] +[|>]\d?\r?\n")
 _REST_OF_LINE = re.compile(r"[ \t]*,?[ \t]*(#[^\n]*)?\r?(\n|\Z)")
 
 # A key and its value; for a list item the key is None.
@@ -36,6 +37,9 @@ class Layout:
 
     def insert_after(self, entry: Entry, new: Sequence[NewEntry]) -> list[Splice]:
         if not self.flow:
+            is_last_line = entry.end == len(self.text)
+            if is_last_line and isinstance(entry.step, str) and _OPENS_BLOCK_SCALAR.search(self.text, entry.start):
+                return [self.insert_before(entry, new)]  # A line end after it would become part of its text.
             return [self._lines_after(entry, self._lines(entry, new))]
         if not self._on_own_lines(entry):
             return [Splice(entry.end, entry.end, ", " + self._joined(entry, new))]

@@ -15,7 +15,7 @@ from rules.core.text import Patch, Splice
 
 _KEY = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[^\n]*?(?=[ \t]*:(?:\s|\Z|[,\]}]))""")
 _COLON_AND_COMMENT = re.compile(r"[ \t]*:([ \t]+#[^\r\n]*)?")
-_ANCHOR = re.compile(r"&\S+\s+")
+_ANCHOR = re.compile(r"(&\S+)\s+")
 _STYLE_SAMPLE = 20_000
 
 
@@ -30,7 +30,8 @@ def rewrite(file: SourceFile, document: Document, edits: Sequence[Edit]) -> Patc
         return file.patch([Splice(start, document.end, "")])
     if not isinstance(document.data, Map | Seq) or not _same_sort(document.data, wanted):
         raise EditError("a document cannot change its type")
-    writer = _Writer(file, Style.of(file.text[document.start : min(document.end, start + _STYLE_SAMPLE)]))
+    style = Style.of(file.text[document.start : min(document.end, start + _STYLE_SAMPLE)])
+    writer = _Writer(file, style._replace(has_final_newline=file.text.endswith("\n")))
     writer.collection(document.data, wanted)
     splices = sorted(dict.fromkeys(writer.splices), key=lambda splice: splice[:2])
     if not splices or any(one.end > other.start for one, other in pairwise(splices)):
@@ -77,7 +78,8 @@ class _Writer:
         self.edited.add(id(old))
         layout = Layout(self.file, self.style, old)
         if not layout.entries or not new:
-            self.splices.append(Splice(old.start, old.end, self.style.flow(new)))
+            anchor = _ANCHOR.match(self.file.text, old.start)
+            self.splices.append(Splice(old.start, old.end, (f"{anchor[1]} " if anchor else "") + self.style.flow(new)))
         elif isinstance(old, Map):
             self._mapping(layout, old, self._through_merges(old, new))
         else:
@@ -149,7 +151,8 @@ class _Writer:
         text = self.file.text
         if new is old or (not _same_sort(old, new) and _same_scalar(old, new)) or (not old and old == new != 0):
             return
-        if _same_sort(old, new) and ((old and new) or (old.flow and (layout.flow or not new))):
+        is_shared = text.startswith(("&", "*"), start)
+        if _same_sort(old, new) and ((old and new) or is_shared or (old.flow and (layout.flow or not new))):
             self.collection(old, new)
         elif (
             not isinstance(old, dict | list)
