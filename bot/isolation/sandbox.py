@@ -14,7 +14,6 @@ from bot.isolation.processes import Child, ForkServer, Gone
 from bot.review.result import Report
 from bot.trees.tree import Entry, Unreadable
 
-
 _CHILDREN_AT_ONCE = 4
 _SLOW_SECONDS = 3  # After this long a child gives up its place, so that slow reviews hold up no others.
 

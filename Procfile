@@ -1,0 +1,2 @@
+web: manifest-review serve
+worker: manifest-review worker

@@ -1,0 +1,133 @@
+"""The queue's database. A call fails soon when the database is away, where DBOS itself would wait for ever."""
+
+import asyncio
+import fcntl
+import sqlite3
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from datetime import UTC, datetime, timedelta
+from typing import Any, TypeVar
+
+import msgspec
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
+from dbos import error as dbos_errors
+from sqlalchemy.exc import SQLAlchemyError
+
+from bot.errors import UserError
+from bot.server.logs import redact
+from bot.server.settings import SQLITE_PREFIX
+from bot.server.tasks import Task
+
+# Stored with every job. A release that changed one of these four would strand the jobs of the release before.
+APPLICATION = "manifest-review"
+VERSION = "1"
+QUEUE = "reviews"
+WORKFLOW = "review"
+
+JOBS_AT_ONCE = 16
+STATES = {"ENQUEUED": "waiting", "DELAYED": "delayed", "PENDING": "running"}
+_LOST = ["MAX_RECOVERY_ATTEMPTS_EXCEEDED", "ERROR"]
+_POLL_SECONDS = 0.25
+_TIMEOUT_SECONDS = 7  # GitHub waits 10 for the answer to a webhook.
+_CONNECTIONS = 2
+_BATCH = 500
+
+T = TypeVar("T")
+
+
+class DatabaseDown(Exception):
+    pass
+
+
+class Store:
+    def __init__(self, client: DBOSClient, threads: ThreadPoolExecutor) -> None:
+        self._client = client
+        self._threads = threads
+
+    async def add(self, task: Task, delay: float = 0) -> None:
+        options: EnqueueOptions = {
+            "workflow_name": WORKFLOW,
+            "queue_name": QUEUE,
+            "app_version": VERSION,
+            "workflow_id": task.id,
+            "queue_partition_key": task.job.key,
+        }
+        if delay:
+            options["delay_seconds"] = delay
+        await self._call(lambda: self._client.enqueue(options, msgspec.to_builtins(task)))
+
+    async def known(self, ids: Collection[str]) -> set[str]:
+        return {row.workflow_id for row in await self._list(workflow_ids=list(ids))} if ids else set()
+
+    async def unfinished(self) -> list[WorkflowStatus]:
+        return await self._list(status=list(STATES))
+
+    async def lost(self) -> list[WorkflowStatus]:
+        """What DBOS has given up on."""
+        return await self._list(status=_LOST, load_input=True)
+
+    async def touch(self, ids: list[str]) -> None:
+        await self._call(lambda: self._client.update_workflow_attributes(ids, None))
+
+    async def prune(self, age: timedelta) -> None:
+        before = (datetime.now(UTC) - age).isoformat()
+        while rows := await self._list(status=["SUCCESS", "CANCELLED", *_LOST], end_time=before, limit=_BATCH):
+            await self._call(lambda: self._client.delete_workflows([row.workflow_id for row in rows]))
+
+    async def _list(self, load_input: bool = False, **filters: Any) -> list[WorkflowStatus]:
+        return await self._call(
+            lambda: self._client.list_workflows(name=WORKFLOW, load_input=load_input, load_output=False, **filters)
+        )
+
+    async def _call(self, function: Callable[[], T]) -> T:
+        try:
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
+                return await asyncio.get_running_loop().run_in_executor(self._threads, function)
+        except TimeoutError:
+            raise DatabaseDown(f"no answer in {_TIMEOUT_SECONDS} s") from None
+        except SQLAlchemyError as error:
+            raise DatabaseDown(_first_line(error)) from None
+
+
+@contextmanager
+def open_store(url: str) -> Iterator[Store]:
+    """Creates the tables, or brings them up to date."""
+    with ExitStack() as stack:
+        try:
+            if url.startswith(SQLITE_PREFIX):
+                stack.enter_context(_own_sqlite(url.removeprefix(SQLITE_PREFIX)))
+            DBOS.migrate(url)
+            client = DBOSClient(
+                system_database_url=url,
+                application_name=APPLICATION,
+                serializer=DBOSPortableJSONSerializer(),
+                system_database_pool_size=_CONNECTIONS,
+                retry_connection_errors=False,
+            )
+            stack.callback(client.destroy)
+            client.register_queue(
+                QUEUE, partition_concurrency=1, worker_concurrency=JOBS_AT_ONCE, polling_interval_sec=_POLL_SECONDS
+            )
+        except (SQLAlchemyError, dbos_errors.DBOSException, sqlite3.Error, OSError, ValueError) as error:
+            raise UserError(f"cannot open the database (DATABASE_URL): {_first_line(error)}") from None
+        threads = ThreadPoolExecutor(_CONNECTIONS, "store")
+        stack.callback(threads.shutdown, wait=False, cancel_futures=True)
+        yield Store(client, threads)
+
+
+@contextmanager
+def _own_sqlite(path: str) -> Iterator[None]:
+    """At its start a server takes up every job that was running, which is safe only if it is alone."""
+    with open(f"{path}.lock", "w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(f"another server is using {path}; several processes need PostgreSQL") from None
+        with closing(sqlite3.connect(path)) as database:
+            database.execute("PRAGMA journal_mode=WAL")
+        yield
+
+
+def _first_line(error: Exception) -> str:
+    return redact(str(getattr(error, "orig", None) or error)).partition("\n")[0]
