@@ -78,9 +78,10 @@ def with_defaults(schema: Schema, value: Any) -> Any:
                 or found[0].get("nullable") is True
             ):
                 result[key] = item
-        for key, declared in properties_of(schema).items():
-            if key not in value and node(declared).get("default") is not None:
-                result[key] = defaulted(declared, declared["default"], True)
-        return result
+        return result | {
+            key: defaulted(declared, declared["default"], True)
+            for key, declared in properties_of(schema).items()
+            if key not in value and node(declared).get("default") is not None
+        }
 
     return defaulted(schema, value, False)

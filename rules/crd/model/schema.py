@@ -38,6 +38,13 @@ def child(schema: Schema, step: str | int) -> tuple[Schema, FieldPath] | None:
     return (schema[keyword], (keyword,)) if isinstance(schema.get(keyword), dict) else None
 
 
+def schema_at(schema: Schema, field: FieldPath) -> Schema:
+    """The schema of a field below this node. Empty if there is none."""
+    for step in field:
+        schema, _ = child(schema, step) or ({}, ())
+    return schema
+
+
 def rules_of(schema: Schema) -> list[tuple[int, dict[str, Any]]]:
     """The node's own CEL rules, each with its index."""
     rules = schema.get(VALIDATIONS)
@@ -85,3 +92,16 @@ def rule_field(schema: Schema, json_path: str) -> FieldPath | None:
             return None
         schema = found[0]
     return field
+
+
+def resource_path(field: FieldPath) -> str:
+    """The field of a resource that a place in a CRD describes: `spec.ports[*].name`. Empty outside a schema."""
+    if "openAPIV3Schema" not in field:
+        return ""
+    path, steps = "", iter(field[field.index("openAPIV3Schema") : -1])
+    for step in steps:
+        if step == "properties":
+            path += f".{next(steps, '')}"
+        elif step in ("items", "additionalProperties"):
+            path += "[*]"
+    return path.strip(".")

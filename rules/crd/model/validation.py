@@ -10,6 +10,8 @@ from rules.crd.model.patterns import matches
 from rules.crd.model.schema import INT_OR_STRING, Schema, child, entries, node, number_at, properties_of, type_of
 from rules.crd.model.wording import go_json, invalid, quoted, required, shown, too_long, too_many, unsupported
 
+JUNCTORS = ("anyOf", "oneOf", "allOf", "not")
+
 
 class Validation:
     """Checks a value at `field` against the schema at `schema_field`, and holds what it found."""
@@ -40,7 +42,7 @@ class Validation:
             ]
 
     def _check_junctors(self, schema: Schema, value: Any, field: FieldPath, schema_field: FieldPath) -> None:
-        for junctor in ("anyOf", "oneOf", "allOf", "not"):
+        for junctor in JUNCTORS:
             if junctor not in schema:
                 continue
             results = [

@@ -12,7 +12,7 @@ from rules.crd.model.cel.tokens import tokens
 from rules.crd.model.cel.values import Converter, Undecided, as_expression
 from rules.crd.model.schema import ABSENT, Schema
 
-__all__ = ["Failed", "Undecided", "environment", "run"]
+__all__ = ["Failed", "Undecided", "has_syntax_error", "run"]
 
 _EXTENSIONS = ("bindings", "lists", "optional", "sets", "strings", "two-var-comprehensions")
 _TYPES = {
@@ -42,7 +42,7 @@ class Failed(Exception):
 
 
 @cache
-def environment() -> cel.Env:
+def _environment() -> cel.Env:
     overloads: dict[str, list[cel.Overload]] = {}
     for signature, function in LIBRARY.items():
         # `list.indexOf(any)` is called on a list; `.isIP(string)` is global.
@@ -58,6 +58,14 @@ def environment() -> cel.Env:
     )
 
 
+def has_syntax_error(expression: str) -> bool:
+    try:
+        _environment().compile(expression, disable_check=True)
+    except RuntimeError as error:
+        return "Syntax error" in str(error)
+    return False
+
+
 def run(expression: str, schema: Schema, value: Any, old: Any, optional_old: bool) -> Any:
     """Raises Failed or Undecided."""
     words = set(tokens(expression))
@@ -66,9 +74,9 @@ def run(expression: str, schema: Schema, value: Any, old: Any, optional_old: boo
     converter = Converter(words)
     result = _run(expression, converter, schema, value, old, optional_old)
     # The server compares sets and keyed lists without regard to order. The runtime cannot.
-    if converter.saw_unordered_list and "=" in words and "[" not in words:
-        if result != _run(expression, Converter(words, sort=True), schema, value, old, optional_old):
-            raise Undecided("the result depends on the order of a set or a keyed list")
+    may_compare_lists = converter.saw_unordered_list and "=" in words and "[" not in words
+    if may_compare_lists and result != _run(expression, Converter(words, sort=True), schema, value, old, optional_old):
+        raise Undecided("the result depends on the order of a set or a keyed list")
     return result
 
 
@@ -115,11 +123,11 @@ def _compiled(source: str) -> cel.Expression | str:
     """The program, or why there is none."""
     try:
         try:
-            return environment().compile(source)
+            return _environment().compile(source)
         except RuntimeError as error:
             # The server lets `<` compare an integer with a double. Only this runtime's checker does not.
             if "undeclared reference" in str(error) or not re.search(r"overload for '_[<>]=?_'", str(error)):
                 raise
-            return environment().compile(source, disable_check=True)
+            return _environment().compile(source, disable_check=True)
     except RuntimeError as error:
         return "the CEL runtime cannot compile it: " + re.sub(r".*<input>:\S+ ", "", str(error).partition("\n")[0])

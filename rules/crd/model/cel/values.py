@@ -40,12 +40,10 @@ class Converter:
             return [self.convert(node(schema.get("items")), item, is_read) for item in value]
         if isinstance(value, str):
             return _string(string_at(schema, "format") if is_read and schema.get("type") == "string" else "", value)
-        if type_of(value) in ("integer", "number"):
-            if schema.get("type") == "number" or type_of(value) == "number":
-                if schema.get("type") == "integer" and is_read:
-                    raise Undecided("an integer is written with a fraction")
-                return float(value)
-        return value
+        if type_of(value) == "number" and schema.get("type") == "integer" and is_read:
+            raise Undecided("an integer is written with a fraction")
+        is_double = type_of(value) == "number" or (type_of(value), schema.get("type")) == ("integer", "number")
+        return float(value) if is_double else value
 
     def _mapping(self, schema: Schema, value: dict[str, Any], is_read: bool) -> dict[str, Any]:
         if isinstance(schema.get("additionalProperties"), dict):

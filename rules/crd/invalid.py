@@ -1,0 +1,55 @@
+from collections.abc import Iterator
+
+from rules.core.fields import stable_name
+from rules.core.finding import Finding, code, named
+from rules.core.registry import Example, rule
+from rules.core.snapshot import Snapshot
+from rules.crd.model.definition import definitions
+from rules.crd.model.example import queue_crd
+from rules.crd.model.schema import resource_path
+
+MOST_FINDINGS_FOR_A_CRD = 50
+
+
+@rule(
+    "crd/invalid",
+    "error",
+    summary="The API server refuses the CRD.",
+    what="""Checks a CRD as the API server does: its name, versions, columns, subresources and conversion, that each
+schema is structural and uses only supported keywords, that patterns are RE2, that defaults are valid, and that CEL
+rules compile and stay within their cost budget. A field that the server does not know is a warning, because only
+strict validation, which is kubectl's default, refuses it.""",
+    why="The CRD cannot be installed or upgraded, and neither can a chart or bundle that holds it.",
+    example=Example(
+        wrong=queue_crd("topics:\n  type: array\n  items: {type: string}\n  uniqueItems: true"),
+        right=queue_crd("topics:\n  type: array\n  items: {type: string}\n  x-kubernetes-list-type: set"),
+        path="crds/queue.yaml",
+    ),
+    sources=[
+        "https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/custom-resource-definitions/"
+        "#specifying-a-structural-schema"
+    ],
+)
+def invalid(snapshot: Snapshot) -> Iterator[Finding]:
+    earlier = {old.name: old for old in definitions(snapshot.before.resources if snapshot.before else ())}
+    for definition in definitions(snapshot.resources):
+        from rules.crd.model.legality import faults
+
+        crd = definition.resource
+        for fault in faults(definition, earlier.get(definition.name))[:MOST_FINDINGS_FOR_A_CRD]:
+            within = resource_path(fault.field)
+            culprit = code(fault.field[-1]) if isinstance(fault.field[-1], str) else "an entry"
+            refusal = "under strict validation" if fault.strict_only else "by the API server"
+            place = f" in the schema of {code(within)}" if within else ""
+            # The complaint's last part tells two faults of one field apart, and does not hold the value.
+            reason = "" if fault.strict_only else fault.complaint.rpartition(": ")[2]
+            yield Finding(
+                crd,
+                fault.field,
+                f"{named(crd)} is refused {refusal}: see {culprit}{place}.",
+                error=fault.text,
+                advice=fault.advice,
+                severity="warning" if fault.strict_only else None,
+                key=f"{stable_name(crd.data, fault.field)}:{reason}",
+                edits=fault.edits,
+            )

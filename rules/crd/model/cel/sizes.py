@@ -1,0 +1,69 @@
+"""A schema as CEL's checker sees it: the type of a node, its fields, and how large it can be."""
+
+from rules.core.fields import list_at, mapping_at, string_at, strings_at
+from rules.crd.model.cel.tokens import spellings
+from rules.crd.model.schema import EMBEDDED, INT_OR_STRING, Schema, node, number_at, properties_of
+
+REQUEST_BYTES = 3 * 1024 * 1024  # All that bounds what the schema does not.
+
+STRING = {"type": "string"}
+_KINDS = {"boolean": "bool", "integer": "int", "number": "double", "array": "list", "string": "string"}
+_NO_STRINGS = ("byte", "date", "date-time", "duration")
+_RESOURCE_FIELDS = {
+    "apiVersion": STRING,
+    "kind": STRING,
+    "metadata": {"type": "object", "properties": {"name": STRING, "generateName": STRING}},
+}
+
+
+def kind_of(schema: Schema) -> str:
+    """bool, int, double, string, list, map or object. Empty for any other, and where it is not known."""
+    kind = string_at(schema, "type")
+    if schema.get(INT_OR_STRING) or (kind == "string" and schema.get("format") in _NO_STRINGS):
+        return ""
+    if kind == "object":
+        values = schema.get("additionalProperties")
+        return "map" if isinstance(values, dict) else "object" if values is None else ""
+    return _KINDS.get(kind, "")
+
+
+def element_of(schema: Schema) -> Schema:
+    return mapping_at(schema, "items" if kind_of(schema) == "list" else "additionalProperties")
+
+
+def field_of(schema: Schema, name: str) -> Schema | None:
+    """None if an object has no field that a rule can read by this name."""
+    properties = properties_of(schema)
+    if schema.get(EMBEDDED) and name in _RESOURCE_FIELDS:
+        # A resource's own schema for these counts only if it declares all of them.
+        declared = properties_of(mapping_at(properties, "metadata"))
+        is_whole = _RESOURCE_FIELDS.keys() <= properties.keys() and {"name", "generateName"} <= declared.keys()
+        return node((properties if is_whole else _RESOURCE_FIELDS)[name])
+    if name in properties:
+        return node(properties[name])
+    return next((node(value) for key, value in properties.items() if name in spellings(key)), None)
+
+
+def largest_size(schema: Schema) -> int:
+    """In bytes or items, as the server's cost estimate assumes it. 0 where it is not known."""
+    kind = kind_of(schema)
+    if kind == "string":
+        if (longest := number_at(schema, "maxLength")) is not None:
+            return 4 * max(int(longest), 0)
+        return max(map(len, strings_at(schema, "enum")), default=0 if list_at(schema, "enum") else REQUEST_BYTES - 2)
+    if kind in ("list", "map"):
+        if (most := number_at(schema, "maxItems" if kind == "list" else "maxProperties")) is not None:
+            return max(int(most), 0)
+        return (REQUEST_BYTES - 2) // (fewest_bytes(element_of(schema)) + (1 if kind == "list" else 6))
+    return int(kind in ("bool", "int", "double"))
+
+
+def fewest_bytes(schema: Schema) -> int:
+    """Of its JSON."""
+    kind = kind_of(schema)
+    if kind in ("list", "map") or schema.get("type") != "object":
+        by_format = {"duration": 3, "date": 12, "date-time": 21}.get(string_at(schema, "format"), 2)
+        return {"bool": 4, "int": 1, "double": 1}.get(kind, 1 if schema.get(INT_OR_STRING) else by_format)
+    properties = properties_of(schema)
+    needed = {name: node(properties[name]) for name in strings_at(schema, "required") if name in properties}
+    return 2 + sum(len(name) + fewest_bytes(each) + 4 for name, each in needed.items() if each.get("default") is None)

@@ -1,0 +1,28 @@
+"""Why the API server would refuse a CRD itself."""
+
+from rules.crd.model.definition import Definition
+from rules.crd.model.legality.decoding import decoding_faults
+from rules.crd.model.legality.fault import Fault
+from rules.crd.model.legality.meaning import meaning_faults
+from rules.crd.model.legality.nodes import schema_nodes
+from rules.crd.model.legality.spec import spec_faults
+from rules.crd.model.legality.structure import structure_faults
+
+__all__ = ["Fault", "faults"]
+
+
+def faults(definition: Definition, before: Definition | None = None) -> list[Fault]:
+    """In the server's order: a stage is reached only if those before it pass.
+
+    Parts of a schema that are the same in `before` are passed over, so the cost follows the change.
+    v1beta1 asked little of a schema, and no server takes it any more: only its names and versions are checked.
+    """
+    if definition.legacy:
+        return list(spec_faults(definition, is_new=before is None))
+    nodes = list(schema_nodes(definition, before))
+    found = list(decoding_faults(definition, nodes))
+    if all(fault.strict_only for fault in found):
+        structural = [fault for node in nodes for fault in structure_faults(node)]
+        found += spec_faults(definition, is_new=before is None)
+        found += structural or [fault for node in nodes for fault in meaning_faults(node)]
+    return found

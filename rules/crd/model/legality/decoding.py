@@ -1,0 +1,91 @@
+"""Fields of a CRD that the server cannot decode: those of the wrong type, and those that it does not know."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from rules.core.fields import FieldPath
+from rules.crd.model.definition import Definition
+from rules.crd.model.legality.fault import Fault
+from rules.crd.model.legality.nodes import Node
+from rules.crd.model.outcome import unknown_fields
+from rules.crd.model.schema import (
+    EMBEDDED,
+    INT_OR_STRING,
+    LIST_MAP_KEYS,
+    LIST_TYPE,
+    MAP_TYPE,
+    PRESERVE,
+    VALIDATIONS,
+    entries,
+    type_of,
+)
+from rules.crd.model.spelling import respelled
+from rules.crd.model.wording import ELIDED
+
+# A shape is the name of a type, a dict for a struct ("*" for any key), or a list of its items' shape. None takes anything.
+_RULE = dict.fromkeys(("rule", "message", "messageExpression", "reason", "fieldPath"), "string")
+_NODE = {
+    **dict.fromkeys(("id", "$schema", "$ref", "description", "type", "format", "title", "pattern"), "string"),
+    **dict.fromkeys((LIST_TYPE, MAP_TYPE), "string"),
+    **dict.fromkeys(("maximum", "minimum", "multipleOf"), "number"),
+    **dict.fromkeys(("maxLength", "minLength", "maxItems", "minItems", "maxProperties", "minProperties"), "integer"),
+    **dict.fromkeys(("exclusiveMaximum", "exclusiveMinimum", "uniqueItems", "nullable"), "boolean"),
+    **dict.fromkeys((PRESERVE, EMBEDDED, INT_OR_STRING), "boolean"),
+    **dict.fromkeys(("properties", "patternProperties", "definitions"), {"*": "object"}),
+    **dict.fromkeys(("allOf", "oneOf", "anyOf"), ["object"]),
+    **dict.fromkeys(("required", LIST_MAP_KEYS), ["string"]),
+    **dict.fromkeys(("default", "example", "items", "additionalProperties", "additionalItems", "dependencies")),
+    "not": "object",
+    "enum": "array",
+    "externalDocs": {"description": "string", "url": "string"},
+    VALIDATIONS: [{**_RULE, "optionalOldSelf": "boolean"}],
+}
+_COLUMN = dict.fromkeys(("name", "type", "format", "description", "jsonPath"), "string")
+_VERSION = {
+    **dict.fromkeys(("name", "deprecationWarning"), "string"),
+    **dict.fromkeys(("served", "storage", "deprecated"), "boolean"),
+    "schema": {"openAPIV3Schema": "object"},
+    "subresources": {
+        "status": {},
+        "scale": dict.fromkeys(("specReplicasPath", "statusReplicasPath", "labelSelectorPath"), "string"),
+    },
+    "additionalPrinterColumns": [{**_COLUMN, "priority": "integer"}],
+    "selectableFields": [{"jsonPath": "string"}],
+}
+_NAMES = dict.fromkeys(("plural", "singular", "kind", "listKind"), "string")
+_SPEC = {
+    **dict.fromkeys(("group", "scope"), "string"),
+    "names": {**_NAMES, "shortNames": ["string"], "categories": ["string"]},
+    "versions": [_VERSION],
+    "conversion": {"strategy": "string", "webhook": {"clientConfig": "object", "conversionReviewVersions": ["string"]}},
+    "preserveUnknownFields": "boolean",
+}
+_GO_NAMES = {"boolean": "bool", "integer": "number"}
+
+
+def decoding_faults(definition: Definition, nodes: Iterable[Node]) -> Iterator[Fault]:
+    yield from _misfits(definition.resource.data["spec"], _SPEC, ("spec",), is_strict=True)
+    for node in nodes:
+        # What stands under these two is decoded on its own, and never strictly.
+        is_lenient = ".items" in node.path or ".additionalProperties" in node.path
+        yield from _misfits(node.schema, _NODE, node.field, is_strict=not is_lenient)
+        if type_of(node.schema.get("additionalProperties")) not in ("object", "boolean", "null"):
+            yield Fault((*node.field, "additionalProperties"), "", "boolean or JSON schema expected")
+
+
+def _misfits(value: Any, shape: Any, field: FieldPath, is_strict: bool) -> Iterator[Fault]:
+    if shape is None or value is None:
+        return
+    expected, found = shape if isinstance(shape, str) else type_of(shape), type_of(value)
+    if found != expected and (found, expected) != ("integer", "number"):
+        complaint = f"json: cannot unmarshal {_GO_NAMES.get(found, found)} {ELIDED}"
+        yield Fault(field, "", complaint, f"It must be of type {expected}.")
+    elif not isinstance(shape, str):
+        for step, item in entries(value):
+            if isinstance(shape, list) or step in shape or "*" in shape:
+                inner = shape[0] if isinstance(shape, list) else shape.get(step, shape.get("*"))
+                yield from _misfits(item, inner, (*field, step), is_strict)
+            elif is_strict:
+                unknown = (*field, step)
+                advice = "Clients that do not ask for strict validation lose the field instead."
+                yield Fault(unknown, "", unknown_fields([unknown]), advice, respelled(value, unknown, shape), True)

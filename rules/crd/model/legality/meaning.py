@@ -1,0 +1,96 @@
+"""Faults of defaults and CEL rules, which the server looks at once a schema is structural."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rules.core.edits import Remove
+from rules.core.fields import FieldPath, string_at
+from rules.crd.model.admission import validate
+from rules.crd.model.cel import is_transition
+from rules.crd.model.cel.checker import Uncompilable, check
+from rules.crd.model.cel.sizes import REQUEST_BYTES, fewest_bytes
+from rules.crd.model.legality.fault import Fault
+from rules.crd.model.legality.nodes import Node
+from rules.crd.model.pruning import prune
+from rules.crd.model.schema import EMBEDDED, VALIDATIONS, node, rule_field
+from rules.crd.model.wording import ELIDED, forbidden, invalid, required, unsupported
+
+COST_BUDGET = 10_000_000  # For one expression.
+_REASONS = ("FieldValueDuplicate", "FieldValueForbidden", "FieldValueInvalid", "FieldValueRequired")
+
+
+def meaning_faults(at: Node) -> Iterator[Fault]:
+    # The server does not look at defaults under `additionalProperties`.
+    if at.schema.get("default") is not None and ".additionalProperties" not in at.path:
+        yield from _default_faults(at, at.schema["default"])
+    for index, entry in enumerate(at.schema.get(VALIDATIONS) or ()):
+        steps, rule = (VALIDATIONS, index), node(entry)
+        yield from list(_wording_faults(at, steps, rule)) or _compilation_faults(at, steps, rule)
+
+
+def _default_faults(at: Node, default: Any) -> Iterator[Fault]:
+    in_metadata = ".properties[metadata]" in at.path  # An embedded resource's metadata is not pruned by its schema.
+    if not in_metadata and prune(at.schema, default)[1]:
+        yield at.fault(("default",), invalid(default, "must not have unknown fields"))
+    errors = validate(at.schema, default, old=default).errors or validate(at.schema, default).errors
+    # Nor does it look for duplicates in a default.
+    for error in [error for error in errors if "Duplicate value" not in error.text][:1]:
+        name, _, complaint = error.text.partition(": ")
+        below = "" if name == "<nil>" else name if name.startswith("[") and " in body " not in complaint else f".{name}"
+        fault = at.fault(
+            ("default",), complaint, "A default must itself be valid, before any default inside it applies."
+        )
+        yield fault._replace(path=fault.path + below)
+
+
+def _wording_faults(at: Node, steps: FieldPath, rule: dict[str, Any]) -> Iterator[Fault]:
+    expression, message = string_at(rule, "rule").strip(), string_at(rule, "message")
+    if not expression:
+        yield at.fault((*steps, "rule"), required("rule is not specified"))
+    elif message and not message.strip():
+        yield at.fault((*steps, "message"), invalid(message, "must be non-empty if specified"))
+    elif "\n" in message.strip():
+        yield at.fault((*steps, "message"), invalid(message, "must not contain line breaks"))
+    elif "\n" in expression and not message:
+        yield at.fault((*steps, "message"), required("message must be specified if rule contains line breaks"))
+    if rule.get("reason") not in (None, *_REASONS):
+        yield at.fault((*steps, "reason"), unsupported(rule["reason"], _REASONS))
+    if rule_field(at.schema, field_path := string_at(rule, "fieldPath")) is None:
+        yield at.fault((*steps, "fieldPath"), invalid(field_path, "must be a valid path"))
+
+
+def _compilation_faults(at: Node, steps: FieldPath, rule: dict[str, Any]) -> Iterator[Fault]:
+    schema = {**at.schema, EMBEDDED: at.is_resource}
+    variables = {"self": schema, "oldSelf": {} if rule.get("optionalOldSelf") else schema}
+    for key, result, stage in (
+        ("rule", "bool", "compilation"),
+        ("messageExpression", "string", "messageExpression compilation"),
+    ):
+        if not (expression := string_at(rule, key)):
+            continue
+        try:
+            estimate = check(expression, variables)
+        except Uncompilable as reason:
+            yield at.fault((*steps, key), invalid(..., f"{stage} failed: ERROR: {ELIDED} {reason}"))
+            return
+        if estimate.kind not in ("", result):
+            subject = "cel expression" if key == "rule" else key
+            yield at.fault((*steps, key), invalid(..., f"{subject} must evaluate to a {result}"))
+        elif key == "rule":
+            yield from _cost_faults(at, (*steps, key), estimate.cost)
+    if not is_transition(rule["rule"]):
+        if (flag := rule.get("optionalOldSelf")) is not None:
+            field = (*steps, "optionalOldSelf")
+            yield at.fault(field, invalid(flag, "may not be set if oldSelf is not used in rule"), "", Remove(field))
+    elif at.unkeyed_list:
+        detail = f"oldSelf cannot be used on the uncorrelatable portion of the schema within {at.unkeyed_list}"
+        advice = "Old and new items can only be paired in a list with `x-kubernetes-list-type: map`."
+        yield at.fault((*steps, "rule"), invalid(rule["rule"], detail), advice)
+
+
+def _cost_faults(at: Node, steps: FieldPath, cost: int) -> Iterator[Fault]:
+    cost *= REQUEST_BYTES // (fewest_bytes(at.schema) + 1) if at.most_copies is None else at.most_copies
+    if cost > COST_BUDGET:
+        factor = "more than 100x" if cost > 100 * COST_BUDGET else ELIDED
+        advice = "Add `maxItems`, `maxProperties` and `maxLength` to what the rule reads, and to the lists and maps above it."
+        yield at.fault(steps, forbidden(f"estimated rule cost exceeds budget by factor of {factor}"), advice)

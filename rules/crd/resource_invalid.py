@@ -1,0 +1,42 @@
+from collections.abc import Iterable
+
+from rules.core.finding import Finding
+from rules.core.registry import Example, rule
+from rules.core.snapshot import Snapshot
+from rules.crd.model.example import queue_crd
+
+_SAMPLE = """\
+apiVersion: example.com/v1
+kind: Queue
+metadata:
+  name: orders
+spec:
+  mode: {}
+"""
+
+
+@rule(
+    "crd/resource-invalid",
+    "error",
+    summary="A custom resource in the repository does not fit its CRD.",
+    what="""Prunes, defaults and validates the repository's custom resources, and the `alm-examples` of its CSVs, under
+the nearest CRD. When the CRD changes, that includes the resources that the change does not touch. It passes over
+kustomize patches, values that hold a placeholder, resources that were refused before, and test fixtures unless they
+were valid before.""",
+    why="Whoever applies the sample gets an error, or an object that lacks a part of what they wrote.",
+    example=Example(
+        wrong=_SAMPLE.format("fifo"),
+        right=_SAMPLE.format("FIFO"),
+        path="samples/queue.yaml",
+        beside={"crds/queue.yaml": queue_crd("mode: {type: string, enum: [FIFO, LIFO]}")},
+    ),
+    sources=[
+        "https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/custom-resource-definitions/#validation"
+    ],
+)
+def resource_invalid(snapshot: Snapshot) -> Iterable[Finding]:
+    if not any("." in resource.group for resource in snapshot.resources):
+        return ()
+    from rules.crd.samples.judging import findings
+
+    return findings(snapshot)

@@ -1,0 +1,151 @@
+"""Pairs custom resources with their CRDs, wherever the change touches one or the other."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from rules.core.document import parse
+from rules.core.fields import FieldPath, mappings_at, string_at
+from rules.core.resource import Resource
+from rules.core.snapshot import Snapshot
+from rules.core.source import SourceFile
+from rules.crd.model.definition import CRD_KIND, Definition, definitions
+from rules.crd.samples.patches import patch_paths
+
+ALM_EXAMPLES: FieldPath = ("metadata", "annotations", "alm-examples")
+CSV_KIND = "ClusterServiceVersion"
+
+_SAMPLE_HINTS = ("sample", "example", "clusterserviceversion", "_cr.")
+_CRD_HINTS = ("crd", "customresourcedefinition")
+_BUILT_IN_GROUP = re.compile(
+    r"[a-z]*|(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery"
+    r"|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io"
+)
+# A CRD in such a folder may be a stub or a stale copy. It speaks only for what lies beside it.
+_SET_APART = re.compile(r"(.*?(^|/)(tests?|testdata|testing|e2e|fixtures?|hack|vendor|third[-_]party))/")
+
+
+class Sample(NamedTuple):
+    holder: Resource  # The custom resource itself, or the CSV that has it in `alm-examples`.
+    data: dict[str, Any]
+
+    @property
+    def is_alm_example(self) -> bool:
+        return self.data is not self.holder.data
+
+    @property
+    def type(self) -> tuple[str, str]:
+        """Its group and kind."""
+        return string_at(self.data, "apiVersion").rpartition("/")[0], string_at(self.data, "kind")
+
+    @property
+    def name(self) -> str:
+        return string_at(self.data, "metadata", "name") if self.is_alm_example else self.holder.written_name
+
+
+class Catalogue:
+    """Of one snapshot. A file is parsed only when its text shows that it may matter."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._touched: defaultdict[tuple[str, str], list[Definition]] = defaultdict(list)
+        for definition in definitions(snapshot.resources):
+            self._touched[definition.group, definition.kind].append(definition)
+        self._chosen: dict[tuple[tuple[str, str], str, bool], Definition | None] = {}
+        self._patches: dict[str, frozenset[str]] = {}
+        self.patched: set[tuple[str, str]] = set()  # Objects that a patch may complete. Filled by `samples`.
+
+    @cached_property
+    def samples(self) -> list[Sample]:
+        """Those that the change touches, and those of a touched CRD."""
+        found = [sample for resource in self._snapshot.resources for sample in _samples_in(resource)]
+        for file in self._untouched_files():
+            if self._is_patch(file.path):
+                self.patched.update(resource.identity for resource in file.resources)
+            else:
+                found += [s for resource in file.resources for s in _samples_in(resource) if s.type in self._touched]
+        return found
+
+    def is_rendered(self, sample: Sample) -> bool:
+        unit = self._snapshot.unit_of(sample.holder)
+        return unit is not None and unit.kind in ("chart", "kustomization")
+
+    def definition_for(self, sample: Sample) -> Definition | None:
+        folder = posixpath.dirname(sample.holder.path)
+        # A bundle answers to its own CRDs alone: a catalog holds every past version beside it.
+        beside_only = sample.is_alm_example and "bases" not in folder.split("/")
+        key = sample.type, folder, beside_only
+        if key not in self._chosen:
+            self._chosen[key] = self._nearest_definition(sample, folder, beside_only)
+        return self._chosen[key]
+
+    def _nearest_definition(self, sample: Sample, folder: str, beside_only: bool) -> Definition | None:
+        group, kind = sample.type
+        repository, near = self._snapshot.repository, sample.holder.path
+        project = repository.project(near)
+        touched = {each.resource.path: each for each in self._touched.get(sample.type, ())}
+        files = {file.path: file for file in repository.search([CRD_KIND], near=near, hints=_CRD_HINTS)}
+
+        def speaks_for_sample(path: str) -> bool:
+            if beside_only or repository.project(path) != project:
+                return posixpath.dirname(path) == folder
+            apart = _SET_APART.match(path)
+            return apart is None or near.startswith(f"{apart[1]}/")
+
+        def remoteness(path: str) -> tuple[int, bool, bool, str]:
+            shared = posixpath.commonprefix([path.split("/")[:-1], folder.split("/")])
+            is_past_release = re.search(r"(^|/)v?\d+\.\d+[^/]*/", path) is not None
+            return -len(shared), is_past_release, path not in touched, path
+
+        for path in sorted(filter(speaks_for_sample, {*touched, *files}), key=remoteness):
+            if path in touched:
+                return touched[path]
+            file = files[path]
+            if _says(file, "group", group) and _says(file, "kind", kind) and not _is_template(file):
+                for definition in definitions(file.resources):
+                    if (definition.group, definition.kind) == sample.type and not self._is_patch(path):
+                        return definition
+        return None
+
+    def _untouched_files(self) -> Iterator[SourceFile]:
+        snapshot = self._snapshot
+        seen = {resource.path for resource in snapshot.resources}
+        places = {
+            (snapshot.repository.project(definition.resource.path), group): definition.resource.path
+            for (group, _), copies in self._touched.items()
+            for definition in copies
+        }
+        for (_, group), near in places.items():
+            is_written = re.compile(rf"apiVersion\W+{re.escape(group)}/").search
+            for file in snapshot.repository.search([f"{group}/"], near=near, hints=_SAMPLE_HINTS):
+                if file.path not in seen and is_written(file.text) and not _is_template(file):
+                    seen.add(file.path)
+                    yield file
+
+    def _is_patch(self, path: str) -> bool:
+        folder = posixpath.dirname(path)
+        if folder not in self._patches:
+            self._patches[folder] = patch_paths(self._snapshot.repository, folder)
+        return path in self._patches[folder] or "patch" in path.lower().replace("dispatch", "")
+
+
+def _samples_in(resource: Resource) -> list[Sample]:
+    samples = [Sample(resource, resource.data)]
+    if resource.kind == CSV_KIND:
+        documents = parse(string_at(resource.data, *ALM_EXAMPLES)).documents
+        samples = [Sample(resource, data) for document in documents for _, data in mappings_at(document.data)]
+    return [sample for sample in samples if not _BUILT_IN_GROUP.fullmatch(sample.type[0])]
+
+
+def _says(file: SourceFile, key: str, value: str) -> bool:
+    return (
+        value in file.text
+        and re.search(rf"""{key}["']?\s*:\s*["']?{re.escape(value)}(?![\w.-])""", file.text) is not None
+    )
+
+
+def _is_template(file: SourceFile) -> bool:
+    return "/templates/" in f"/{file.path}" and "{{" in file.text

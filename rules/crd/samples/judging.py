@@ -1,0 +1,139 @@
+"""Tells what is newly wrong with the repository's custom resources."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from rules.core.edits import Edit, Set
+from rules.core.fields import FieldPath, dig, dotted, mapping_at, stable_name, string_at, strings_at
+from rules.core.finding import Finding, code
+from rules.core.snapshot import Snapshot
+from rules.crd.model.admission import create
+from rules.crd.model.definition import Definition
+from rules.crd.model.outcome import Problem, refusal, unknown_fields
+from rules.crd.model.schema import properties_of, schema_at
+from rules.crd.model.spelling import respelled
+from rules.crd.model.wording import go_json
+from rules.crd.samples.catalogue import ALM_EXAMPLES, Catalogue, Sample
+
+MOST_FINDINGS_FOR_A_RESOURCE = 5
+
+_PLACEHOLDER = re.compile(
+    r"""\$[{(A-Z]|\{\{|\{%|\\u003c[^"]{1,80}\\u003e|__\w+__|%[sdv(]|@\w+@|"ENC\["""
+    r"|(?i:change.?me|replace.?me|placeholder|\btodo\b|\byour[-_ ])"
+)
+# What lies in such a place may be partial, or wrong on purpose.
+_FIXTURE = re.compile(
+    r"(?<![a-z])(tests?|testdata|testing|e2e|fixtures?|kuttl|chainsaw|assert|invalid|bad|broken|negative|wrong"
+    r"|errors?|fail(s|ing|ures?)?|reject(ed)?)(?![a-z])"
+)
+
+
+class Flaw(NamedTuple):
+    field: FieldPath
+    problem: Problem | None  # None for a field that is pruned.
+
+
+def findings(snapshot: Snapshot) -> Iterator[Finding]:
+    catalogue = Catalogue(snapshot)
+
+    @cache
+    def earlier() -> tuple[Catalogue | None, dict[object, Sample]]:
+        old = Catalogue(snapshot.before) if snapshot.before else None
+        return old, {key: sample for sample in (old.samples if old else ()) for key in _identities(sample)}
+
+    for sample in catalogue.samples:
+        definition, flaws = _judged(catalogue, sample)
+        if not definition or not flaws:
+            continue
+        old_catalogue, old_samples = earlier()
+        old = next((old_samples[key] for key in _identities(sample) if key in old_samples), None)
+        old_definition, old_flaws = _judged(old_catalogue, old) if old_catalogue and old else (None, [])
+        if _FIXTURE.search(sample.holder.path.lower()) and (old_definition is None or old_flaws):
+            continue
+        if old and any(flaw.problem for flaw in old_flaws):
+            continue
+        known = {stable_name(old.data, flaw.field) for flaw in old_flaws} if old else set()
+        news = [flaw for flaw in flaws if flaw.problem or stable_name(sample.data, flaw.field) not in known]
+        for flaw in news[:MOST_FINDINGS_FOR_A_RESOURCE]:
+            yield _finding(sample, definition, flaw)
+
+
+def _identities(sample: Sample) -> list[object]:
+    """The closest likeness first: in the same file, then in any."""
+    return [(sample.type, sample.name, sample.holder.path), (sample.type, sample.name, sample.is_alm_example)]
+
+
+def _judged(catalogue: Catalogue, sample: Sample) -> tuple[Definition | None, list[Flaw]]:
+    data = sample.data
+    is_scaffold = "spec" in data and data["spec"] is None
+    if is_scaffold or "sops" in data or '"$patch"' in go_json(data):
+        return None, []
+    definition = catalogue.definition_for(sample)
+    if definition is None:
+        return None, []
+    # The name and labels are no matter of the CRD's, and are often left for a tool to fill in.
+    name = sample.name if re.fullmatch(r"[a-z0-9]([-.a-z0-9]*[a-z0-9])?", sample.name) else "example"
+    outcome = create(
+        definition, {**data, "metadata": {"name": sample.holder.name if catalogue.is_rendered(sample) else name}}
+    )
+    may_be_completed = sample.holder.identity in catalogue.patched and not catalogue.is_rendered(sample)
+    flaws = [
+        Flaw(problem.field, problem)
+        for problem in outcome.errors
+        if not (may_be_completed and dig(data, *problem.field) is None)
+    ]
+    flaws += [Flaw(field, None) for field in outcome.pruned]
+    return definition, [flaw for flaw in flaws if not _is_left_to_a_tool(sample, flaw)]
+
+
+def _is_left_to_a_tool(sample: Sample, flaw: Flaw) -> bool:
+    if flaw.field[:1] == ("metadata",) and not (flaw.problem and flaw.problem.schema_field):
+        return True
+    value = dig(sample.data, *flaw.field)
+    is_empty_key = flaw.problem is None and value is None  # Nothing is lost.
+    return is_empty_key or _PLACEHOLDER.search(go_json([flaw.field, value if flaw.problem else ""])) is not None
+
+
+def _finding(sample: Sample, definition: Definition, flaw: Flaw) -> Finding:
+    kind = sample.type[1]
+    subject = f"{kind if kind.isalnum() else code(kind)} {code(sample.name)}"
+    subject += f" in {code(ALM_EXAMPLES[-1])}" if sample.is_alm_example else ""
+    crd, field = f"its CRD in {code(definition.resource.path)}", code(dotted(flaw.field))
+    if flaw.problem is None:
+        message = (
+            f"{subject} sets {field}, which {crd} does not declare. kubectl refuses it; other clients lose the field."
+        )
+        error = unknown_fields([flaw.field])
+    elif flaw.field == ("apiVersion",) and not flaw.problem.schema_field:
+        message, error = f"{subject} is written in a version that {crd} does not serve.", flaw.problem.text
+    else:
+        message = f"{subject} is refused by {crd}" + (f", because of {field}." if flaw.field else ".")
+        error = refusal(sample.data, [flaw.problem])
+    key = (
+        f"{kind}/{sample.name}:{stable_name(sample.data, flaw.field)}:{flaw.problem and flaw.problem.schema_field[-1:]}"
+    )
+    return Finding(
+        sample.holder,
+        ALM_EXAMPLES if sample.is_alm_example else flaw.field,
+        message,
+        error=error,
+        advice="Change the resource, or let the schema take it.",
+        key=key,
+        topic=key,
+        is_copy=sample.is_alm_example,
+        edits=() if sample.is_alm_example else _edits(sample, definition, flaw),
+        batch=f"{kind}/{sample.name}",
+    )
+
+
+def _edits(sample: Sample, definition: Definition, flaw: Flaw) -> list[Edit]:
+    """Only where the intent is beyond doubt: a key or an enum value that is wrong in its spelling alone."""
+    version = definition.version(sample.holder.version)
+    schema = schema_at(version.schema if version else {}, flaw.field if flaw.problem else flaw.field[:-1])
+    if flaw.problem is None:
+        return respelled(mapping_at(sample.data, *flaw.field[:-1]), flaw.field, properties_of(schema))
+    written = string_at(sample.data, *flaw.field)
+    meant = [value for value in strings_at(schema, "enum") if value != written and value.lower() == written.lower()]
+    return [Set(flaw.field, meant[0])] if len(meant) == 1 else []

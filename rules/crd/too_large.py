@@ -1,0 +1,63 @@
+from collections.abc import Iterator
+
+from rules.core.fields import mapping_at, string_at
+from rules.core.finding import Finding, named
+from rules.core.registry import Example, rule
+from rules.core.resource import Resource
+from rules.core.snapshot import Snapshot
+from rules.crd.model.definition import definitions
+from rules.crd.model.example import queue_crd
+
+ANNOTATION_BYTES = 262_144
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+def _example(repeats: int) -> str:
+    """Aliases keep it short: each level holds the one before it eight times."""
+    levels = ["a: &a {type: string, description: The name of the broker that holds this queue.}"]
+    for inner, outer in zip("abcd"[:repeats], "bcde", strict=False):
+        fields = ", ".join(f"f{number}: *{inner}" for number in range(8))
+        levels.append(f"{outer}: &{outer} {{type: object, properties: {{{fields}}}}}")
+    return queue_crd("\n".join(levels))
+
+
+@rule(
+    "crd/too-large",
+    "warning",
+    summary="A CRD has outgrown client-side `kubectl apply`.",
+    what=f"""Measures the annotation in which `kubectl apply` keeps a copy of the object, and reports a CRD whose
+annotations newly pass {ANNOTATION_BYTES:,} bytes. It passes over bundles, which OLM installs, and a CRD that asks
+Argo CD for `ServerSideApply=true` or `Replace=true`.""",
+    why="Installs and upgrades with plain `kubectl apply`, or with Argo CD's defaults, start to fail.",
+    example=Example(wrong=_example(4), right=_example(3), path="crds/queue.yaml"),
+    sources=["https://kubernetes.io/docs/reference/using-api/server-side-apply/"],
+)
+def too_large(snapshot: Snapshot) -> Iterator[Finding]:
+    earlier = {old.name: old.resource for old in definitions(snapshot.before.resources if snapshot.before else ())}
+    for definition in definitions(snapshot.resources):
+        crd, unit = definition.resource, snapshot.unit_of(definition.resource)
+        options = string_at(crd.data, "metadata", "annotations", "argocd.argoproj.io/sync-options")
+        if (unit and unit.kind == "bundle") or "ServerSideApply=true" in options or "Replace=true" in options:
+            continue
+        was_too_large = crd.name in earlier and annotation_bytes(earlier[crd.name]) > ANNOTATION_BYTES
+        if not was_too_large and (size := annotation_bytes(crd)) > ANNOTATION_BYTES:
+            yield Finding(
+                crd,
+                ("metadata", "name"),
+                f"{named(crd)} is too large for client-side `kubectl apply`, which would need {size:,} bytes of annotations.",
+                error=f"metadata.annotations: Too long: may not be more than {ANNOTATION_BYTES} bytes",
+                advice="Tell users to run `kubectl apply --server-side`, or shorten the descriptions "
+                "(controller-gen: `crd:maxDescLen=0`).",
+                topic=crd.name,
+                is_copy=True,
+            )
+
+
+def annotation_bytes(crd: Resource) -> int:
+    """Of all its annotations, once kubectl has added the object's own JSON to them."""
+    from rules.crd.model.wording import go_json
+
+    annotations = {k: v for k, v in mapping_at(crd.data, "metadata", "annotations").items() if k != _LAST_APPLIED}
+    applied = {**crd.data, "metadata": {**mapping_at(crd.data, "metadata"), "annotations": annotations}}
+    sent = {**annotations, _LAST_APPLIED: go_json(applied) + "\n"}
+    return sum(len(key.encode()) + len(str(value).encode()) for key, value in sent.items())
