@@ -17,6 +17,7 @@ from bot.render.kustomize.references import (
 from bot.render.kustomize.spot import EACH, Spot, documents_of
 from bot.trees.workspace import Workspace
 from rules.core.document import Document
+from rules.core.fields import string_at
 from rules.core.source import SourceFile, Written
 
 _CHART_FIELDS = ("helmCharts", "helmChartInflationGenerator")
@@ -72,10 +73,10 @@ class Kustomization:
                 if is_inline(entry.value):
                     configurations += entry.embedded()
             for spot in configurations:
-                kind = spot.string("kind")
+                kind = string_at(spot.value, "kind")  # Unlike all other keys, in this case only.
                 if kind == "HelmChartInflationGenerator":
                     self.references.append(Reference(role, spot, kind, problem="chart"))
-                elif spot.child("apiVersion").value != "builtin" or kind.endswith("List"):
+                elif string_at(spot.value, "apiVersion") != "builtin" or kind.endswith("List"):
                     self.references.append(Reference(role, spot, kind, problem="plugin"))
                 else:
                     self.builtins.append(Builtin(role, spot))

@@ -12,7 +12,7 @@ from rules.core.resource import Resource
 from rules.core.source import SourceFile
 
 MAX_DEPTH = 100
-MAX_STEPS = 500_000  # Each object counts once for every kustomization that it passes through.
+MAX_STEPS = 200_000  # Each object counts once for every kustomization that it passes through.
 _GENERATED_KINDS = {"configMapGenerator": "ConfigMap", "secretGenerator": "Secret"}
 _NEVER_RENAMED = ("CustomResourceDefinition", "APIService", "Namespace")
 

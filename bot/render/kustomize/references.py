@@ -40,7 +40,7 @@ BUILTIN_FIELDS: dict[tuple[str, ...], Role] = {
     **dict.fromkeys(_GENERATOR_FILES, "data"),
 }
 
-_REMOTE = re.compile(r"(?i)\s*([a-z][a-z0-9+.-]*:(/|:|\S+$)|[\w.-]+@[\w.-]+[:/]|github\.com[:/])")
+_REMOTE = re.compile(r"(?i)\s*(https?:|git::|[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+[:/]|github\.com[:/])")
 _HOST_FIRST = re.compile(r"(?i)[a-z0-9-]+(\.[a-z0-9-]+)*\.(com|org|io|net|dev)[:/]")
 
 

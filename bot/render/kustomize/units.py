@@ -91,8 +91,8 @@ def _result(top: Top, attempt: _Attempt, touched: Collection[str]) -> Result:
     try:
         layout = Layout(top)
         unit.resources = built_resources(attempt.build, layout) if attempt.build else replayed_resources(layout)
-    except TooEntangled:
-        stopped = "its bases are nested too deeply or included too often"
+    except (TooEntangled, RecursionError):
+        stopped = "its bases or patches are nested too deeply or too often"
     if stopped:
         skipped.append(Skipped(top.kustomization.file.path, f"not built: {stopped}"))
     for reference in refused:

@@ -1,0 +1,88 @@
+import json
+import os
+import subprocess
+
+import pytest
+
+from tests.render.kustomize.trees import CRD, DEPLOYMENT
+from tools import replay
+
+WITH_COLOUR = CRD + "          colour: {type: string}\n"
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """A bare clone in which `size` was released and `colour` never was, and both were then removed."""
+    work = tmp_path / "work"
+    work.mkdir()
+
+    def git(*arguments, day=1):
+        dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"2024-01-{day:02}T00:00:00Z")
+        environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), **dates}
+        who = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        subprocess.run(["git", *who, *arguments], cwd=work, env=environment, check=True, capture_output=True)
+
+    git("init")
+    commits = [
+        ("Start", {"web.yaml": DEPLOYMENT, "crd.yaml": CRD}),
+        ("Add colour", {"crd.yaml": WITH_COLOUR}),
+        ("Remove colour", {"crd.yaml": CRD}),
+        ("Rename size", {"crd.yaml": CRD.replace("size", "length")}),
+        ("Share \x1b[2J processes", {"web.yaml": DEPLOYMENT + "      hostPID: true\n"}),
+        ("Add a workflow", {"ci.yaml": "on: push\n", "README.md": "Hello"}),
+    ]
+    for day, (subject, files) in enumerate(commits, 1):
+        for name, text in files.items():
+            (work / name).write_text(text)
+        git("add", ".")
+        git("commit", "-m", subject, day=day)
+    git("tag", "v1.0.0", "HEAD~5")
+    git("tag", "-am", "Made after all these commits", "v1.1.0", "HEAD~4", day=20)
+    git("clone", "--bare", ".", str(tmp_path / "bare"))
+    return str(tmp_path / "bare")
+
+
+def records(capsys):
+    *results, last = map(json.loads, capsys.readouterr().out.splitlines())
+    return results, last["totals"]
+
+
+def severities(result):
+    return [comment["severity"] for comment in result["comments"]]
+
+
+def test_each_commit_is_judged_against_its_parent_and_the_release_of_its_day(clone, capsys):
+    assert replay.main([clone, "--format", "json"]) == 0
+    (shares, renames, removes, adds), totals = records(capsys)
+    assert shares["comments"][0]["findings"][0]["rule"] == "security/host-namespaces"
+    assert (severities(renames), severities(adds)) == (["error"], [])
+    assert "error" not in severities(removes)
+    assert (totals["commits"], totals["crashes"], totals["findings_by_severity"]["error"]) == (4, 0, 2)
+
+
+def test_text_stops_at_the_count_and_holds_no_control_characters(clone, capsys):
+    replay.main([clone, "1"])
+    text = capsys.readouterr().out
+    assert "web.yaml:22" in text
+    assert "commits: 1\n" in text
+    assert "\x1b" not in text
+
+
+def test_a_configuration_can_be_tried_out(clone, capsys, tmp_path):
+    (tmp_path / "config.yml").write_text("rules: {security: off}\n")
+    replay.main([clone, "1", "--format", "json", "--config", str(tmp_path / "config.yml")])
+    assert records(capsys)[1]["comments"] == 0
+
+
+def test_a_crash_is_counted_and_the_replay_goes_on(clone, capsys, monkeypatch):
+    monkeypatch.setattr(replay, "review", lambda *arguments, **more: 1 / 0)
+    assert replay.main([clone, "2", "--format", "json"]) == 1
+    results, totals = records(capsys)
+    assert totals["crashes"] == 2
+    assert "ZeroDivisionError" in results[0]["crash"]
+
+
+def test_a_folder_that_is_no_clone_is_explained(tmp_path, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        replay.main([str(tmp_path)])
+    assert "not a git repository" in capsys.readouterr().err
