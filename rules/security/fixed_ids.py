@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from rules.core.edits import Edit
 from rules.core.fields import dig
 from rules.core.finding import Finding, Severity, code
+from rules.core.grants import GRANT_KINDS
 from rules.core.pods import WORKLOAD_KINDS, Pod, Scope, all_pods, pods_in
 from rules.core.snapshot import Snapshot
 from rules.security.faults import fault
@@ -66,5 +67,5 @@ def _pods_at_stake(snapshot: Snapshot) -> list[Pod]:
     old = snapshot.before or snapshot
     if not any(word in file.text for file in old.files for word in _GRANT_WORDS):
         return snapshot.shared(all_pods)
-    units = snapshot.units_with(WORKLOAD_KINDS)
+    units = snapshot.units_with((*WORKLOAD_KINDS, *GRANT_KINDS, "SecurityContextConstraints"))
     return [pod for unit in units for resource in unit.resources for pod in pods_in(resource)]

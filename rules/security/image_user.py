@@ -54,10 +54,11 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             advice="End the Dockerfile with a numeric `USER` other than 0." if dockerfile else "Use its `nonroot` tag.",
             severity="warning" if snapshot.settings(container.pod.resource.path).openshift is True else None,
         )
-        finding.patch = dockerfile.with_numeric_user() if dockerfile else ()
+        if dockerfile:
+            finding.patch, finding.batch = dockerfile.with_numeric_user(), dockerfile.path
         if dockerfile and dockerfile.path in snapshot.touched:
             # A changed Dockerfile gets the comment, and only one for all copies of the workload.
-            moved = replace(finding, subject=dockerfile.user_location, field=(), key=finding.topic, batch="user")
+            moved = replace(finding, subject=dockerfile.user_location, field=(), key=finding.topic)
             on_dockerfiles.setdefault((dockerfile.path, finding.topic), moved)
         else:
             yield finding

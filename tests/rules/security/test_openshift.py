@@ -1,0 +1,178 @@
+import pytest
+
+from tests.rules.security.manifests import (
+    PATH,
+    ROUTE,
+    container,
+    csv,
+    found,
+    names,
+    resource,
+    spec,
+    spec_after,
+    text,
+    tree,
+)
+
+RBAC = "rbac.authorization.k8s.io/v1"
+IDS = {"runAsUser": 1001, "fsGroup": 1001, "seLinuxOptions": {"level": "s0:c1,c2"}}
+FIXED = spec(context=IDS, serviceAccountName="web")
+ALL = ["fixed-group", "fixed-selinux-level", "fixed-uid"]
+LEVEL = ["fixed-selinux-level"]
+UID = spec(context={"runAsUser": 1001}, serviceAccountName="web")
+
+
+def binding(role, subject=None):
+    subjects = [subject or {"kind": "ServiceAccount", "name": "web"}]
+    return resource(RBAC, "RoleBinding", roleRef={"kind": "ClusterRole", "name": role}, subjects=subjects)
+
+
+def grant(scc, subject=None):
+    return binding(f"system:openshift:scc:{scc}", subject)
+
+
+def use_rule(*sccs, verb="use"):
+    rule = {"apiGroups": ["security.openshift.io"], "resources": ["securitycontextconstraints"], "verbs": [verb]}
+    return {**rule, "resourceNames": list(sccs)}
+
+
+def own_scc(**fields):
+    fields = {"users": ["system:serviceaccount:shop:web"], "seccompProfiles": ["*"], **fields}
+    return resource("security.openshift.io/v1", "SecurityContextConstraints", "own", **fields)
+
+
+def beside(pod_spec, *contents):
+    """A new pod and, before the change too, a file for each content."""
+    base = {f"cluster/{number}.yaml": content for number, content in enumerate(contents)}
+    return {**base, **tree(pod_spec)}, base
+
+
+@pytest.mark.parametrize(
+    ("content", "severity"),
+    [
+        (text(ROUTE), "error"),
+        (text(grant("restricted-v2")), "error"),
+        (text(resource(RBAC, "Role", rules=[{"apiGroups": ["route.openshift.io"]}])), "error"),
+        ("annotations:\n  com.redhat.openshift.versions: v4.14\n", "error"),
+        ("apiVersion: v1\nkind: Service\nmetadata:\n  annotations:\n    service.beta.openshift.io/x: a\n", "error"),
+        ("# apiVersion: route.openshift.io/v1\n" + text(resource("v1", "Service")), "warning"),
+        (text(resource("v1", "ConfigMap", data={"docs": "https://docs.openshift.io/"})), "warning"),
+        (text(resource("notopenshift.io/v1", "Thing")), "warning"),
+        (text(csv(spec())), "warning"),
+    ],
+)
+def test_signs_of_openshift_make_it_an_error(content, severity):
+    [finding] = found(*beside(UID, content))
+    assert (finding.rule, finding.severity) == ("security/fixed-uid", severity)
+
+
+def test_the_configuration_overrules_the_signs():
+    assert names(tree(FIXED, ROUTE, openshift=False)) == []
+    assert {finding.severity for finding in found(tree(FIXED, openshift=True))} == {"error"}
+
+
+@pytest.mark.parametrize(
+    ("resources", "expected"),
+    [
+        ([], ALL),
+        ([grant("nonroot-v2")], LEVEL),
+        ([grant("privileged")], []),
+        ([grant("restricted-v2")], ALL),
+        ([grant("hostnetwork-v2")], ALL),
+        ([grant("defined-elsewhere")], []),
+        ([grant("privileged", {"kind": "ServiceAccount", "name": "other"})], ALL),
+        ([grant("nonroot-v2", {"kind": "Group", "name": "system:serviceaccounts:shop"})], LEVEL),
+        ([resource(RBAC, "ClusterRole", "scc", rules=[use_rule("nonroot-v2")]), binding("scc")], LEVEL),
+        ([resource(RBAC, "ClusterRole", "scc", rules=[use_rule()]), binding("scc")], []),
+        ([resource(RBAC, "ClusterRole", "scc", rules=[use_rule(verb="get")]), binding("scc")], ALL),
+        ([resource(RBAC, "ClusterRole", "scc", rules=[use_rule("privileged")])], ALL),
+        ([own_scc(runAsUser={"type": "RunAsAny"}, fsGroup={"type": "RunAsAny"})], LEVEL),
+        ([own_scc(runAsUser={"type": "MustRunAs", "uid": 1001}, seLinuxContext={"type": "RunAsAny"})], ["fixed-group"]),
+        ([own_scc(runAsUser={"type": "MustRunAsRange"}, fsGroup={"ranges": [{"min": 1, "max": 1000}]})], ALL),
+        ([own_scc(runAsUser={"type": "RunAsAny"}, users=["system:serviceaccount:shop:other"])], ALL),
+    ],
+)
+def test_a_granted_scc_allows_what_it_allows(resources, expected):
+    assert names(tree(FIXED, *resources)) == expected
+    assert names(*beside(FIXED, *map(text, resources))) == expected
+
+
+def test_a_csv_grants_an_scc_to_its_own_pods_only():
+    permissions = [{"serviceAccountName": "web", "rules": [use_rule("nonroot-v2")]}]
+    granted = {"1.0.0/manifests/shop.clusterserviceversion.yaml": text(csv(UID, permissions=permissions))}
+    assert names(granted) == []
+    assert names({**granted, "1.1.0/manifests/shop.clusterserviceversion.yaml": text(csv(UID))}, granted) == [
+        "fixed-uid"
+    ]
+
+
+def test_taking_the_grant_away_reports_the_untouched_pod():
+    base = {**tree(UID), "deploy/scc.yaml": text(grant("nonroot-v2"))}
+    assert names(tree(UID), base) == ["fixed-uid"]
+    assert names(base, tree(UID)) == []
+
+
+def test_an_unrelated_grant_does_not_bring_up_old_faults():
+    other = {**tree(UID), "deploy/scc.yaml": text(grant("nonroot-v2", {"kind": "ServiceAccount", "name": "other"}))}
+    assert names(other, tree(UID)) == names(tree(UID), other) == []
+
+
+@pytest.mark.parametrize(("required", "expected"), [("nonroot-v2", LEVEL), ("restricted-v2", ALL)])
+def test_required_scc_decides_alone(required, expected):
+    assert names(tree(FIXED, grant("privileged"), annotations={"openshift.io/required-scc": required})) == expected
+
+
+@pytest.mark.parametrize(("number", "count"), [(999, 2), (1000, 0), (65534, 0), (65535, 2)])
+def test_a_user_namespace_has_its_own_range(number, count):
+    assert len(names(tree(spec(context={"runAsUser": number, "fsGroup": number}, hostUsers=False)))) == count
+
+
+def test_other_groups_and_root_are_not_fixed_ids():
+    assert names(tree(spec(context={"runAsGroup": 5, "supplementalGroups": [5]}))) == []
+    assert names(tree(spec(context={"runAsUser": 0, "fsGroup": 0}))) == ["fixed-group", "run-as-root"]
+
+
+@pytest.mark.parametrize("scc", ["anyuid", "nonroot"])
+def test_an_old_scc_and_a_seccomp_profile_do_not_mix(scc):
+    without = spec(context={"runAsUser": 1001, "seccompProfile": None}, serviceAccountName="web")
+    [missing] = found(tree(without, grant(scc)))
+    assert (missing.rule, missing.fix) == ("security/seccomp", ())
+    assert "nonroot-v2" in missing.advice
+    [spoilt] = found(tree(UID, grant(scc)))
+    assert spoilt.severity == "notice"
+    assert "seccomp may not be set" in spoilt.error
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [
+        (spec(context={"runAsUser": 5}), spec()),
+        (spec(context={"runAsUser": 5, "runAsNonRoot": None}), spec()),
+        (spec(container(context={"runAsUser": 5})), spec()),
+        (spec(context={"fsGroup": 5}), spec()),
+        (spec(context={"seLinuxOptions": {"level": "s0:c1"}}), spec()),
+        (
+            spec(context={"seLinuxOptions": {"level": "s0:c1", "type": "container_t"}}),
+            spec(context={"seLinuxOptions": {"type": "container_t"}}),
+        ),
+    ],
+)
+def test_the_patch_removes_the_id_and_names_no_other(wrong, right):
+    files = tree(wrong, podSecurity="none")
+    [finding] = found(files)
+    assert finding.location.path == PATH
+    assert spec_after(files, finding) == right
+
+
+@pytest.mark.parametrize(
+    "pod_spec",
+    [
+        spec(container(context={"runAsUser": 5}), context={"runAsUser": 0}),
+        spec(container(), container("root", {"runAsUser": 0}), context={"runAsUser": 5, "runAsNonRoot": None}),
+        spec(context={"runAsUser": 5, "runAsNonRoot": False}),
+        spec(context={"fsGroup": 5}, volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]),
+    ],
+)
+def test_no_patch_where_the_pod_would_stop_working(pod_spec):
+    [finding] = found(tree(pod_spec, podSecurity="none"))
+    assert not finding.fix
