@@ -1,1 +1,1 @@
-"""Reads pull requests from GitHub and posts reviews to it."""
+"""Reads pull requests from GitHub, and publishes reviews and check runs there."""

@@ -14,6 +14,7 @@ from gidgethub.apps import get_jwt
 from bot.errors import UserError
 from bot.github.cache import ObjectCache
 from bot.github.client import Api, Host
+from bot.github.remote import Remote
 
 _TOKEN_SECONDS = 55 * 60  # They last an hour.
 _MOST_INSTALLATIONS = 2000
@@ -26,9 +27,9 @@ class App:
         if not app_id.isdecimal():
             raise UserError("APP_ID must be the App's number, as its settings page shows it")
         self.host = host
-        self.id = int(app_id)
+        self._id = int(app_id)
         self.api = Api(host, _Jwt(app_id, _load_key(private_key)))
-        self.cache = ObjectCache()
+        self._cache = ObjectCache()
         self._installations: LRUCache[int, Api] = LRUCache(_MOST_INSTALLATIONS)
 
     def installation(self, installation_id: int) -> Api:
@@ -37,6 +38,13 @@ class App:
             minting = Api(self.host, self.api.credential)
             self._installations[installation_id] = Api(self.host, _InstallationToken(minting, installation_id))
         return self._installations[installation_id]
+
+    def forget(self, installation_id: int) -> None:
+        """A token keeps the permissions that it was made with, so drop it when they change."""
+        self._installations.pop(installation_id, None)
+
+    def repository(self, installation_id: int, name: str) -> Remote:
+        return Remote(self.installation(installation_id), name, self._cache, installation_id, self._id)
 
 
 class _Jwt:

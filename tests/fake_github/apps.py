@@ -64,7 +64,14 @@ def convert_manifest(asked):
         raise Refusal(404, "Not Found")
     github.manifest_codes.remove(asked.code)
     credentials = {"client_id": "Iv1.test", "client_secret": secrets.token_hex(20), "pem": github.private_key}
-    return web.json_response(shapes.app(github) | credentials | {"webhook_secret": github.webhook_secret}, status=201)
+    secret = github.webhook_secret if github.issues_webhook_secret else None
+    return web.json_response(shapes.app(github) | credentials | {"webhook_secret": secret}, status=201)
+
+
+@endpoint("PATCH /app/hook/config", "apps/update-webhook-config-for-app", "jwt")
+def update_hook(asked):
+    asked.github.webhook_secret = asked.body.get("secret", asked.github.webhook_secret)
+    return web.json_response({"content_type": "json", "secret": "********"})
 
 
 def web_pages(github):

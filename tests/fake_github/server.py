@@ -43,6 +43,7 @@ class FakeGitHub:
         pem = serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
         self.private_key = _key().private_bytes(*pem).decode()
         self.webhook_secret = secrets.token_hex(20)
+        self.issues_webhook_secret = True  # When an App is made from a manifest.
         self.webhook_url = None
         self.latency = 0.0
         self.seconds_ahead = 0  # Moves the time stamps on what is written, and the expiry of tokens.

@@ -1,0 +1,93 @@
+"""What a pull request changes, from its merge base, and the engine's report on that."""
+
+from collections.abc import Collection
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from bot.config import CONFIG_PATH, ConfigError, parse_config
+from bot.github.blobs import LARGEST_IN_BATCH, Blobs
+from bot.github.commits import CommitReader, Engine, find_release
+from bot.github.diff import Diff
+from bot.github.overlaps import merge_overlaps
+from bot.github.pull import ConfigFile
+from bot.github.remote import Remote, each
+from bot.review.relevance import may_matter
+from bot.review.result import Report
+
+_MOST_COMPARED_FILES = 300
+_MOST_LISTED_FILES = 3000
+_FILES_PER_PAGE = 100
+_MOST_PREFETCHED_BYTES = 16 * 1024 * 1024
+
+
+class Examined(NamedTuple):
+    report: Report
+    ran: bool = False  # Whether the engine did.
+    bad_config: str = ""  # What is wrong with the configuration in force.
+    blocked: bool = False  # There was something to review, and the bad configuration prevented it.
+
+
+class Change:
+    def __init__(self, remote: Remote, head: str, comparison: Any) -> None:
+        self._remote = remote
+        self._files: list[Any] = comparison.get("files", [])
+        self._is_cut = len(self._files) >= _MOST_COMPARED_FILES
+        self._blobs = Blobs(remote)
+        self._old = CommitReader(remote, comparison["merge_base_commit"]["sha"], self._blobs)
+        self._new = CommitReader(remote, head, self._blobs)
+
+    @classmethod
+    async def between(cls, remote: Remote, base: str, head: str) -> "Change":
+        # Unlike a pull request's list of files, a comparison is by SHA: a push cannot change it.
+        return cls(remote, head, await remote.api.get(f"{remote.url}/compare/{base}...{head}?per_page=1"))
+
+    async def examine(self, config: ConfigFile, engine: Engine) -> Examined:
+        touched = [path for path in await self._touched() if may_matter(path)]
+        content, bad_config = config.content, ""
+        try:
+            if content:
+                parse_config(content, config.source)
+        except ConfigError as error:
+            content, bad_config = b"", str(error)
+        # The pull request that mends the configuration must be able to pass.
+        if not touched or (bad_config and CONFIG_PATH not in touched):
+            return Examined(Report(), bad_config=bad_config, blocked=bool(touched))
+        await self._prefetch(touched)
+
+        async def review(new: CommitReader) -> Report:
+            return await engine(self._old, new, content, lambda: find_release(self._remote, self._blobs))
+
+        report = await merge_overlaps(await review(self._new), self._new, review)
+        return Examined(report, ran=True, bad_config=bad_config)
+
+    async def diff(self, number: int, paths: Collection[str]) -> Diff:
+        """Holds at least those of `paths` that GitHub shows. It may be of a newer head: look at the head afterwards."""
+        files = list(self._files)
+        missing = set(paths).intersection(await self._touched()) - _names(files) if self._is_cut else set()
+        for page in range(1, _MOST_LISTED_FILES // _FILES_PER_PAGE + 1):
+            if not missing:
+                break
+            url = f"{self._remote.url}/pulls/{number}/files?per_page={_FILES_PER_PAGE}&page={page}"
+            listed, more = await self._remote.api.page(url)
+            files += [file for file in listed if missing & _names([file])]
+            missing = missing - _names(listed) if more else set()
+        return Diff(files)
+
+    async def _touched(self) -> list[str]:
+        if not self._is_cut:
+            return sorted(_names(self._files))
+        old, new = await each(CommitReader.files, (self._old, self._new))
+        return sorted({path for path, _ in old.items() ^ new.items()})
+
+    async def _prefetch(self, paths: list[str]) -> None:
+        """The engine asks for one side after the other. This makes one call of that."""
+        sides = await each(CommitReader.files, (self._old, self._new))
+        blobs = [side[path] for path in paths for side in sides if path in side and side[path].size <= LARGEST_IN_BATCH]
+        totals = accumulate(blob.size for blob in blobs)
+        await self._blobs.read(
+            blob for blob, total in zip(blobs, totals, strict=True) if total <= _MOST_PREFETCHED_BYTES
+        )
+
+
+def _names(files: list[Any]) -> set[str]:
+    return {file[key] for file in files for key in ("filename", "previous_filename") if key in file}

@@ -1,0 +1,79 @@
+"""One job, from a pull request's number to its review and check run. Any job may run twice."""
+
+from typing import Literal, NamedTuple
+
+from msgspec import structs
+
+from bot.github.app import App
+from bot.github.change import Change
+from bot.github.checks import complete_check, list_check_runs, run_for
+from bot.github.commands import permitted, react
+from bot.github.commits import Engine
+from bot.github.errors import Unavailable
+from bot.github.events import Job, rerun_fields
+from bot.github.publisher import Publisher, Superseded
+from bot.github.pull import load_pull
+from bot.github.remote import Remote
+from bot.github.summary import failed
+from bot.review.result import Reported
+
+_MOST_RESTARTS = 3
+
+
+class Outcome(NamedTuple):
+    status: Literal["reviewed", "stale", "closed", "ignored"]
+    raised: tuple[Reported, ...] = ()  # The findings that were posted.
+    follow_ups: tuple[Job, ...] = ()  # To be queued.
+
+
+async def run_job(app: App, job: Job, engine: Engine) -> Outcome:
+    """Raises `GitHubError`, `UserError` for a repository past a limit, and whatever the engine raises."""
+    remote = app.repository(job.installation, job.repository)
+    if not job.number:
+        return Outcome("ignored", follow_ups=await _jobs_of_suite(remote, job))
+    if job.command:
+        command = await permitted(remote, job.command)
+        if command is None:
+            return Outcome("ignored")
+        job = structs.replace(job, command=command)
+    for _ in range(_MOST_RESTARTS):
+        try:
+            return await _review(remote, job, engine)
+        except Superseded:
+            continue
+    raise Unavailable("the pull request kept changing while it was reviewed")
+
+
+async def report_failure(app: App, job: Job, cause: str) -> None:
+    """Completes the check run as failed. It needs no GraphQL, which may be what failed."""
+    remote = app.repository(job.installation, job.repository)
+    if not job.number or (job.command and not await permitted(remote, job.command)):
+        return
+    head = job.head or (await remote.api.get(f"{remote.url}/git/ref/pull/{job.number}/head"))["object"]["sha"]
+
+    async def attempt() -> None:
+        run = run_for(await list_check_runs(remote, head), job.external_id)
+        await complete_check(remote, head, job.external_id, run, failed(cause))
+
+    await app.host.retrying(attempt)
+
+
+async def _review(remote: Remote, job: Job, engine: Engine) -> Outcome:
+    pull = await load_pull(remote, job.number, job.head)
+    remote = remote._replace(name=pull.repository)
+    if not job.queue_base:
+        is_as_told = pull.is_open and job.head in ("", pull.head)
+        if not is_as_told and pull.updated_at < job.updated_at:
+            raise Unavailable("GitHub's API does not show yet what its webhook announced")
+        if not is_as_told:
+            return Outcome("stale" if pull.is_open else "closed")
+    if job.command and not job.command.accepts:
+        await react(remote, job.command, "eyes")
+    change = await Change.between(remote, job.queue_base or pull.base, job.head or pull.head)
+    examined = await change.examine(pull.config, engine)
+    return Outcome("reviewed", await Publisher(remote, job, pull, change, examined).publish())
+
+
+async def _jobs_of_suite(remote: Remote, job: Job) -> tuple[Job, ...]:
+    ids = sorted({run.external_id for run in await list_check_runs(remote, job.head)})
+    return tuple(structs.replace(job, **fields) for fields in map(rerun_fields, ids) if fields)
