@@ -1,0 +1,131 @@
+"""A chart as helm would load it, with its subcharts."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from bot.render.helm.template import Template
+from bot.review.result import Skipped
+from bot.trees.workspace import has_manifest_suffix
+from rules.core.fields import mappings_at, string_at
+from rules.core.source import SourceFile
+from rules.core.text import Location
+
+METADATA_FILES = ("Chart.yaml", "requirements.yaml")
+
+
+class Dependency(NamedTuple):
+    name: str
+    alias: str  # Its key in the parent's values.
+    repository: str
+    location: Location
+
+    def local_folder(self, chart_folder: str) -> str | None:
+        if not self.repository.startswith("file://"):
+            return None
+        folder = posixpath.normpath(posixpath.join(chart_folder, self.repository.removeprefix("file://")))
+        return "" if folder == "." else folder
+
+
+def data_of(file: SourceFile | None) -> Any:
+    return file.documents[0].data if file and file.documents else None
+
+
+def dependencies_in(file: SourceFile) -> Iterator[Dependency]:
+    for at, entry in mappings_at(data_of(file), "dependencies"):
+        if name := string_at(entry, "name"):
+            location = file.location(*file.documents[0].span(at))
+            yield Dependency(name, string_at(entry, "alias") or name, string_at(entry, "repository"), location)
+
+
+def is_plain(name: str, file: SourceFile) -> bool:
+    """Whether a chart's file reaches the cluster exactly as it is written."""
+    is_static_template = is_template(name) and "{{" not in file.text
+    return has_manifest_suffix(name) and (name.startswith("crds/") or is_static_template)
+
+
+def is_template(name: str) -> bool:
+    """Whether helm installs what this file of a chart prints."""
+    is_partial = posixpath.basename(name).startswith("_")
+    return name.startswith("templates/") and not is_partial and not name.endswith("NOTES.txt")
+
+
+@dataclass(eq=False)
+class Chart:
+    folder: str
+    files: dict[str, SourceFile]  # By their name in the chart. Those of subcharts are not among them.
+    subcharts: dict[str, "Chart"] = field(default_factory=dict)  # By their folder's name under `charts/`.
+    missing: list[Dependency] = field(default_factory=list)
+    packed_at: Location | None = None  # For a chart in an archive: the lines that stand for all of it.
+    # The following cover the subcharts too.
+    inputs: dict[str, str] = field(default_factory=dict)  # The content id of each path that it was read from.
+    skipped: list[Skipped] = field(default_factory=list)
+    _templates: dict[str, Template] = field(default_factory=dict)
+
+    @cached_property
+    def name(self) -> str:
+        return string_at(data_of(self.files.get("Chart.yaml")), "name")
+
+    @property
+    def is_library(self) -> bool:
+        return string_at(data_of(self.files.get("Chart.yaml")), "type") == "library"
+
+    @cached_property
+    def opens_files(self) -> bool:
+        return any(".Files" in file.text for name, file in self.files.items() if not name.startswith("crds/"))
+
+    @cached_property
+    def dependencies(self) -> list[Dependency]:
+        return [found for name in METADATA_FILES if name in self.files for found in dependencies_in(self.files[name])]
+
+    def template(self, name: str) -> Template:
+        if name not in self._templates:
+            self._templates[name] = Template(self.files[name])
+        return self._templates[name]
+
+    def walk(self, place: str = "") -> Iterator[tuple[str, "Chart"]]:
+        """Itself and all subcharts, each with the start of its files' paths in the outermost chart."""
+        yield place, self
+        for name, subchart in self.subcharts.items():
+            yield from subchart.walk(f"{place}charts/{name}/")
+
+    def find(self, source: str) -> "Source | None":
+        """The file that helm calls `web/charts/cache/templates/a.yaml`, where `cache` may be an alias."""
+        steps = source.split("/")[1:]
+        charts, aliases = [self], []
+        while len(steps) > 2 and steps[0] == "charts":
+            _, alias, *steps = steps
+            name = next((found.name for found in charts[-1].dependencies if found.alias == alias), alias)
+            subchart = next((sub for sub in charts[-1].subcharts.values() if sub.name in (name, alias)), None)
+            if subchart is None:
+                return None
+            charts.append(subchart)
+            aliases.append(alias)
+        name = "/".join(steps)
+        return Source(tuple(charts), tuple(aliases), name) if name in charts[-1].files else None
+
+
+class Source(NamedTuple):
+    """A file of a chart, as one use of that chart sees it."""
+
+    charts: tuple[Chart, ...]  # From the outermost to the one that holds the file.
+    aliases: tuple[str, ...]  # The path to its values in those of the outermost chart.
+    name: str
+
+    @property
+    def chart(self) -> Chart:
+        return self.charts[-1]
+
+    @property
+    def file(self) -> SourceFile:
+        return self.chart.files[self.name]
+
+    @property
+    def template(self) -> Template:
+        return self.chart.template(self.name)
+
+    def at_line(self, line: int) -> Location:
+        line = max(1, min(line, self.file.line_count))
+        return self.chart.packed_at or Location(self.file.path, line, line)

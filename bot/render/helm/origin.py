@@ -1,0 +1,120 @@
+"""Where a rendered object's values were written. Nothing is rendered again until that is asked."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from bot.render.helm.build import Build, Output
+from bot.render.helm.entry import Entry
+from bot.render.helm.outline import Outline
+from bot.render.helm.template import Action, Template
+from bot.render.helm.tracing import Tracer
+from bot.render.helm.values import Value
+from rules.core.edits import Edit
+from rules.core.fields import FieldPath, dig, string_at
+from rules.core.text import Location, Patch
+
+
+class Change(NamedTuple):
+    """What tells the cause of a finding from the other lines that take part in it."""
+
+    touched: frozenset[str]
+    before: Build | None  # The same unit on the old side.
+
+
+class Rendered:
+    def __init__(self, build: Build, output: Output, root: FieldPath, change: Change) -> None:
+        """`root` is the object's place in its document."""
+        self._build = build
+        self._output = output
+        self._root = root
+        self._change = change
+
+    @cached_property
+    def _outline(self) -> Outline:
+        return Outline(self._build, self._output)
+
+    @cached_property
+    def _tracer(self) -> Tracer:
+        return Tracer(self._outline)
+
+    def locate(self, field: FieldPath) -> Location:
+        field = (*self._root, *field)
+        if self._outline.present(field) == self._root:
+            field = (*self._root, "kind")
+        present = self._outline.present(field)
+        in_template = self._in_template(present)
+        if self._is_silenced_there(in_template):
+            return in_template
+        if (value := self._tracer.value_of(field)) and (present == field or self._is_place_for_absent(value, present)):
+            return value.location
+        switch = self._switch(present) if in_template.path not in self._change.touched else None
+        return switch.location if switch else in_template
+
+    def patches(self, edits: Sequence[Edit]) -> Iterator[Patch]:
+        from bot.render.helm.patching import candidate_patches
+
+        rooted = [edit._replace(field=(*self._root, *edit.field)) for edit in edits]
+        return candidate_patches(self._outline, self._tracer, rooted)
+
+    def _in_template(self, field: FieldPath) -> Location:
+        if literal := self._outline.literal(field):
+            path, entry = literal
+            assert entry.snippet
+            document = entry.snippet.documents[0]
+            span = document.span((0 if entry.is_item else path[-1], *field[len(path) :]))
+            return entry.packed_at or entry.snippet.location(*span)
+        if along := self._outline.along(field):
+            entry = along[-1][1]
+            if printed := self._outline.in_helper(field):
+                return printed.file.location(printed.start, printed.end)
+            return entry.location
+        return self._kind_line()
+
+    def _kind_line(self) -> Location:
+        """All that can be said of an object that is computed whole."""
+        source, kind = self._output.source, re.escape(string_at(self._outline.data, "kind"))
+        written = re.search(rf"""(?m)^kind:[ "']*{kind}\b""", source.file.text)
+        start = written.start() if written else next((a.start for a in source.template.actions if a.prints), 0)
+        return source.at_line(source.file.line_of(start))
+
+    def _is_silenced_there(self, location: Location) -> bool:
+        """An ignore comment in a template must also cover what the values put under it."""
+        file = self._output.source.file
+        return location.path == file.path and "manifest-review:" in file.lines(1, location.end_line)
+
+    def _is_place_for_absent(self, value: Value, present: FieldPath) -> bool:
+        """A field that is missing is missing from both files: it goes to the one that changed."""
+        touched = self._change.touched
+        has_home = any(Value(value.layer, value.path[:depth]).exists for depth in range(1, len(value.path) + 1))
+        is_all_values = not self._outline.entry(present)
+        return has_home and (
+            is_all_values or value.layer.file.path in touched or self._output.source.file.path not in touched
+        )
+
+    def _switch(self, field: FieldPath) -> Value | None:
+        """The changed value that made an unchanged template print a field, or that is a part of its text."""
+        before, along = self._change.before, self._outline.along(field)
+        old_source = before and before.helm.chart.find(self._output.source_name)
+        if not before or not old_source or not along:
+            return None
+        old = before.values(old_source).nodes
+        entry = along[-1][1]
+        own = self._tracer.mentions(entry, with_conditions=False)
+        is_scalar = not isinstance(dig(self._outline.data, *field), dict | list)
+        for mentions in [own] * is_scalar + [
+            self._build.wording.mentions([head]) for head in self._own_conditions(entry)
+        ]:
+            for word in sorted(mentions.words):
+                for value in self._tracer.values.leaves.get(word, ()):
+                    is_changed = value.path not in old or old[value.path].data != value.data
+                    if is_changed and mentions.gaps(value.path) == (0, 0):
+                        return value
+        return None
+
+    def _own_conditions(self, entry: Entry) -> list[tuple[Template, Action]]:
+        """Those around a field but not around the whole object, innermost first."""
+        kind = self._outline.entry((*self._root, "kind"))
+        shared = set(kind.scope.chain()) if kind else set()
+        return [(entry.template, head) for scope in entry.scope.chain() if scope not in shared for head in scope.heads]

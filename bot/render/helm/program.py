@@ -1,0 +1,88 @@
+"""Runs `helm template` on a chart, and splits what it prints."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from bot.render.confine import Outcome, run_confined
+from bot.render.helm.chart import Chart, is_plain
+from bot.render.helm.stand_ins import HELPERS, HELPERS_NAME, with_stand_ins
+from rules.core.document import Map
+from rules.core.rendered import RELEASE_NAMESPACE
+from rules.core.settings import KubeVersion
+from rules.core.source import SourceFile
+
+RELEASE_NAME = "release-name"
+LARGE_FILE = 50_000  # Characters. Such a template is nearly always a CRD, which no other template includes.
+_ENVIRONMENT = {
+    "KUBECONFIG": "/dev/null",
+    "HELM_NO_PLUGINS": "1",
+    "GOMAXPROCS": "2",
+    "GOGC": "400",
+    "GOMEMLIMIT": "350MiB",
+}
+_SOURCE_LINE = re.compile(r"(?m)^---\n# Source: (.*)\n")
+
+# The text to render in place of a file of a chart, given by its name there.
+TextOf = Callable[[Chart, str], str]
+
+
+class Helm(NamedTuple):
+    """All that a render depends on."""
+
+    program: str
+    chart: Chart
+    values: SourceFile | None
+    kubernetes: KubeVersion
+    api_versions: Sequence[str]
+
+    def run(self, text_of: TextOf | None = None, overrides: Any = None, debug: bool = False) -> Outcome:
+        files = {f"chart/{HELPERS_NAME}": HELPERS}
+        for place, chart in self.chart.walk("chart/"):
+            for name, file in chart.files.items():
+                if (text := self._copy_of(chart, name, text_of(chart, name) if text_of else file.text)) is not None:
+                    files[place + name] = text
+            for index, dependency in enumerate(chart.missing):
+                empty_chart = {"apiVersion": "v2", "name": dependency.name, "version": "0.0.0"}
+                files[f"{place}charts/missing-{index}/Chart.yaml"] = json.dumps(empty_chart)
+        arguments = ["template", RELEASE_NAME, "./chart", f"--namespace={RELEASE_NAMESPACE}"]
+        arguments.append("--kube-version={}.{}.0".format(*self.kubernetes))
+        arguments += (f"--api-versions={version}" for version in self.api_versions)
+        for name, text in ("variant", self.values and self.values.text), ("probe", overrides and json.dumps(overrides)):
+            if text:
+                files[f"{name}.yaml"] = with_stand_ins(text, len(self.api_versions))
+                arguments.append(f"--values={name}.yaml")
+        encoded = {path: text.encode(errors="replace") for path, text in files.items()}
+        return run_confined(self.program, [*arguments, *["--debug"] * debug], encoded, environment=_ENVIRONMENT)
+
+    def _copy_of(self, chart: Chart, name: str, text: str) -> str | None:
+        file = chart.files[name]
+        if name == "Chart.yaml":
+            return _without_version_constraint(file)
+        if name.startswith("crds/") and not chart.opens_files:
+            return None
+        if name.startswith("templates/") and is_plain(name, file) and (len(text) > LARGE_FILE or file.parsed.problem):
+            return "# Read as it is written. Helm only has to say whether it is installed."
+        return with_stand_ins(text, len(self.api_versions))
+
+
+def _without_version_constraint(metadata: SourceFile) -> str:
+    """A chart that does not support the target is reviewed all the same. Helm passes over an unknown key."""
+    data = metadata.documents[0].data if metadata.documents else None
+    if not isinstance(data, Map) or "kubeVersion" not in data:
+        return metadata.text
+    start = data.spans["kubeVersion"][0]
+    return metadata.text[:start] + metadata.text[start:].replace("kubeVersion", "unusedKey", 1)
+
+
+class Printed(NamedTuple):
+    """One document of helm's output."""
+
+    source: str  # Helm's name for its template.
+    text: str
+
+
+def split_output(output: str) -> list[Printed]:
+    pieces = _SOURCE_LINE.split(output)
+    return [Printed(source, text) for source, text in zip(pieces[1::2], pieces[2::2], strict=True)]

@@ -1,0 +1,38 @@
+"""Rewrites the actions whose answer would be wrong offline, or differ from run to run. No line moves."""
+
+import re
+
+from bot.render.helm.template import ACTION
+
+HELPERS_NAME = "templates/_manifest-review.tpl"
+HELPERS = """
+{{- define "manifest-review.letters" }}{{ repeat (int .) "x" }}{{ end }}
+{{- define "manifest-review.digits" }}{{ repeat (int .) "7" }}{{ end }}
+{{- define "manifest-review.bytes" }}{{ repeat (int .) "x" | b64enc }}{{ end }}
+"""
+
+_STEADY = {
+    **dict.fromkeys(("randAlphaNum", "randAlpha", "randAscii"), "include `manifest-review.letters`"),
+    "randNumeric": "include `manifest-review.digits`",
+    "randBytes": "include `manifest-review.bytes`",
+    "randInt": "min",
+    "shuffle": "toString",
+    "uuidv4": "(print `00000000-0000-4000-8000-000000000000`)",
+    "now": "(toDate `2006-01-02` `2025-01-01`)",
+}
+_FUNCTION = rf"(?<![\w.$])(?P<function>{'|'.join(_STEADY)})\b"
+_VERSION_LIST = r"(?<![\w.$)])(?P<versions>(?:\(\$?[\w.]*\)|\$\w*)?(?:\.\w+)*?\.APIVersions)\b"
+_STRING = r""""(?:[^"\\\n]|\\.)*+"|`[^`]*+`"""
+_TO_REWRITE = re.compile(f"{_STRING}|{_FUNCTION}|{_VERSION_LIST}")
+
+
+def with_stand_ins(text: str, api_version_count: int) -> str:
+    """`--api-versions` only adds to helm's own list, so each use of that list is cut down to what was added."""
+
+    def rewritten(match: re.Match[str]) -> str:
+        versions = match["versions"]
+        if versions and (".Values." not in versions or "Capabilities" in versions):
+            return f"(slice {versions} (sub (len {versions}) {api_version_count}))"
+        return _STEADY.get(match["function"], match[0])
+
+    return ACTION.sub(lambda action: _TO_REWRITE.sub(rewritten, action[0]), text) if "{{" in text else text

@@ -1,0 +1,52 @@
+"""Makes a unit of a chart, rendered or not."""
+
+from collections import defaultdict
+from typing import Any
+
+from bot.render.helm.build import Build
+from bot.render.helm.chart import Chart
+from bot.render.helm.failure import failure_of
+from bot.render.helm.origin import Change, Rendered
+from bot.render.helm.unrendered import dormant_resources, plain_files, plain_resources
+from bot.render.helm.walking import nodes
+from bot.render.helm.wording import Wording
+from rules.core.document import Document
+from rules.core.fields import FieldPath
+from rules.core.resource import Resource, Unit
+from rules.core.source import objects_in
+
+
+def plain_unit(chart: Chart, variant: str) -> Unit:
+    """All that is known without rendering."""
+    resources = [resource for found in plain_files(chart, "") for resource in plain_resources(*found)]
+    return Unit("chart", chart.folder, resources, variant, list(dormant_resources(chart, resources, Wording(chart))))
+
+
+def rendered_unit(build: Build, variant: str, change: Change) -> Unit:
+    chart = build.helm.chart
+    if not build.outcome.succeeded:
+        unit = plain_unit(chart, variant)
+        unit.failure = failure_of(build)
+        return unit
+    plain = (*plain_files(chart, "crds/"), *((source.chart, source.name) for source in build.plain.values()))
+    unit = Unit("chart", chart.folder, [each for found in plain for each in plain_resources(*found)], variant)
+    for output in build.outputs:
+        path = output.source.at_line(1).path
+        for root, data in objects_in(output.document.data):
+            resource = Resource(data, path, Rendered(build, output, root, change))
+            unit.resources.append(resource)
+            unit.repeated_keys += [(resource, field) for field in _repeated_keys(output.document, data)]
+    unit.dormant = list(dormant_resources(chart, unit.resources, build.wording))
+    return unit
+
+
+def _repeated_keys(document: Document, data: dict[str, Any]) -> list[FieldPath]:
+    """Those that lose a value. Two objects with no `---` between them count once."""
+    if {"apiVersion", "kind"} <= {each.key for each in document.duplicates if each.mapping is data}:
+        return [("kind",)]
+    lost = defaultdict(list)
+    for mapping, key, _, _, first_value in document.duplicates:
+        if first_value not in (None, {}, [], mapping.get(key)):
+            lost[id(mapping)].append(key)
+    found = ((*field, key) for field, value in (nodes(data) if lost else ()) for key in lost.get(id(value), ()))
+    return list(dict.fromkeys(found))

@@ -1,0 +1,130 @@
+"""What can be said of a chart without helm: its plain files, and the objects whose version is written out."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from bot.render.helm.chart import Chart, is_plain, is_template
+from bot.render.helm.template import Template
+from bot.render.helm.wording import Wording, conditions_at
+from rules.core.edits import Edit, Set
+from rules.core.fields import FieldPath
+from rules.core.resource import Resource
+from rules.core.source import SourceFile, objects_in
+from rules.core.text import Location, Patch, Splice
+
+_HEADER = re.compile(
+    r"""(?m)^\x01*(?:(?P<separator>---)|(?P<key>apiVersion|kind|metadata|[ ]{2}name|\w+):
+        [ \t]*(?:["']?(?P<value>[\w./-]++)["']?[ \t\x01]*(?:[ ]\#.*)?\r?$)?)""",
+    re.VERBOSE,
+)
+_VERSION_TEST = re.compile(r"Capabilities|semver|lookup|(?i:(kube|kubernetes|k8s|api)_?version)")
+
+
+class Packed(NamedTuple):
+    """The origin of all that is in an archive."""
+
+    location: Location
+
+    def locate(self, field: FieldPath) -> Location:
+        return self.location
+
+    def patches(self, edits: Sequence[Edit]) -> Iterator[Patch]:
+        return iter(())
+
+
+class VersionLine(NamedTuple):
+    """The origin of an object of which only the `apiVersion` line is known."""
+
+    file: SourceFile
+    start: int
+    end: int
+
+    def locate(self, field: FieldPath) -> Location:
+        return self.file.location(self.start, self.end)
+
+    def patches(self, edits: Sequence[Edit]) -> Iterator[Patch]:
+        match edits:
+            case [Set(("apiVersion",), str(version))]:
+                yield self.file.patch([Splice(self.start, self.end, version)])
+
+
+class _Object(NamedTuple):
+    data: dict[str, Any]
+    origin: VersionLine
+
+
+def plain_resources(chart: Chart, name: str) -> list[Resource]:
+    written = chart.files[name].resources
+    if location := chart.packed_at:
+        return [Resource(resource.data, location.path, Packed(location)) for resource in written]
+    # A copy for each unit, since rules look a resource's unit up by identity.
+    return [Resource(resource.data, resource.path, resource.origin) for resource in written]
+
+
+def plain_files(outermost: Chart, folder: str) -> Iterator[tuple[Chart, str]]:
+    """The files under `crds/` or `templates/`, of a chart and its subcharts, that need no rendering."""
+    for _, chart in outermost.walk():
+        yield from ((chart, n) for n, file in chart.files.items() if n.startswith(folder) and is_plain(n, file))
+
+
+def dormant_resources(outermost: Chart, rendered: Collection[Resource], wording: Wording) -> Iterator[Resource]:
+    """The objects that are not among those rendered, unless the chart tests for their version first."""
+    printed = Counter((resource.path, resource.api_version, resource.kind) for resource in rendered)
+    for _, chart in outermost.walk():
+        for name in () if chart.packed_at or chart.is_library else filter(is_template, chart.files):
+            path, ordinals = chart.files[name].path, Counter[str]()
+            for data, origin in _unguarded_objects(chart.template(name), wording):
+                key = path, data["apiVersion"], data["kind"]
+                printed[key] -= 1
+                ordinals[data["kind"]] += 1
+                if printed[key] < 0:
+                    own_name = data.get("metadata", {}).get("name")
+                    yield Resource(data, path, origin, own_name or f"{name} {ordinals[data['kind']]}")
+
+
+def _unguarded_objects(template: Template, wording: Wording) -> Iterator[_Object]:
+    for headers in _documents(template):
+        kinds = [header for header in headers if header["key"] == "kind"]
+        for version in (header for header in headers if header["key"] == "apiVersion" and header["value"]):
+            scope = template.scope_at(version.start("key"))
+            kind = _belonging_to(version, kinds, template)
+            conditions = conditions_at(template, version.start("key"))
+            if kind is None or scope.defined_name or _VERSION_TEST.search(wording.mentions(conditions).text):
+                continue
+            data: dict[str, Any] = {"apiVersion": version["value"], "kind": kind}
+            if name := _name_after(version, headers):
+                data["metadata"] = {"name": name}
+            if any(objects_in(data)):
+                yield _Object(data, VersionLine(template.file, *version.span("value")))
+
+
+def _documents(template: Template) -> Iterator[list[re.Match[str]]]:
+    """For each document, the lines at its left margin and those that may hold its name."""
+    headers: list[re.Match[str]] = []
+    for header in _HEADER.finditer(template.masked):
+        if header["separator"] or len(headers) > 200:
+            yield headers
+            headers = []
+        else:
+            headers.append(header)
+    yield headers
+
+
+def _belonging_to(version: re.Match[str], kinds: list[re.Match[str]], template: Template) -> str | None:
+    """The nearest `kind` that is not in another branch than the version."""
+    own = template.scope_at(version.start("key"))
+    others = {id(scope.heads): scope for scope in own.chain()}
+    for kind in sorted(
+        kinds, key=lambda kind: (template.scope_at(kind.end()) is not own, abs(kind.start() - version.start()))
+    ):
+        if all(others.get(id(scope.heads), scope) is scope for scope in template.scope_at(kind.start("key")).chain()):
+            return kind["value"]
+    return None
+
+
+def _name_after(version: re.Match[str], headers: list[re.Match[str]]) -> str | None:
+    later = [header for header in headers if header.start() > version.start()]
+    return next((b["value"] for a, b in pairwise(later) if a["key"] == "metadata" and b["key"] == "  name"), None)

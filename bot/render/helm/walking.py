@@ -1,0 +1,18 @@
+"""Everything inside a parsed value."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rules.core.fields import FieldPath
+
+
+def nodes(value: Any, field: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
+    """A value and all under it, each with its path."""
+    yield field, value
+    if isinstance(value, dict | list):
+        for step, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from nodes(child, (*field, step))
+
+
+def scalars(value: Any, field: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
+    return (node for node in nodes(value, field) if not isinstance(node[1], dict | list))
