@@ -67,7 +67,11 @@ class _Group:
     def topics(self) -> Iterator[Hashable]:
         for found in self.members:
             project = found.snapshot.repository.project(found.path)
-            yield project, found.rule.id, found.finding.topic or (found.object[0], found.key)
+            yield (
+                project,
+                found.finding.topic_rule or found.rule.id,
+                found.finding.topic or (found.object[0], found.key),
+            )
 
     def is_told_by(self, other: "_Group") -> bool:
         mine, theirs = self.lead, other.lead
@@ -145,7 +149,7 @@ def _source_file(found: Found, folder: str) -> str:
         part = next(
             (step for step in found.finding.field if step in ("deployments", "permissions", "clusterPermissions")), None
         )
-        usual = {"deployments": "manager/manager.yaml", None: "manifests/bases/"}.get(part, "rbac/")  # type: ignore[arg-type]
+        usual = {"deployments": "manager/manager.yaml", None: "manifests/bases/"}.get(part, "rbac/")
         path = posixpath.join(folder, usual)
         repository = found.snapshot.repository
         return path if path in repository.paths or repository.below(path.rstrip("/")) else folder

@@ -75,5 +75,5 @@ class Report:
 
     @property
     def fails(self) -> bool:
-        causes = (*self.findings, *self.skipped)
+        causes: tuple[Reported | Skipped, ...] = (*self.findings, *self.skipped)
         return bool(self.config_problem) or any(cause.fails for cause in causes)

@@ -5,7 +5,6 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import yaml
-from yaml.cyaml import CParser
 from yaml.events import (
     AliasEvent,
     DocumentEndEvent,
@@ -138,7 +137,7 @@ _STRING_TAGS = ("tag:yaml.org,2002:str", "tag:yaml.org,2002:binary", "!")
 
 def _documents(text: str) -> list[Document]:
     """One flat loop: it runs for every scalar of a 2 MB CRD, and recursion would let depth crash it."""
-    next_event: Any = CParser(text).get_event
+    next_event: Any = yaml.CSafeLoader(text).get_event
     documents: list[Document] = []
     duplicates: list[Duplicate] = []
     anchors: dict[str, tuple[Any, int, int]] = {}  # The value, how many values it holds, how deep it is.

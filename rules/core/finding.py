@@ -63,4 +63,5 @@ class Finding:
     # The same fault in other places. A generated copy joins the comment of a finding with its topic.
     # Default: the same kind and key, and a name that differs at most by a prefix.
     topic: str | None = None
+    topic_rule: str | None = None  # The rule whose topic that is, if it is not this one.
     is_copy: bool = False  # Joins its topic's comment even where the file is not generated.

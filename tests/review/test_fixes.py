@@ -1,0 +1,73 @@
+"""A fix is offered only if reviewing again confirms it."""
+
+import pytest
+
+from bot.review import pipeline
+from rules.core.edits import Remove, Set
+from rules.core.finding import Finding
+from rules.core.registry import Example, Rule
+from tests.harness import fixed, review, rules_of
+from tests.samples import with_fixed_uid
+
+
+def config_map(name, **data):
+    return f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n  kept: one\n" + "".join(
+        f"  {key}: {value}\n" for key, value in data.items()
+    )
+
+
+@pytest.fixture
+def made_up_rules(monkeypatch):
+    """`bad` is reported, with the fix that its value names; `worse` is an error."""
+    fixes = {
+        "sound": [Remove(("data", "bad"))],
+        "useless": [Set(("data", "other"), "x")],
+        "harmful": [Remove(("data", "bad")), Set(("data", "worse"), "x")],
+    }
+
+    def rule(key):
+        def check(snapshot):
+            for resource in snapshot.resources:
+                if key in (data := resource.data["data"]):
+                    yield Finding(resource, ("data", key), "message", edits=fixes.get(data[key], ()))
+
+        return Rule(f"test/{key}", "error", "", "", "", Example("", ""), [], check)
+
+    monkeypatch.setattr(pipeline, "all_rules", lambda: {key: rule(key) for key in ("bad", "worse")})
+
+
+def test_only_the_sound_fixes_among_many_are_offered(made_up_rules):
+    kinds = ["sound", "harmful", "sound", "useless", "sound"]
+    text = "---\n".join(config_map(f"c{index}", bad=kind) for index, kind in enumerate(kinds))
+    assert [bool(finding.fix) for finding in review({"a.yaml": text}).findings] == [kind == "sound" for kind in kinds]
+
+
+def test_many_fixes_are_verified_in_one_more_review(made_up_rules, monkeypatch):
+    reviews = []
+    take_snapshots = pipeline.take_snapshots
+    monkeypatch.setattr(pipeline, "take_snapshots", lambda *args: reviews.append(args) or take_snapshots(*args))
+    report = review({"a.yaml": "---\n".join(config_map(f"c{index}", bad="sound") for index in range(100))})
+    assert (sum(bool(finding.fix) for finding in report.findings), len(reviews)) == (100, 2)
+
+
+def test_bytes_that_are_not_utf8_outlast_a_fix():
+    head = {"a.yaml": b"# caf\xe9\n" + with_fixed_uid().encode()}
+    (finding,) = review(head).findings
+    assert fixed(head, finding)["a.yaml"] == head["a.yaml"].replace(b"        runAsUser: 1000\n", b"")
+
+
+def test_a_fix_for_a_shared_anchor_mends_all_that_use_it():
+    text = (
+        with_fixed_uid()
+        .replace("        runAsUser: 1000\n", "")
+        .replace(
+            "        securityContext:\n          allow",
+            "        securityContext: &shared\n          runAsUser: 1000\n          allow",
+        )
+    )
+    head = {
+        "a.yaml": text + "      - name: side\n        image: example.com/side:1\n        securityContext: *shared\n"
+    }
+    report = review(head)
+    assert len(report.comments) == 1
+    assert rules_of(review(fixed(head, report.comments[0]))) == []

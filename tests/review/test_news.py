@@ -1,0 +1,78 @@
+"""Only what a change introduces is reported."""
+
+import pytest
+
+from bot.review.result import IDENTITY_DIGITS
+from tests.harness import review, rules_of
+from tests.programs import require
+from tests.samples import crd, deployment, on_host_network
+
+FAULTY = on_host_network()
+CONFIG_MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\n"
+
+
+def places(report):
+    return [(finding.location.path, finding.name) for finding in report.findings]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        {"a.yaml": "# moved down\n\n" + FAULTY},
+        {"a.yaml": f"{CONFIG_MAP}---\n{FAULTY}"},
+        {"new/b.yml": FAULTY},
+        {"a.yaml": CONFIG_MAP, "split.yaml": FAULTY},
+        {"a.yaml": on_host_network("renamed")},
+        {"a.yaml": FAULTY.replace("  name: web\n", "  name: web\n  namespace: shop\n")},
+        {"a.yaml": "\ufeff" + FAULTY.replace("\n", "\r\n")},
+        {},
+    ],
+    ids=["lines", "documents", "file", "split", "name", "namespace", "line ends", "deleted"],
+)
+def test_an_old_fault_that_moves_is_not_news(head):
+    assert rules_of(review({"a.yaml": FAULTY}, {})) == ["security/host-namespaces"]
+    assert places(review(head, {"a.yaml": FAULTY})) == []
+
+
+def test_a_copy_of_an_old_fault_is_news():
+    head = {"prod.yaml": FAULTY + "# touched\n", "staging.yaml": FAULTY}
+    assert places(review(head, {"prod.yaml": FAULTY})) == [("staging.yaml", "web")]
+
+
+def test_a_second_object_with_an_old_fault_is_news():
+    head = {"a.yaml": f"{on_host_network('api')}---\n{FAULTY}"}
+    assert places(review(head, {"a.yaml": FAULTY})) == [("a.yaml", "api")]
+
+
+def test_mending_one_file_does_not_excuse_breaking_its_twin():
+    base = {"prod.yaml": FAULTY, "staging.yaml": deployment()}
+    head = {"prod.yaml": deployment(), "staging.yaml": FAULTY}
+    assert places(review(head, base)) == [("staging.yaml", "web")]
+
+
+def test_an_old_fault_is_not_news_in_a_new_overlay():
+    require("kustomize")
+    overlay = "resources: [../base]\nnamePrefix: {}-\n"
+    base = {
+        "base/kustomization.yaml": "resources: [a.yaml]\n",
+        "base/a.yaml": FAULTY,
+        "prod/kustomization.yaml": overlay.format("prod"),
+    }
+    assert places(review({**base, "test/kustomization.yaml": overlay.format("test")}, base)) == []
+
+
+def test_a_file_that_stops_parsing_is_one_finding_and_removes_nothing():
+    report = review({"crd.yaml": crd("size") + "\tbroken: 1\n"}, {"crd.yaml": crd("size")})
+    assert (rules_of(report), report.skipped) == (["yaml/invalid"], ())
+
+
+def test_a_file_that_never_parsed_is_not_reviewed_and_says_so():
+    report = review({"a.yaml": CONFIG_MAP + "\ta: 2\n"}, {"a.yaml": CONFIG_MAP + "\ta: 1\n"})
+    assert rules_of(report) == []
+    assert [(entry.path, "line 5" in entry.reason) for entry in report.skipped] == [("a.yaml", True)]
+
+
+def test_a_fingerprint_outlasts_moved_lines_and_tells_twins_apart():
+    one, twin = (finding.fingerprint for finding in review({"a.yaml": FAULTY, "b.yaml": FAULTY}).findings)
+    assert review({"b.yaml": "\n\n" + FAULTY}).findings[0].fingerprint == twin != one
+    assert one[:IDENTITY_DIGITS] == twin[:IDENTITY_DIGITS]
