@@ -1,0 +1,41 @@
+"""Compares the CRDs of the old and the new tree. This module is imported on every run; the rest only for a CRD."""
+
+from rules.core.finding import Finding
+from rules.core.registry import Example
+from rules.core.snapshot import Snapshot
+from rules.crd.model.definition import is_crd
+from rules.crd.model.example import queue_crd
+
+_DOCS = "https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/"
+SCHEMA_DOCS = f"{_DOCS}custom-resource-definitions/"
+VERSIONING_DOCS = f"{_DOCS}custom-resource-definition-versioning/"
+
+QUEUE = queue_crd("owner: {type: string}")
+
+
+def findings_of(snapshot: Snapshot, rule: str) -> list[Finding]:
+    return snapshot.shared(_by_rule).get(rule, [])
+
+
+def _by_rule(snapshot: Snapshot) -> dict[str, list[Finding]]:
+    if not (snapshot.before and any(map(is_crd, (*snapshot.resources, *snapshot.before.resources)))):
+        return {}
+    from rules.crd.compare.findings import findings_by_rule
+
+    return findings_by_rule(snapshot.before, snapshot)
+
+
+def crd_example(old: str, wrong: str, right: str | None = None) -> Example:
+    """Without `right`, the remedy is to leave the file as it was."""
+    return Example(wrong, old if right is None else right, "crds/queue.yaml", old)
+
+
+def field_example(old: str, wrong: str, right: str | None = None) -> Example:
+    """Each argument is the properties of a Queue's `spec`."""
+    return crd_example(queue_crd(old), queue_crd(wrong), None if right is None else queue_crd(right))
+
+
+def with_version(crd: str, name: str, *, like: str | None = None) -> str:
+    """Adds a served version to an example, as a copy of the first version of `like` or of its own."""
+    entry = (like or crd).partition("  versions:\n")[2]
+    return crd + entry.replace("name: v1", f"name: {name}").replace("storage: true", "storage: false")

@@ -1,0 +1,66 @@
+"""A difference between two schemas that may break something, before it is judged."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from rules.core.edits import Edit
+from rules.core.fields import FieldPath
+from rules.core.finding import Severity, Side, code
+from rules.crd.logic.shape import Shape
+from rules.crd.logic.views import Ref
+from rules.crd.logic.world import World
+
+MOST_LISTED = 5
+
+# How the break shows in a single resource. "words": it does not.
+Effect = Literal["refused", "pruned", "defaulted", "update refused", "words"]
+
+
+class Change(NamedTuple):
+    rule: str
+    label: str  # The field, as users write it.
+    aspect: str  # Tells it from other changes to that field.
+    at: FieldPath  # The value that it concerns, in a world.
+    shape: Shape  # The new schema of that value.
+    breaks: Callable[[World, Ref], bool]  # Whether that value is harmed.
+    field: FieldPath  # In the CRD of `side`.
+    what: str  # Follows the label in a sentence.
+    consequence: str = "resources that are valid today are refused"
+    advice: str = ""
+    effect: Effect = "refused"
+    is_plain: bool = True  # A break unless proved harmless, with or without a witness.
+    side: Side = "head"
+    severity: Severity | None = None
+    edits: Sequence[Edit] = ()
+    marker: str = ""  # In the Go type of a generated CRD.
+    group: str = ""  # Only the first break of a group is told.
+    omits: str = ""  # A field of the value that the witness must leave to its default.
+
+
+class Pair(NamedTuple):
+    """One place in a resource, under the old and the new schema."""
+
+    old: Shape
+    new: Shape
+    at: FieldPath
+    label: str = ""
+
+    def label_of(self, step: str) -> str:
+        return f"{self.label}{step}" if step == "[]" or not self.label else f"{self.label}.{step}"
+
+    def change(
+        self, rule: str, aspect: str, breaks: Callable[[World, Ref], bool], field: FieldPath, what: str
+    ) -> Change:
+        return Change(f"crd/{rule}", self.label, aspect, self.at, self.new, breaks, field, what)
+
+
+def shown(value: Any) -> str:
+    return code(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+def listed(values: Sequence[Any]) -> str:
+    texts = [shown(value) for value in values[:MOST_LISTED]]
+    if len(values) > MOST_LISTED:
+        texts.append(f"{len(values) - MOST_LISTED} more")
+    return f"{', '.join(texts[:-1])} and {texts[-1]}" if len(texts) > 1 else "".join(texts)

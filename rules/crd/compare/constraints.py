@@ -1,0 +1,185 @@
+"""Changes to what one value may be: its type, keywords, alternatives and CEL rules."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rules.core.edits import Add, Set
+from rules.core.fields import FieldPath, list_at, mappings_at
+from rules.core.finding import code
+from rules.crd.compare.change import Change, Pair, listed, shown
+from rules.crd.logic import cel_rules
+from rules.crd.logic.cel_syntax import Expr, operands, parse
+from rules.crd.logic.conditions import EXCLUSIVE, PLAIN_KEYWORDS, fact_of, frozen
+from rules.crd.logic.shape import Shape
+from rules.crd.logic.validity import LOGIC_KEYWORDS, conforms, passes, previous
+from rules.crd.logic.views import Ref
+from rules.crd.logic.world import World
+from rules.crd.model import cel
+from rules.crd.model.patterns import pattern_error
+from rules.crd.model.schema import INT_OR_STRING, VALIDATIONS, node, rules_of
+
+_LATER = "Ratcheting spares stored values only while they stay untouched; a restore or a new cluster fails."
+_ADVICE = f"Keep accepting them here, and tighten in a new version. {_LATER}"
+
+
+def changes(pair: Pair) -> Iterator[Change]:
+    yield from _type(pair)
+    if "null" in pair.old.kinds and "null" not in pair.new.kinds and pair.old.field:
+        yield _null(pair)
+    for keyword in PLAIN_KEYWORDS:
+        if keyword in pair.new.schema and _is_new_demand(pair, keyword):
+            yield _keyword(pair, keyword)
+    yield from _alternatives(pair)
+    yield from _rules(pair)
+
+
+def type_name(shape: Shape) -> str:
+    return "int-or-string" if shape.schema.get(INT_OR_STRING) is True else str(shape.schema.get("type") or "anything")
+
+
+def _type(pair: Pair) -> Iterator[Change]:
+    old, new = pair.old, pair.new
+    lost = set(old.kinds) - set(new.kinds) - {"null"}
+    was_refused = old.field and old.prunes and not old.preserves and type_name(old) == "anything"
+    if not lost or was_refused:
+        return
+    what = f"changes from {code(type_name(old))} to {code(type_name(new))}"
+    field = (*new.field, "type")
+    change = pair.change("type-changed", "", lambda world, ref: world.kind(ref.path) in lost, field, what)._replace(
+        consequence="values that are valid today are refused, and typed clients cannot read those that are stored",
+        advice="Add a field of the new type beside it, or change it in a new version with a conversion webhook.",
+        marker="+kubebuilder:validation:Type",
+    )
+    if not old.field:
+        what = f"could hold anything and is now declared as {code(type_name(new))}"
+        change = change._replace(what=what, group=f"declared in {pair.at[:-1]}")
+    yield change
+
+
+def _null(pair: Pair) -> Change:
+    field = (*pair.old.field, "nullable")
+    change = pair.change(
+        "validation-tightened",
+        "nullable",
+        lambda world, ref: world.kind(ref.path) == "null",
+        field,
+        "is no longer nullable",
+    )
+    return change._replace(
+        consequence="a null is dropped or replaced by the default, and refused in a list",
+        advice="Keep `nullable: true`.",
+        effect="pruned",
+        side="base",
+        edits=[Set((*pair.new.field, "nullable"), True)] if pair.new.field else (),
+        marker="+nullable",
+    )
+
+
+def _has_new_defaults(pair: Pair) -> bool:
+    """A field that now fills itself in can upset a keyword that has not changed."""
+    added = (schema for name, schema in pair.new.properties.items() if name not in pair.old.properties)
+    return any("default" in node(schema) for schema in added)
+
+
+def _is_new_demand(pair: Pair, keyword: str) -> bool:
+    if keyword == "pattern" and pattern_error(str(pair.old.schema.get(keyword, ""))):
+        return False  # The old CRD was never installed.
+    was, now = fact_of(pair.old.schema, keyword), fact_of(pair.new.schema, keyword)
+    if now is None or (keyword == "maxProperties" and _has_new_defaults(pair)):
+        return now is not None
+    if was and now[0].name == "longer":
+        return bool(now[0].argument > was[0].argument if now[1] else now[0].argument < was[0].argument)
+    return now != was
+
+
+def _keyword(pair: Pair, keyword: str) -> Change:
+    old, new = pair.old.schema, pair.new.schema
+    at = EXCLUSIVE[keyword] if keyword in EXCLUSIVE and old.get(keyword) == new[keyword] else keyword
+    what = f"now has {code(f'{at}: {_plain(new.get(at))}')}" + (f" instead of {shown(old[at])}" if at in old else "")
+    change = pair.change(
+        "validation-tightened",
+        keyword,
+        lambda world, ref: not passes(world, ref, new, keyword),
+        (*pair.new.field, at),
+        what,
+    )._replace(
+        advice=_ADVICE,
+        is_plain=keyword not in ("pattern", "format") and not (keyword.endswith("Length") and "format" in old),
+        marker=f"+kubebuilder:validation:{at[0].upper()}{at[1:]}",
+    )
+    if keyword != "enum":
+        return change
+    kept = set(map(frozen, new[keyword]))
+    if lost := [value for value in list_at(old, keyword) if frozen(value) not in kept]:
+        return change._replace(what=f"no longer allows {listed(lost)}", edits=[Add(change.field, v) for v in lost])
+    return change._replace(what=f"now allows only {listed(new[keyword])}")
+
+
+def _plain(value: Any) -> str:
+    return value if isinstance(value, str) else frozen(value)
+
+
+def _alternatives(pair: Pair) -> Iterator[Change]:
+    old, new = pair.old.schema, pair.new.schema
+
+    def change(keyword: str, demand: dict[str, Any], field: FieldPath) -> Change:
+        what = f"has a {'changed' if keyword in old else 'new'} `{keyword}`"
+        return pair.change(
+            "validation-tightened", keyword, lambda world, ref: not conforms(world, ref, demand), field, what
+        )._replace(advice=_ADVICE, is_plain=False)
+
+    for keyword in (keyword for keyword in LOGIC_KEYWORDS if keyword in new):
+        known = set() if _has_new_defaults(pair) else set(map(frozen, list_at(old, keyword)))
+        if keyword == "allOf":
+            for field, branch in mappings_at(new, keyword):
+                if frozen(branch) not in known:
+                    yield change(keyword, branch, (*pair.new.field, *field))
+            continue
+        branches = list(map(frozen, list_at(new, keyword)))
+        is_wider = keyword == "anyOf" and known and known <= set(branches)
+        is_reordered = known and sorted(known) == sorted(branches)
+        is_same = frozen(old.get(keyword)) == frozen(new[keyword]) and not _has_new_defaults(pair)
+        if not (is_wider or is_reordered or is_same):
+            yield change(keyword, {keyword: new[keyword]}, (*pair.new.field, keyword))
+
+
+def _clauses(rule: dict[str, Any]) -> Iterator[tuple[bool, frozenset[Expr]]]:
+    """What the rule joins by `&&`, each as what it joins by `||`, and whether it is checked on creation."""
+    on_creation = rule.get("optionalOldSelf") is True or not cel.is_transition(rule["rule"])
+    for part in operands(parse(rule["rule"]), "&&"):
+        yield on_creation, frozenset(operands(part, "||"))
+
+
+def _rules(pair: Pair) -> Iterator[Change]:
+    old_rules = [rule for _, rule in rules_of(pair.old.schema)]
+    unchanged = {(rule["rule"], rule.get("optionalOldSelf") is True) for rule in old_rules}
+    known = None
+    for index, rule in rules_of(pair.new.schema):
+        if (rule["rule"], rule.get("optionalOldSelf") is True) in unchanged:
+            continue
+        known = known or {clause for other in old_rules for clause in _clauses(other)}
+        if not all(any(was >= now and old <= new for was, old in known) for now, new in _clauses(rule)):
+            yield from _rule(pair, index, rule)
+
+
+def _rule(pair: Pair, index: int, rule: dict[str, Any]) -> Iterator[Change]:
+    def refuses_update(world: World, ref: Ref) -> bool:
+        before = previous(world, ref)
+        return before is not None and not cel_rules.holds(world, rule, ref, before)
+
+    text = " ".join(rule["rule"].split())
+    change = pair.change(
+        "cel-rule-added",
+        text,
+        lambda world, ref: not cel_rules.holds(world, rule, ref),
+        (*pair.new.field, VALIDATIONS, index),
+        f"must now satisfy {code(text)}",
+    )._replace(advice=_ADVICE, is_plain=False, marker="+kubebuilder:validation:XValidation")
+    yield change
+    if cel.is_transition(rule["rule"]):
+        yield change._replace(
+            breaks=refuses_update,
+            effect="update refused",
+            consequence="updates that work today are refused",
+            advice="Check that no client or controller makes such updates. Ratcheting never applies to `oldSelf`.",
+        )

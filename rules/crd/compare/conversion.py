@@ -1,0 +1,128 @@
+"""Finds versions of one CRD that differ although nothing converts between them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
+
+from rules.core.fields import FieldPath
+from rules.core.finding import Finding, Witness, code
+from rules.crd.compare.change import Pair, listed
+from rules.crd.compare.found import Break, api_name
+from rules.crd.compare.schemas import children, is_equal
+from rules.crd.logic.shape import Shape
+from rules.crd.logic.world import SELF
+from rules.crd.model.definition import Definition, Version
+from rules.crd.witness.verdict import Judge
+
+_ADVICE = "Give both versions the same fields, or add a conversion webhook."
+
+
+class Gap(NamedTuple):
+    """A field of `source` that does not survive in `target`."""
+
+    source: str
+    target: str
+    is_stored: bool  # The target is the storage version.
+    label: str
+    is_retyped: bool
+
+
+class Place(NamedTuple):
+    field: FieldPath  # In the CRD.
+    path: FieldPath  # In a world.
+
+
+def incompatibilities(
+    old: Definition | None,
+    new: Definition,
+    converts: Callable[[Definition], bool],
+    told: Collection[tuple[str, str]],
+) -> Iterator[Break]:
+    """`converts` looks for a webhook in the repository. `told` holds the version and field of other breaks."""
+    was_stored = old.storage.name if old and old.storage else ""
+    gaps = {} if new.has_webhook else _gaps(new, was_stored)
+    if not gaps or converts(new):
+        return
+    known = _gaps(old, was_stored) if old and not converts(old) else {}
+    groups: defaultdict[tuple[str, str, bool, bool], list[Gap]] = defaultdict(list)
+    for gap in gaps:
+        if gap not in known and (gap.target, gap.label) not in told:
+            groups[gap.source, gap.target, gap.is_stored, gap.is_retyped].append(gap)
+    for members in groups.values():
+        first = members[0]
+        added = [new.version(name) for name in (first.target, first.source) if old and not old.version(name)]
+        field = (*added[0].field, "name") if added and added[0] else gaps[first].field
+        finding = Finding(new.resource, field, _message(new, members), advice=_ADVICE)
+        # Where versions differed all along, something outside these files probably converts them.
+        if not first.is_stored or known or not old:
+            finding.severity = "warning"
+        if old and first.is_stored and not first.is_retyped:
+            finding.witness = _witness(old, new, first.source, gaps[first].path, converts)
+        aspect = f"{first.source} to {first.target}"
+        yield Break("crd/versions-incompatible", first.source, first.label, aspect, finding)
+
+
+def _witness(
+    old: Definition, new: Definition, version: str, path: FieldPath, converts: Callable[[Definition], bool]
+) -> Witness | None:
+    """Only a version that the old CRD serves can show it."""
+    before, after = old.version(version), new.version(version)
+    if not (before and after):
+        return None
+    root = Shape.of(old, before)
+    loss = Pair(root, root, path).change("versions-incompatible", "", lambda world, ref: True, (), "")
+    verdict = Judge(old, new, converts).verdict(loss._replace(effect="pruned"), before, after, root)
+    return verdict.witness if verdict else None
+
+
+def _message(definition: Definition, gaps: list[Gap]) -> str:
+    first, fields = gaps[0], listed([gap.label for gap in gaps])
+    source, target = api_name(definition, first.source), code(first.target)
+    if first.is_retyped:
+        effect = "clients of one version cannot read what those of the other write"
+        return f"{source} and {target} differ in the type of {fields}, and no webhook converts them, so {effect}."
+    if first.is_stored:
+        target, effect = f"the storage version {target}", "what is written there is accepted and silently lost"
+    else:
+        effect = f"any write through {target} erases what is stored there"
+    return f"{source} has {fields}, which {target} lacks, and no webhook converts them, so {effect}."
+
+
+def _gaps(definition: Definition, was_stored: str) -> dict[Gap, Place]:
+    """Each with where its field is declared. Everything passes through the storage version."""
+    gaps: dict[Gap, Place] = {}
+    storage = definition.storage
+    for version in definition.versions:
+        if storage and not version.storage and version.schema and storage.schema:
+            if version.served or version.name == was_stored:
+                gaps |= _lost(definition, version, storage)
+            if version.served:
+                retyped = {gap.label for gap in gaps if gap.is_retyped and gap.source == version.name}
+                back = _lost(definition, storage, version).items()
+                gaps |= {gap: place for gap, place in back if gap.label not in retyped}
+    return gaps
+
+
+def _lost(definition: Definition, source: Version, target: Version) -> dict[Gap, Place]:
+    pair = Pair(Shape.of(definition, source), Shape.of(definition, target), (SELF,))
+    return {
+        Gap(source.name, target.name, target.storage, label, is_retyped): place
+        for label, is_retyped, place in _differences(pair)
+    }
+
+
+def _differences(pair: Pair) -> Iterator[tuple[str, bool, Place]]:
+    source, target = pair.old, pair.new
+    if is_equal(source, target) or not source.field:
+        return
+    if set(source.kinds) - set(target.kinds) - {"null"}:
+        yield pair.label, True, Place(source.field, pair.at)
+        return
+    if "object" in source.kinds and not target.entries:
+        for name in source.properties:
+            if name not in target.properties:
+                yield pair.label_of(name), False, Place((*source.field, "properties", name), (*pair.at, name))
+        if source.entries:
+            yield pair.label_of("*"), False, Place(source.field, (*pair.at, 0))
+    for child in children(pair):
+        yield from _differences(child)

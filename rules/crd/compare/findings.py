@@ -1,0 +1,93 @@
+"""The findings of all the rules that compare CRDs, computed once for a change."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rules.core.edits import Edit
+from rules.core.finding import Finding, code
+from rules.core.generated import GO_TYPES, generator_of
+from rules.core.snapshot import Snapshot
+from rules.crd.compare.found import Break, api_name
+from rules.crd.compare.pairing import successions
+from rules.crd.model.definition import Definition
+
+MOST_PATCHES = 6  # For one CRD. Each costs a review of the patched file.
+
+
+def findings_by_rule(before: Snapshot, after: Snapshot) -> dict[str, list[Finding]]:
+    found = defaultdict(list)
+    for old, new in successions(before, after):
+        breaks = list(_breaks(before, after, old, new))
+        if breaks and old and after.settings((new or old).resource.path).crd_baseline == "release":
+            breaks = _since_release(after, breaks, old, new)
+        for rule, finding in _finished(after, breaks, old, new):
+            found[rule].append(finding)
+    return found
+
+
+def _breaks(before: Snapshot, after: Snapshot, old: Definition | None, new: Definition | None) -> Iterator[Break]:
+    if new is None:
+        yield from [_removed(old)] if old else []
+        return
+    if old is None and len(new.versions) < 2:
+        return
+    from rules.crd.compare.breaks import breaks_between
+    from rules.crd.compare.conversion import incompatibilities
+    from rules.crd.compare.webhooks import has_webhook
+
+    def converts(definition: Definition) -> bool:
+        return has_webhook((before if definition is old else after).repository, definition)
+
+    breaks = list(breaks_between(old, new, converts)) if old else []
+    yield from breaks
+    told = {(found.version, found.label) for found in breaks if found.rule in ("crd/field-removed", "crd/type-changed")}
+    yield from incompatibilities(old, new, converts, told)
+
+
+def _removed(old: Definition) -> Break:
+    finding = Finding(
+        old.resource,
+        (),
+        f"The CRD {code(old.name)} is removed. Once it is pruned from a cluster, every {api_name(old)} there is "
+        "deleted and none can be made.",
+        advice="Keep it for a release with its versions marked `deprecated: true`, so that users can move their data.",
+        side="base",
+    )
+    return Break("crd/removed", "", "", "", finding)
+
+
+def _since_release(snapshot: Snapshot, breaks: list[Break], old: Definition, new: Definition | None) -> list[Break]:
+    if not (release := snapshot.release()):
+        return breaks
+    from rules.crd.compare.release import against_release
+
+    return list(against_release(breaks, old, new, release))
+
+
+def _finished(
+    snapshot: Snapshot, breaks: list[Break], old: Definition | None, new: Definition | None
+) -> Iterator[tuple[str, Finding]]:
+    """The same break in several versions gets one topic, and one patch for all of them."""
+    definition = new or old
+    if not (breaks and definition):
+        return
+    edits: dict[tuple[str, str, str], list[Edit]] = {}
+    for found in breaks:
+        if found.edits and (found.topic in edits or len(edits) < MOST_PATCHES):
+            known = edits.setdefault(found.topic, [])
+            known += [edit for edit in found.edits if edit not in known]
+    is_generated = new is not None and generator_of(snapshot, new.resource) == GO_TYPES
+    for found in breaks:
+        marker = f" The marker concerned is {code(found.marker)}." if found.marker and is_generated else ""
+        yield (
+            found.rule,
+            replace(
+                found.finding,
+                advice=found.finding.advice + marker,
+                key=repr((found.version, found.label, found.aspect)),
+                topic=repr((definition.name, *found.topic)),
+                is_copy=True,
+                edits={new.resource: edits[found.topic]} if new and found.topic in edits else (),
+            ),
+        )

@@ -1,0 +1,29 @@
+"""A break, before it is held against the latest release and joined with its copies."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rules.core.edits import Edit
+from rules.core.finding import Finding, code
+from rules.crd.model.definition import Definition
+
+
+class Break(NamedTuple):
+    rule: str
+    version: str  # Empty where it concerns the whole CRD.
+    label: str  # The field, if it concerns one.
+    aspect: str  # Tells it from other breaks of that field.
+    finding: Finding
+    edits: Sequence[Edit] = ()  # To the new CRD.
+    marker: str = ""  # In the Go type of a generated CRD.
+
+    @property
+    def topic(self) -> tuple[str, str, str]:
+        """The same in every version that has the break."""
+        return self.rule, self.label, self.aspect
+
+
+def api_name(definition: Definition, version: str = "") -> str:
+    """As messages name it: Backup `v1`."""
+    kind = definition.kind if definition.kind.isalnum() else code(definition.name)
+    return f"{kind} {code(version)}" if version else kind

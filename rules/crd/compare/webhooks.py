@@ -1,0 +1,81 @@
+"""Looks for a CRD's conversion webhook outside its own document."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from rules.core.document import parse
+from rules.core.fields import dig, list_at, mapping_at, mappings_at, string_at, strings_at
+from rules.core.snapshot import Repository
+from rules.core.source import SourceFile
+from rules.crd.model.definition import CRD_KIND, Definition, definitions
+from rules.crd.model.patterns import matches
+
+MOST_KUSTOMIZATIONS = 100
+MOST_PATCHES = 200
+
+_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+_STRATEGY = re.compile(r"""strategy["']?\s*:\s*["']?Webhook""")
+
+
+def has_webhook(repository: Repository, definition: Definition) -> bool:
+    return definition.has_webhook or _is_patched_in(repository, definition) or _is_declared(repository, definition)
+
+
+def _is_declared(repository: Repository, definition: Definition) -> bool:
+    """By a CSV, or by another copy of the CRD."""
+    hints = ["clusterserviceversion", ".csv.", definition.plural]
+    for file in repository.search([definition.name], near=definition.resource.path, hints=hints):
+        if "ConversionWebhook" in file.text:
+            hooks = (hook for csv in file.resources for _, hook in mappings_at(csv.data, "spec", "webhookdefinitions"))
+            if any(definition.name in strings_at(hook, "conversionCRDs") for hook in hooks):
+                return True
+        if _STRATEGY.search(file.text):
+            copies = [copy for copy in definitions(file.resources) if copy.name == definition.name]
+            # A template may hold the webhook behind a switch.
+            if any(copy.has_webhook for copy in copies) or (file.parsed.problem and "{{" in file.text):
+                return True
+    return False
+
+
+def _is_patched_in(repository: Repository, definition: Definition) -> bool:
+    """A patch counts only if a kustomization lists it: scaffolding leaves unused ones behind."""
+    paths = repository.below(repository.project(definition.resource.path))
+    found = sorted(
+        (path for path in paths if posixpath.basename(path) in _KUSTOMIZATIONS), key=lambda p: "crd" not in p
+    )
+    entries = [entry for file in repository.files(found[:MOST_KUSTOMIZATIONS]) for entry in _patch_entries(file)]
+    entries = [entry for entry in entries if _may_target(mapping_at(entry, "target"), definition)][:MOST_PATCHES]
+    texts = {file.path: file.text for file in repository.files(entry["path"] for entry in entries)}
+    for entry in entries:
+        text = string_at(entry, "patch") or texts.get(entry["path"], "")
+        for document in parse(text).documents if "Webhook" in text else ():
+            is_aimed = "target" in entry or dig(document.data, "metadata", "name") == definition.name
+            if is_aimed and _adds_webhook(document.data):
+                return True
+    return False
+
+
+def _patch_entries(kustomization: SourceFile) -> Iterator[dict[str, Any]]:
+    """Each as a mapping, with its `path` from the root."""
+    for document in kustomization.documents:
+        for key in ("patches", "patchesStrategicMerge", "patchesJson6902"):
+            for entry in list_at(document.data, key):
+                if isinstance(entry, str):
+                    entry = {"patch" if "\n" in entry else "path": entry}
+                path = posixpath.join(posixpath.dirname(kustomization.path), string_at(entry, "path"))
+                yield {**mapping_at(entry), "path": posixpath.normpath(path)}
+
+
+def _may_target(target: dict[str, Any], definition: Definition) -> bool:
+    wanted = {"kind": CRD_KIND, "name": definition.name}
+    return all(matches(f"^(?:{string_at(target, key) or '.*'})$", value) for key, value in wanted.items())
+
+
+def _adds_webhook(patch: Any) -> bool:
+    return dig(patch, "spec", "conversion", "strategy") == "Webhook" or any(
+        string_at(step, "path").startswith("/spec/conversion")
+        and "Webhook" in (step.get("value"), dig(step, "value", "strategy"))
+        for _, step in mappings_at(patch)
+    )

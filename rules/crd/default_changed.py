@@ -1,0 +1,19 @@
+from rules.core.finding import Finding
+from rules.core.registry import rule
+from rules.core.snapshot import Snapshot
+from rules.crd.compare import SCHEMA_DOCS, field_example, findings_of
+
+
+@rule(
+    "crd/default-changed",
+    "warning",
+    summary="The default of an existing field is added, changed or removed.",
+    what="""Compares what the API server fills in for a field that a resource leaves out. A default on a new field is
+silent.""",
+    why="""The same manifest now makes another object. Defaults also apply on read, so stored objects that lack the
+field change without a write.""",
+    example=field_example("durable: {type: boolean, default: true}", "durable: {type: boolean, default: false}"),
+    sources=[f"{SCHEMA_DOCS}#defaulting"],
+)
+def default_changed(snapshot: Snapshot) -> list[Finding]:
+    return findings_of(snapshot, "crd/default-changed")

@@ -1,0 +1,1 @@
+"""Reasons about all the resources that a schema admits, without listing them."""

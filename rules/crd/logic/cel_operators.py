@@ -1,0 +1,196 @@
+"""CEL's operators and functions, on values that a world has not yet decided."""
+
+import json
+import operator
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from rules.crd.logic.cel_syntax import Unsupported
+from rules.crd.logic.conditions import NUMBERS, Condition, among, answer, exactly, kind_of
+from rules.crd.logic.views import Ref, order, same
+from rules.crd.logic.world import World
+from rules.crd.model import cel
+from rules.crd.model.formats import nanoseconds
+from rules.crd.model.patterns import matches
+from rules.crd.strings.syntax import literal
+
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+SEARCHES = {"matches": "", "contains": "{}", "startsWith": "^{}", "endsWith": "{}$"}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+_DURATION = r"(\d{1,6}(\.\d{1,9})?(h|m|[mun]?s)){1,6}"
+
+
+class Failed(Exception):
+    """Evaluation ends in an error, which fails the rule unless `&&` or `||` absorbs it."""
+
+
+class Size(NamedTuple):
+    of: Ref
+
+
+class Term(NamedTuple):
+    """The result of something that is not modelled. In a concrete world, `text` is CEL that the runtime can run."""
+
+    text: str
+    whole: bool = False  # Known to be an integer.
+
+
+class Operators:
+    def __init__(self, world: World, hints: Sequence[Any]) -> None:
+        """`hints` are values worth trying where a field must be given one."""
+        self.world = world
+        self.hints = hints
+
+    def truth(self, value: Any) -> bool:
+        if isinstance(value, Ref) and self.world.kind(value.path) == "boolean":
+            return self.world.ask(value.path, among([True]))
+        if isinstance(value, Term):
+            return self._run(value) if self.world.concrete else self.world.guess(value, (True, False))
+        if not isinstance(value, bool):
+            raise Failed
+        return value
+
+    def term(self, text: str, *, whole: bool = False) -> Term:
+        if not self.world.concrete and self.world.guess(("fails", text), (False, True)):
+            raise Failed
+        return Term(text, whole)
+
+    def call(self, name: str, values: Sequence[Any], *, is_method: bool = False) -> Any:
+        if name in COMPARISONS:
+            return self.compare(name, *values)
+        if name == "size" and len(values) == 1 and isinstance(values[0], Ref):
+            if self.world.kind(values[0].path) not in ("string", "array", "object"):
+                raise Failed
+            return Size(values[0])
+        if name in SEARCHES and len(values) == 2 and isinstance(values[1], str) and isinstance(values[0], Ref | str):
+            return self._search(values[0], SEARCHES[name].format(literal(values[1])) or values[1])
+        values = [self._settled(value) for value in values]
+        if name == "size" and len(values) == 1 and isinstance(values[0], str | list | dict):
+            return len(values[0])
+        if name == "duration" and len(values) == 1 and re.fullmatch(_DURATION, str(values[0])):
+            return nanoseconds(values[0])
+        if name in _ARITHMETIC and all(isinstance(value, int | float) and abs(value) < 2**63 for value in values):
+            return _ARITHMETIC[name](*values)
+        texts = [self.text(value) for value in values]
+        if name in ("+", "-", "*", "/", "%", "in"):
+            return self.term(f"({texts[0]} {name} {texts[1]})")
+        receiver = f"({texts.pop(0)})." if is_method else ""
+        return self.term(f"{receiver}{name}({', '.join(texts)})", whole=name == "size")
+
+    def compare(self, sign: str, left: Any, right: Any) -> bool:
+        if sign == "!=":
+            return not self.compare("==", left, right)
+        if sign == "==" and isinstance(left, Ref) and isinstance(right, Ref):
+            return same(self.world, left, right)
+        if not _is_open(left) and _is_open(right):
+            return self.compare(_MIRRORED.get(sign, sign), right, left)
+        if self.world.concrete and _is_open(right):
+            right = self._settled(right)
+        if isinstance(left, Ref | Size) and _is_scalar(right):
+            outcome = self._compare_with_constant(sign, left, right)
+            if outcome is not None:
+                return outcome
+        left = self._settled(left)
+        if _is_scalar(left) and _is_scalar(right):
+            if sign == "==" or _comparable(kind_of(left), kind_of(right)):
+                return _comparable(kind_of(left), kind_of(right)) and COMPARISONS[sign](left, right)
+            raise Failed
+        if self.world.concrete:
+            return self._run(Term(f"{self.text(left)} {sign} {self.text(right)}"))
+        if isinstance(left, Term) and _is_scalar(right) and kind_of(right) in NUMBERS:
+            return _ordered(sign, right, lambda condition: self.world.ask_number(left, condition, whole=left.whole))
+        return COMPARISONS[sign](order(self.world, self.text(left), self.text(right)), 0)
+
+    def text(self, value: Any) -> str:
+        value = self._settled(value)
+        if isinstance(value, Term):
+            return value.text
+        if isinstance(value, Ref):
+            return repr(value.path)
+        if isinstance(value, Size):
+            return f"size({value.of.path!r})"
+        if isinstance(value, list):
+            return f"[{', '.join(map(self.text, value))}]"
+        if isinstance(value, tuple):
+            raise Unsupported
+        return json.dumps(value, ensure_ascii=False)
+
+    def _compare_with_constant(self, sign: str, left: Ref | Size, constant: Any) -> bool | None:
+        if isinstance(left, Size):
+            if kind_of(constant) != "integer":
+                return None
+            above, at_least = (lambda less=less: self.world.is_longer(left.of.path, constant - less) for less in (0, 1))
+            return _by_bounds(sign, above, at_least)
+        kind = self.world.kind(left.path)
+        if sign == "==":
+            return self.world.ask(left.path, among([constant]))
+        if not _comparable(kind, kind_of(constant)):
+            raise Failed
+        return _ordered(sign, constant, lambda what: self.world.ask(left.path, what)) if kind in NUMBERS else None
+
+    def _search(self, subject: Ref | str, pattern: str) -> bool:
+        if matches(pattern, "") is None:
+            raise Unsupported
+        if isinstance(subject, Ref) and self.world.kind(subject.path) != "string":
+            raise Failed
+        condition = Condition("matches", pattern)
+        return self.world.ask(subject.path, condition) if isinstance(subject, Ref) else bool(answer(condition, subject))
+
+    def _settled(self, value: Any) -> Any:
+        """In a concrete world, the constant that a field or a size is given."""
+        if not self.world.concrete or not isinstance(value, Ref | Size):
+            return value
+        if isinstance(value, Size):
+            if self.world.kind(value.of.path) == "string":
+                return len(self._settled(value.of))
+            size = 0
+            while self.world.is_longer(value.of.path, size):
+                size += 1
+            return size
+        kind = self.world.kind(value.path)
+        if kind == "array":
+            paths = [(*value.path, number) for number in range(self._settled(Size(value)))]
+            return [self._settled(Ref(path, value.shape.items)) for path in paths if self.world.reaches(path)]
+        if kind == "object":
+            raise Unsupported
+        constant = self.world.value(value.path, self.hints)
+        return float(constant) if kind in NUMBERS and value.shape.schema.get("type") == "number" else constant
+
+    def _run(self, term: Term) -> bool:
+        self.world.trail.spend(100)
+        result = cel.evaluate({"rule": term.text}, {"type": "boolean"}, True)
+        if result.holds is False and result.detail:
+            raise Failed
+        return self.world.guess(term, (True, False)) if result.holds is None else result.holds
+
+
+def _is_open(value: Any) -> bool:
+    return isinstance(value, Ref | Size | Term)
+
+
+def _is_scalar(value: Any) -> bool:
+    return value is None or isinstance(value, str | int | float)
+
+
+def _comparable(left: str, right: str) -> bool:
+    return left == right or (left in NUMBERS and right in NUMBERS)
+
+
+def _ordered(sign: str, number: float, ask: Callable[[Condition], bool]) -> bool:
+    bound = exactly(number)
+    return _by_bounds(sign, lambda: ask(Condition("above", bound)), lambda: ask(Condition("at-least", bound)))
+
+
+def _by_bounds(sign: str, above: Callable[[], bool], at_least: Callable[[], bool]) -> bool:
+    if sign == "==":
+        return at_least() and not above()
+    return (above() if sign in (">", "<=") else at_least()) == sign.startswith(">")

@@ -1,0 +1,249 @@
+"""Evaluates a CEL rule in a world, deciding only what the rule looks at."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from rules.crd.logic import views
+from rules.crd.logic.cel_operators import Failed, Operators, Term
+from rules.crd.logic.cel_syntax import Expr, Unsupported, literals, parse
+from rules.crd.logic.conditions import NUMBERS, among, kind_of
+from rules.crd.logic.views import Member, Ref
+from rules.crd.logic.world import KEY, MEMBERS, OLD_SELF, SELF, World
+from rules.crd.model import cel
+from rules.crd.model.schema import ABSENT
+
+Scope = Mapping[str, Any]
+
+_MACROS = ("all", "exists", "exists_one", "existsOne", "filter", "map")
+_NAMESPACES = ("format", "sets", "ip", "cidr", "strings", "math", "lists", "base64")
+_TYPES = {"string": "string", "int": "integer", "bool": "boolean", "double": "fraction"}
+_TYPED_FORMATS = {"duration": "duration", "date-time": "timestamp", "date": "date", "byte": "bytes"}
+_PROBES = (
+    *(0, -1, 10, 100, 1000, 100_000, 2**31, -1.5, 1000.5),
+    *("", "A", "a.b", "a/b", "a,a", " a", "-", "0", "0s", "1ms", "1h", "9999h", "1Gi", "1000Ti", "1.2.3"),
+    *("192.0.2.1", "2001:db8::1", "10.0.0.0/8", "https://example.com", "http://example.com", "a" * 64, "a" * 254),
+)
+
+
+class Maybe(NamedTuple):
+    """An optional."""
+
+    value: Any = ABSENT
+
+
+def holds(world: World, rule: Mapping[str, Any], subject: Ref, previous: Ref | None = None) -> bool:
+    """`previous` is the value before an update."""
+    tree = parse(rule["rule"])
+    is_optional = rule.get("optionalOldSelf") is True
+    if world.kind(subject.path) == "null" or (not previous and not is_optional and cel.is_transition(rule["rule"])):
+        return True
+    evaluation = _Evaluation(world, tree)
+    try:
+        before = evaluation.typed(previous) if previous else ABSENT
+        scope = {SELF: evaluation.typed(subject), OLD_SELF: Maybe(before) if is_optional else before}
+        return evaluation.outcome(lambda: evaluation.value(tree, scope)) is True
+    except Failed:
+        return False
+    except Unsupported:
+        return world.guess((tree, subject.path), (True, False))
+
+
+class _Evaluation:
+    def __init__(self, world: World, tree: Expr) -> None:
+        self.world = world
+        self.operators = Operators(world, [*_near(literals(tree)), *_PROBES] if world.concrete else ())
+
+    def outcome(self, compute: Callable[[], Any]) -> bool | None:
+        """None for an error."""
+        try:
+            return self.operators.truth(compute())
+        except Failed:
+            return None
+
+    def typed(self, value: Any) -> Any:
+        """CEL sees strings of some formats as durations, times or bytes."""
+        if isinstance(value, Ref) and (name := _TYPED_FORMATS.get(str(value.shape.schema.get("format")))):
+            if name in ("date", "bytes") and self.world.concrete:
+                raise Unsupported
+            return self.operators.call(name, [value])
+        return value
+
+    def value(self, tree: Expr, scope: Scope) -> Any:
+        self.world.trail.spend(1)
+        form, name, parts = tree
+        if form == "literal":
+            return json.loads(name)
+        if form == "name":
+            if name not in scope and name not in _TYPES:
+                raise Unsupported
+            return scope.get(name, Term(name))
+        if form == "list":
+            return [self.value(part, scope) for part in parts]
+        if form in ("select", "optional-select"):
+            return self._access(self.value(parts[0], scope), name, optional=form != "select", escaped=True)
+        return self._call(tree, scope) if form == "call" else self._method(tree, scope)
+
+    def _call(self, tree: Expr, scope: Scope) -> Any:
+        _, name, parts = tree
+        if name in ("&&", "||"):
+            return _decided((self.outcome(lambda p=p: self.value(p, scope)) for p in parts), name == "||")  # type: ignore[misc]
+        if name == "?:":
+            return self.value(parts[1 if self.operators.truth(self.value(parts[0], scope)) else 2], scope)
+        if name == "has" and len(parts) == 1 and parts[0].form == "select":
+            target = self.value(parts[0].parts[0], scope)
+            return self._access(target, parts[0].name, optional=True, escaped=True).value is not ABSENT
+        values = [self.value(part, scope) for part in parts]
+        if name == "!":
+            return not self.operators.truth(values[0])
+        if name in ("[]", "[?]"):
+            return self._access(*values, optional=name == "[?]", escaped=False)
+        if name == "in":
+            return self._contains(values[1], values[0])
+        if name == "type" and len(values) == 1 and isinstance(values[0], Ref):
+            kind = "fraction" if values[0].shape.schema.get("type") == "number" else self.world.kind(values[0].path)
+            return Term(next((name for name, other in _TYPES.items() if other == kind), kind))
+        if name in ("==", "!=") and all(isinstance(value, Term) and value.text in _TYPES for value in values):
+            return (values[0] == values[1]) == (name == "==")
+        if name in ("==", "!=") and all(isinstance(value, Maybe) for value in values):
+            values = [value.value for value in values]
+            if any(value is ABSENT for value in values):
+                return (values[0] is values[1]) == (name == "==")
+        return self.operators.call(name, values)
+
+    def _method(self, tree: Expr, scope: Scope) -> Any:
+        _, name, (receiver, *parts) = tree
+        if receiver.form == "name" and receiver.name in _NAMESPACES and receiver.name not in scope:
+            return self.operators.call(f"{receiver.name}.{name}", [self.value(part, scope) for part in parts])
+        target = self.value(receiver, scope)
+        if name in _MACROS and len(parts) in (2, 3) and not (name == "map" and len(parts) == 3):
+            return self._macro(name, target, [part.name for part in parts[:-1]], parts[-1], scope)
+        if isinstance(target, Maybe):
+            if name == "hasValue":
+                return target.value is not ABSENT
+            if name == "value":
+                return _present(target.value)
+            if name == "orValue" and parts:
+                return self.value(parts[0], scope) if target.value is ABSENT else target.value
+            raise Unsupported
+        return self.operators.call(name, [target, *(self.value(part, scope) for part in parts)], is_method=True)
+
+    def _access(self, target: Any, key: Any, *, optional: bool, escaped: bool) -> Any:
+        if isinstance(target, Maybe):
+            return target if target.value is ABSENT else self._access(target.value, key, optional=True, escaped=escaped)
+        if isinstance(target, Ref) and isinstance(key, str):
+            found = self._field(target, key, escaped)
+        elif isinstance(target, Ref) and isinstance(key, Ref) and key.path[-1] == KEY and key.path[:-2] == target.path:
+            found = Ref(key.path[:-1], target.shape.entries or key.shape)
+        elif isinstance(target, Ref) and isinstance(key, int) and key >= 0:
+            # A proof's numbered members are any members, not the first ones.
+            is_there = self.world.kind(target.path) == "array" and self.world.is_longer(target.path, key)
+            number = min(key, MEMBERS - 1) if self.world.concrete else self.world.stand_in(target.path, key)
+            found = item.value if is_there and (item := views.member(self.world, target, number)) else ABSENT
+        elif isinstance(target, dict) and isinstance(key, str):
+            found = target.get(key, ABSENT)
+        elif optional:
+            raise Unsupported
+        else:
+            return self.operators.term(f"{self.operators.text(target)}[{self.operators.text(key)}]")
+        return Maybe(self.typed(found)) if optional else self.typed(_present(found))
+
+    def _field(self, target: Ref, name: str, escaped: bool) -> Any:
+        if self.world.kind(target.path) != "object":
+            raise Failed
+        if escaped and "__" in name:
+            name = next((declared for declared in target.shape.properties if cel.escape(declared) == name), name)
+        found = views.field(self.world, target, name)
+        is_null = isinstance(found, Ref) and self.world.kind(found.path) == "null"
+        return ABSENT if is_null and name in target.shape.properties else found
+
+    def _contains(self, collection: Any, wanted: Any) -> Any:
+        if isinstance(collection, list):
+            if isinstance(wanted, Ref) and all(isinstance(item, str | int | float) for item in collection):
+                return self.world.ask(wanted.path, among(collection))
+            return any(self.operators.compare("==", wanted, item) for item in collection)
+        if not isinstance(collection, Ref):
+            return self.operators.call("in", [wanted, collection])
+        if isinstance(wanted, str) and self.world.kind(collection.path) == "object":
+            return self._field(collection, wanted, escaped=False) is not ABSENT
+        equality = Expr("call", "==", (Expr("name", "item"), Expr("name", "wanted")))
+        return self._macro("exists", collection, ["item"], equality, {"wanted": wanted})
+
+    def _macro(self, name: str, target: Any, variables: list[str], body: Expr, scope: Scope) -> Any:
+        is_map = isinstance(target, Ref) and self.world.kind(target.path) == "object"
+        bound = sorted((variable, repr(_without_shapes(value))) for variable, value in scope.items())
+        question = f"{name}{_without_shapes(target), variables, body, bound}"
+
+        def element(member: Member) -> Any:
+            return member.key if is_map else self.typed(member.value)
+
+        def applied(member: Member) -> Any:
+            if len(variables) == 1:
+                return self.value(body, {**scope, variables[0]: element(member)})
+            index = member.key if is_map or self.world.concrete else Term(repr(_without_shapes(member)), whole=True)
+            return self.value(body, {**scope, variables[0]: index, variables[1]: self.typed(member.value)})
+
+        def outcome(member: Member) -> bool | None:
+            return self.outcome(lambda: applied(member))
+
+        if isinstance(target, list):
+            members: Iterable[Member] = [Member(index, item) for index, item in enumerate(target)]
+        elif isinstance(target, Ref) and (name != "map" or self.world.concrete):
+            members = self._members(target, question, lambda member: outcome(member) is (name == "all"), scope)
+        elif self.world.concrete:
+            raise Unsupported
+        else:
+            return self.operators.term(question)
+        if name in ("all", "exists"):
+            return _decided(map(outcome, members), name == "exists")
+        if name == "map":
+            return list(map(applied, members))
+        chosen = [element(member) for member in members if self.operators.truth(applied(member))]
+        if chosen and isinstance(target, Ref) and not self.world.concrete:
+            return Term(question)  # A stand-in shows that there are some, but not how many.
+        return chosen if name == "filter" else len(chosen) == 1
+
+    def _members(
+        self, target: Ref, question: str, is_ordinary: Callable[[Member], bool], scope: Scope
+    ) -> Iterable[Member]:
+        yield from views.deciding_members(self.world, target, question, is_ordinary)
+        if self.world.concrete and self.world.has(target.path, MEMBERS - 1):
+            # Further members resemble the last. Inside another loop, which compares them, they count as distinct.
+            is_long = self.world.is_longer(target.path, MEMBERS) and self.world.guess("long", (True,))
+            if is_long and scope.keys() == {SELF, OLD_SELF}:
+                yield from list(views.built_members(self.world, target))[-1:]
+
+
+def _decided(outcomes: Iterable[bool | None], decisive: bool) -> bool:
+    """One decisive outcome settles `&&`, `||`, `all` and `exists`, even after an error."""
+    has_failed = False
+    for outcome in outcomes:
+        if outcome is decisive:
+            return decisive
+        has_failed |= outcome is None
+    if has_failed:
+        raise Failed
+    return not decisive
+
+
+def _present(value: Any) -> Any:
+    if value is ABSENT:
+        raise Failed
+    return value
+
+
+def _without_shapes(value: Any) -> Any:
+    """The same for the old and the new schema's view of a value."""
+    if isinstance(value, Ref):
+        return value.path
+    if isinstance(value, tuple | list):
+        return [_without_shapes(part) for part in value]
+    return ... if value is ABSENT else value
+
+
+def _near(constants: Iterable[Any]) -> Iterable[Any]:
+    for constant in constants:
+        if kind_of(constant) in NUMBERS:
+            yield from (constant, constant + 1, constant - 1)
+        elif isinstance(constant, str):
+            yield from (constant, f"1{constant}", f"{constant}1s", f"a{constant}a")

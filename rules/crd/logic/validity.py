@@ -1,0 +1,103 @@
+"""Evaluates the keywords of a schema in a world."""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations, islice
+from typing import Any
+
+from rules.core.fields import FieldPath, list_at, strings_at
+from rules.crd.logic import cel_rules, views
+from rules.crd.logic.conditions import PLAIN_KEYWORDS, fact_of, kinds_of_type
+from rules.crd.logic.views import Member, Ref
+from rules.crd.logic.world import KEY, OLD_SELF, SELF, World
+from rules.crd.model.admission import admit
+from rules.crd.model.schema import ABSENT, Schema, node, properties_of, rules_of
+
+LOGIC_KEYWORDS = ("allOf", "anyOf", "oneOf", "not")
+
+
+def conforms(world: World, value: Any, schema: Schema) -> bool:
+    """Whether a result of `views.field` passes a schema of the sort that `oneOf` holds."""
+    if not isinstance(value, Ref):
+        return value is ABSENT or not admit(schema, value, prunes=False, cel=False).errors
+    return all(passes(world, value, schema, keyword) for keyword in schema)
+
+
+def passes(world: World, ref: Ref, schema: Schema, keyword: str) -> bool:
+    world.trail.spend(1)
+    kind = world.kind(ref.path)
+    if keyword in PLAIN_KEYWORDS:
+        if kind not in PLAIN_KEYWORDS[keyword] or not (fact := fact_of(schema, keyword)):
+            return True
+        condition, wanted = fact
+        if condition.name == "longer":
+            return world.is_longer(ref.path, condition.argument - _defaults_added(world, ref)) == wanted
+        return world.ask(ref.path, condition) == wanted
+    if kind == "null":
+        return True
+    if keyword in LOGIC_KEYWORDS:
+        return _combines(world, ref, schema, keyword)
+    if keyword == "type":
+        return kind in (kinds_of_type(schema[keyword]) or (kind,))
+    if keyword == "required" and kind == "object":
+        return all(views.field(world, ref, name) is not ABSENT for name in strings_at(schema, keyword))
+    if keyword == "properties" and kind == "object":
+        return all(conforms(world, views.field(world, ref, k), node(v)) for k, v in properties_of(schema).items())
+    if keyword == "items" and kind == "array":
+
+        def is_valid(member: Member) -> bool:
+            return conforms(world, member.value, node(schema[keyword]))
+
+        return all(map(is_valid, views.deciding_members(world, ref, repr(schema[keyword]), is_valid)))
+    return True
+
+
+def obligations(world: World, path: FieldPath, *, updating: bool) -> Iterator[Callable[[], bool]]:
+    """What the world's own schema demands of a present value, beyond what its decisions already respect."""
+    if path[-1] == KEY:
+        return
+    ref = Ref(path, world.shape(path))
+    schema = ref.shape.schema
+    for keyword in ("minProperties", "maxProperties", *LOGIC_KEYWORDS):
+        if keyword in schema:
+            yield lambda keyword=keyword: passes(world, ref, schema, keyword)  # type: ignore[misc]
+    for _, rule in rules_of(schema):
+        yield lambda rule=rule: cel_rules.holds(world, rule, ref, previous(world, ref) if updating else None)  # type: ignore[misc]
+    if world.concrete:
+        yield lambda: _is_complete(world, ref)
+
+
+def previous(world: World, ref: Ref) -> Ref | None:
+    """The same value before an update. A stand-in has no counterpart that is known."""
+    path = (OLD_SELF, *ref.path[1:])
+    has_counterpart = ref.path[0] == SELF and not any(isinstance(step, int) and step < 0 for step in path)
+    return Ref(path, ref.shape) if has_counterpart and world.reaches(path) and world.kind(path) != "null" else None
+
+
+def _combines(world: World, ref: Ref, schema: Schema, keyword: str) -> bool:
+    if keyword == "not":
+        return not (isinstance(schema[keyword], dict) and conforms(world, ref, schema[keyword]))
+    branches = list_at(schema, keyword)
+    outcomes = (conforms(world, ref, node(branch)) for branch in branches)
+    if keyword == "allOf" or not branches:
+        return all(outcomes)
+    return any(outcomes) if keyword == "anyOf" else len(list(islice(filter(None, outcomes), 2))) == 1
+
+
+def _defaults_added(world: World, ref: Ref) -> int:
+    """How many fields this view of an object has that the world's own schema does not."""
+    declared = world.shape(ref.path).properties
+    names = [name for name in ref.shape.properties if name not in declared] if world.kind(ref.path) == "object" else []
+    return sum(node(ref.shape.properties[name]).get("default") is not None for name in names)
+
+
+def _is_complete(world: World, ref: Ref) -> bool:
+    """Brings in the required fields and the members, so that their own obligations are met in turn."""
+    shape, kind = ref.shape, world.kind(ref.path)
+    if kind == "object":
+        children = ((name, shape.child(name)) for name in shape.required)
+        if not all(world.has(ref.path, name) for name, child in children if not child or child.default is ABSENT):
+            return False
+    items = [member.value for member in views.built_members(world, ref)]
+    if kind != "array" or shape.list_type == "atomic":
+        return True
+    return not any(views.collide(world, one, other, shape.list_keys) for one, other in combinations(items, 2))

@@ -1,0 +1,20 @@
+from rules.core.finding import Finding
+from rules.core.registry import rule
+from rules.core.snapshot import Snapshot
+from rules.crd.compare import QUEUE, VERSIONING_DOCS, crd_example, findings_of, with_version
+
+_TWO_VERSIONS = with_version(QUEUE, "v1beta1")
+
+
+@rule(
+    "crd/served-version-removed",
+    "error",
+    summary="A served version of a CRD is deleted or switched off.",
+    what="""Reports a version that was served and is now deleted or has `served: false`. It is a warning where the
+version was already marked `deprecated`.""",
+    why="Every client and manifest that uses the version gets 404.",
+    example=crd_example(_TWO_VERSIONS, QUEUE, _TWO_VERSIONS.replace("v1beta1", "v1beta1\n      deprecated: true")),
+    sources=[f"{VERSIONING_DOCS}#version-deprecation"],
+)
+def served_version_removed(snapshot: Snapshot) -> list[Finding]:
+    return findings_of(snapshot, "crd/served-version-removed")

@@ -1,0 +1,22 @@
+from rules.core.finding import Finding
+from rules.core.registry import rule
+from rules.core.snapshot import Snapshot
+from rules.crd.compare import QUEUE, VERSIONING_DOCS, crd_example, findings_of, with_version
+
+_RENAMED = QUEUE.replace("name: v1", "name: v2")
+
+
+@rule(
+    "crd/stored-version-removed",
+    "error",
+    summary="A version that clusters have stored is deleted from a CRD.",
+    what="""Reports the deletion or renaming of the storage version, or of the version that was stored in the latest
+release. Deleting a version that is neither served nor stored is a notice. The patch keeps the old version with
+`storage: false`.""",
+    why="""Every past storage version stays in the CRD's `status.storedVersions`, even without objects, and the API
+server refuses an update that drops one. A fresh install works, so only upgrades fail.""",
+    example=crd_example(QUEUE, _RENAMED, with_version(_RENAMED, "v1", like=QUEUE)),
+    sources=[f"{VERSIONING_DOCS}#upgrade-existing-objects-to-a-new-stored-version"],
+)
+def stored_version_removed(snapshot: Snapshot) -> list[Finding]:
+    return findings_of(snapshot, "crd/stored-version-removed")

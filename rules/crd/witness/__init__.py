@@ -1,0 +1,1 @@
+"""Settles whether a change breaks anything, and builds the resource that shows it."""

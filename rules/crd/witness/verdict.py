@@ -1,0 +1,175 @@
+"""Proves a change harmless, or looks for a resource that it breaks and confirms that with the API server's model."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
+
+from rules.core.fields import FieldPath, dotted
+from rules.core.finding import Witness
+from rules.crd.compare.change import Change
+from rules.crd.logic.search import Search
+from rules.crd.logic.shape import Shape
+from rules.crd.logic.trail import OutOfSteps, Trail
+from rules.crd.logic.views import Ref
+from rules.crd.logic.world import OLD_SELF, SELF, World
+from rules.crd.model.admission import admit, create
+from rules.crd.model.definition import Definition, Version
+from rules.crd.model.outcome import Outcome, refusal, unknown_fields
+from rules.crd.witness.build import Unbuildable, build
+
+STEPS_FOR_A_SEARCH = 150_000
+STEPS_FOR_A_CRD = 3_000_000
+STEPS_FOR_A_CONFIRMATION = 500
+MOST_CANDIDATES = 40
+MOST_FIELDS_DROPPED = 20
+
+_CREATE = "kubectl create --dry-run=server -f witness.yaml"
+_WRITE_STATUS = (
+    "kubectl create --validate=false -f witness.yaml"
+    " && kubectl patch -f witness.yaml --subresource=status --type=merge --patch-file=witness.yaml"
+)
+
+
+class Verdict(NamedTuple):
+    """Of a change that was not proved harmless."""
+
+    is_certain: bool
+    witness: Witness | None = None
+    error: str = ""
+    update: tuple[dict[str, Any], dict[str, Any]] | None = None  # A resource before and after a refused update.
+
+
+class Judge:
+    """For the changes between two definitions of a CRD, which share one limit on work."""
+
+    def __init__(self, old: Definition, new: Definition, converts: Callable[[Definition], bool] | None) -> None:
+        self._old, self._new = old, new
+        self._converts = converts
+        self._steps = STEPS_FOR_A_CRD
+
+    def verdict(self, change: Change, before: Version, after: Version, root: Shape) -> Verdict | None:
+        """None where no resource that `before` admits is harmed. `root` is its shape."""
+        is_certain = change.is_plain
+        with suppress(OutOfSteps):
+            if not list(self._worlds(change, root, concrete=False, most=1)):
+                return None
+        if not (self._converts and before.served and after.served) or change.effect == "words":
+            return Verdict(is_certain)
+        old, new = self._old, self._new
+        if not (before.storage and after.storage):
+            old, new = self._with_webhooks
+        trial = _Trial(change, old, new, before, after)
+        with suppress(OutOfSteps):
+            for world in self._worlds(change, root, concrete=True, most=MOST_CANDIDATES):
+                if verdict := trial.of(world):
+                    return verdict
+        return Verdict(is_certain)
+
+    @cached_property
+    def _with_webhooks(self) -> list[Definition]:
+        """Without one, the storage version prunes what is written through another."""
+        return [
+            each._replace(has_webhook=bool(self._converts and self._converts(each))) for each in (self._old, self._new)
+        ]
+
+    def _worlds(self, change: Change, root: Shape, *, concrete: bool, most: int) -> Iterator[World]:
+        def goal(world: World) -> bool:
+            return world.reaches(change.at) and change.breaks(world, Ref(change.at, change.shape))
+
+        allowed = min(STEPS_FOR_A_SEARCH, self._steps)
+        trail = Trail(allowed)
+        search = Search(World(root, trail, concrete=concrete), goal, updating=change.effect == "update refused")
+        try:
+            yield from islice(search.solutions(), most)
+        finally:
+            self._steps -= allowed - trail.steps
+
+
+class _Trial(NamedTuple):
+    change: Change
+    old: Definition
+    new: Definition
+    before: Version
+    after: Version
+
+    def of(self, world: World) -> Verdict | None:
+        """None where the model does not bear the world out."""
+        without = [(*self.change.at, self.change.omits)] if self.change.omits else []
+        try:
+            if self.change.effect == "update refused":
+                return self._of_update(world)
+            verdict = self._of_creation(world, without)
+        except Unbuildable:
+            return None
+        if not (verdict and verdict.witness):
+            return verdict
+        for path in islice(_droppable(world), MOST_FIELDS_DROPPED):
+            with suppress(Unbuildable, OutOfSteps):
+                if (smaller := self._of_creation(world, [*without, path])) and smaller.witness:
+                    verdict, without = smaller, [*without, path]
+        return verdict
+
+    def _of_creation(self, world: World, without: list[FieldPath]) -> Verdict | None:
+        resource = build(world, SELF, without)
+        world.trail.spend(STEPS_FOR_A_CONFIRMATION + len(json.dumps(resource)) // 20)
+        was = create(self.old, resource, keep_status=True)
+        if was.errors or was.pruned or was.lost:
+            return None
+        now = create(self.new, resource, keep_status=True)
+        if was.undecided or (now.undecided and not now.errors):
+            return None if world.is_guessed else Verdict(is_certain=True)
+        if not self._shows(world, resource, was, now):
+            return None
+        error = refusal(resource, now.errors) if now.errors else unknown_fields(now.pruned) if now.pruned else ""
+        writes_status = "status" in resource and "status" in self.before.subresources
+        command = _WRITE_STATUS if writes_status else _CREATE
+        return Verdict(True, Witness(resource, command if error else f"{command} -o yaml"), error)
+
+    def _shows(self, world: World, resource: dict[str, Any], was: Outcome, now: Outcome) -> bool:
+        if self.change.effect == "defaulted":
+            return not now.errors and json.dumps(was.stored, sort_keys=True) != json.dumps(now.stored, sort_keys=True)
+        if self.change.effect == "pruned":
+            return bool(now.errors) or not _is_kept(resource, now.stored)
+        # Any other change to the CRD may refuse it too, so a guess must be borne out by this change's own error.
+        own = self.change.field[len(self.after.schema_field) :]
+        is_own = any(problem.schema_field[: len(own)] == own for problem in now.errors)
+        return is_own or (bool(now.errors) and (self.change.is_plain or not world.is_guessed))
+
+    def _of_update(self, world: World) -> Verdict | None:
+        stored, sent = build(world, OLD_SELF), build(world, SELF)
+        world.trail.spend(STEPS_FOR_A_CONFIRMATION)
+        was = admit(self.before.schema, sent, root=True, old=stored)
+        if create(self.old, stored, keep_status=True).errors or was.errors:
+            return None
+        now = admit(self.after.schema, sent, root=True, old=stored)
+        if now.errors and not was.undecided:
+            return Verdict(True, error=refusal(sent, now.errors), update=(stored, sent))
+        return Verdict(is_certain=True) if now.undecided and not world.is_guessed else None
+
+
+def _droppable(world: World) -> Iterator[FieldPath]:
+    """Fields that were written only because a rule looks at them, and that a default would fill in."""
+    needed = set(world.paths(world.goal_length))
+    for path in world.paths():
+        if path not in needed and isinstance(path[-1], str) and "default" in world.shape(path).schema:
+            yield path
+
+
+def _is_kept(sent: Any, stored: Any) -> bool:
+    if isinstance(sent, dict) and isinstance(stored, dict):
+        return all(key in stored and _is_kept(value, stored[key]) for key, value in sent.items())
+    if isinstance(sent, list) and isinstance(stored, list):
+        return len(sent) == len(stored) and all(map(_is_kept, sent, stored))
+    return bool(sent == stored)
+
+
+def first_difference(before: Any, after: Any, field: FieldPath = ()) -> tuple[str, Any, Any]:
+    """Where two different resources part, and what each holds there. None stands for nothing."""
+    if isinstance(before, dict) and isinstance(after, dict):
+        for key in before | after:
+            if before.get(key) != after.get(key):
+                return first_difference(before.get(key), after.get(key), (*field, key))
+    return dotted(field), before, after
