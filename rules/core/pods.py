@@ -72,6 +72,7 @@ class Container(Scope):
         super().__init__(field, data, string_at(data, "name"))
         self.pod = pod
         self.image = string_at(data, "image")
+        self.old_name = self.name  # Its name before the change, so that renaming it brings up no old fault.
 
     def effective(self, key: str) -> Any:
         """A setting of its security context, or else the pod's."""
@@ -90,6 +91,8 @@ class Pod(Scope):
         super().__init__(field, mapping_at(resource.data, *field), name)
         self.pod = self
         self.resource = resource
+        self.identity = (*resource.identity, name)
+        self.before: Pod | None = None  # The same pod before the change.
         self.guessed = guessed  # Known by its shape alone, in a custom resource.
         self.annotations_field = (*field[:-1], "metadata", "annotations")
         self.annotations = mapping_at(resource.data, *self.annotations_field)
@@ -130,7 +133,23 @@ class Pod(Scope):
 
 def all_pods(snapshot: Snapshot) -> list[Pod]:
     """Ask for it through `snapshot.shared`."""
-    return [pod for resource in snapshot.resources for pod in pods_in(resource)]
+    pods = [pod for resource in snapshot.resources for pod in pods_in(resource)]
+    if pods and snapshot.before:
+        old = {(pod.identity, pod.resource.path): pod for pod in snapshot.before.shared(all_pods)}
+        for pod in pods:
+            pod.before = old.get((pod.identity, pod.resource.path))
+            if pod.before:
+                _follow_renames(pod.before, pod)
+    return pods
+
+
+def _follow_renames(old: Pod, new: Pod) -> None:
+    """A container that goes and one that comes with the same image are one container."""
+    old_names, new_names = ({container.name for container in pod.containers} for pod in (old, new))
+    gone = {container.image: container.name for container in old.containers if container.name not in new_names}
+    for container in new.containers:
+        if container.name not in old_names:
+            container.old_name = gone.pop(container.image, container.name)
 
 
 def pods_in(resource: Resource) -> Iterator[Pod]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rules.core.edits import Edit
 from rules.core.fields import FieldPath
 from rules.core.finding import Finding, Severity
-from rules.core.pods import Pod, Scope
+from rules.core.pods import Container, Scope
 
 
 def fault(
@@ -34,11 +34,12 @@ def fault(
         edits=edits,
         key=f"{_place(scope)}/{what}",
         batch=_place(told_with or scope),
-        topic=topic_of(scope, what),
+        topic=_topic(scope, what),
+        is_copy=scope.pod.is_in_csv,
     )
 
 
-def topic_of(scope: Scope, what: str) -> str:
+def _topic(scope: Scope, what: str) -> str:
     """The same in `config/` and in what is generated from it, where the workload's name has gained a prefix."""
     pod = scope.pod
     workload = pod.name if pod.is_in_csv else pod.resource.name
@@ -60,4 +61,5 @@ def integer(value: object) -> int | None:
 
 
 def _place(scope: Scope) -> str:
-    return f"pod {scope.name}" if isinstance(scope, Pod) else f"pod {scope.pod.name}/container {scope.name}"
+    pod = f"pod {scope.pod.name}"
+    return f"{pod}/container {scope.old_name}" if isinstance(scope, Container) else pod

@@ -58,7 +58,7 @@ def _switched_off(snapshot: Snapshot, pod: Pod) -> Iterator[Finding]:
 
 def _missing(snapshot: Snapshot, pod: Pod) -> Iterator[Finding]:
     containers = lacking_inherited(pod, _KEY)
-    on_pod_itself = bool(containers) and belongs_on_pod(snapshot, pod, _KEY) and _can_start(snapshot, containers)[0]
+    on_pod_itself = bool(containers) and belongs_on_pod(pod, _KEY) and _can_start(snapshot, containers)[0]
     for container in containers:
         target = pod if on_pod_itself else container
         safe, caveat = _can_start(snapshot, [container])

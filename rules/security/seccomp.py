@@ -19,8 +19,8 @@ from rules.security.standards import (
 
 _ADVICE = "Set `seccompProfile.type` to `RuntimeDefault`."
 _ADVICE_ON_OLD_SCC = (
-    "On OpenShift its account relies on the `anyuid` or `nonroot` SCC, and those refuse every seccomp profile. "
-    "Grant `nonroot-v2` instead, then set `seccompProfile.type` to `RuntimeDefault`."
+    "On OpenShift it relies on the {} SCC, which refuses every seccomp profile. "
+    "Grant one that allows a profile, such as `nonroot-v2`, then set `seccompProfile.type` to `RuntimeDefault`."
 )
 
 
@@ -63,7 +63,7 @@ def _unconfined(snapshot: Snapshot, pod: Pod) -> Iterator[Finding]:
 
 def _missing(snapshot: Snapshot, pod: Pod) -> Iterator[Finding]:
     containers = lacking_inherited(pod, "seccompProfile")
-    on_pod_itself = bool(containers) and belongs_on_pod(snapshot, pod, "seccompProfile")
+    on_pod_itself = bool(containers) and belongs_on_pod(pod, "seccompProfile")
     for container in containers:
         target = pod if on_pod_itself else container
         advice, edits = _remedy(snapshot, pod, Set(target.context_field("seccompProfile"), {"type": "RuntimeDefault"}))
@@ -86,6 +86,7 @@ def _remedy(snapshot: Snapshot, pod: Pod, edit: Edit) -> tuple[str, list[Edit]]:
 
     if snapshot.settings(pod.resource.path).openshift is not False:
         usable = snapshot.shared(Platform).constraints(pod)
-        if any(not scc.allows_seccomp for scc in usable) and not any(scc.frees_uid_with_seccomp for scc in usable):
-            return _ADVICE_ON_OLD_SCC, []
+        refusing = [scc for scc in usable if not scc.allows_seccomp]
+        if refusing and not any(scc.uids and scc.allows_seccomp for scc in usable):
+            return _ADVICE_ON_OLD_SCC.format(code(refusing[0].name)), []
     return _ADVICE, [] if pod.is_windows else [edit]

@@ -61,7 +61,7 @@ def violation(
         scope,
         field,
         what,
-        f"{message}, so a namespace that enforces the {level} level refuses the pod.",
+        f"{message}, so the {level} Pod Security level refuses it.",
         error=f'violates PodSecurity "{level}:latest": {refusal}',
         advice=advice,
         severity="error" if level == "baseline" else "warning",
@@ -92,7 +92,7 @@ def lacking_inherited(pod: Pod, key: str) -> list[Container]:
     return [container for container in pod.containers if lacks(container, key)] if lacks(pod, key) else []
 
 
-def belongs_on_pod(snapshot: Snapshot, pod: Pod, key: str) -> bool:
+def belongs_on_pod(pod: Pod, key: str) -> bool:
     """Whether one edit to the pod is better than one to each container that lacks an inherited setting.
 
     Not where the containers need edits anyway, and not where it would change a container that ran without.
@@ -101,16 +101,7 @@ def belongs_on_pod(snapshot: Snapshot, pod: Pod, key: str) -> bool:
         return False
     if any(lacks(c, own) for c in pod.containers for own in ("allowPrivilegeEscalation", "capabilities")):
         return False
-    old = snapshot.before.shared(_by_identity).get(_identity(pod)) if snapshot.before else None
-    return old is None or not lacking_inherited(old, key)
-
-
-def _identity(pod: Pod) -> tuple[str, ...]:
-    return *pod.resource.identity, pod.name
-
-
-def _by_identity(snapshot: Snapshot) -> dict[tuple[str, ...], Pod]:
-    return {_identity(pod): pod for pod in snapshot.shared(all_pods)}
+    return pod.before is None or not lacking_inherited(pod.before, key)
 
 
 def quoted_boolean(scope: Scope, *steps: str) -> Iterator[Finding]:

@@ -124,6 +124,8 @@ class Builds:
             if container.pod.is_windows:
                 continue
             user, dockerfile = self.user_of(container)
+            if user is None and Reference.parse(container.image).is_usually_root:
+                return False, f"First pick an image with a numeric user: {code(container.image)} usually runs as root."
             if user is None:
                 caveat = caveat or (
                     f"The user of image {code(container.image)} is not known from this repository: check that "

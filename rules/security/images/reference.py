@@ -4,6 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 NONROOT_UID = "65532"
+# Docker's official images of these are often run as they are. Their tags are not known one by one,
+# so this is enough to hold back a patch and not enough for a finding.
+_USUALLY_ROOT = frozenset(
+    {"alpine", "bash", "busybox", "debian", "golang", "httpd", "mariadb", "mongo", "mysql", "nginx", "node"}
+    | {"postgres", "python", "rabbitmq", "redis", "traefik", "ubuntu"}
+)
 _SHELLS = ("sh", "ash", "bash", "busybox", "env")
 
 
@@ -41,6 +47,10 @@ class Reference(NamedTuple):
     @property
     def is_distroless(self) -> bool:
         return self.repository.startswith("gcr.io/distroless/")
+
+    @property
+    def is_usually_root(self) -> bool:
+        return self.repository.removeprefix("docker.io/").removeprefix("library/") in _USUALLY_ROOT
 
     @property
     def user(self) -> User | None:

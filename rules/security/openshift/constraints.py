@@ -29,10 +29,6 @@ class Constraint(NamedTuple):
             return self.levels is None or value in self.levels
         return any(value in allowed for allowed in (self.uids if key == "runAsUser" else self.groups))
 
-    @property
-    def frees_uid_with_seccomp(self) -> bool:
-        return bool(self.uids) and self.allows_seccomp
-
 
 def unknown(name: str) -> Constraint:
     """An SCC that is defined elsewhere may allow anything."""
@@ -50,8 +46,11 @@ BUILT_IN = {
         Constraint("nonroot", _NOT_ROOT, _ANY, allows_seccomp=False),
         Constraint("nonroot-v2", _NOT_ROOT, _ANY),
         Constraint("privileged", _ANY, _ANY, None),
-        *map(Constraint, ("hostaccess", "hostnetwork", "hostnetwork-v2")),
-        *map(Constraint, ("restricted", "restricted-v2", "restricted-v3")),
+        Constraint("hostmount-anyuid-v2", _ANY, _ANY, None, allows_seccomp=False),
+        Constraint("hostaccess", allows_seccomp=False),
+        Constraint("hostnetwork", allows_seccomp=False),
+        # A pod that `restricted` refuses for its profile falls to `restricted-v2`, so it does not rely on it.
+        *map(Constraint, ("hostnetwork-v2", "restricted", "restricted-v2", "restricted-v3")),
     )
 }
 

@@ -59,6 +59,13 @@ def test_which_dockerfile_builds_an_image(image, path, beside, is_built):
     assert names({**base, **running(image)}, base) == (["image-user"] if is_built else [])
 
 
+@pytest.mark.parametrize("image", ["nginx:1.27", "docker.io/library/busybox"])
+def test_an_image_that_usually_runs_as_root_holds_back_the_patch_and_no_more(image):
+    [finding] = found(running(image, runAsUser=1001))
+    assert not finding.fix
+    assert names(running(image)) == []
+
+
 def test_a_wrapper_does_not_build_the_image_that_it_wraps():
     assert names({**running("example.com/web:1"), "web/Dockerfile": "FROM example.com/web:1\nUSER app\n"}) == []
 

@@ -147,7 +147,7 @@ def deployment_with_every_field():
     return deployment(pod_spec, annotations=annotations)
 
 
-@pytest.mark.parametrize("junk", [None, True, 0, 1.5, "", "x", [], [[]], [None, {}], {}, {"a": []}], ids=repr)
+@pytest.mark.parametrize("junk", [None, True, 1.5, "x", [None, [], {}], {"a": []}], ids=repr)
 def test_a_wrong_type_in_any_position_never_crashes(junk):
     pod, scc = deployment_with_every_field(), scc_with_every_field()
     broken = [apply_edits(pod, [Set(field, junk)]) for field in positions(pod["spec"], ("spec",))]

@@ -79,6 +79,12 @@ def test_only_the_added_fault_is_new(old, new, news):
     assert news in finding.message
 
 
+def test_a_renamed_container_keeps_its_old_faults_and_a_replaced_one_does_not():
+    old = tree({"containers": [bare("web")]})
+    assert names(tree({"containers": [{**bare("web"), "name": "server"}]}), old) == []
+    assert len(names(tree({"containers": [bare("server")]}), old)) == 4
+
+
 def test_ephemeral_containers_count():
     debugger = container("debugger", {"privileged": True})
     assert names({PATH: text(resource("v1", "Pod", spec=spec(ephemeralContainers=[debugger])))}) == ["privileged"]
