@@ -97,7 +97,7 @@ class _Reader:
             return "off"
         if isinstance(value, str | bool) and value in choices:
             return value
-        words = [choice if isinstance(choice, str) else json.dumps(choice) for choice in choices]
+        words = sorted(choice if isinstance(choice, str) else json.dumps(choice) for choice in choices)
         problem = f"{code(dotted(field))} must be one of {', '.join(words)}"
         if value in words:
             self.refuse(field, f"{problem}, without quotes")

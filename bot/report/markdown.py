@@ -8,7 +8,7 @@ from rules.core.text import LineEdit
 
 LABELS = {"error": "🔴 **Error**", "warning": "🟡 **Warning**", "notice": "🔵 **Notice**"}
 MOST_LISTED = 10
-# With these, a comment stays well under GitHub's 65,536 characters.
+_LONGEST_COMMENT = 55_000  # GitHub takes 65,536 characters, and the publisher adds some.
 _LONGEST_PROSE = 1_500
 _LONGEST_BLOCK = 12_000
 
@@ -33,6 +33,7 @@ def code_span(text: str) -> str:
 
 def prose(message: str) -> str:
     """A rule's message, in which backticks mark code and nothing else is markup."""
+    message = re.sub(r"\A[\s\x00-\x1f]+", "", message)  # Indented, it would be a code block.
     if len(message) > _LONGEST_PROSE:
         message = message[:_LONGEST_PROSE] + "…"
     pieces = re.split(r"`([^`]+)`", message)
@@ -78,6 +79,8 @@ def comment_body(comment: Comment, suggestion: LineEdit | None = None) -> str:
         parts.append(_folded("A resource that shows it", proof))
     if elsewhere := _other_places(comment):
         parts.append(elsewhere)
+    while sum(map(len, parts)) > _LONGEST_COMMENT:
+        parts.remove(max(parts[1:], key=len))
     return "\n\n".join(parts)
 
 

@@ -80,13 +80,15 @@ class _Group:
         return set(self.topics()) <= set(other.topics())
 
 
-def _without_copies(groups: list[_Group]) -> Iterator[_Group]:
+def _without_copies(groups: list[_Group]) -> list[_Group]:
+    kept = []
     by_lines: dict[Hashable, _Group] = {}
     by_topic: defaultdict[Hashable, list[_Group]] = defaultdict(list)
     for group in groups:
         original = by_lines.get(group.same_lines())
         if original and original.lead.object == group.lead.object:
-            original = None  # Two faults on one line.
+            original.members += group.members  # Other faults of the object, each with words of its own.
+            continue
         if not original and group.is_copy:
             original = next((other for other in by_topic[next(group.topics())] if group.is_told_by(other)), None)
         if original:
@@ -95,7 +97,8 @@ def _without_copies(groups: list[_Group]) -> Iterator[_Group]:
         by_lines.setdefault(group.same_lines(), group)
         for topic in group.topics():
             by_topic[topic].append(group)
-        yield group
+        kept.append(group)
+    return kept
 
 
 def _fingerprints(findings: list[Found]) -> dict[Found, str]:

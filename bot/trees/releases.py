@@ -12,6 +12,6 @@ def latest_release(tags: Iterable[str]) -> str | None:
     releases = [
         (not version[1], tuple(map(int, version[2].split("."))), tag)
         for tag in tags
-        if (version := re.fullmatch(r"(\D*[-/@_])?[vV]?(\d{1,9}(?:\.\d{1,9}){0,3})", tag))
+        if (version := re.fullmatch(r"(\D*[-/@_])?[vV]?(\d{1,9}(?:\.\d{1,9}){1,3})", tag))
     ]
     return max(releases)[2] if releases else None

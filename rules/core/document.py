@@ -132,6 +132,7 @@ def _explained(error: yaml.MarkedYAMLError, text: str) -> Problem:
 
 _NO_KEY: Any = object()
 _MERGE: Any = object()
+_TYPE_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null"))
 _STRING_TAGS = ("tag:yaml.org,2002:str", "tag:yaml.org,2002:binary", "!")
 
 
@@ -153,7 +154,7 @@ def _documents(text: str) -> list[Document]:
         kind = type(event)
         if kind is ScalarEvent:
             value, start, end = event.value, event.start_mark.index, event.end_mark.index
-            if not event.style and event.tag not in _STRING_TAGS:
+            if event.tag in _TYPE_TAGS if event.style else event.tag not in _STRING_TAGS:
                 if value in resolved:
                     value = resolved[value]
                 else:

@@ -42,6 +42,7 @@ SCALARS = {
     "'1'": "1",
     "!!str 1": "1",
     "!custom text": "text",
+    '!!int "7"': 7,
     '"\\u00e9"': "é",
 }
 STRUCTURES = {
