@@ -44,7 +44,7 @@ def too_large(snapshot: Snapshot) -> Iterator[Finding]:
             yield Finding(
                 crd,
                 ("metadata", "name"),
-                f"{named(crd)} is too large for client-side `kubectl apply`, which would need {size:,} bytes of annotations.",
+                f"{named(crd)} is too large for client-side `kubectl apply`: its annotations would be {size:,} bytes.",
                 error=f"metadata.annotations: Too long: may not be more than {ANNOTATION_BYTES} bytes",
                 advice="Tell users to run `kubectl apply --server-side`, or shorten the descriptions "
                 "(controller-gen: `crd:maxDescLen=0`).",

@@ -59,6 +59,8 @@ def create(definition: Definition, resource: dict[str, Any], *, keep_status: boo
             value.pop("status", None)
         kept, lost = prune(storage.schema, value, root=True) if definition.prunes else (value, [])
         stored = with_defaults(storage.schema, kept)
+        if storage is not version and definition.prunes:
+            stored, _ = prune(version.schema, stored, root=True)  # As it is read back.
     except TooManyDefaults:
         return _too_many_defaults(resource)
     errors = [Problem(field, f"{dotted(field)}: {text}") for field, text in root_complaints(value)]

@@ -11,7 +11,16 @@ ELIDED = "…"
 _GO_ESCAPES = dict(zip('\a\b\f\n\r\t\v"\\', 'abfnrtv"\\', strict=True))
 
 
+def _number(value: float, smallest_exponent: int, exponent_format: str) -> str:
+    digits = Decimal(repr(value)).normalize()
+    if smallest_exponent <= digits.adjusted() < 21:
+        return f"{digits:f}"
+    return f"{digits.scaleb(-digits.adjusted()):f}e{digits.adjusted():{exponent_format}}"
+
+
 def go_json(value: Any) -> str:
+    if isinstance(value, float):
+        return _number(value, -6, "+")
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
     for character in "<>&\u2028\u2029":
         text = text.replace(character, f"\\u{ord(character):04x}")
@@ -36,12 +45,7 @@ def shown(value: Any) -> str:
         return ELIDED
     if isinstance(value, str):
         return quoted(value)
-    if not isinstance(value, float):
-        return go_json(value)
-    digits = Decimal(repr(value)).normalize()
-    if -4 <= digits.adjusted() < 21:
-        return f"{digits:f}"
-    return f"{digits.scaleb(-digits.adjusted()):f}e{digits.adjusted():+03}"
+    return _number(value, -4, "+03") if isinstance(value, float) else go_json(value)
 
 
 def _with(text: str, detail: str) -> str:

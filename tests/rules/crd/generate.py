@@ -48,6 +48,8 @@ def random_node(rng, depth):
     if depth > 0:
         makers += [_object, _object, _object, _list, _list, _set, _keyed_list, _map, _embedded]
     schema = rng.choice(makers)(rng, depth) | _some(rng, 0.12, nullable=True)
+    if schema.get("nullable") and "enum" in schema and rng.random() < 0.5:
+        schema["enum"].append(None)
     if rng.random() < 0.2:
         value = random_value(rng, schema)
         if value is not None and not prune(schema, value)[1] and _holds_always(schema, value):
@@ -67,7 +69,7 @@ def _with_rule(rng, schema, kind, chance=0.2):
     if rng.random() < chance:
         schema[VALIDATIONS] = [{"rule": rng.choice(RULES[kind])} | _some(rng, 0.3, message="not so")]
         # Bounds keep the rule's estimated cost within the server's budget.
-        bound = {"string": "maxLength", "array": "maxItems"}.get(schema.get("type"))
+        bound = {"string": "maxLength", None: "maxLength", "array": "maxItems"}.get(schema.get("type"))
         if bound:
             schema.setdefault(bound, 40)
     return schema
@@ -134,6 +136,8 @@ def _object(rng, depth):
     schema = {"type": "object", "properties": properties}
     schema |= _some(rng, 0.4, required=rng.sample(names, 1))
     schema |= _some(rng, 0.06, minProperties=1, maxProperties=3, additionalProperties=True, **{PRESERVE: True})
+    if "additionalProperties" in schema:
+        schema.setdefault("maxProperties", 8)
     readable = [
         name for name in ("size", "mode", "host") if properties.get(name, {}).get("type") in ("string", "integer")
     ]

@@ -114,7 +114,7 @@ def _method(tree: Expr, scope: dict[str, Schema]) -> Estimate:
     if not is_macro or (tree.name not in _COST_OF_A_TURN and arguments[0].name in scope):
         return _call(tree.name, [receiver, *(_estimate(argument, scope) for argument in arguments)])
     variables = [argument.name for argument in arguments[:-1] if argument.form == "name"]
-    inner = scope | dict.fromkeys(variables, {})
+    inner = scope | {variable: {} for variable in variables}
     if tree.name in _COST_OF_A_TURN and len(variables) == 1 and receiver.kind == "list":
         inner[variables[0]] = element_of(receiver.schema)
     steps = sum(_estimate(argument, inner).cost for argument in arguments[len(variables) :])
@@ -155,9 +155,11 @@ def _operation(sign: str, left: Estimate, right: Estimate, cost: int) -> Estimat
     if sign == "in":
         return _of(_BOOL, cost + (right.size if right.kind == "list" else 0))
     kinds = {left.kind, right.kind}
-    if len(kinds) == 2 and kinds <= _SCALARS and not (sign in _ORDERINGS and kinds == {"int", "double"}):
+    is_comparison = sign in ("==", "!=", *_ORDERINGS)
+    must_match = _SCALARS | {"bytes", "duration", "timestamp"} if is_comparison else _SCALARS
+    if len(kinds) == 2 and kinds <= must_match and not (sign in _ORDERINGS and kinds == {"int", "double"}):
         raise Uncompilable(f"found no matching overload for '_{sign}_' applied to '({left.kind}, {right.kind})'")
-    if sign in ("==", "!=", *_ORDERINGS):
+    if is_comparison:
         return _of(_BOOL, cost + ceil(min(left.size, right.size) / 10))
     return _of(
         left.schema if kinds in ({"int"}, {"double"}) else {}, cost + 1 if left.kind in ("int", "double") else cost

@@ -46,6 +46,12 @@ def _place(items: list[Any], wanted: Any, choose: Callable[..., int]) -> int:
     return choose((index for index, item in enumerate(items) if item == wanted), default=-1)
 
 
+def _within(text: str, offset: int) -> int:
+    if not 0 <= offset <= len(text):
+        raise NotImplementedError("releases differ on an offset outside the string")
+    return offset
+
+
 def _find_all(text: str, pattern: str, most: int = -1) -> list[str]:
     found = find_all(pattern, text)
     if found is None:
@@ -110,6 +116,14 @@ def _quantity(text: str) -> str:
     return str(-value if sign == "-" else value)
 
 
+def _plain_quantity(text: str) -> str:
+    """For a rule that asks whether it is an integer. The server's answer for `1000m` or `1.5Gi` is a quirk."""
+    quantity = _quantity(text)
+    if _is_integer(quantity) and re.search(r"[.num]|[eE]-|[TPE]i", text):
+        raise NotImplementedError("a whole quantity that is not written as one")
+    return quantity
+
+
 def _is_integer(quantity: str) -> bool:
     return "/" not in quantity
 
@@ -165,6 +179,8 @@ LIBRARY: dict[str, Callable[..., Any]] = {
     "list.indexOf(any)": lambda items, wanted: _place(items, wanted, min),
     "list.lastIndexOf(any)": lambda items, wanted: _place(items, wanted, max),
     "string.indexOf(string)": lambda text, part: text.find(part),
+    "string.indexOf(string, int)": lambda text, part, start: text.find(part, _within(text, start)),
+    "string.lastIndexOf(string, int)": lambda text, part, end: text.rfind(part, 0, _within(text, end) + len(part)),
     "string.lastIndexOf(string)": lambda text, part: text.rfind(part),
     "string.find(string)": lambda text, pattern: next(iter(_find_all(text, pattern)), ""),
     "string.findAll(string)": _find_all,
@@ -197,6 +213,7 @@ LIBRARY: dict[str, Callable[..., Any]] = {
     ),
     ".isQuantity(string)": _succeeds(_quantity),
     ".quantity(string)": _quantity,
+    ".plainQuantity(string)": _plain_quantity,
     ".sign(string)": lambda quantity: _compare(quantity, "0"),
     "string.isInteger()": _is_integer,
     "string.asInteger()": lambda quantity: (

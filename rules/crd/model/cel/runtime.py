@@ -107,12 +107,13 @@ def _run(expression: str, converter: Converter, schema: Schema, value: Any, old:
 def _adapted(expression: str) -> str:
     """The expression with calls to Kubernetes' functions as the library declares them."""
     words = list(tokens(expression))
+    renamed = RENAMED | ({"quantity": "plainQuantity"} if {"isInteger", "asInteger"} & set(words) else {})
     open_calls = []
     for index, word in enumerate(words):
         if word == "(":
             name = words[index - 1]
             open_calls.append(name)
-            words[index - 1] = RENAMED.get(name, name)
+            words[index - 1] = renamed.get(name, name)
         elif word == ")" and open_calls and open_calls.pop() in GIVES_OPTIONAL:
             words[index] = ")[?0]"
     return "".join(words)

@@ -7,8 +7,8 @@ from rules.crd.model.schema import EMBEDDED, INT_OR_STRING, Schema, node, number
 REQUEST_BYTES = 3 * 1024 * 1024  # All that bounds what the schema does not.
 
 STRING = {"type": "string"}
-_KINDS = {"boolean": "bool", "integer": "int", "number": "double", "array": "list", "string": "string"}
-_NO_STRINGS = ("byte", "date", "date-time", "duration")
+_KINDS = {"boolean": "bool", "integer": "int", "number": "double", "array": "list"}
+_KINDS_BY_FORMAT = {"byte": "bytes", "date": "timestamp", "date-time": "timestamp", "duration": "duration"}
 _RESOURCE_FIELDS = {
     "apiVersion": STRING,
     "kind": STRING,
@@ -17,14 +17,23 @@ _RESOURCE_FIELDS = {
 
 
 def kind_of(schema: Schema) -> str:
-    """bool, int, double, string, list, map or object. Empty for any other, and where it is not known."""
+    """The name of its CEL type, or `object`. Empty where it is dynamic or not known."""
     kind = string_at(schema, "type")
-    if schema.get(INT_OR_STRING) or (kind == "string" and schema.get("format") in _NO_STRINGS):
+    if schema.get(INT_OR_STRING):
         return ""
+    if kind == "string":
+        return _KINDS_BY_FORMAT.get(string_at(schema, "format"), kind)
     if kind == "object":
         values = schema.get("additionalProperties")
         return "map" if isinstance(values, dict) else "object" if values is None else ""
     return _KINDS.get(kind, "")
+
+
+def has_type(schema: Schema) -> bool:
+    """Rules see nothing of a value that has none, nor of a list or map of such values."""
+    if kind_of(schema) in ("list", "map"):
+        return has_type(element_of(schema))
+    return bool(schema.get("type") or schema.get(INT_OR_STRING))
 
 
 def element_of(schema: Schema) -> Schema:
@@ -39,9 +48,8 @@ def field_of(schema: Schema, name: str) -> Schema | None:
         declared = properties_of(mapping_at(properties, "metadata"))
         is_whole = _RESOURCE_FIELDS.keys() <= properties.keys() and {"name", "generateName"} <= declared.keys()
         return node((properties if is_whole else _RESOURCE_FIELDS)[name])
-    if name in properties:
-        return node(properties[name])
-    return next((node(value) for key, value in properties.items() if name in spellings(key)), None)
+    names = [name] if name in properties else [key for key in properties if name in spellings(key)]
+    return next((properties[key] for key in names if has_type(node(properties[key]))), None)
 
 
 def largest_size(schema: Schema) -> int:
@@ -66,4 +74,8 @@ def fewest_bytes(schema: Schema) -> int:
         return {"bool": 4, "int": 1, "double": 1}.get(kind, 1 if schema.get(INT_OR_STRING) else by_format)
     properties = properties_of(schema)
     needed = {name: node(properties[name]) for name in strings_at(schema, "required") if name in properties}
-    return 2 + sum(len(name) + fewest_bytes(each) + 4 for name, each in needed.items() if each.get("default") is None)
+    return 2 + sum(
+        len(name) + fewest_bytes(each) + 4
+        for name, each in needed.items()
+        if each.get("default") is None and has_type(each)
+    )

@@ -22,39 +22,44 @@ from rules.crd.model.schema import (
 from rules.crd.model.spelling import respelled
 from rules.crd.model.wording import ELIDED
 
-# A shape is the name of a type, a dict for a struct ("*" for any key), or a list of its items' shape. None takes anything.
-_RULE = dict.fromkeys(("rule", "message", "messageExpression", "reason", "fieldPath"), "string")
+
+def _each(shape: Any, *keys: str) -> dict[str, Any]:
+    return dict.fromkeys(keys, shape)
+
+
+# A shape is a type's name, a dict for a struct ("*" for any key), a list of its items' shape, or None for anything.
+_RULE = _each("string", "rule", "message", "messageExpression", "reason", "fieldPath")
 _NODE = {
-    **dict.fromkeys(("id", "$schema", "$ref", "description", "type", "format", "title", "pattern"), "string"),
-    **dict.fromkeys((LIST_TYPE, MAP_TYPE), "string"),
-    **dict.fromkeys(("maximum", "minimum", "multipleOf"), "number"),
-    **dict.fromkeys(("maxLength", "minLength", "maxItems", "minItems", "maxProperties", "minProperties"), "integer"),
-    **dict.fromkeys(("exclusiveMaximum", "exclusiveMinimum", "uniqueItems", "nullable"), "boolean"),
-    **dict.fromkeys((PRESERVE, EMBEDDED, INT_OR_STRING), "boolean"),
-    **dict.fromkeys(("properties", "patternProperties", "definitions"), {"*": "object"}),
-    **dict.fromkeys(("allOf", "oneOf", "anyOf"), ["object"]),
-    **dict.fromkeys(("required", LIST_MAP_KEYS), ["string"]),
-    **dict.fromkeys(("default", "example", "items", "additionalProperties", "additionalItems", "dependencies")),
+    **_each("string", "id", "$schema", "$ref", "description", "type", "format", "title", "pattern"),
+    **_each("string", LIST_TYPE, MAP_TYPE),
+    **_each("number", "maximum", "minimum", "multipleOf"),
+    **_each("integer", "maxLength", "minLength", "maxItems", "minItems", "maxProperties", "minProperties"),
+    **_each("boolean", "exclusiveMaximum", "exclusiveMinimum", "uniqueItems", "nullable"),
+    **_each("boolean", PRESERVE, EMBEDDED, INT_OR_STRING),
+    **_each({"*": "object"}, "properties", "patternProperties", "definitions"),
+    **_each(["object"], "allOf", "oneOf", "anyOf"),
+    **_each(["string"], "required", LIST_MAP_KEYS),
+    **_each(None, "default", "example", "items", "additionalProperties", "additionalItems", "dependencies"),
     "not": "object",
     "enum": "array",
     "externalDocs": {"description": "string", "url": "string"},
     VALIDATIONS: [{**_RULE, "optionalOldSelf": "boolean"}],
 }
-_COLUMN = dict.fromkeys(("name", "type", "format", "description", "jsonPath"), "string")
+_COLUMN = _each("string", "name", "type", "format", "description", "jsonPath")
 _VERSION = {
-    **dict.fromkeys(("name", "deprecationWarning"), "string"),
-    **dict.fromkeys(("served", "storage", "deprecated"), "boolean"),
+    **_each("string", "name", "deprecationWarning"),
+    **_each("boolean", "served", "storage", "deprecated"),
     "schema": {"openAPIV3Schema": "object"},
     "subresources": {
         "status": {},
-        "scale": dict.fromkeys(("specReplicasPath", "statusReplicasPath", "labelSelectorPath"), "string"),
+        "scale": _each("string", "specReplicasPath", "statusReplicasPath", "labelSelectorPath"),
     },
     "additionalPrinterColumns": [{**_COLUMN, "priority": "integer"}],
     "selectableFields": [{"jsonPath": "string"}],
 }
-_NAMES = dict.fromkeys(("plural", "singular", "kind", "listKind"), "string")
+_NAMES = _each("string", "plural", "singular", "kind", "listKind")
 _SPEC = {
-    **dict.fromkeys(("group", "scope"), "string"),
+    **_each("string", "group", "scope"),
     "names": {**_NAMES, "shortNames": ["string"], "categories": ["string"]},
     "versions": [_VERSION],
     "conversion": {"strategy": "string", "webhook": {"clientConfig": "object", "conversionReviewVersions": ["string"]}},

@@ -8,22 +8,42 @@ from rules.core.fields import FieldPath, string_at
 from rules.crd.model.admission import validate
 from rules.crd.model.cel import is_transition
 from rules.crd.model.cel.checker import Uncompilable, check
-from rules.crd.model.cel.sizes import REQUEST_BYTES, fewest_bytes
+from rules.crd.model.cel.sizes import REQUEST_BYTES, fewest_bytes, has_type
 from rules.crd.model.legality.fault import Fault
 from rules.crd.model.legality.nodes import Node
 from rules.crd.model.pruning import prune
-from rules.crd.model.schema import EMBEDDED, VALIDATIONS, node, rule_field
+from rules.crd.model.schema import (
+    EMBEDDED,
+    INT_OR_STRING,
+    LIST_TYPE,
+    VALIDATIONS,
+    Schema,
+    node,
+    properties_of,
+    rule_field,
+)
 from rules.crd.model.wording import ELIDED, forbidden, invalid, required, unsupported
 
 COST_BUDGET = 10_000_000  # For one expression.
 _REASONS = ("FieldValueDuplicate", "FieldValueForbidden", "FieldValueInvalid", "FieldValueRequired")
 
 
-def meaning_faults(at: Node) -> Iterator[Fault]:
+def meaning_faults(at: Node) -> list[Fault]:
+    found = list(_rule_faults(at))
     # The server does not look at defaults under `additionalProperties`.
-    if at.schema.get("default") is not None and ".additionalProperties" not in at.path:
-        yield from _default_faults(at, at.schema["default"])
-    for index, entry in enumerate(at.schema.get(VALIDATIONS) or ()):
+    if not found and at.schema.get("default") is not None and ".additionalProperties" not in at.path:
+        found += _default_faults(at, at.schema["default"])
+    return found
+
+
+def _rule_faults(at: Node) -> Iterator[Fault]:
+    rules = at.schema.get(VALIDATIONS) or ()
+    if rules and not has_type(at.schema):
+        complaint = f"Internal error: internal error: failed to construct type information for {VALIDATIONS} rules: "
+        advice = "A rule cannot read a value that has no `type`."
+        yield at.fault((VALIDATIONS,), complaint + "unable to convert structural schema to CEL declarations", advice)
+        return
+    for index, entry in enumerate(rules):
         steps, rule = (VALIDATIONS, index), node(entry)
         yield from list(_wording_faults(at, steps, rule)) or _compilation_faults(at, steps, rule)
 
@@ -32,15 +52,23 @@ def _default_faults(at: Node, default: Any) -> Iterator[Fault]:
     in_metadata = ".properties[metadata]" in at.path  # An embedded resource's metadata is not pruned by its schema.
     if not in_metadata and prune(at.schema, default)[1]:
         yield at.fault(("default",), invalid(default, "must not have unknown fields"))
-    errors = validate(at.schema, default, old=default).errors or validate(at.schema, default).errors
-    # Nor does it look for duplicates in a default.
-    for error in [error for error in errors if "Duplicate value" not in error.text][:1]:
+    schema = _for_a_default(at.schema)
+    for error in (validate(schema, default, old=default).errors or validate(schema, default).errors)[:1]:
         name, _, complaint = error.text.partition(": ")
         below = "" if name == "<nil>" else name if name.startswith("[") and " in body " not in complaint else f".{name}"
         fault = at.fault(
             ("default",), complaint, "A default must itself be valid, before any default inside it applies."
         )
         yield fault._replace(path=fault.path + below)
+
+
+def _for_a_default(schema: Schema) -> Schema:
+    """In a default the server looks neither for duplicates nor at int-or-string."""
+    result = {keyword: value for keyword, value in schema.items() if keyword not in (LIST_TYPE, INT_OR_STRING)}
+    for keyword in ("items", "additionalProperties"):
+        if isinstance(schema.get(keyword), dict):
+            result[keyword] = _for_a_default(schema[keyword])
+    return result | {"properties": {name: _for_a_default(node(value)) for name, value in properties_of(schema).items()}}
 
 
 def _wording_faults(at: Node, steps: FieldPath, rule: dict[str, Any]) -> Iterator[Fault]:
@@ -91,6 +119,6 @@ def _compilation_faults(at: Node, steps: FieldPath, rule: dict[str, Any]) -> Ite
 def _cost_faults(at: Node, steps: FieldPath, cost: int) -> Iterator[Fault]:
     cost *= REQUEST_BYTES // (fewest_bytes(at.schema) + 1) if at.most_copies is None else at.most_copies
     if cost > COST_BUDGET:
-        factor = "more than 100x" if cost > 100 * COST_BUDGET else ELIDED
-        advice = "Add `maxItems`, `maxProperties` and `maxLength` to what the rule reads, and to the lists and maps above it."
-        yield at.fault(steps, forbidden(f"estimated rule cost exceeds budget by factor of {factor}"), advice)
+        factor = "more than 100x" if cost > 100 * COST_BUDGET else ""
+        advice = "Add `maxItems`, `maxProperties` and `maxLength` to what the rule reads, and to all that holds it."
+        yield at.fault(steps, forbidden(f"estimated rule cost exceeds budget by factor of {factor}{ELIDED}"), advice)

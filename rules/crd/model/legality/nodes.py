@@ -10,8 +10,6 @@ from rules.crd.model.legality.fault import Fault
 from rules.crd.model.schema import EMBEDDED, LIST_TYPE, META_FIELDS, Schema, node, number_at, properties_of
 from rules.crd.model.validation import JUNCTORS, branches
 
-# A change to one of these can make an unchanged node below it invalid.
-_INHERITED = ("type", "maxItems", "maxProperties", LIST_TYPE, EMBEDDED)
 _INTEGER_OR_STRING = [{"type": "integer"}, {"type": "string"}]
 
 
@@ -67,12 +65,18 @@ def schema_nodes(definition: Definition, before: Definition | None) -> Iterator[
 
 def _changed(parent: Node, old: Any) -> Iterator[Node]:
     yield parent
-    if not isinstance(old, dict) or any(parent.schema.get(keyword) != old.get(keyword) for keyword in _INHERITED):
+    if _inherited(parent.schema) != _inherited(node(old)):
         old = None
     for steps, below in _children(parent):
         previous = dig(old, *steps)
         if previous != below.schema or below.role == "branch":
             yield from _changed(below, previous)
+
+
+def _inherited(schema: Schema) -> list[Any]:
+    """A change to any of this can make an unchanged node below invalid."""
+    keywords = ("type", "maxItems", "maxProperties", LIST_TYPE, EMBEDDED)
+    return [schema.get("additionalProperties") is None, *map(schema.get, keywords)]
 
 
 def _children(parent: Node) -> Iterator[tuple[FieldPath, Node]]:
@@ -88,11 +92,12 @@ def _children(parent: Node) -> Iterator[tuple[FieldPath, Node]]:
         most = number_at(schema, keyword)
         return None if most is None or parent.most_copies is None else parent.most_copies * max(int(most), 0)
 
+    of_a_field = parent.most_copies if schema.get("additionalProperties") is None else copies("maxProperties")
     for name, value in properties_of(schema).items():
         meta = name if parent.role == "root" and name in META_FIELDS else parent.top_level_meta
-        yield at(("properties", name), node(value), "field", top_level_meta=meta)
+        yield at(("properties", name), node(value), "field", top_level_meta=meta, most_copies=of_a_field)
     if isinstance(values := schema.get("additionalProperties"), dict):
-        yield at(("additionalProperties",), values, "field", most_copies=copies("maxProperties"))
+        yield at(("additionalProperties",), values, "field", most_copies=of_a_field)
     if isinstance(items := schema.get("items"), dict):
         unkeyed = parent.unkeyed_list or ("" if schema.get(LIST_TYPE) == "map" else parent.path)
         yield at(("items",), items, "item", unkeyed_list=unkeyed, most_copies=copies("maxItems"))

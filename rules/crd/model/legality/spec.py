@@ -139,10 +139,16 @@ def _version_faults(definition: Definition, version: Version) -> Iterator[Fault]
             yield _fault(field, invalid(warning, "must be <= 256 characters long"))
         elif not warning.isprintable():
             yield _fault(field, invalid(warning, f"must only contain printable UTF-8 characters; {ELIDED}"))
+    selectable = shared_path(definition, version, "selectableFields")
+    has_own = dig(data, *version.field, "selectableFields") and selectable != "spec.selectableFields"
+    if has_own and shared_path(definition, version, "schema") == "spec.schema":
+        complaint = invalid("", "may only be set when `version.schema.openAPIV3Schema` is not included")
+        advice = "Versions with the same schema must have the same selectable fields."
+        yield Fault((*version.field, "selectableFields"), selectable, complaint, advice)
     for field, entry in mappings_at(data, *version.field, "selectableFields"):
         json_path = string_at(entry, "jsonPath")
         if json_path and (complaint := _unselectable(version, json_path)):
-            path = f"{shared_path(definition, version, 'selectableFields')}[{field[-1]}].jsonPath"
+            path = f"{selectable}[{field[-1]}].jsonPath"
             yield Fault((*field, "jsonPath"), path, invalid(json_path, complaint))
 
 

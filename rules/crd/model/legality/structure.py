@@ -61,6 +61,10 @@ def _keyword_faults(at: Node) -> Iterator[Fault]:
     for keyword in _UNSUPPORTED:
         if schema.get(keyword) not in (None, "", {}):
             yield at.fault((keyword,), forbidden(f"{keyword} is not supported"))
+    if schema.get("$schema") and not (at.role == "root" and "status" in at.version.subresources):
+        complaint = invalid("", "OpenAPIV3Schema 'schema' is not supported")
+        root = "".join(at.path.partition("openAPIV3Schema")[:2])
+        yield at.fault(("$schema",), complaint, "", Remove(("$schema",)))._replace(path=root)
     if schema.get("uniqueItems"):
         detail = "uniqueItems cannot be set to true since the runtime complexity becomes quadratic"
         can_be_set = dig(schema, "items", "type") in ("string", "integer", "number") and LIST_TYPE not in schema

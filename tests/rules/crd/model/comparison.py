@@ -1,5 +1,6 @@
 """Compares what the model says with what the real server said."""
 
+import json
 import re
 
 from rules.core.fields import dotted
@@ -23,6 +24,12 @@ def disagreement(apiserver, crd, resource):
     return outcome.verdict, _difference(outcome, response)
 
 
+def _content(resource):
+    """Past 64 bits the server holds an integer as a float."""
+    text = json.dumps(resource | {"metadata": None})
+    return json.loads(text, parse_int=lambda digits: int(digits) if abs(int(digits)) < 2**63 else float(digits))
+
+
 def _difference(outcome, response):
     if response.ok != (outcome.verdict == "accepted"):
         return f"model: {outcome.errors}; server: {response.message or 'accepted'}"
@@ -31,8 +38,8 @@ def _difference(outcome, response):
         if unsaid:
             return f"model: {unsaid}; server: {response.causes}"
     if response.ok:
-        if outcome.stored | {"metadata": None} != response.body | {"metadata": None}:
-            return f"model stores {outcome.stored}; server stores {response.body}"
+        if _content(outcome.stored) != _content(response.body):
+            return f"model stores {_content(outcome.stored)}; server stores {_content(response.body)}"
         if {f"unknown field {quoted(dotted(field))}" for field in outcome.pruned} != set(response.warnings):
             return f"model prunes {outcome.pruned}; server warns {response.warnings}"
     return None
