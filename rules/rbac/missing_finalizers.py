@@ -129,10 +129,8 @@ def _is_defined(snapshot: Snapshot, unit: Unit, role: Role, api: Api) -> bool:
 def _finding(snapshot: Snapshot, pool: Pool, lack: _Lack) -> Finding:
     owner, role, policy = lack.owner, lack.role, lack.policy
     child = pool.creates_other_than(owner)
-    assert child is not None
-    children = "objects" if child.plural == "*" else code(child.plural)
     advice = f"Grant `update` on {code(owner.finalizers)}. No other verb is needed, and none will do in its place."
-    if child.plural != "*" and pool.may_own(child) and child.group != owner.group:
+    if child and pool.may_own(child) and child.group != owner.group:
         advice += f" The grant on {code(child.finalizers)} does not help: the check is on the owner."
     generator = generator_of(snapshot, role.resource)
     has_markers = generator is not None and (generator == RBAC_MARKERS or _is_from_markers(snapshot, role))
@@ -140,8 +138,8 @@ def _finding(snapshot: Snapshot, pool: Pool, lack: _Lack) -> Finding:
     return Finding(
         role.resource,
         policy.entry("resources", owner.plural if lack.was_granted else f"{owner.plural}/status"),
-        f"{role_name(role)} {'loses' if lack.was_granted else 'lacks'} `update` on {code(owner.finalizers)}, so "
-        f"OpenShift refuses any {children} that it creates with an owner among {code(owner.plural)}.",
+        f"{role_name(role)} {'loses' if lack.was_granted else 'lacks'} `update` on {code(owner.finalizers)}. Without it, "
+        f"OpenShift refuses every object that the controller creates with one of the {code(owner.plural)} as its owner.",
         error=REFUSAL,
         advice=advice,
         severity=lack.severity,

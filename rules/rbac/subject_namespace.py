@@ -43,6 +43,8 @@ with `forbidden` errors.""",
 )
 def subject_namespace(snapshot: Snapshot) -> Iterator[Finding]:
     for unit, grants in snapshot.shared(grants_by_unit).items():
+        if unit.failure:  # The build that would have filled in the namespaces did not run.
+            continue
         accounts = _shipped_accounts(unit)
         for binding in grants.bindings:
             subjects = [subject for subject in binding.subjects if subject.kind == "ServiceAccount" and subject.name]
@@ -134,6 +136,7 @@ def _fixed_in_bundle(binding: Binding, subject: Subject, shipped: Mapping[str, R
         key=f"{subject.name} in {subject.namespace}",
         edits=[Remove((*subject.field, "namespace"))] if is_local and not is_told_already else (),
         topic=f"namespace of {subject.name}",
+        topic_rule="bundle/service-account-namespace",
         is_copy=is_told_already,
     )
 

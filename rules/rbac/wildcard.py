@@ -62,7 +62,7 @@ def _new_wildcards(snapshot: Snapshot, unit: Unit, resource: Resource, roles: li
     own_apis = snapshot.shared(OwnApis)
     for role in roles:
         holder = _holder(role)
-        advice = f"List the groups, resources and verbs that are in use. {narrow_grant([role])}"
+        way_out = narrow_grant([role])
         for policy in role.rules:
             new = [
                 grant
@@ -72,7 +72,7 @@ def _new_wildcards(snapshot: Snapshot, unit: Unit, resource: Resource, roles: li
             ]
             if new:
                 had.update((holder, grant) for grant in new)
-                yield _finding(role, policy, new, advice)
+                yield _finding(role, policy, new, way_out)
 
 
 def _holder(role: Role) -> tuple[str, object]:
@@ -95,7 +95,7 @@ def _covering(grant: Grant) -> Iterator[Grant]:
     return map(Grant._make, product(*((part, "*") for part in grant)))
 
 
-def _finding(role: Role, policy: PolicyRule, grants: list[Grant], advice: str) -> Finding:
+def _finding(role: Role, policy: PolicyRule, grants: list[Grant], way_out: str) -> Finding:
     resources, groups, verbs = (sorted(set(parts)) for parts in zip(*grants, strict=True))
     starred = next(key for key, parts in zip(_LISTS, (resources, groups, verbs), strict=True) if "*" in parts)
     message = (
@@ -105,6 +105,9 @@ def _finding(role: Role, policy: PolicyRule, grants: list[Grant], advice: str) -
     reads = not {"get", "list", "watch", "*"}.isdisjoint(verbs)
     if reads and "*" in resources and ("" in groups or "*" in groups) and not policy.names:
         message += " That includes Secrets."
+    advice = "List the groups, resources and verbs that are in use."
+    if "*" in verbs or "update" in verbs:
+        advice += f" {way_out}"
     topic = " ".join("/".join(grant) for grant in grants)
     is_told_already = groups == [SCC_GROUP] and grants_privileged(policy)
     return Finding(

@@ -143,25 +143,25 @@ def _access_review(review: Resource) -> list[Edit]:
 
 
 MIGRATIONS = {
-    "workload": Migration(_workload, "`spec.selector` is required there, and rollouts have other defaults."),
+    "workload": Migration(_workload, "`spec.selector` is required, and rollouts have other defaults."),
     "ingress": Migration(
         _ingress,
-        "There a backend is `service.name` and `service.port`, and each path needs a `pathType`.",
+        "a backend is `service.name` and `service.port`, and each path needs a `pathType`.",
         ("serviceName", "servicePort"),
     ),
     "autoscaler": Migration(
         _autoscaler,
-        "There each metric has a `target` with a `type`.",
+        "each metric has a `target` with a `type`.",
         ("targetAverageUtilization", "targetAverageValue", "targetValue", "metricName", "metricSelector"),
     ),
     "webhooks": Migration(
-        _webhooks, "There `failurePolicy` defaults to `Fail`, `matchPolicy` to `Equivalent` and `timeoutSeconds` to 10."
+        _webhooks, "`failurePolicy` defaults to `Fail`, `matchPolicy` to `Equivalent` and `timeoutSeconds` to 10."
     ),
-    "disruption-budget": Migration(_disruption_budget, "There an empty selector matches every pod, not none."),
+    "disruption-budget": Migration(_disruption_budget, "an empty selector matches every pod, not none."),
     "priority-level": Migration(
-        _priority_level, "There the shares are `nominalConcurrencyShares`.", ("assuredConcurrencyShares",)
+        _priority_level, "the shares are `nominalConcurrencyShares`.", ("assuredConcurrencyShares",)
     ),
-    "endpoint-slice": Migration(_endpoint_slice, "There `topology` is `nodeName` and `zone`.", ("topology",)),
-    "signing-request": Migration(_signing_request, "`signerName` and `usages` are required there."),
-    "access-review": Migration(_access_review, "There `spec.group` is `spec.groups`.", ("group",)),
+    "endpoint-slice": Migration(_endpoint_slice, "`topology` is `nodeName` and `zone`.", ("topology",)),
+    "signing-request": Migration(_signing_request, "`signerName` and `usages` are required."),
+    "access-review": Migration(_access_review, "`spec.group` is `spec.groups`.", ("group",)),
 }

@@ -17,7 +17,7 @@ class Migration(NamedTuple):
     """The edits beside `apiVersion` that keep an object's meaning."""
 
     edits: Callable[[Resource], Iterable[Edit]]
-    changes: str = ""  # A sentence for the comment. Empty only where no field can ever change.
+    changes: str = ""  # Completes "Use the new version, where". Empty only if no field can ever change.
     keys: tuple[str, ...] = ()  # Those that the new version lacks.
 
 

@@ -45,13 +45,11 @@ def _external_secret(secret: Resource) -> list[Edit]:
 MIGRATIONS = {
     "certificate": Migration(
         _certificate,
-        "There the key's settings are under `privateKey`, and `organization`, `uriSANs` and `emailSANs` are "
+        "the key's settings are under `privateKey`, and `organization`, `uriSANs` and `emailSANs` are "
         "`subject.organizations`, `uris` and `emailAddresses`.",
         (*_CERTIFICATE_FIELDS, *_CAPITALISED_KEY_FIELDS),
     ),
-    "issuer": Migration(
-        _issuer, "There DNS solvers are spelled `cloudDNS`, `azureDNS` and `acmeDNS`.", (*_DNS_SOLVERS,)
-    ),
-    "certificate-request": Migration(_certificate_request, "There `csr` is `request`.", ("csr",)),
-    "external-secret": Migration(_external_secret, "The v1 template engine is gone there."),
+    "issuer": Migration(_issuer, "DNS solvers are spelled `cloudDNS`, `azureDNS` and `acmeDNS`.", (*_DNS_SOLVERS,)),
+    "certificate-request": Migration(_certificate_request, "`csr` is `request`.", ("csr",)),
+    "external-secret": Migration(_external_secret, "the v1 template engine is gone."),
 }

@@ -32,8 +32,9 @@ def remedy(snapshot: Snapshot, unit: Unit, resource: Resource, api: OldApi, *, d
         )
     advice = f"Use `{api.use}`."
     migration = MIGRATIONS.get(api.migration)
+    explained = f"Use `{api.use}`, where {migration.changes}" if migration and migration.changes else advice
     if migration is None or (dormant and migration.changes):
-        return Remedy(_sentences(advice, api.note, migration.changes if migration else ""))
+        return Remedy(_sentences(explained, api.note))
     try:
         edits = list(migration.edits(resource))
         if unit.kind == "chart":
@@ -41,8 +42,8 @@ def remedy(snapshot: Snapshot, unit: Unit, resource: Resource, api: OldApi, *, d
         elif unit.kind == "kustomization":
             resource, edits = _in_source(snapshot, unit, resource, migration, edits)
     except NeedsAuthor as reason:
-        return Remedy(_sentences(advice, api.note, migration.changes, str(reason)))
-    advice = _sentences(advice, api.note, migration.changes if edits else "")
+        return Remedy(_sentences(explained, api.note, str(reason)))
+    advice = _sentences(explained if edits else advice, api.note)
     return Remedy(advice, {resource: [Set(("apiVersion",), api.use), *edits]})
 
 

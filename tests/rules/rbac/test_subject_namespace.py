@@ -1,0 +1,86 @@
+import pytest
+
+from tests.harness import fixed
+from tests.programs import require
+from tests.rules.manifests import CHART, account, binding, bundle, csv, found, load, project, subject, text
+
+RULE = "rbac/subject-namespace"
+
+
+def deploy(the_binding, *accounts):
+    return {"deploy/binding.yaml": text(the_binding), "deploy/accounts.yaml": text(*accounts)}
+
+
+@pytest.mark.parametrize(("namespace", "severity"), [(None, "error"), ("", "error"), ("old", "warning")])
+def test_points_the_subject_at_the_shipped_account(namespace, severity):
+    head = deploy(binding("manager", subject(namespace=namespace)), account(namespace="cache"))
+    [finding] = found(RULE, head)
+
+    assert finding.severity == severity
+    assert load(fixed(head, finding)["deploy/binding.yaml"]) == binding()
+
+
+@pytest.mark.parametrize("accounts", [[], [account()], [account(namespace="a"), account(namespace="b")]])
+def test_guesses_no_namespace(accounts):
+    [finding] = found(RULE, deploy(binding("manager", subject(namespace=None)), *accounts))
+
+    assert (finding.error, finding.fix) == ("subjects[0].namespace: Required value", ())
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        deploy(binding("manager", subject(namespace=None), kind="RoleBinding"), account(namespace="cache")),
+        deploy(binding("manager", subject("ann", None, "User"), subject("ops", None, "Group"))),
+        deploy(binding("manager", subject("prometheus", "monitoring")), account(namespace="cache")),
+        deploy(binding(), account()),
+        deploy(binding(), account(namespace="${NAMESPACE}")),
+        deploy(binding("manager", subject(), subject(namespace="staging")), account(namespace="cache")),
+        deploy(binding("manager", subject("default", "other")), account("default", "cache")),
+    ],
+)
+def test_spares_subjects_that_may_be_right(head):
+    assert found(RULE, head) == []
+
+
+def test_notices_a_binding_left_behind_by_its_account():
+    [finding] = found(RULE, deploy(binding(), account(namespace="new")), deploy(binding(), account(namespace="cache")))
+
+    assert finding.location.path == "deploy/binding.yaml"
+
+
+@pytest.mark.parametrize("namespace", [None, "default"])
+def test_a_chart_gets_the_release_namespace(namespace):
+    require("helm")
+    path = "chart/templates/binding.yaml"
+    head = {
+        **CHART,
+        path: text(binding("manager", subject(namespace=namespace))),
+        "chart/templates/sa.yaml": text(account()),
+    }
+    [finding] = found(RULE, head)
+
+    assert fixed(head, finding)[path].replace('"', "").endswith("namespace: {{ .Release.Namespace }}\n")
+
+
+def test_a_kustomized_subject_gets_the_namespace_as_written():
+    require("kustomize")
+    head = project(binding=binding("manager", subject(namespace="elsewhere")))
+    [finding] = found(RULE, head, project())
+
+    assert fixed(head, finding) == project()
+
+
+@pytest.mark.parametrize(
+    ("the_csv", "named", "severities"),
+    [
+        (csv(), subject(), ["warning"]),
+        (csv(), subject("worker"), ["warning"]),
+        (csv(), subject("prometheus", "monitoring"), []),
+        (csv(annotations={"operatorframework.io/suggested-namespace": "cache"}), subject(), ["notice"]),
+    ],
+)
+def test_a_bundle_cannot_know_the_namespace_of_its_accounts(the_csv, named, severities):
+    head = bundle(the_csv, binding=binding("manager", named), worker=account("worker"))
+
+    assert [finding.severity for finding in found(RULE, head)] == severities
