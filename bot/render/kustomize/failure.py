@@ -37,7 +37,7 @@ def malformed(files: list[SourceFile]) -> Failure | None:
 
 def failure_of(top: Top, error: str, touched: Collection[str]) -> Failure:
     files = top.workspace.files(sorted(yaml_inputs(top)))
-    if re.search("yaml: (line|unknown anchor)|MalformedYAML|unable to parse", error) and (found := malformed(files)):
+    if found := malformed(files):
         return found._replace(error=error)
     if re.search("already defined|duplicate merge key", error):
         for file in sorted(files, key=lambda file: file.path not in touched):

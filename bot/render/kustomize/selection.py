@@ -5,27 +5,22 @@ from typing import NamedTuple
 
 from bot.render.kustomize.graph import Graph, Top
 
-MAX_BUILDS = 100
-
 
 class Selection(NamedTuple):
     old: dict[str, Top]
     new: dict[str, Top]
-    left_out: list[str]  # Folders past the limit.
 
 
 def select(old: Graph, new: Graph, touched: Collection[str]) -> Selection:
     was, now = old.tops_over(touched), new.tops_over(touched)
-    folders = sorted(was | now)
-    chosen = set(folders[:MAX_BUILDS])
-    now = {folder for folder in chosen if folder in now or new.is_top(folder)}
-    was = {folder for folder in chosen if folder in was or (folder in now and folder in old)}
+    now |= set(filter(new.is_top, was))
+    was |= {folder for folder in now if folder in old}
     before, after = old.tops(was), new.tops(now)
     # What a new or vanished kustomization builds may be built by another on the other side.
     others = _builders(old, _built_only_by(after, before)) | _builders(new, _built_only_by(before, after))
     now |= {folder for folder in others if new.is_top(folder)}
     was |= {folder for folder in others if folder in old}
-    return Selection(old.tops(was), new.tops(now), folders[MAX_BUILDS:])
+    return Selection(old.tops(was), new.tops(now))
 
 
 def resource_files(tops: Iterable[Top]) -> set[str]:
@@ -42,7 +37,7 @@ def _builders(graph: Graph, paths: set[str]) -> set[str]:
     found: set[str] = set()
     covered: set[str] = set()
     for path in sorted(paths):
-        if path not in covered and len(found) < MAX_BUILDS and (folders := graph.tops_over([path])):
+        if path not in covered and (folders := graph.tops_over([path])):
             folder = min(folders)
             found.add(folder)
             covered |= graph.tops([folder])[folder].inputs

@@ -7,19 +7,21 @@ from bot.render.kustomize.failure import yaml_inputs
 from bot.render.kustomize.fragments import fragments_among
 from bot.render.kustomize.graph import Graph, Top, nearest
 from bot.render.kustomize.references import kustomization_paths
-from bot.render.kustomize.selection import MAX_BUILDS, resource_files, select
+from bot.render.kustomize.selection import resource_files, select
 from bot.render.kustomize.units import Result, render_all, replay_all
 from bot.render.plain import by_folder, read_files
 from bot.render.rendering import Rendering, Request
 from bot.review.result import Skipped
 from bot.trees.workspace import Workspace, has_manifest_suffix
+from rules.core.resource import Unit
 
+MAX_BUILDS = 100
 NOT_INSTALLED = (
     "kustomize is not on PATH, so kustomizations and patches are not reviewed;"
     " install it from https://kubectl.docs.kubernetes.io/installation/kustomize/"
 )
 SWITCHED_OFF = "`render: false` is set, so kustomizations and patches are not reviewed"
-TOO_MANY = f"not built: the change reaches more than {MAX_BUILDS} kustomizations"
+TOO_MANY = f"the change reaches more than {MAX_BUILDS} kustomizations, so this file is not reviewed in all of them"
 
 
 class Sides:
@@ -38,51 +40,72 @@ class Sides:
         manifests = set(filter(has_manifest_suffix, request.touched))
         for workspace, tops in ((request.new, selection.new), (request.old, selection.old)):
             workspace.read(manifests.union(*(top.inputs for top in tops.values())))
-        self._new.skipped += [Skipped(self._file_in(folder), TOO_MANY) for folder in selection.left_out]
         self._add_units(self._results())
+        self._add_sources()
         self._claim()
+        self._new.skipped = list(dict.fromkeys(self._new.skipped))
         return self._old, self._new
 
     def _results(self) -> dict[Top, Result]:
-        request = self._request
+        touched = self._request.touched
         program = shutil.which("kustomize")
-        allowed = [top for top in self._tops if request.config.at(top.kustomization.file.path).render]
-        built = allowed if program else []
-        replayed = [top for top in self._tops if top not in built]
-        resources = resource_files(replayed)
-        for path in sorted(_inputs(replayed) - _inputs(built) - resources):
-            if path in request.touched and path in request.new.paths:
-                is_allowed = any(path in top.inputs for top in allowed)
-                self._new.skipped.append(Skipped(path, NOT_INSTALLED if is_allowed else SWITCHED_OFF))
+        within_limit = set(sorted({top.folder for top in self._tops})[:MAX_BUILDS])
+        obstacles = {}
+        for top in self._tops:
+            if not self._request.config.at(top.kustomization.file.path).render:
+                obstacles[top] = SWITCHED_OFF
+            elif not program:
+                obstacles[top] = NOT_INSTALLED
+            elif top.folder not in within_limit:
+                obstacles[top] = TOO_MANY
+        built = [top for top in self._tops if top not in obstacles]
         # Without a build, only a change to the resources themselves is reviewed.
-        results = {} if request.touched.isdisjoint(resources) else replay_all(replayed, request.touched)
-        return results | (render_all(built, program, request.touched, request.new.cache) if program else {})
+        resources = resource_files(obstacles)
+        for top, reason in obstacles.items():
+            unreviewed = (top.inputs & touched) - resources
+            self._new.skipped += [
+                Skipped(path, reason) for path in sorted(unreviewed) if path in self._request.new.paths
+            ]
+        results = {} if touched.isdisjoint(resources) else replay_all(list(obstacles), touched)
+        return results | (render_all(built, program, touched, self._request.new.cache) if program else {})
 
     def _add_units(self, results: dict[Top, Result]) -> None:
-        self._old.units += [results[top].unit for top in self._selection.old.values() if top in results]
-        sound = {unit.path for unit in self._old.units if not unit.failure}
+        before = {folder: results[top] for folder, top in self._selection.old.items() if top in results}
+        self._old.units += [result.unit for result in before.values()]
         for unit, skipped in (results[top] for top in self._selection.new.values() if top in results):
-            if unit.failure and unit.path in sound:
+            earlier = before.get(unit.path)
+            if earlier and unit.failure and not earlier.unit.failure:
                 # A build that the change breaks is one fault. What can be made out of it would add false ones.
                 unit.resources = []
+            elif earlier and not set(skipped) <= set(earlier.skipped):
+                # What seems gone may now come from the base or chart that is not fetched.
+                kept = {resource.identity for resource in unit.resources}
+                earlier.unit.resources = [resource for resource in earlier.unit.resources if resource.identity in kept]
             self._new.units.append(unit)
             self._new.skipped += skipped
+
+    def _add_sources(self) -> None:
+        """Hands the touched YAML to the `yaml/` rules, but for what is no YAML yet or cannot be read."""
+        old, new, touched = self._request.old, self._request.new, self._request.touched
+        sources = touched.intersection(path for top in self._tops for path in yaml_inputs(top))
+        passed_over = read_files(new, sources, old).skipped
+        self._new.skipped += passed_over
+        readable = sorted(sources.difference(entry.path for entry in passed_over))
+        self._old.files, self._new.files = old.files(readable), new.files(readable)
 
     def _claim(self) -> None:
         """Also adds, as plain files, what only one side builds, so that it seems neither new nor gone."""
         old, new, touched = self._request.old, self._request.new, self._request.touched
-        sources = sorted(touched.intersection(path for top in self._tops for path in yaml_inputs(top)))
-        self._old.files, self._new.files = old.files(sources), new.files(sources)
         read = {path for path in touched if self._old_graph.reads(path) or self._new_graph.reads(path)}
         were_fragments = self._fragments(touched - read, old)
         self._old.claimed = self._new.claimed = read | were_fragments | self._fragments(touched - read, new)
 
-        adopted = {path for path in resource_files(self._selection.new.values()) if not self._old_graph.reads(path)}
-        self._old.units += by_folder(old.files(sorted(adopted - self._fragments(adopted, old))))
+        adopted = {path for path in _declaring(self._new.units) if not self._old_graph.reads(path)}
+        vanished = _declaring(unit for unit in self._old.units if unit.path not in self._new_graph)
+        dropped = vanished | were_fragments | (resource_files(self._selection.old.values()) & touched)
+        released = {path for path in dropped if not self._new_graph.reads(path)}
 
-        vanished = [top for folder, top in self._selection.old.items() if folder not in self._new_graph]
-        released = resource_files(vanished) | (resource_files(self._selection.old.values()) & touched) | were_fragments
-        released = {path for path in released if not self._new_graph.reads(path)}
+        self._old.units += by_folder(old.files(sorted(adopted - self._fragments(adopted, old))))
         plain = read_files(new, sorted(released - self._fragments(released, new)), old)
         self._new.units += by_folder(plain.files)
         self._new.files += [file for file in plain.files if file.path in touched]
@@ -96,5 +119,5 @@ class Sides:
         return (kustomization_paths(new, folder) or kustomization_paths(old, folder))[0]
 
 
-def _inputs(tops: Iterable[Top]) -> set[str]:
-    return {path for top in tops for path in top.inputs}
+def _declaring(units: Iterable[Unit]) -> set[str]:
+    return {resource.path for unit in units for resource in unit.resources}

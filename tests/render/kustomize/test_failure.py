@@ -75,6 +75,11 @@ def test_malformed_yaml_is_told_once(path):
     assert (finding.rule, line_at(head, finding.location)) == ("yaml/invalid", (path, "a: b: c"))
 
 
+def test_a_new_template_is_skipped_and_not_called_invalid():
+    report = review(overlay() | {"base/web.yaml": DEPLOYMENT.replace("example.com/web:1", "{{ image }}")})
+    assert (rules_of(report), {entry.path for entry in report.skipped}) == ([], {"base/web.yaml"})
+
+
 def test_a_duplicate_key_is_told_once():
     head = overlay() | {"base/web.yaml": DEPLOYMENT + "        image: other\n"}
     assert rules_of(review(head, overlay())) == ["yaml/duplicate-key"]

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.render.kustomize import build, graph, selection
+from bot.render.kustomize import build, graph, sides
 from bot.trees.workspace import Cache
 from tests.harness import review, rules_of
 from tests.render.kustomize.trees import (
@@ -88,6 +88,19 @@ def test_a_deleted_overlay_removes_nothing_that_is_still_there(after):
     assert rules_of(review(after | files, after | overlay() | files)) == []
 
 
+@pytest.mark.parametrize("config", ["{}", "render: false"])
+@pytest.mark.parametrize("entries", ["- crd.yaml\n", "- crd.yaml\n- gone.yaml\n"])
+def test_listing_a_file_that_was_there_removes_nothing(config, entries):
+    files = {"prod/crd.yaml": CRD, ".github/manifest-review.yml": config}
+    assert "crd/removed" not in rules_of(review(overlay(entries) | files, overlay() | files))
+
+
+def test_a_crd_is_removed_with_its_file_unless_a_chart_may_bring_it():
+    base = overlay("- crd.yaml\n", crd=CRD)
+    assert rules_of(review(overlay(), base)) == ["crd/removed"]
+    assert rules_of(review(overlay("helmCharts: [{name: caches}]\n"), base)) == []
+
+
 def test_an_ignored_overlay_is_not_built():
     assert folders(render(overlay() | DEV, config="ignore: [dev/]")[1]) == ["prod"]
 
@@ -118,10 +131,10 @@ def test_a_change_to_source_code_reads_nothing():
 
 
 def test_builds_past_the_limit_are_reported(monkeypatch):
-    monkeypatch.setattr(selection, "MAX_BUILDS", 1)
-    _, new = render(overlay() | DEV)
-    assert folders(new) == ["dev"]
-    assert [entry.path for entry in new.skipped] == [TOP]
+    monkeypatch.setattr(sides, "MAX_BUILDS", 1)
+    _, new = render(overlay("namePrefix: p-\n") | {path: f"{text}namePrefix: d-\n" for path, text in DEV.items()})
+    assert [unit.resources[0].name for unit in new.units] == ["d-web", "web"]
+    assert {entry.path for entry in new.skipped} == {TOP, "base/kustomization.yaml"}
 
 
 def test_equal_inputs_are_built_once(monkeypatch):
