@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tests.harness import as_bytes
 
+ROOT = Path(__file__).parents[2]
 COMMAND = str(Path(sys.executable).with_name("manifest-review"))
 
 

@@ -1,0 +1,8 @@
+- id: manifest-review
+  name: manifest-review
+  description: Reviews the Kubernetes manifests, charts and kustomizations that the given files belong to.
+  entry: manifest-review check
+  language: python
+  files: '(?i)\.(ya?ml|json|tpl|gotmpl|dockerfile)$|(^|/)((docker|container)file[^/]*|kustomization)$'
+  # One run sees all the files, so a chart is rendered and reported once.
+  require_serial: true

@@ -1,0 +1,35 @@
+"""Writes the files that are made from the code. Run it with `make docs`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from bot.config import Config
+from bot.report.reference import manual
+from rules.core.registry import all_rules
+
+
+def config_schema() -> dict[str, Any]:
+    definitions = msgspec.json.schema(Config)["$defs"]
+    names = sorted({*all_rules(), *(rule.partition("/")[0] for rule in all_rules())})
+    for model in definitions["Config"], definitions["Override"]:
+        rules = model["properties"]["rules"]
+        rules["propertyNames"] = {"enum": names}
+        rules["additionalProperties"]["enum"].append(False)  # YAML 1.1 reads `off` as this.
+    schema = definitions.pop("Config") | {"title": "manifest-review", "$defs": definitions}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def generated_files() -> dict[Path, str]:
+    root = Path(__file__).parent.parent
+    return {
+        root / "docs/rules.md": manual(),
+        root / "docs/configuration.schema.json": json.dumps(config_schema(), indent=2) + "\n",
+    }
+
+
+if __name__ == "__main__":
+    for path, text in generated_files().items():
+        path.write_text(text, encoding="utf-8")
