@@ -6,7 +6,7 @@ import signal
 import socket
 import threading
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 
 import structlog
 from aiohttp import web
@@ -18,7 +18,7 @@ from bot.server import logs, metrics
 from bot.server.credentials import SAVED_FILE
 from bot.server.routes import Site
 from bot.server.settings import Settings, read_settings
-from bot.server.store import open_store
+from bot.server.store import Store, open_store
 
 _LAST_SECOND = 24  # Of a shutdown. What is unfinished then is in the database, as after a crash.
 _BACKLOG = 1024
@@ -31,8 +31,7 @@ def serve() -> int:
     settings = read_settings(os.environ)
     if settings.credentials is None and not os.access(SAVED_FILE.parent, os.W_OK):
         raise UserError("set APP_ID, PRIVATE_KEY and WEBHOOK_SECRET, or start in a folder where set-up can save them")
-    asyncio.run(_run(settings, settings.port, is_worker=False))
-    return 0
+    return _run(settings, settings.port, is_worker=False)
 
 
 def worker() -> int:
@@ -41,17 +40,22 @@ def worker() -> int:
         raise UserError("a worker needs a PostgreSQL DATABASE_URL; on SQLite, `manifest-review serve` does the work")
     if settings.credentials is None:
         raise UserError("a worker needs the App's credentials: set APP_ID, PRIVATE_KEY and WEBHOOK_SECRET")
-    asyncio.run(_run(settings, settings.worker_port, is_worker=True))
+    return _run(settings, settings.worker_port, is_worker=True)
+
+
+def _run(settings: Settings, port: int | None, *, is_worker: bool) -> int:
+    logs.configure(settings.log_level)
+    # Bound first: a webhook that comes during start-up waits in the backlog.
+    bound = nullcontext() if port is None else _bind(settings.host, port)
+    with bound as listener, open_store(settings.database_url) as store:
+        asyncio.run(_until_stopped(settings, store, listener, is_worker))
+    log.info("stopped")
     return 0
 
 
-async def _run(settings: Settings, port: int | None, *, is_worker: bool) -> None:
-    logs.configure(settings.log_level)
+async def _until_stopped(settings: Settings, store: Store, listener: socket.socket | None, is_worker: bool) -> None:
     stopping = _stop_on_signals()
     async with AsyncExitStack() as stack:
-        # Bound first: a webhook that comes during start-up waits in the backlog.
-        listener = None if port is None else stack.enter_context(_bind(settings.host, port))
-        store = stack.enter_context(open_store(settings.database_url))
         host = Host(await stack.enter_async_context(new_session()), settings.api_url, metrics.count_api_call)
         site = Site(settings, host, store, await stack.enter_async_context(AsyncExitStack()))
         if settings.credentials:
@@ -64,7 +68,6 @@ async def _run(settings: Settings, port: int | None, *, is_worker: bool) -> None
             print(f"To set up the App, open {url}/?token={site.setup.token}", flush=True)
         await stopping.wait()
         log.info("stopping")
-    log.info("stopped")
 
 
 def _bind(host: str, port: int) -> socket.socket:

@@ -48,7 +48,8 @@ class Runner:
         except RateLimited:
             raise
         except UserError as error:
-            log.warning("review aborted", details=error.details if isinstance(error, ReviewAborted) else "")
+            if isinstance(error, ReviewAborted) and error.details:
+                log.error("review crashed", exception=error.details)
             metrics.FAILURES.labels("aborted").inc()
             return [Next(task.again(cause=str(error)))]
         except Refused as error:

@@ -67,8 +67,8 @@ class Store:
         """What DBOS has given up on."""
         return await self._list(status=_LOST, load_input=True)
 
-    async def touch(self, ids: list[str]) -> None:
-        await self._call(lambda: self._client.update_workflow_attributes(ids, None))
+    async def touch(self, task_id: str) -> None:
+        await self._call(lambda: self._client.update_workflow_attributes(task_id, None))
 
     async def prune(self, age: timedelta) -> None:
         before = (datetime.now(UTC) - age).isoformat()

@@ -17,7 +17,7 @@ log = structlog.get_logger()
 
 
 class Leases:
-    """A process keeps touching its running jobs. Others time its silence by their own clocks, so skew is harmless."""
+    """A process keeps touching one of its jobs. Others time its silence by their own clocks, so skew is harmless."""
 
     def __init__(self, store: Store, consumer: Consumer, seconds: float) -> None:
         self._store = store
@@ -47,7 +47,7 @@ class Leases:
 
     async def _renew(self, own: list[WorkflowStatus]) -> None:
         if own:
-            await self._store.touch([row.workflow_id for row in own])
+            await self._store.touch(own[0].workflow_id)
         # A process that was frozen or cut off must stop its jobs before another one starts them.
         if self._fence:
             self._fence.cancel()

@@ -1,0 +1,139 @@
+"""The App's speed, API calls and memory: the real server, on SQLite, against the fake GitHub at 50 ms a call.
+
+Run `python -m benchmarks.app`. It exits with 1 if a figure misses its target.
+"""
+
+import asyncio
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from tests.fake_github import FakeGitHub
+from tests.server.process import Server
+from tests.server.pulls import BASE, CHANGE, CLEAN, FAULTY, assert_reviewed_once, open_pull, until_checked
+
+API_SECONDS = 0.05
+SMALL_REVIEWS = 15
+BURST = 200
+MIB = 2**20
+
+
+class Figure(NamedTuple):
+    name: str
+    value: float
+    target: float | None = None
+
+    @property
+    def misses(self) -> bool:
+        return self.target is not None and self.value > self.target
+
+
+@asynccontextmanager
+async def fresh_server() -> AsyncIterator[tuple[FakeGitHub, Server]]:
+    with tempfile.TemporaryDirectory() as folder:
+        async with FakeGitHub(folder) as github:
+            github.latency = API_SECONDS
+            server = Server(github, Path(folder))
+            try:
+                yield github, await server.start()
+            finally:
+                await server.kill()
+
+
+def last_answer(github: FakeGitHub, operation: str) -> float:
+    return max(call.at for call in github.calls if call.operation == operation) + API_SECONDS
+
+
+async def latency() -> list[Figure]:
+    """Each in a new installation: no token and nothing cached. The first meets a server that has just started."""
+    seconds = []
+    async with fresh_server() as (github, _):
+        for _ in range(SMALL_REVIEWS):
+            pull = open_pull(github)
+            sent = time.monotonic()
+            await github.deliver()
+            await until_checked(pull)
+            assert_reviewed_once(pull)
+            seconds.append(last_answer(github, "pulls/create-review") - sent)
+    return [
+        Figure("Webhook to posted review, median (s)", statistics.median(seconds), 1.5),
+        Figure(f"Webhook to posted review, slowest of {SMALL_REVIEWS} (s)", max(seconds), 1.5),
+    ]
+
+
+async def api_calls(manifests: int) -> list[Figure]:
+    def files(template: str, count: int) -> dict[str, str]:
+        return {
+            f"apps/{number % 200}/app-{number}.yaml": template.format(name=f"app-{number}") for number in range(count)
+        }
+
+    figures = []
+    for changed, target in (1, 12), (100, 20):
+        async with fresh_server() as (github, server):
+            repository = github.create_repository("acme/monorepo", BASE | files(CLEAN, manifests))
+            pull = repository.open_pull(files(FAULTY, changed))
+            await github.deliver()
+            await server.until_done(1)
+            assert len(pull.reviews) == 1, server.output
+            calls = sum(call.installation is not None for call in github.calls)
+            figures.append(Figure(f"API calls, {changed} changed among {manifests:,} manifests", calls, target))
+    return figures
+
+
+async def burst() -> list[Figure]:
+    async with fresh_server() as (github, server):
+        repository = github.create_repository("acme/busy", BASE)
+        pulls = [
+            repository.open_pull({path: f"{text}# {number}\n" for path, text in CHANGE.items()})
+            for number in range(BURST)
+        ]
+        process = psutil.Process(server.process.pid)
+        sent = time.monotonic()
+        delivering = asyncio.create_task(github.deliver())
+        peak = 0
+        while len(repository.check_runs) < BURST and time.monotonic() < sent + 300:
+            peak = max(peak, await asyncio.to_thread(resident_bytes, process))
+            await asyncio.sleep(0.1)
+        await server.until_done(BURST)
+        deliveries = await delivering
+        assert {delivery.status for delivery in deliveries} == {202}
+        assert_reviewed_once(*pulls)
+        family = process, *process.children()
+        cpu = sum(sum(member.cpu_times()[:4]) for member in family)
+        return [
+            Figure(f"{BURST} at once: slowest answer (s)", max(delivery.seconds for delivery in deliveries), 3),
+            Figure(f"{BURST} at once: all reviewed, each once (s)", last_answer(github, "checks/create") - sent, 30),
+            Figure(f"{BURST} at once: peak memory of all processes (MiB)", peak / MIB, 400),
+            Figure(f"{BURST} at once: CPU time of all processes (s)", cpu),
+        ]
+
+
+def resident_bytes(process: psutil.Process) -> int:
+    """An upper bound: a page that several processes share counts for each."""
+    total = 0
+    for member in process, *process.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            total += member.memory_info().rss
+    return total
+
+
+async def main() -> int:
+    print("| Figure | Measured | At most |\n|---|---|---|")
+    missed = False
+    for measure in latency, lambda: api_calls(100), lambda: api_calls(20_000), burst:
+        for figure in await measure():
+            note = " **missed**" if figure.misses else ""
+            print(f"| {figure.name} | {figure.value:.3g}{note} | {figure.target or ''} |", flush=True)
+            missed |= figure.misses
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(asyncio.run(main()))

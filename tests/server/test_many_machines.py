@@ -1,0 +1,80 @@
+import asyncio
+import signal
+
+from tests.server.postgres import PASSWORD
+from tests.server.pulls import BASE, CHANGE, Hold, assert_reviewed_once, open_pull, until_checked
+from tests.waiting import until
+
+LEASE = "6"
+
+
+async def test_three_processes_share_the_queue_and_take_over_from_a_killed_one(github, new_server, postgres):
+    shared = {"DATABASE_URL": postgres.new_url(), "TAKEOVER_SECONDS": LEASE}
+    doomed = await new_server(**shared).start()
+    holds = [Hold(github, "pulls/create-review"), Hold(github, "git/get-tree")]
+    orphans = [open_pull(github), open_pull(github)]
+    await github.deliver()
+    for hold in holds:
+        await hold.reached()
+    survivors = await asyncio.gather(new_server(**shared).start(), new_server("worker", **shared).start())
+    await doomed.kill()
+    for hold in holds:
+        hold.release()
+
+    github.latency = 0.05
+    repository = github.create_repository("acme/busy", BASE)
+    pulls = [repository.open_pull(CHANGE) for _ in range(30)]
+    github.outbox += [event._replace(guid=f"again-{event.guid}") for event in github.outbox]
+    assert {delivery.status for delivery in await github.deliver()} == {202}
+    await until(lambda: sum(len(server.logged("job done")) for server in survivors) >= 62)
+    assert_reviewed_once(*orphans, *pulls)
+    assert all(server.logged("job done") for server in survivors)
+    assert any(server.logged("taking over from a silent process") for server in survivors)
+    assert (await survivors[1].request("/webhook", "POST"))[0] == 404
+
+    for server in survivors:
+        server.process.terminate()
+    assert [await server.exit_status() for server in survivors] == [0, 0]
+
+
+async def test_a_slow_process_keeps_its_job_and_a_frozen_one_loses_it(github, new_server, postgres):
+    shared = {"DATABASE_URL": postgres.new_url(), "TAKEOVER_SECONDS": LEASE}
+    first = await new_server(**shared).start()
+    hold = Hold(github, "git/get-tree")
+    pull = open_pull(github)
+    await github.deliver()
+    await hold.reached()
+    second = await new_server("worker", **shared).start()
+    await asyncio.sleep(int(LEASE) + 2)
+    assert not second.logged("taking over from a silent process")
+
+    first.process.send_signal(signal.SIGSTOP)
+    await until_checked(pull)
+    hold.release()
+    first.process.send_signal(signal.SIGCONT)
+    await until(lambda: first.logged("job done") or second.logged("job done")[1:])
+    assert_reviewed_once(pull)
+
+
+async def test_with_the_database_down_webhooks_get_503_and_are_caught_up_on(github, new_server, postgres):
+    server = await new_server(DATABASE_URL=postgres.new_url()).start()
+    hold = Hold(github, "pulls/create-review")
+    in_flight = open_pull(github)
+    await github.deliver()
+    await hold.reached()
+
+    postgres.stop()
+    try:
+        hold.release()
+        refused = open_pull(github)
+        assert [delivery.status for delivery in await github.deliver()] == [503]
+        await until(lambda: server.logged("the database is down"))
+        assert (await server.request("/healthz"))[0] == 503
+        assert "Needs attention" in (await server.request("/"))[1]
+    finally:
+        postgres.start()
+
+    await until_checked(in_flight, refused)
+    assert_reviewed_once(in_flight, refused)
+    assert (await server.request("/healthz"))[0] == 200
+    assert PASSWORD not in server.output
