@@ -11,6 +11,7 @@ from rules.core.finding import Finding, code
 from rules.core.snapshot import Snapshot
 from rules.crd.model.admission import create
 from rules.crd.model.definition import Definition
+from rules.crd.model.names import subdomain
 from rules.crd.model.outcome import Problem, refusal, unknown_fields
 from rules.crd.model.schema import properties_of, schema_at
 from rules.crd.model.spelling import respelled
@@ -20,7 +21,7 @@ from rules.crd.samples.catalogue import ALM_EXAMPLES, Catalogue, Sample
 MOST_FINDINGS_FOR_A_RESOURCE = 5
 
 _PLACEHOLDER = re.compile(
-    r"""\$[{(A-Z]|\{\{|\{%|\\u003c[^"]{1,80}\\u003e|__\w+__|%[sdv(]|@\w+@|"ENC\["""
+    r"""\$[{(A-Z]|\{[{%]|\{[A-Z_]+\}|\\u003c[^"]{1,80}\\u003e|__\w+__|%[sdv(]|@\w+@|"ENC\["""
     r"|(?i:change.?me|replace.?me|placeholder|\btodo\b|\byour[-_ ])"
 )
 # What lies in such a place may be partial, or wrong on purpose.
@@ -68,16 +69,15 @@ def _identities(sample: Sample) -> list[object]:
 def _judged(catalogue: Catalogue, sample: Sample) -> tuple[Definition | None, list[Flaw]]:
     data = sample.data
     is_scaffold = "spec" in data and data["spec"] is None
-    if is_scaffold or "sops" in data or '"$patch"' in go_json(data):
+    is_excerpt = not sample.name and not sample.is_alm_example
+    if is_scaffold or is_excerpt or "sops" in data or '"$patch"' in go_json(data):
         return None, []
     definition = catalogue.definition_for(sample)
     if definition is None:
         return None, []
-    # The name and labels are no matter of the CRD's, and are often left for a tool to fill in.
-    name = sample.name if re.fullmatch(r"[a-z0-9]([-.a-z0-9]*[a-z0-9])?", sample.name) else "example"
-    outcome = create(
-        definition, {**data, "metadata": {"name": sample.holder.name if catalogue.is_rendered(sample) else name}}
-    )
+    # Metadata is no matter of the CRD's, but for rules on the name, and is often left for a tool to fill in.
+    name = string_at(data, "metadata", "name")
+    outcome = create(definition, {**data, "metadata": {"name": "example" if subdomain(name) else name}})
     may_be_completed = sample.holder.identity in catalogue.patched and not catalogue.is_rendered(sample)
     flaws = [
         Flaw(problem.field, problem)
@@ -89,8 +89,6 @@ def _judged(catalogue: Catalogue, sample: Sample) -> tuple[Definition | None, li
 
 
 def _is_left_to_a_tool(sample: Sample, flaw: Flaw) -> bool:
-    if flaw.field[:1] == ("metadata",) and not (flaw.problem and flaw.problem.schema_field):
-        return True
     value = dig(sample.data, *flaw.field)
     is_empty_key = flaw.problem is None and value is None  # Nothing is lost.
     return is_empty_key or _PLACEHOLDER.search(go_json([flaw.field, value if flaw.problem else ""])) is not None

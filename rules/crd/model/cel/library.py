@@ -60,8 +60,12 @@ def _find_all(text: str, pattern: str, most: int = -1) -> list[str]:
 
 
 def _url(text: str) -> Url:
-    url = parse_url(text) and parse_url(text.partition("#")[0])
-    return url or _fail(f"URL parse error during conversion from string: {ELIDED}")
+    """It must be fit for a request, but is then read as a reference: `#` starts a fragment, and `//` a host."""
+    implied = "scheme:" if re.match("//(?!/)", text) else ""
+    url = parse_url(text) and parse_url(implied + text.partition("#")[0])
+    if not url:
+        _fail(f"URL parse error during conversion from string: {ELIDED}")
+    return url._replace(scheme="") if implied else url
 
 
 def _host_and_port(text: str) -> tuple[str, str]:

@@ -46,7 +46,8 @@ TABLE = {
             "dns1123Label", "dns1123Subdomain", "dns1035Label", "qualifiedName", "dns1123LabelPrefix", "labelValue",
             "dns1123SubdomainPrefix", "uri", "byte",
         )),
-        "format.named('dns1123Label').value().validate(self) == optional.none()", "!format.named(self).hasValue()",
+        "format.named('labelValue').value().validate(self).orValue([]).size() == 0",
+        "!format.named(self).hasValue()",
     ]),
     "urls": (STRING, FORMATS["uri"], [
         "isURL(self)", "url(self).getScheme() == 'http'", "isURL(self) && url(self).getHost() == 'a:80'",
@@ -112,7 +113,7 @@ TABLE = {
     ),
     "bytes": (formatted("byte"), ["YQ==", "YWJj"], ["self == b'a'", "size(self) == 3"]),
     "entries": (fields(a=INTEGER), [{"a": 1}, {"a": 2}], [
-        {"rule": "self.a == 1", "messageExpression": "'a is ' + string(self.a)", "fieldPath": ".a"},
+        {"rule": "self.a == 1", "messageExpression": "'a is %d'.format([self.a])", "fieldPath": ".a"},
         {"rule": "self.a == 1", "message": " Not one. ", "reason": "FieldValueForbidden"},
         {"rule": "self.a == 1", "reason": "FieldValueRequired"},
         {"rule": "self.a == 1", "reason": "FieldValueDuplicate"},

@@ -1,0 +1,137 @@
+import json
+
+import pytest
+import yaml
+
+from rules.crd.model.example import queue_crd
+from tests.harness import fixed, review
+
+CRD, SAMPLE = "config/crd/queue.yaml", "config/samples/queue.yaml"
+WIDE = queue_crd("maxSize: {type: integer}\nmode: {type: string, enum: [FIFO, LIFO]}")
+NARROW = WIDE.replace("{type: integer}", "{type: integer, maximum: 32}")
+REQUIRING = WIDE.replace("              properties:\n", "              required: [mode]\n              properties:\n")
+
+
+def queue(spec, version="v1"):
+    return f"apiVersion: example.com/{version}\nkind: Queue\nmetadata:\n  name: orders\nspec:\n  {spec}\n"
+
+
+def csv(*specs):
+    examples = json.dumps([yaml.safe_load(queue(spec)) for spec in specs])
+    metadata = {"name": "queue.v1.0.0", "annotations": {"alm-examples": examples}}
+    return yaml.dump(
+        {"apiVersion": "operators.coreos.com/v1alpha1", "kind": "ClusterServiceVersion", "metadata": metadata}
+    )
+
+
+def found(head, base=None):
+    return [finding for finding in review(head, base).findings if finding.rule == "crd/resource-invalid"]
+
+
+def after_change(beside, old=WIDE, new=NARROW):
+    return found({CRD: new, **beside}, {CRD: old, **beside})
+
+
+def test_an_untouched_sample_that_the_new_schema_refuses():
+    [finding] = after_change({SAMPLE: queue("maxSize: 48")})
+    assert finding.location == (SAMPLE, 6, 6)
+    assert finding.error == (
+        'The Queue "orders" is invalid: spec.maxSize: Invalid value: 48: '
+        "spec.maxSize in body should be less than or equal to 32"
+    )
+
+
+def test_an_untouched_sample_that_the_new_schema_prunes():
+    [finding] = after_change({SAMPLE: queue("maxSize: 48")}, new=WIDE.replace("maxSize", "limit"))
+    assert finding.error == 'strict decoding error: unknown field "spec.maxSize"'
+
+
+def test_a_new_sample_is_checked_against_an_untouched_crd():
+    assert len(found({CRD: NARROW, SAMPLE: queue("maxSize: 48")}, {CRD: NARROW})) == 1
+    assert not found({CRD: NARROW, SAMPLE: queue("maxSize: 8")}, {CRD: NARROW})
+
+
+def test_a_version_that_is_not_served():
+    [finding] = found({CRD: WIDE, SAMPLE: queue("maxSize: 1", "v2")})
+    assert finding.error == 'no matches for kind "Queue" in version "example.com/v2"'
+
+
+@pytest.mark.parametrize(("wrong", "right"), [("max_size: 8", "maxSize: 8"), ("mode: fifo", "mode: FIFO")])
+def test_a_misspelling_is_fixed(wrong, right):
+    head = {CRD: WIDE, SAMPLE: queue(wrong)}
+    [finding] = found(head)
+    assert fixed(head, finding)[SAMPLE] == queue(right)
+
+
+def test_what_was_refused_before_is_not_news_even_for_another_reason_or_in_another_file():
+    sample = queue("mode: random\n  maxSize: 48")
+    assert not after_change({SAMPLE: sample})
+    assert not found({CRD: NARROW, "examples/queue.yaml": sample}, {CRD: NARROW, SAMPLE: sample})
+
+
+def test_a_field_that_was_pruned_before_hides_nothing_new():
+    [finding] = after_change({SAMPLE: queue("colour: red\n  maxSize: 48")})
+    assert "`spec.maxSize`" in finding.message
+
+
+@pytest.mark.parametrize("value", ["${SIZE}", "$(SIZE)", "'{{ size }}'", "<size>", "__SIZE__", "'{SIZE}'", "CHANGEME"])
+def test_a_placeholder_is_passed_over(value):
+    assert not found({CRD: WIDE, SAMPLE: queue(f"maxSize: {value}")})
+
+
+def test_a_scaffold_that_is_not_filled_in_is_passed_over():
+    crd = WIDE.replace(
+        "          properties:\n            spec:",
+        "          required: [spec]\n          properties:\n            spec:",
+    )
+    assert found({CRD: crd, SAMPLE: queue("").partition("spec:")[0]})
+    assert not found({CRD: crd, SAMPLE: queue("# TODO(user): Add fields here")})
+
+
+def test_an_untouched_template_is_passed_over():
+    assert not after_change({"chart/templates/queue.yaml": queue("maxSize: 48 # {{ .Values.note }}")})
+
+
+def test_a_kustomize_patch_and_the_base_that_it_completes_are_passed_over():
+    base = {"deploy/base/queue.yaml": queue("maxSize: 1")}
+    overlay = {
+        "deploy/prod/kustomization.yaml": "resources: [../base]\npatches: [{path: size.yaml}]\n",
+        "deploy/prod/size.yaml": queue("maxSize: 2"),
+    }
+    assert after_change(base, new=REQUIRING)
+    assert not after_change(base | overlay, new=REQUIRING)
+
+
+def test_a_fixture_counts_only_if_it_was_valid():
+    fixture = {"test/e2e/queue.yaml": queue("maxSize: 48")}
+    assert not found({CRD: NARROW, **fixture}, {CRD: NARROW})
+    assert after_change(fixture)
+
+
+def test_a_stub_crd_for_tests_does_not_judge_what_is_deployed():
+    assert not found({"test/crds/queue.yaml": NARROW, "deploy/queue.yaml": queue("maxSize: 48")})
+
+
+def test_the_nearest_crd_decides():
+    old = {"legacy/crd.yaml": WIDE, "legacy/queue.yaml": queue("maxSize: 48")}
+    assert not after_change(old)
+
+
+def test_a_bundles_examples_answer_to_its_own_crd():
+    def bundle(version, crd):
+        folder = f"operators/queue/{version}/manifests"
+        return {
+            f"{folder}/queue.clusterserviceversion.yaml": csv("maxSize: 1", "maxSize: 48"),
+            f"{folder}/crd.yaml": crd,
+        }
+
+    [finding] = found(bundle("1.0.0", WIDE) | bundle("2.0.0", NARROW), bundle("1.0.0", WIDE))
+    assert "/2.0.0/" in finding.location.path
+    assert "`alm-examples`" in finding.message
+    assert not found(bundle("1.0.0", NARROW) | bundle("2.0.0", WIDE), bundle("1.0.0", NARROW))
+
+
+def test_a_rule_that_cannot_be_evaluated_refuses_nothing():
+    crd = queue_crd("maxSize: {type: integer, x-kubernetes-validations: [{rule: RULE}]}")
+    assert found({CRD: crd.replace("RULE", "self < 9"), SAMPLE: queue("maxSize: 48")})
+    assert not found({CRD: crd.replace("RULE", "self.fromTheFuture()"), SAMPLE: queue("maxSize: 48")})

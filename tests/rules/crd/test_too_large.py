@@ -1,0 +1,38 @@
+import json
+
+import pytest
+
+from rules.crd.too_large import ANNOTATION_BYTES, annotation_bytes
+from tests.harness import review
+from tests.rules.crd.generate import as_definition, crd_for
+
+
+def crd_of(size, **annotations):
+    schema = {"type": "object", "description": "<é>\n"}
+    crd = crd_for(schema, "large.example.com")
+    crd["metadata"]["annotations"] = annotations
+    schema["description"] += "a" * (size - annotation_bytes(as_definition(crd).resource))
+    return json.dumps(crd)
+
+
+def found(head, base=None):
+    report = review({"crd.json": head}, base and {"crd.json": base})
+    return [finding for finding in report.findings if finding.rule == "crd/too-large"]
+
+
+@pytest.mark.parametrize("annotations", [{}, {"example.com/owner": "é & co"}])
+def test_the_limit_is_kubectls_to_the_byte(apiserver, annotations):
+    fits, too_large = (crd_of(size, **annotations) for size in (ANNOTATION_BYTES, ANNOTATION_BYTES + 1))
+    apply = ("apply", "--dry-run=server", "--validate=false", "-f", "-")
+    assert apiserver.kubectl(*apply, stdin=fits).returncode == 0
+    assert not found(fits)
+    [finding] = found(too_large, fits)
+    assert finding.error in apiserver.kubectl(*apply, stdin=too_large).stderr
+
+
+def test_a_crd_that_was_too_large_already_is_not_news():
+    assert not found(crd_of(300_001), crd_of(300_000))
+
+
+def test_argo_cd_can_be_told_to_apply_on_the_server():
+    assert not found(crd_of(300_000, **{"argocd.argoproj.io/sync-options": "ServerSideApply=true"}))
