@@ -52,7 +52,7 @@ def is_crd(resource: Resource) -> bool:
 
 
 def declares_webhook(resource: Resource) -> bool:
-    return dig(resource.data, "spec", "conversion", "strategy") == "Webhook"
+    return string_at(resource.data, "spec", "conversion", "strategy") == "Webhook"
 
 
 def definitions(resources: Iterable[Resource]) -> list[Definition]:

@@ -49,11 +49,13 @@ class Sample(NamedTuple):
 class Catalogue:
     """Of one snapshot. A file is parsed only when its text shows that it may matter."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, later: "Catalogue | None" = None) -> None:
+        """The old side looks for the same resources as `later`, also where it has none of their CRDs."""
         self._snapshot = snapshot
         self._touched: defaultdict[tuple[str, str], list[Definition]] = defaultdict(list)
         for definition in definitions(snapshot.resources):
             self._touched[definition.group, definition.kind].append(definition)
+        self._sought: dict[tuple[str, str], list[Definition]] = (later or self)._touched
         self._chosen: dict[tuple[tuple[str, str], str, bool], Definition | None] = {}
         self._patches: dict[str, frozenset[str]] = {}
         self.patched: set[tuple[str, str]] = set()  # Objects that a patch may complete. Filled by `samples`.
@@ -66,7 +68,7 @@ class Catalogue:
             if self._is_patch(file.path):
                 self.patched.update(resource.identity for resource in file.resources)
             else:
-                found += [s for resource in file.resources for s in _samples_in(resource) if s.type in self._touched]
+                found += [s for resource in file.resources for s in _samples_in(resource) if s.type in self._sought]
         return found
 
     def is_rendered(self, sample: Sample) -> bool:
@@ -115,7 +117,7 @@ class Catalogue:
         seen = {resource.path for resource in snapshot.resources}
         places = {
             (snapshot.repository.project(definition.resource.path), group): definition.resource.path
-            for (group, _), copies in self._touched.items()
+            for (group, _), copies in self._sought.items()
             for definition in copies
         }
         for (_, group), near in places.items():

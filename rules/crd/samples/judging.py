@@ -41,7 +41,7 @@ def findings(snapshot: Snapshot) -> Iterator[Finding]:
 
     @cache
     def earlier() -> tuple[Catalogue | None, dict[object, Sample]]:
-        old = Catalogue(snapshot.before) if snapshot.before else None
+        old = Catalogue(snapshot.before, later=catalogue) if snapshot.before else None
         return old, {key: sample for sample in (old.samples if old else ()) for key in _identities(sample)}
 
     for sample in catalogue.samples:

@@ -114,7 +114,7 @@ def _method(tree: Expr, scope: dict[str, Schema]) -> Estimate:
     if not is_macro or (tree.name not in _COST_OF_A_TURN and arguments[0].name in scope):
         return _call(tree.name, [receiver, *(_estimate(argument, scope) for argument in arguments)])
     variables = [argument.name for argument in arguments[:-1] if argument.form == "name"]
-    inner = scope | {variable: {} for variable in variables}
+    inner: dict[str, Schema] = scope | {variable: {} for variable in variables}
     if tree.name in _COST_OF_A_TURN and len(variables) == 1 and receiver.kind == "list":
         inner[variables[0]] = element_of(receiver.schema)
     steps = sum(_estimate(argument, inner).cost for argument in arguments[len(variables) :])

@@ -4,7 +4,7 @@ from rules.crd.model.definition import Definition
 from rules.crd.model.legality.decoding import decoding_faults
 from rules.crd.model.legality.fault import Fault
 from rules.crd.model.legality.meaning import meaning_faults
-from rules.crd.model.legality.nodes import schema_nodes
+from rules.crd.model.legality.nodes import Node, schema_nodes
 from rules.crd.model.legality.spec import spec_faults
 from rules.crd.model.legality.structure import structure_faults
 
@@ -19,10 +19,17 @@ def faults(definition: Definition, before: Definition | None = None) -> list[Fau
     """
     if definition.legacy:
         return list(spec_faults(definition, is_new=before is None))
-    nodes = list(schema_nodes(definition, before))
+    nodes = [node for node in schema_nodes(definition, before) if not _is_plain(node)]
     found = list(decoding_faults(definition, nodes))
     if all(fault.strict_only for fault in found):
         structural = [fault for node in nodes for fault in structure_faults(node)]
         found += spec_faults(definition, is_new=before is None)
         found += structural or [fault for node in nodes for fault in meaning_faults(node)]
     return found
+
+
+def _is_plain(node: Node) -> bool:
+    """Most nodes are a scalar with a description, in which nothing can be wrong."""
+    schema = node.schema
+    is_scalar = node.role in ("field", "item") and schema.get("type") in ("string", "integer", "number", "boolean")
+    return is_scalar and len(schema) == 1 + isinstance(schema.get("description"), str)

@@ -63,14 +63,17 @@ def schema_nodes(definition: Definition, before: Definition | None) -> Iterator[
             return
 
 
-def _changed(parent: Node, old: Any) -> Iterator[Node]:
-    yield parent
-    if _inherited(parent.schema) != _inherited(node(old)):
-        old = None
-    for steps, below in _children(parent):
-        previous = dig(old, *steps)
-        if previous != below.schema or below.role == "branch":
-            yield from _changed(below, previous)
+def _changed(root: Node, old_root: Any) -> Iterator[Node]:
+    pending = [(root, old_root)]
+    while pending:
+        parent, old = pending.pop()
+        yield parent
+        if old is not None and _inherited(parent.schema) != _inherited(node(old)):
+            old = None
+        for steps, schema in reversed(_below(parent.schema)):
+            previous = None if old is None else dig(old, *steps)
+            if previous != schema or steps[0] in JUNCTORS:
+                pending.append((_child(parent, steps, schema), previous))
 
 
 def _inherited(schema: Schema) -> list[Any]:
@@ -79,31 +82,32 @@ def _inherited(schema: Schema) -> list[Any]:
     return [schema.get("additionalProperties") is None, *map(schema.get, keywords)]
 
 
-def _children(parent: Node) -> Iterator[tuple[FieldPath, Node]]:
-    schema = parent.schema
+def _below(schema: Schema) -> list[tuple[FieldPath, Schema]]:
+    found: list[tuple[FieldPath, Schema]] = [(("properties", k), node(v)) for k, v in properties_of(schema).items()]
+    for keyword, value in schema.items():
+        if keyword in JUNCTORS:
+            found += branches(schema, keyword)
+        elif keyword in ("items", "additionalProperties") and isinstance(value, dict):
+            found.append(((keyword,), value))
+    return found
 
-    def at(steps: FieldPath, value: Schema, role: Any, **changes: Any) -> tuple[FieldPath, Node]:
-        place = {"field": (*parent.field, *steps), "path": parent.path + printed(steps), "may_name_type": False}
-        return steps, parent._replace(
-            schema=value, role="branch" if parent.role == "branch" else role, **place | changes
-        )
 
-    def copies(keyword: str) -> int | None:
-        most = number_at(schema, keyword)
-        return None if most is None or parent.most_copies is None else parent.most_copies * max(int(most), 0)
-
-    of_a_field = parent.most_copies if schema.get("additionalProperties") is None else copies("maxProperties")
-    for name, value in properties_of(schema).items():
-        meta = name if parent.role == "root" and name in META_FIELDS else parent.top_level_meta
-        yield at(("properties", name), node(value), "field", top_level_meta=meta, most_copies=of_a_field)
-    if isinstance(values := schema.get("additionalProperties"), dict):
-        yield at(("additionalProperties",), values, "field", most_copies=of_a_field)
-    if isinstance(items := schema.get("items"), dict):
-        unkeyed = parent.unkeyed_list or ("" if schema.get(LIST_TYPE) == "map" else parent.path)
-        yield at(("items",), items, "item", unkeyed_list=unkeyed, most_copies=copies("maxItems"))
-    for junctor in JUNCTORS:
-        if junctor in schema:
-            is_spelled_out = junctor == "anyOf" and schema[junctor] == _INTEGER_OR_STRING
-            is_in_place = parent.role != "branch" or parent.field[-2:] == ("allOf", 0)
-            for steps, branch in branches(schema, junctor):
-                yield at(steps, branch, "branch", may_name_type=is_spelled_out and is_in_place)
+def _child(parent: Node, steps: FieldPath, schema: Schema) -> Node:
+    keyword, above = steps[0], parent.schema
+    is_item, copies = keyword == "items", parent.most_copies
+    if copies is not None and (is_item or above.get("additionalProperties") is not None):
+        most = number_at(above, "maxItems" if is_item else "maxProperties")
+        copies = None if most is None else copies * max(int(most), 0)
+    is_meta = parent.role == "root" and steps[-1] in META_FIELDS
+    spells_out = keyword == "anyOf" and above["anyOf"] == _INTEGER_OR_STRING
+    return Node(
+        schema,
+        parent.field + steps,
+        parent.path + printed(steps),
+        parent.version,
+        role="branch" if parent.role == "branch" or keyword in JUNCTORS else "item" if is_item else "field",
+        top_level_meta=str(steps[-1]) if is_meta else parent.top_level_meta,
+        unkeyed_list=parent.unkeyed_list or (parent.path if is_item and above.get(LIST_TYPE) != "map" else ""),
+        most_copies=copies,
+        may_name_type=spells_out and (parent.role != "branch" or parent.field[-2:] == ("allOf", 0)),
+    )

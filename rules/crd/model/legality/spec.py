@@ -41,7 +41,7 @@ def _fault(field: FieldPath, complaint: str, advice: str = "", *edits: Edit) -> 
 def _name_faults(definition: Definition, is_new: bool) -> Iterator[Fault]:
     data, group = definition.resource.data, definition.group
     if group and definition.plural and definition.name != (expected := f"{definition.plural}.{group}"):
-        field = ("metadata", "name")
+        field: FieldPath = ("metadata", "name")
         complaint = invalid(definition.name, 'must be spec.names.plural+"."+spec.group')
         # To rename a CRD that exists is to delete its objects.
         edits = [Set(field, expected)] if is_new else []

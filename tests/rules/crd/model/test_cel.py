@@ -2,8 +2,11 @@
 
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from rules.crd.model import cel
 from rules.crd.model.admission import admit
@@ -219,3 +222,22 @@ for value in {{}}, {{"a": 2}}:
     print(admit({fields(a=with_rule(INTEGER, "self > 1"))}, value).verdict, "cel_expr_python" in sys.modules)
 """
     assert run_python(program) == ["accepted", "False", "accepted", "True"]
+
+
+@pytest.mark.parametrize(
+    ("platform", "machine", "python", "has_wheel"),
+    [
+        ("linux", "x86_64", "3.11", True),
+        ("linux", "aarch64", "3.14", True),
+        ("darwin", "arm64", "3.12", True),
+        ("win32", "AMD64", "3.13", True),
+        ("linux", "x86_64", "3.15", False),
+        ("linux", "s390x", "3.11", False),
+        ("win32", "ARM64", "3.11", False),
+    ],
+)
+def test_the_runtime_is_required_only_where_it_has_a_wheel(platform, machine, python, has_wheel):
+    project = tomllib.loads((Path(__file__).parents[4] / "pyproject.toml").read_text())["project"]
+    [runtime] = [Requirement(line) for line in project["dependencies"] if line.startswith("cel-expr-python")]
+    environment = {"sys_platform": platform, "platform_machine": machine, "python_version": python}
+    assert runtime.marker.evaluate(environment) is has_wheel
