@@ -2,6 +2,7 @@
 """Shows what the App would have said on the last commits of a local git clone that touch manifests."""
 
 import argparse
+import gc
 import json
 import sys
 import time
@@ -79,12 +80,15 @@ def review_commit(clone: Path, commit: Commit, config: Config | None) -> Report:
 
 
 def replay(clone: Path, commit: Commit, config: Config | None) -> dict[str, Any]:
-    started = time.perf_counter()
     report, crash = Report(), None
+    started = time.perf_counter()
+    gc.disable()  # As in a real review: the collector would scan the parsed files again and again.
     try:
         report = review_commit(clone, commit, config)
     except Exception:  # Counting these is half of the purpose.
         crash = traceback.format_exc()
+    finally:
+        gc.enable()
     return {
         "commit": commit.sha,
         "subject": commit.subject,

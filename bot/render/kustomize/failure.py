@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from bot.render.kustomize.graph import Top
-from bot.render.kustomize.patches import overlays_of
+from bot.render.kustomize.patches import patches_of
 from bot.render.kustomize.references import PLUGIN_ROLES
 from bot.render.kustomize.spot import EACH, Spot
 from rules.core.fields import string_at
@@ -43,11 +43,12 @@ def failure_of(top: Top, error: str, touched: Collection[str]) -> Failure:
         for file in sorted(files, key=lambda file: file.path not in touched):
             for duplicate in (duplicate for document in file.documents for duplicate in document.duplicates):
                 return Failure(file.location(duplicate.last[0], duplicate.last[0]), error)
-    for suspects in (_missing, _patches, _entries, _fields, _includes, _kustomizations):
-        locations = list(suspects(top, error))
-        if locations:
-            return Failure(min(locations, key=lambda location: location.path not in touched), error)
-    raise AssertionError("a build has at least one kustomization")
+    for suspects in (_missing, _patches, _entries, _fields, _includes):
+        if locations := list(suspects(top, error)):
+            break
+    else:
+        locations = [Location(member.file.path, 1, 1) for member in top.members.values()]
+    return Failure(min(locations, key=lambda location: location.path not in touched), error)
 
 
 def _missing(top: Top, error: str) -> Iterator[Location]:
@@ -60,7 +61,7 @@ def _patches(top: Top, error: str) -> Iterator[Location]:
     unmatched = re.search(r"unique target for patch (\w+)\.\S*?/(\S+)", error)
     words = set(re.findall(r"""/[^\s"']*[^\s"':]""", error))
     for member in top.members.values():
-        early, late = overlays_of(member)
+        early, late = patches_of(member)
         for body, target in (*early, *late):
             name = body.child("metadata").child("name")
             is_named = unmatched and unmatched[1] == body.string("kind") and unmatched[2].startswith(f"{name.value}.")
@@ -102,11 +103,6 @@ def _includes(top: Top, error: str) -> Iterator[Location]:
             # Of two entries that bring the same object, the second is refused.
             yield from (entry.spot.location for entry in reversed(found))
             return
-
-
-def _kustomizations(top: Top, error: str) -> Iterator[Location]:
-    for member in top.members.values():
-        yield Location(member.file.path, 1, 1)
 
 
 def _innermost(top: Top, error: str) -> Spot:

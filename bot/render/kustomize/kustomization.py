@@ -16,9 +16,8 @@ from bot.render.kustomize.references import (
 )
 from bot.render.kustomize.spot import EACH, Spot, documents_of
 from bot.trees.workspace import Workspace
-from rules.core.document import Document
 from rules.core.fields import string_at
-from rules.core.source import SourceFile, Written
+from rules.core.source import SourceFile
 
 _CHART_FIELDS = ("helmCharts", "helmChartInflationGenerator")
 _LISTING_FIELDS = {"apiVersion", "kind", "metadata", "resources"}
@@ -37,8 +36,8 @@ class Kustomization:
         self.folder = folder
         self.paths = kustomization_paths(workspace, folder)  # kustomize refuses a folder with more than one.
         self.file = workspace.file(self.paths[0]) or SourceFile(self.paths[0], "")
-        empty = Spot(Written(self.file, Document(None, 0, 0, [])), (), None, self.file)
-        self.root = next(iter(documents_of(self.file)), empty)
+        # A file that is empty or does not parse stands as an empty mapping.
+        self.root = (documents_of(self.file) or documents_of(SourceFile(self.file.path, "{}")))[0]
         self.is_component = self.root.string("kind") == "Component"
         self.namespace, self.prefix, self.suffix = map(self.root.string, ("namespace", "namePrefix", "nameSuffix"))
         self.references = list(references_in(self.root, KUSTOMIZATION_FIELDS, folder, workspace))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from bot.render.kustomize.graph import Top
 from bot.render.kustomize.kustomization import Kustomization
-from bot.render.kustomize.patches import Overlays, overlays_of
+from bot.render.kustomize.patches import Patches, patches_of
 from bot.render.kustomize.spot import EACH, Spot
 from rules.core.resource import Resource
 from rules.core.source import SourceFile
@@ -45,14 +45,14 @@ def renamed(kind: str, name: str, layer: Kustomization) -> str:
 class Layout:
     def __init__(self, top: Top) -> None:
         self.top = top
-        self._overlays: dict[str, Overlays] = {}
+        self._patches: dict[str, Patches] = {}
         self._steps = 0
         self.placed = self._place(top.kustomization, [], ())
 
-    def overlays(self, layer: Kustomization) -> Overlays:
-        if layer.folder not in self._overlays:
-            self._overlays[layer.folder] = overlays_of(layer)
-        return self._overlays[layer.folder]
+    def patches(self, layer: Kustomization) -> Patches:
+        if layer.folder not in self._patches:
+            self._patches[layer.folder] = patches_of(layer)
+        return self._patches[layer.folder]
 
     @cached_property
     def accounts(self) -> set[tuple[str, str]]:

@@ -6,8 +6,9 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from bot.render.kustomize.kustomization import Kustomization
 from bot.render.kustomize.layout import Layout, Placed
-from bot.render.kustomize.patches import selects
+from bot.render.kustomize.patches import Candidate, selects
 from bot.render.kustomize.replay import Replayed, replay
 from bot.render.kustomize.spot import EACH, Spot, documents_of
 from bot.render.kustomize.traced import MERGE_KEYS, Traced, identity
@@ -75,17 +76,9 @@ class Overlaid:
             return None
         candidate = self._replayed.candidate
         for layer in reversed(self._placed.layers):
-            listed = (layer.workspace.file(reference.target) for reference in layer.targets("data"))
-            documents = [
-                document for file in listed if file and "fieldPath" in file.text for document in documents_of(file)
-            ]
-            replacements = [*layer.root.select("replacements", EACH), *documents]
-            replacements += [entry for document in documents for entry in document.select(EACH)]
-            for target in (spot for entry in replacements for spot in entry.select("targets", EACH)):
-                if any(selects(selector, candidate) for selector in target.select("select")):
-                    for path in target.strings("fieldPaths", EACH):
-                        if path.value.rstrip("]").endswith(str(field[-1])):
-                            return path
+            for path in _replaced_paths(layer, candidate):
+                if path.value.rstrip("]").endswith(str(field[-1])):
+                    return path
             for entry in layer.root.select("images", EACH) if field[-1] == "image" else ():
                 if _repository(str(value)) == (entry.string("newName") or entry.string("name")):
                     return entry
@@ -93,6 +86,17 @@ class Overlaid:
                 if entry.string("name") in candidate.names:
                     return entry
         return None
+
+
+def _replaced_paths(layer: Kustomization, candidate: Candidate) -> Iterator[Spot]:
+    """The `fieldPaths` that replacements write in an object. A file may hold one replacement or a list."""
+    replacements = list(layer.root.select("replacements", EACH))
+    for file in layer.workspace.files(reference.target for reference in layer.targets("data")):
+        for document in documents_of(file) if "fieldPaths" in file.text else ():
+            replacements += [document, *document.select(EACH)]
+    for target in (spot for replacement in replacements for spot in replacement.select("targets", EACH)):
+        if any(selects(selector, candidate) for selector in target.select("select")):
+            yield from target.strings("fieldPaths", EACH)
 
 
 def _repository(image: str) -> str:
@@ -121,11 +125,8 @@ def _plans(edit: Edit, found: _Found) -> Iterator[Plan]:
     elif cause := found.deleted_by:
         # Undoing the deletion may bring back what is wanted.
         yield [(cause.origin, Remove(cause.field))]
-        if cause.value is None:
-            value = (
-                apply_edits(None, [edit._replace(field=rest[1:])]) if all(isinstance(s, str) for s in rest) else None
-            )
-            yield [(cause.origin, Set(cause.field, value))]
+        if cause.value is None and all(isinstance(step, str) for step in rest):
+            yield [(cause.origin, Set(cause.field, apply_edits(None, [edit._replace(field=rest[1:])])))]
     elif not node.is_setting:
         for spot in (node.spot, *(node.merged[-1:] if rest else ())):
             yield [(spot.origin, edit._replace(field=(*spot.field, *rest)))]

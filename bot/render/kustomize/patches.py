@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from bot.render.kustomize.kustomization import Kustomization
 from bot.render.kustomize.references import is_inline
 from bot.render.kustomize.spot import EACH, Spot, documents_of
-from rules.core.fields import FieldPath, mapping_at, string_at
-from rules.core.resource import Origin
+from rules.core.fields import mapping_at, string_at
+from rules.crd.model.patterns import matches
 
 
 class Candidate(NamedTuple):
@@ -22,7 +21,7 @@ class Candidate(NamedTuple):
     metadata: Any
 
 
-class Overlay(NamedTuple):
+class PatchDocument(NamedTuple):
     """One document of a patch: a mapping to merge, or a list of JSON patch operations."""
 
     body: Spot
@@ -40,38 +39,38 @@ class Overlay(NamedTuple):
         )
 
 
-class Overlays(NamedTuple):
+class Patches(NamedTuple):
     """In the order in which kustomize applies them."""
 
-    early: list[Overlay]  # Before the namespace and names change.
-    late: list[Overlay]
+    early: list[PatchDocument]  # Before the namespace and names change.
+    late: list[PatchDocument]
 
 
-def overlays_of(kustomization: Kustomization) -> Overlays:
+def patches_of(kustomization: Kustomization) -> Patches:
     files = {(id(entry.spot.origin), entry.spot.field): entry.target for entry in kustomization.targets("patch")}
 
-    def bodies(origin: Origin, field: FieldPath) -> list[Spot]:
-        file = kustomization.workspace.file(files.get((id(origin), field), ""))
+    def bodies(path: Spot) -> list[Spot]:
+        file = kustomization.workspace.file(files.get((id(path.origin), path.field), ""))
         return documents_of(file) if file else []
 
-    def listed(entries: list[Spot]) -> Iterator[Overlay]:
+    def listed(entries: list[Spot]) -> Iterator[PatchDocument]:
         for entry in entries:
-            for body in entry.embedded() if is_inline(entry.value) else bodies(entry.origin, entry.field):
-                yield Overlay(body, None)
+            for body in entry.embedded() if is_inline(entry.value) else bodies(entry):
+                yield PatchDocument(body, None)
 
-    def targeted(entry: Spot) -> Iterator[Overlay]:
+    def targeted(entry: Spot) -> Iterator[PatchDocument]:
         target = next((spot for spot in entry.select("target") if spot.value is not None), None)
-        found = [body for path in entry.strings("path") for body in bodies(path.origin, path.field)]
+        found = [body for path in entry.strings("path") for body in bodies(path)]
         found += [body for key in ("patch", "jsonOp") for text in entry.strings(key) for body in text.embedded()]
-        return (Overlay(body, target) for body in found)
+        return (PatchDocument(body, target) for body in found)
 
     root = kustomization.root
     early = list(listed(root.strings("patchesStrategicMerge", EACH)))
-    early += [overlay for entry in root.select("patches", EACH) for overlay in targeted(entry)]
-    late = [overlay for entry in root.select("patchesJson6902", EACH) for overlay in targeted(entry)]
+    early += [patch for entry in root.select("patches", EACH) for patch in targeted(entry)]
+    late = [patch for entry in root.select("patchesJson6902", EACH) for patch in targeted(entry)]
     for _, builtin in kustomization.builtins:
         late += [*targeted(builtin), *listed(builtin.strings("paths", EACH) + builtin.strings("patches"))]
-    return Overlays(early, late)
+    return Patches(early, late)
 
 
 def selects(selector: Spot, candidate: Candidate) -> bool:
@@ -92,21 +91,7 @@ def _matches(pattern: str, texts: Collection[str]) -> bool:
         return True
     if re.fullmatch(r"[\w.:-]+", pattern):
         return False
-    compiled = _compiled(pattern)
-    return compiled is not None and any(compiled.fullmatch(text) for text in texts)
-
-
-@lru_cache(maxsize=256)
-def _compiled(pattern: str) -> Any:
-    """With Go's syntax, and in linear time: the pattern is a stranger's."""
-    import re2
-
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        return re2.compile(pattern, options)
-    except re2.error:
-        return None
+    return any(matches(f"^(?:{pattern})$", text) for text in texts)
 
 
 def _satisfies(selector: str, labels: dict[str, Any]) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bot.render.kustomize.kustomization import Kustomization
 from bot.render.kustomize.layout import Layout, Placed, renamed
-from bot.render.kustomize.patches import Candidate, Overlay
+from bot.render.kustomize.patches import Candidate, PatchDocument
 from bot.render.kustomize.spot import EACH, Spot
 from bot.render.kustomize.traced import Traced, merge, operate
 from rules.core.fields import mapping_at
@@ -32,10 +32,10 @@ def replay(placed: Placed, layout: Layout) -> Replayed:
     """Names keep their written form, so that references between objects still hold."""
     replayer = _Replayer(placed)
     for layer in placed.layers:
-        overlays = layout.overlays(layer)
-        replayer.patch(overlays.early)
+        patches = layout.patches(layer)
+        replayer.patch(patches.early)
         replayer.transform(layer, layout)
-        replayer.patch(overlays.late)
+        replayer.patch(patches.late)
     return Replayed(replayer.root, replayer.candidate, replayer.is_deleted)
 
 
@@ -55,12 +55,12 @@ class _Replayer:
         namespaces = [*self._namespaces, self.root.string("metadata", "namespace")]
         return Candidate(self._written.api_version, self._written.kind, names, namespaces, metadata and metadata.value)
 
-    def patch(self, overlays: Iterable[Overlay]) -> None:
+    def patch(self, patches: Iterable[PatchDocument]) -> None:
         candidate = self.candidate
-        for overlay in overlays:
-            if not overlay.applies_to(candidate):
+        for patch in patches:
+            if not patch.applies_to(candidate):
                 continue
-            body = overlay.body
+            body = patch.body
             if isinstance(body.value, dict):
                 self.is_deleted |= body.value.get("$patch") == "delete"
                 merge(self.root, _without_identity(body), by_key=self._is_built_in)
