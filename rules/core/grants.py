@@ -50,6 +50,18 @@ class PolicyRule(NamedTuple):
         return (*self.field, key, values.index(value)) if value in values else (*self.field, key)
 
 
+class RuleIndex:
+    def __init__(self, rules: Iterable[PolicyRule]) -> None:
+        self._by_resource: dict[str, list[PolicyRule]] = defaultdict(list)
+        for rule in rules:
+            for resource in set(rule.resources):
+                self._by_resource[resource].append(rule)
+
+    def allowing(self, verb: str, group: str, resource: str, name: str = "") -> PolicyRule | None:
+        candidates = (rule for spelling in _spellings(resource) for rule in self._by_resource.get(spelling, ()))
+        return next((rule for rule in candidates if rule.allows(verb, group, resource, name)), None)
+
+
 class Role:
     """A Role, a ClusterRole or one entry of a CSV's permissions. `field` is the path of its list of rules."""
 
@@ -65,16 +77,11 @@ class Role:
 
     def allowing(self, verb: str, group: str, resource: str, name: str = "") -> PolicyRule | None:
         """A rule that allows the request."""
-        candidates = (rule for spelling in _spellings(resource) for rule in self._by_resource.get(spelling, ()))
-        return next((rule for rule in candidates if rule.allows(verb, group, resource, name)), None)
+        return self._index.allowing(verb, group, resource, name)
 
     @cached_property
-    def _by_resource(self) -> dict[str, list[PolicyRule]]:
-        index = defaultdict(list)
-        for rule in self.rules:
-            for resource in rule.resources:
-                index[resource].append(rule)
-        return index
+    def _index(self) -> RuleIndex:
+        return RuleIndex(self.rules)
 
 
 class Subject(NamedTuple):

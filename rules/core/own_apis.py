@@ -12,7 +12,9 @@ from rules.core.source import SourceFile
 
 _CRD = "CustomResourceDefinition"
 # Copies of other projects' CRDs are kept in these.
-_BORROWED = frozenset(("vendor", "third_party", "third-party", "node_modules", "test", "tests", "testdata", "hack"))
+_BORROWED = frozenset(
+    ("vendor", "third_party", "third-party", "node_modules", "test", "tests", "testdata", "hack", "external")
+)
 
 
 class OwnApis:

@@ -36,31 +36,31 @@ def bindings(snapshot: Snapshot) -> Iterator[tuple[Unit, Binding]]:
 
 
 def earlier(snapshot: Snapshot, unit: Unit, resource: Resource) -> list[Resource]:
-    """The old roles, bindings or CSVs that this one may be: those of its unit, or else those that left theirs."""
+    """What a role, binding or CSV was before: those in its place, or else one of its name that has left its own."""
     if snapshot.before is None:
         return []
-    old = snapshot.before.shared(_by_identity).get(resource.identity, {})
-    if unit.key in old:
-        return old[unit.key]
-    return snapshot.shared(_departed).get(resource.identity, [])
+    if in_place := snapshot.before.shared(_by_place).get((resource.identity, resource.namespace, unit.key)):
+        return in_place
+    departed = snapshot.shared(_departed).get(resource.identity, {})
+    return departed.get(resource.namespace) or next(iter(departed.values()), [])
 
 
-def _by_identity(snapshot: Snapshot) -> dict[Identity, dict[UnitKey, list[Resource]]]:
-    index: dict[Identity, dict[UnitKey, list[Resource]]] = defaultdict(dict)
+def _by_place(snapshot: Snapshot) -> dict[tuple[Identity, str, UnitKey], list[Resource]]:
+    places = defaultdict(list)
     for unit in snapshot.units:
         for resource in unit.resources:
             if resource.kind in GRANT_KINDS:
-                index[resource.identity].setdefault(unit.key, []).append(resource)
-    return index
+                places[resource.identity, resource.namespace, unit.key].append(resource)
+    return places
 
 
-def _departed(snapshot: Snapshot) -> dict[Identity, list[Resource]]:
-    new = snapshot.shared(_by_identity)
-    old = snapshot.before.shared(_by_identity) if snapshot.before else {}
-    return {
-        identity: [r for key, resources in by_unit.items() if key not in new.get(identity, ()) for r in resources]
-        for identity, by_unit in old.items()
-    }
+def _departed(snapshot: Snapshot) -> dict[Identity, dict[str, list[Resource]]]:
+    departed: dict[Identity, dict[str, list[Resource]]] = defaultdict(dict)
+    for place, resources in (snapshot.before.shared(_by_place) if snapshot.before else {}).items():
+        if place not in snapshot.shared(_by_place):
+            identity, namespace, _ = place
+            departed[identity].setdefault(namespace, resources)
+    return departed
 
 
 def account_of(role: Role) -> str:

@@ -19,6 +19,11 @@ class BoundSubject(NamedTuple):
     key: str
     replaced: Binding | None  # The binding before the change, if it had another role.
 
+    @property
+    def topic(self) -> str:
+        """Not the subject's name: a generated copy has it with a prefix."""
+        return f"{self.binding.resource.kind} of a {self.subject.kind}"
+
 
 def subjects_bound_to(snapshot: Snapshot, cluster_role: str) -> Iterator[BoundSubject]:
     accounts_of = cache(_kustomized_accounts)

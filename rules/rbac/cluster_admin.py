@@ -34,6 +34,7 @@ def cluster_admin(snapshot: Snapshot) -> Iterator[Finding]:
             advice=_advice(snapshot, bound),
             key=bound.key,
             batch=CLUSTER_ADMIN,
+            topic=bound.topic,
         )
 
 

@@ -1,4 +1,5 @@
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from rules.core.edits import Add
@@ -11,7 +12,7 @@ from rules.core.registry import Example, rule
 from rules.core.resource import Unit
 from rules.core.snapshot import Snapshot
 from rules.rbac import examples
-from rules.rbac.access import account_of, grants_by_unit, role_name
+from rules.rbac.access import UnitKey, account_of, grants_by_unit, role_name
 from rules.rbac.cluster_admin import CLUSTER_ADMIN
 from rules.rbac.owners import Api, Pool
 
@@ -55,31 +56,36 @@ not check, so tests on kind pass.""",
     ],
 )
 def missing_finalizers(snapshot: Snapshot) -> Iterator[Finding]:
-    for unit, pools in snapshot.shared(_pools).items():
+    old_pools = snapshot.before.shared(_pools) if snapshot.before else {}
+    for unit in snapshot.shared(grants_by_unit):
+        pools = snapshot.shared(_pools)[unit.key]
+        olds = old_pools.get(unit.key, {})
         reported = set()
-        for pool in pools:
-            for lack in (*_taken_away(snapshot, unit, pool), *_never_granted(snapshot, unit, pool)):
+        for pool, old in dict.fromkeys((pool, olds.get(holder)) for holder, pool in pools.items()):
+            taken_away = _taken_away(snapshot, unit, pool, old) if old else ()
+            for lack in (*taken_away, *_never_granted(snapshot, unit, pool)):
                 if (lack.owner, lack.role) not in reported:
                     reported.add((lack.owner, lack.role))
                     yield _finding(snapshot, pool, lack)
 
 
-def _pools(snapshot: Snapshot) -> dict[Unit, list[Pool]]:
-    return {unit: list(map(Pool, _held_together(grants))) for unit, grants in snapshot.shared(grants_by_unit).items()}
+def _pools(snapshot: Snapshot) -> dict[UnitKey, dict[Hashable, Pool]]:
+    shared_pool = cache(Pool)
+    return {
+        unit.key: {holder: shared_pool(roles) for holder, roles in _held_together(grants)}
+        for unit, grants in snapshot.shared(grants_by_unit).items()
+    }
 
 
-def _held_together(grants: Grants) -> list[tuple[Role, ...]]:
+def _held_together(grants: Grants) -> Iterator[tuple[Hashable, tuple[Role, ...]]]:
     """The roles of each account, and by itself each role that is bound to nobody and not meant for people."""
-    pools = [
-        tuple(grants.roles_of(account))
-        for account in grants.accounts
-        if not any(binding.role_name == CLUSTER_ADMIN for binding in grants.bindings_of(account))
-    ]
+    for account in grants.accounts:
+        if not any(binding.role_name == CLUSTER_ADMIN for binding in grants.bindings_of(account)):
+            yield account, tuple(grants.roles_of(account))
     bound = {role for binding in grants.bindings for role in grants.roles_bound_by(binding)}
-    alone = [
-        (role,) for role in grants.roles if role not in bound and not account_of(role) and not _is_for_people(role)
-    ]
-    return list(dict.fromkeys(pools + alone))
+    for role in grants.roles:
+        if role not in bound and not account_of(role) and not _is_for_people(role):
+            yield (role.resource.path, role.resource.namespace, role.resource.identity), (role,)
 
 
 def _is_for_people(role: Role) -> bool:
@@ -93,12 +99,7 @@ def _never_granted(snapshot: Snapshot, unit: Unit, pool: Pool) -> Iterator[_Lack
             yield _Lack(owner, role, policy)
 
 
-def _taken_away(snapshot: Snapshot, unit: Unit, pool: Pool) -> Iterator[_Lack]:
-    if snapshot.before is None:
-        return
-    old_pools = snapshot.before.shared(_pools_by_role)
-    olds = dict.fromkeys(old for role in pool.roles if (old := old_pools.get(_role_key(unit, role))))
-    before = Pool([role for old in olds for role in old.roles])
+def _taken_away(snapshot: Snapshot, unit: Unit, pool: Pool, before: Pool) -> Iterator[_Lack]:
     is_moved = any(pool.may_own(api) and not before.may_own(api) for api in pool.named)
     for owner in pool.named:
         had = before.allowing(["update"], owner.group, owner.finalizers)
@@ -111,15 +112,6 @@ def _taken_away(snapshot: Snapshot, unit: Unit, pool: Pool) -> Iterator[_Lack]:
             # If it creates the resource too, the grant may have been the useless one on the child.
             is_child = pool.allowing(["create"], *owner) is not None
             yield _Lack(owner, *reads, was_granted=True, severity="notice" if is_child else None)
-
-
-def _pools_by_role(snapshot: Snapshot) -> dict[object, Pool]:
-    by_unit = snapshot.shared(_pools)
-    return {_role_key(unit, role): pool for unit, pools in by_unit.items() for pool in pools for role in pool.roles}
-
-
-def _role_key(unit: Unit, role: Role) -> object:
-    return unit.key, role.resource.identity, role.resource.namespace, account_of(role)
 
 
 def _is_defined(snapshot: Snapshot, unit: Unit, role: Role, api: Api) -> bool:
@@ -138,8 +130,9 @@ def _finding(snapshot: Snapshot, pool: Pool, lack: _Lack) -> Finding:
     return Finding(
         role.resource,
         policy.entry("resources", owner.plural if lack.was_granted else f"{owner.plural}/status"),
-        f"{role_name(role)} {'loses' if lack.was_granted else 'lacks'} `update` on {code(owner.finalizers)}. Without it, "
-        f"OpenShift refuses every object that the controller creates with one of the {code(owner.plural)} as its owner.",
+        f"{role_name(role)} {'loses' if lack.was_granted else 'lacks'} `update` on {code(owner.finalizers)}. "
+        "Without it, OpenShift refuses every object that the controller creates with one of the "
+        f"{code(owner.plural)} as its owner.",
         error=REFUSAL,
         advice=advice,
         severity=lack.severity,

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice, product
 from typing import NamedTuple
 
 from rules.core.finding import code
-from rules.core.grants import PolicyRule, Role
+from rules.core.grants import PolicyRule, Role, RuleIndex
 
+MOST_COMBINATIONS = 5_000  # In one rule. Real ones have hundreds, while three long lists have billions.
 _BOOKKEEPING = ("events", "leases")
 
 
@@ -19,23 +21,29 @@ class Api(NamedTuple):
         return f"{self.plural}/finalizers"
 
 
+def combinations(*lists: Iterable[str]) -> Iterator[tuple[str, ...]]:
+    return islice(product(*(sorted(set(entries)) for entries in lists)), MOST_COMBINATIONS)
+
+
 class Pool:
     """The roles that one account holds."""
 
     def __init__(self, roles: Sequence[Role]) -> None:
         self.roles = roles
+        self._index = RuleIndex(rule for role in roles for rule in role.rules)
+        self._roles = {(role.resource, role.field): role for role in roles}
 
     def allowing(self, verbs: Iterable[str], group: str, resource: str) -> tuple[Role, PolicyRule] | None:
-        found = ((role, role.allowing(verb, group, resource)) for verb in verbs for role in self.roles)
-        return next(((role, rule) for role, rule in found if rule), None)
+        rule = next(filter(None, (self._index.allowing(verb, group, resource) for verb in verbs)), None)
+        return rule and (self._roles[rule.resource, rule.field[:-1]], rule)
 
     def may_own(self, api: Api) -> bool:
         return self.allowing(["update"], api.group, api.finalizers) is not None
 
     def creates_other_than(self, api: Api) -> Api | None:
         """Something that it creates, by preference of another group, which is likelier to be a child."""
-        others = [created for created in self._created if created != api]
-        return next((created for created in others if created.group != api.group), others[0] if others else None)
+        others = (created for created in self._created if created.group != api.group)
+        return next(others, None) or next((created for created in self._created if created != api), None)
 
     def controlled(self) -> Iterator[tuple[Api, Role, PolicyRule]]:
         """What it writes the status of, with the rule that says so."""
@@ -50,8 +58,7 @@ class Pool:
             Api(group, resource.partition("/")[0])
             for role in self.roles
             for rule in role.rules
-            for group in rule.groups
-            for resource in rule.resources
+            for group, resource in combinations(rule.groups, rule.resources)
         )
         return [api for api in dict.fromkeys(apis) if "*" not in api]
 
@@ -69,9 +76,9 @@ class Pool:
 def _created_by(role: Role) -> Iterator[Api]:
     for rule in role.rules:
         if ("create" in rule.verbs or "*" in rule.verbs) and not rule.names:
-            for plural in rule.resources:
+            for group, plural in combinations(rule.groups, rule.resources):
                 if "/" not in plural and plural not in _BOOKKEEPING and not plural.endswith("reviews"):
-                    yield from (Api(group, plural) for group in rule.groups)
+                    yield Api(group, plural)
 
 
 def _elects_leader(role: Role) -> bool:

@@ -48,7 +48,9 @@ def privileged_scc(snapshot: Snapshot) -> Iterator[Finding]:
         message = f"{named(bound.binding.resource)} gives {subject_name(bound.subject)} {_EFFECT}"
         if (bound.subject.kind, bound.subject.name) == ("ServiceAccount", "default"):
             message += " Every pod in the namespace that names no account gets it."
-        yield Finding(bound.binding.resource, bound.field, message, advice=_ADVICE, key=bound.key, batch=_BATCH)
+        yield Finding(
+            bound.binding.resource, bound.field, message, advice=_ADVICE, key=bound.key, batch=_BATCH, topic=bound.topic
+        )
     for resource in snapshot.resources:
         yield from _in_rules(resource)
         if (resource.kind, resource.name) == ("SecurityContextConstraints", "privileged"):

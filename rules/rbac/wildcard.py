@@ -10,7 +10,7 @@ from rules.core.resource import Resource, Unit
 from rules.core.snapshot import Snapshot
 from rules.rbac import examples
 from rules.rbac.access import GOOD_PRACTICES, account_of, earlier, role_name
-from rules.rbac.owners import narrow_grant
+from rules.rbac.owners import MOST_COMBINATIONS, combinations, narrow_grant
 from rules.rbac.privileged_scc import SCC_GROUP, grants_privileged
 
 _LISTED = 4
@@ -31,9 +31,10 @@ _LISTS = ("resources", "apiGroups", "verbs")  # In the order of `Grant`, which i
     "rbac/wildcard",
     "warning",
     summary="A rule has `*` as a group, resource or verb.",
-    what="""\
+    what=f"""\
 Reports a wildcard in a role or in a CSV's permissions that allows something the role did not allow before. Wildcards
-within a group whose CRDs the repository defines are left alone, and so are entries such as `*/finalizers`.""",
+within a group whose CRDs the repository defines are left alone, and so are entries such as `*/finalizers`.
+Of one rule, the first {MOST_COMBINATIONS:,} combinations of group, resource and verb are compared.""",
     why="""\
 A wildcard also grants what nobody thought of: Secrets, `pods/exec`, the verbs `escalate` and `impersonate`, and kinds
 that are installed later. There is no fix, because the manifests do not say what is in use.""",
@@ -87,8 +88,9 @@ def _has_wildcard(policy: PolicyRule) -> bool:
 def _wildcards(policy: PolicyRule) -> list[Grant]:
     if not _has_wildcard(policy):
         return []
-    resources = (resource for resource in policy.resources if not resource.startswith("*/"))
-    return sorted({Grant(*parts) for parts in product(resources, policy.groups, policy.verbs) if "*" in parts})
+    resources = [resource for resource in policy.resources if not resource.startswith("*/")]
+    lists = [["*"] if "*" in entries else entries for entries in (resources, policy.groups, policy.verbs)]
+    return [Grant(*parts) for parts in combinations(*lists)]
 
 
 def _covering(grant: Grant) -> Iterator[Grant]:

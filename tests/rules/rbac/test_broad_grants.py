@@ -76,6 +76,21 @@ def test_a_change_to_cluster_admin_is_told_once_and_names_the_narrow_grant():
     assert "cannot change roleRef" in finding.advice
 
 
+def test_a_binding_and_its_generated_copy_are_one_comment():
+    require("kustomize")
+    source = binding("cluster-admin", subject("worker", "system"), name="worker")
+    copy = binding("cluster-admin", subject("cache-worker", "cache-system"), name="cache-worker")
+    [comment] = review({**project(worker=source), **bundle(worker=copy)}, {**project(), **bundle()}).comments
+
+    assert [finding.location.path for finding in comment.copies] == ["bundle/manifests/worker.yaml"]
+
+
+def test_a_rule_with_billions_of_combinations_is_reviewed():
+    names = [f"n{index}.example.com" for index in range(2_000)]
+
+    assert len(found("rbac/", deploy(role({"apiGroups": names, "resources": names, "verbs": [*names, "*"]})))) == 1
+
+
 def test_a_new_prefix_makes_no_new_subject():
     require("kustomize")
     base = project(binding=binding("cluster-admin", subject(namespace="system")))

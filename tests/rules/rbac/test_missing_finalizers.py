@@ -152,6 +152,14 @@ def test_tells_a_lost_grant_from_a_tidy_up(old, new, severities):
     assert [finding.severity for finding in findings] == severities
 
 
+def test_an_account_does_not_lose_what_only_another_had():
+    def tree(*more):
+        shared = binding("shared", subject("reader"), subject(), name="shared")
+        return deploy(role(READ, CREATE, name="shared"), shared, role(GRANT, *more), binding())
+
+    assert found(RULE, tree(allow("get", "pods", "")), tree()) == []
+
+
 def test_a_generated_role_and_its_copy_in_the_csv_are_one_comment_with_the_marker():
     require("kustomize")
 
