@@ -6,20 +6,12 @@ from collections.abc import Collection, Iterable
 
 from bot.render.kustomize.graph import folders_above
 from bot.trees.workspace import Workspace, has_manifest_suffix
-from rules.core.fields import dig, list_at, mapping_at, string_at
+from rules.core.fields import dig, list_at
+from rules.core.pods import pods_in
 from rules.core.resource import Resource
 
 _WITH_SELECTOR = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")
-_POD_SPECS = {
-    **dict.fromkeys((*_WITH_SELECTOR, "Job", "DeploymentConfig", "Rollout"), ("spec", "template", "spec")),
-    "CronJob": ("spec", "jobTemplate", "spec", "template", "spec"),
-    "Pod": ("spec",),
-}
 _NAMED_AS_PATCH = re.compile(r"(?i)(^|/)patches/[^/]*$|(^|[/_.-])patch\.\w+$|(^|/)patch[_.-][^/]*$")
-
-
-def is_workload(resource: Resource) -> bool:
-    return resource.kind in _POD_SPECS
 
 
 def fragments_among(paths: Iterable[str], folders: Collection[str], workspace: Workspace) -> set[str]:
@@ -49,10 +41,8 @@ def _is_fragment(resource: Resource) -> bool:
         return not (dig(data, "spec", "group") and dig(data, "spec", "names"))
     if resource.kind == "ClusterServiceVersion":
         return not list_at(data, "spec", "install", "spec", "deployments")
-    if is_workload(resource):
-        # Before apps/v1, a selector was optional.
-        if resource.kind in _WITH_SELECTOR and resource.api_version == "apps/v1":
-            return not dig(data, "spec", "selector")
-        containers = list_at(mapping_at(data, *_POD_SPECS[resource.kind]), "containers")
-        return not containers or not all(string_at(container, "image") for container in containers)
+    if resource.kind in _WITH_SELECTOR and resource.api_version == "apps/v1":  # Before, a selector was optional.
+        return not dig(data, "spec", "selector")
+    if pods := [pod for pod in pods_in(resource) if not pod.guessed]:
+        return not all(pod.containers and all(container.image for container in pod.containers) for pod in pods)
     return bool(_NAMED_AS_PATCH.search(resource.path))

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from bot.render.kustomize.build import Build, build_all
 from bot.render.kustomize.failure import failure_of, malformed, yaml_inputs
-from bot.render.kustomize.fragments import is_workload
 from bot.render.kustomize.graph import Top
 from bot.render.kustomize.layout import Layout, TooEntangled
 from bot.render.kustomize.references import Reference
@@ -15,6 +14,7 @@ from bot.review.result import Skipped
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Cache
 from rules.core.finding import code
+from rules.core.pods import pods_in
 from rules.core.resource import Failure, Unit
 
 _REFUSALS = {
@@ -103,8 +103,8 @@ def _result(top: Top, attempt: _Attempt, touched: Collection[str]) -> Result:
 
 def _withhold_workloads(unit: Unit, cause: Reference, touched: Collection[str]) -> Iterator[Skipped]:
     """A patch that was not applied may supply just what a pod seems to lack."""
-    paths = {resource.path for resource in unit.resources if is_workload(resource)}
-    unit.resources = [resource for resource in unit.resources if not is_workload(resource)]
+    paths = {resource.path for resource in unit.resources if any(pods_in(resource))}
+    unit.resources = [resource for resource in unit.resources if not any(pods_in(resource))]
     for path in sorted(paths.intersection(touched)):
         yield Skipped(path, f"its workloads are not reviewed, because {_refusal(cause)}")
 
