@@ -33,8 +33,10 @@ $(BIN)/pip:
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) .
+	@$(BIN)/python -m compileall -q bot rules
 	@touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[dev]'
+	@$(BIN)/python -m compileall -q bot rules
 	@touch $@ .venv/installed

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from bot.trees.tree import Entry, Tree, Unreadable
-from rules.core.source import SourceFile
+from rules.core.source import BIG_FILE, SourceFile
 
 MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 _MOST_LINKS_IN_A_ROW = 8
@@ -23,6 +23,7 @@ class Cache:
     def __init__(self) -> None:
         self.contents: dict[str, bytes | Unreadable] = {}
         self.files: dict[tuple[str, str], SourceFile] = {}
+        self.big_files: dict[str, list[SourceFile]] = {}  # By name: versions and copies of one another.
         self.renders: dict[Any, Any] = {}  # For renderers, keyed by the content ids of what they read.
 
 
@@ -73,7 +74,10 @@ class Workspace:
             if isinstance(content, bytes):
                 key = path, self.entries[path].id
                 if key not in self.cache.files:
-                    self.cache.files[key] = SourceFile(path, content.decode(errors="replace"))
+                    namesakes = self.cache.big_files.setdefault(posixpath.basename(path), [])
+                    self.cache.files[key] = SourceFile(path, content.decode(errors="replace"), namesakes)
+                    if len(content) >= BIG_FILE:
+                        namesakes.append(self.cache.files[key])
                 found.append(self.cache.files[key])
         return found
 

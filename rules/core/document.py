@@ -1,7 +1,7 @@
 """Reads YAML and JSON as kubectl does, into dicts and lists that remember where they were written."""
 
 import re
-from functools import lru_cache
+from copy import copy
 from typing import Any, NamedTuple
 
 import yaml
@@ -60,6 +60,19 @@ class Document(NamedTuple):
     start: int  # From its `---`, if it has one.
     end: int
     duplicates: list[Duplicate]
+    has_anchors: bool = False
+
+    def child(self, node: Map | Seq, step: Any) -> Any:
+        """A value whose offsets hold in this document, even if it was borrowed from another by `reparse`."""
+        value = node[step]
+        if self.has_anchors or not isinstance(value, Map | Seq) or not (shift := node.spans[step][1] - value.start):
+            return value
+        moved = copy(value)
+        moved.start, moved.end = value.start + shift, value.end + shift
+        spans = value.spans.items() if isinstance(value, Map) else enumerate(value.spans)
+        shifted = {step: (entry + shift, start + shift, end + shift) for step, (entry, start, end) in spans}
+        moved.spans = shifted if isinstance(value, Map) else list(shifted.values())  # type: ignore[assignment]
+        return moved
 
     def span(self, field: FieldPath) -> tuple[int, int]:
         """The offsets of a field with its key, or of its nearest parent if it is absent."""
@@ -69,7 +82,7 @@ class Document(NamedTuple):
             if not has_child(node, step):
                 break
             start, _, end = node.spans[step]
-            node = node[step]
+            node = self.child(node, step)
         return start, end
 
 
@@ -89,9 +102,8 @@ class _Refused(Exception):
         self.problem = Problem(offset, message, past_limit)
 
 
-@lru_cache(maxsize=4)  # Copies of a big CRD are read one after the other.
 def parse(text: str) -> Parsed:
-    """Never raises. `text` is without its byte order mark. The result is shared: do not change it."""
+    """Never raises. `text` is without its byte order mark."""
     text = _tolerated(text)
     try:
         return Parsed(_documents(text))
@@ -200,7 +212,7 @@ def _documents(text: str) -> list[Document]:
             continue
         elif kind is DocumentEndEvent:
             if root is not None:
-                documents.append(Document(root, document_start, event.start_mark.index, duplicates))
+                documents.append(Document(root, document_start, event.start_mark.index, duplicates, bool(anchors)))
             continue
         elif kind is StreamStartEvent:
             continue

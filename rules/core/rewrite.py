@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import Any
 
-from rules.core.document import Document, Map, Seq, parse
+from rules.core.document import Document, Map, Seq
 from rules.core.edits import Edit, EditError, apply_edits
 from rules.core.emit import Style
 from rules.core.layout import Entry, Layout, NewEntry
@@ -31,14 +31,13 @@ def rewrite(file: SourceFile, document: Document, edits: Sequence[Edit]) -> Patc
     if not isinstance(document.data, Map | Seq) or not _same_sort(document.data, wanted):
         raise EditError("a document cannot change its type")
     style = Style.of(file.text[document.start : min(document.end, start + _STYLE_SAMPLE)])
-    writer = _Writer(file, style._replace(has_final_newline=file.text.endswith("\n")))
+    writer = _Writer(file, document, style._replace(has_final_newline=file.text.endswith("\n")))
     writer.collection(document.data, wanted)
     splices = sorted(dict.fromkeys(writer.splices), key=lambda splice: splice[:2])
     if not splices or any(one.end > other.start for one, other in pairwise(splices)):
         raise EditError("the edits change nothing, or contradict each other")
-    # A lone document is read whole, so that the review which follows finds it already parsed.
-    whole = (0, len(file.text)) if len(file.documents) == 1 else (start, max(document.end, splices[-1].end))
-    result = parse(file.spliced(splices, *whole)).documents
+    end = max(document.end, splices[-1].end)
+    result = SourceFile(file.path, file.spliced(splices, start, end), relatives=[file]).documents
     if len(result) != 1 or len(result[0].duplicates) > len(document.duplicates):
         raise EditError("the result is not the same valid document")
     if not writer.reads_as(wanted, result[0].data):
@@ -57,16 +56,18 @@ def _same_scalar(old: Any, new: Any) -> bool:
 class _Writer:
     """Compares the old data with the edited data, which shares all that did not change."""
 
-    def __init__(self, file: SourceFile, style: Style) -> None:
+    def __init__(self, file: SourceFile, document: Document, style: Style) -> None:
         self.file = file
+        self.document = document
         self.style = style
         self.splices: list[Splice] = []
         self.edited: set[int] = set()  # The ids of the collections whose text changes.
-        self.has_anchors = "&" in file.text and "*" in file.text
 
     def reads_as(self, wanted: Any, read: Any) -> bool:
+        if wanted is read:
+            return True
         owners = (wanted.merged or {}).values() if isinstance(wanted, Map) else ()
-        if self.has_anchors and any(id(node) in self.edited for node in (wanted, *owners)):
+        if self.document.has_anchors and any(id(node) in self.edited for node in (wanted, *owners)):
             return True  # Another use of an edited anchor.
         if not _same_sort(wanted, read):
             return _same_scalar(wanted, read)
@@ -153,7 +154,7 @@ class _Writer:
             return
         is_shared = text.startswith(("&", "*"), start)
         if _same_sort(old, new) and ((old and new) or is_shared or (old.flow and (layout.flow or not new))):
-            self.collection(old, new)
+            self.collection(self.document.child(holder, entry.step), new)
         elif (
             not isinstance(old, dict | list)
             and not isinstance(new, dict | list)

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 from rules.core.document import Document, Parsed, parse
 from rules.core.edits import Edit, EditError
 from rules.core.fields import FieldPath, mappings_at, string_at
+from rules.core.reparse import reparse
 from rules.core.resource import Resource
 from rules.core.text import Location, Patch, TextFile
 
+BIG_FILE = 50_000  # Characters.
 _API_VERSION = re.compile(r"([a-z0-9.-]+/)?v\d\w*")
 # These configure a tool and never reach a cluster.
 _TOOL_GROUPS = ("kustomize.config.k8s.io/", "skaffold/", "kind.x-k8s.io/", "scorecard.operatorframework.io/")
@@ -19,8 +21,17 @@ _TOOL_GROUPS = ("kustomize.config.k8s.io/", "skaffold/", "kind.x-k8s.io/", "scor
 class SourceFile(TextFile):
     """Any text file. It is parsed as YAML only when that is asked for."""
 
+    def __init__(self, path: str, text: str, relatives: Sequence["SourceFile"] = ()) -> None:
+        """`relatives` may resemble it. One that is parsed already makes a big file quicker to parse."""
+        super().__init__(path, text)
+        self._relatives = relatives
+
     @cached_property
     def parsed(self) -> Parsed:
+        if len(self.text) >= BIG_FILE:
+            for relative in reversed(self._relatives):
+                if "parsed" in vars(relative):
+                    return reparse(self.text, relative.text, relative.parsed)
         return parse(self.text)
 
     @property

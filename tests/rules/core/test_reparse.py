@@ -1,0 +1,77 @@
+import os
+from random import Random
+
+from rules.core.document import parse
+from rules.core.edits import Set
+from rules.core.reparse import reparse
+from rules.core.source import SourceFile
+from rules.core.text import apply_line_edits
+from tests.rules.core.documents import KEYS, fields_of, random_value, written
+from tests.rules.core.test_rewrite import canonical
+from tests.samples import crd
+
+NOISE = [
+    "",
+    "  ",
+    "- ",
+    "a: |",
+    "a: |+",
+    "# c",
+    "x: &x 1",
+    "y: *x",
+    "z: {",
+    "}",
+    'q: "',
+    "name: again",
+    "---",
+    "<<: {m: 1}",
+]
+
+
+def as_read(parsed):
+    return parsed.problem, [
+        (canonical(it.data), len(it.duplicates), [it.span(field) for field, _ in fields_of(it.data)])
+        for it in parsed.documents
+    ]
+
+
+def changed(random, text):
+    lines = text.split("\n")
+    for _ in range(random.randrange(3)):
+        index = random.randrange(len(lines))
+        margin = " " * (len(lines[index]) - len(lines[index].lstrip()))
+        lines[index : index + random.randrange(2)] = [margin + random.choice([*NOISE, *["new: 1"] * 10])]
+    return "\n".join(lines)
+
+
+def test_borrowing_gives_what_parsing_gives_whatever_the_change():
+    borrowed = 0
+    for seed in range(int(os.environ.get("TRIALS", "150"))):
+        random = Random(seed)
+        text = written(random, {key: {"in": random_value(random, 3)} for key in KEYS[:5]})[0].lstrip("\ufeff")
+        known = parse(text)
+        for _ in range(2):  # The second time, it borrows what was borrowed.
+            known_text, text = text, changed(random, text)
+            known_ids = {
+                id(value) for it in known.documents for _, value in fields_of(it.data) if isinstance(value, dict)
+            }
+            known = reparse(text, known_text, known, smallest=random.choice([5, 40]))
+            assert as_read(known) == as_read(parse(text)), seed
+            borrowed += any(id(value) in known_ids for it in known.documents for _, value in fields_of(it.data))
+    assert borrowed > 50
+
+
+def test_a_borrowed_mapping_is_edited_where_it_now_stands():
+    text = crd(*(f"field{index}" for index in range(2000)))
+    old = SourceFile("crd.yaml", text)
+    new = SourceFile("crd.yaml", text.replace("  scope:", "  # moved\n  scope:"), relatives=[old])
+    schema = ("spec", "versions", 0, "schema", "openAPIV3Schema", "properties", "spec", "properties", "field7", "type")
+    assert (
+        old.documents[0].data["spec"]["versions"][0]["schema"] is new.documents[0].data["spec"]["versions"][0]["schema"]
+    )
+
+    (patch,) = new.resources[0].origin.patches([Set(schema, "integer")])
+
+    assert apply_line_edits(new.text.encode(), patch).decode() == new.text.replace(
+        "field7:\n                type: string", "field7:\n                type: integer"
+    )
