@@ -1,0 +1,92 @@
+"""Times `manifest-review check` against Trivy, as whole processes in turn, and how it scales.
+
+python -m benchmarks.command_line                    on generated input
+python -m benchmarks.command_line FOLDER [--base OLD]  on any folder or file; Trivy reads only FOLDER
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from benchmarks import inputs
+
+OURS = [str(Path(sys.executable).with_name("manifest-review")), "check"]
+TRIVY = ["trivy", "config", "--skip-check-update", "--skip-version-check", "--disable-telemetry", "--quiet"]
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float  # Children included.
+    mib: float  # The peak of the largest process.
+
+    def __str__(self) -> str:
+        return f"{self.wall:.3f} s, {self.cpu:.3f} s CPU, {self.mib:.0f} MiB"
+
+
+def measure(command: Sequence[str], folder: Path) -> Cost:
+    started = time.perf_counter()
+    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    wall = time.perf_counter() - started
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in (0, 1):
+        sys.exit(f"{command[0]} ended with status {process.returncode}")
+    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def typical(costs: Sequence[Cost]) -> Cost:
+    return Cost(*map(median, zip(*costs, strict=True)))
+
+
+def race(name: str, target: Path, base: Path | None, rounds: int) -> None:
+    folder, path = (target, ".") if target.is_dir() else (target.parent, target.name)
+    ours = [*OURS, path, *(["--base", str(base)] if base else [])]
+    pairs = [(measure(ours, folder), measure([*TRIVY, path], folder)) for _ in range(rounds + 1)][1:]
+    ratio = typical([Cost(*(theirs / mine for mine, theirs in zip(*pair, strict=True))) for pair in pairs])
+    print(f"{name}\n  ours:  {typical([pair[0] for pair in pairs])}\n  Trivy: {typical([pair[1] for pair in pairs])}")
+    print(f"  median ratio: {ratio.wall:.1f}x faster, {ratio.cpu:.1f}x less CPU, {ratio.mib:.1f}x less memory")
+
+
+def scale(scratch: Path, rounds: int) -> None:
+    costs = {}
+    for count in 200, 2_000, 20_000:
+        folder = inputs.write(scratch / str(count), inputs.many_manifests(count))
+        costs[count] = typical([measure(OURS, folder) for _ in range(3)])
+        growth = f", {costs[count].wall / costs[count // 10].wall:.1f}x the time" if count // 10 in costs else ""
+        print(f"{count} manifests, one in ten with a fix: {costs[count]}{growth}")
+    who = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
+    for arguments in ["init", "-q"], ["add", "-A"], [*who, "-c", "gc.auto=0", "commit", "-qm", "base"]:
+        subprocess.run(["git", *arguments], cwd=folder, check=True)
+    inputs.write(folder, {"apps/0/app1.yaml": inputs.deployment("app1", has_fault=True)})
+    print("One changed file among them:", typical([measure([*OURS, "--base", "HEAD"], folder) for _ in range(rounds)]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", nargs="?", type=Path)
+    parser.add_argument("--base", type=Path, help="a folder that holds the old tree")
+    parser.add_argument("--rounds", type=int, default=9, help="after one to warm up")
+    arguments = parser.parse_args()
+    if arguments.folder:
+        base = arguments.base and arguments.base.resolve()
+        race(str(arguments.folder), arguments.folder.resolve(), base, arguments.rounds)
+        return
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        small = inputs.write(scratch / "small", {"app.yaml": inputs.deployment("web", has_fault=True)})
+        race("One small manifest with a fix", small, None, arguments.rounds)
+        old = inputs.write(scratch / "old", {"crd.yaml": inputs.big_crd("secretRef")})
+        new = inputs.write(scratch / "new", {"crd.yaml": inputs.big_crd("secret")})
+        race("A 2 MB CRD that renames a field", new, old, arguments.rounds)
+        scale(scratch, arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()
