@@ -31,14 +31,15 @@ def new_review(placed: Sequence[Placed], held: list[Comment], history: History, 
     """As many as there is room for, in their order. `more_at` says where the others can be read."""
     inline: list[dict[str, Any]] = []
     body = Marked(Marker(head=head, divider=f"<!-- {secrets.token_hex(8)} -->"), "")
-    told, held = [], list(held)
+    told, held, body_is_full = [], list(held), False
     for item in placed:
         topic = history.topic_of(item.comment)
         if item.anchor and len(inline) < MOST_INLINE:
-            inline.append(_position(item.anchor) | {"body": Marked(Marker((topic,)), comment_text(item)).body})
-        elif not item.anchor and (longer := _with_section(body, topic, item)):
+            inline.append(position_of(item.anchor) | {"body": Marked(Marker((topic,)), comment_text(item)).body})
+        elif not item.anchor and not body_is_full and (longer := _with_section(body, topic, item)):
             body = longer
         else:
+            body_is_full |= not item.anchor
             held.append(item.comment)
             continue
         told.append(item.comment)
@@ -99,6 +100,6 @@ def _opening(told: list[Comment], held: list[Comment], head: str, in_body: int, 
     return " ".join(sentences)
 
 
-def _position(anchor: Anchor) -> dict[str, Any]:
+def position_of(anchor: Anchor) -> dict[str, Any]:
     start = {"start_line": anchor.line, "start_side": anchor.side} if anchor.line < anchor.end_line else {}
     return {"path": anchor.path, "side": anchor.side, "line": anchor.end_line, **start}

@@ -39,6 +39,7 @@ class Host(NamedTuple):
     # Told the method, or "GRAPHQL", and the status of every call. 0 is a call with no answer.
     on_call: Callable[[str, int], None] = lambda method, status: None
     retry_delays: Sequence[float] = (0.5, 2, 5)
+    settling_seconds: float = 2  # GitHub may still finish a write after it has answered 502.
 
     @property
     def graphql_url(self) -> str:
@@ -90,8 +91,12 @@ class Api:
     async def write(self, method: str, url: str, data: Any = None, *, idempotent: bool = False) -> Any:
         """Sent only once unless it is idempotent: after `Unavailable`, look whether it took effect."""
         if idempotent:
-            return await self.host.retrying(lambda: self.write(method, url, data))
-        return (await self._call(method, url, data))[0]
+            return (await self.host.retrying(lambda: self._call(method, url, data)))[0]
+        try:
+            return (await self._call(method, url, data))[0]
+        except Unavailable:
+            await asyncio.sleep(self.host.settling_seconds)
+            raise
 
     async def graphql(
         self,

@@ -26,7 +26,9 @@ def review_url(url: str, *, post: bool) -> Report:
     found = _PULL_URL.fullmatch(url.strip())
     if not found:
         raise UserError("that is not the URL of a pull request, such as https://github.com/OWNER/REPO/pull/1")
-    api_url, job = _api_url(found[1].lower()), Job(0, found[2], int(found[3]))
+    api_url = os.environ.get("GITHUB_API_URL") or DEFAULT_API_URL
+    check_api_url(api_url, found[1].lower())
+    job = Job(0, found[2], int(found[3]))
     token = os.environ.get("GITHUB_TOKEN", "").strip()
     if not re.fullmatch(r"[!-~]+", token):
         raise UserError("set GITHUB_TOKEN to a token that can read the repository (`gh auth token` prints yours)")
@@ -57,9 +59,8 @@ async def _review(api_url: str, token: str, job: Job, post: bool) -> Report:
         return examined.report
 
 
-def _api_url(web_host: str) -> str:
-    """The token goes only where GITHUB_API_URL says, never to a host that a URL names."""
-    api_url = os.environ.get("GITHUB_API_URL") or DEFAULT_API_URL
+def check_api_url(api_url: str, web_host: str) -> None:
+    """The token goes only to `api_url`, never to a host that a URL names. So the two must be the same GitHub."""
     try:
         parts = urlsplit(api_url)
     except ValueError:
@@ -72,7 +73,6 @@ def _api_url(web_host: str) -> str:
         parts.hostname.removeprefix("api."),
     ):
         raise UserError(f"the pull request is on {web_host}, but GITHUB_API_URL stands for {parts.hostname}; set it")
-    return api_url
 
 
 def _explained(refusal: Refused, job: Job) -> str:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from bot.config import CONFIG_PATH
 from bot.github.checks import CHECK_NAME, CheckRun, Verdict
+from bot.github.errors import Unavailable
 from bot.github.markers import Marked, read_marker
 from bot.github.remote import Remote
 
@@ -107,7 +108,10 @@ async def load_pull(remote: Remote, number: int, commit: str = "") -> PullReques
     repository, viewer = data["repository"], data["viewer"]["login"]
     pull, checked = repository["pullRequest"], repository.get("commit")
     if remote.app_id and not commit and (checked is None or checked["oid"] != pull["headRefOid"]):
-        return await load_pull(remote, number, pull["headRefOid"])
+        again = await load_pull(remote, number, pull["headRefOid"])
+        if again.head != pull["headRefOid"]:
+            raise Unavailable("the pull request is being pushed to")
+        return again
     reviews = await _all_nodes(remote, number, pull["reviews"], _REVIEWS)
     threads = await _all_nodes(remote, number, pull["reviewThreads"], _THREADS)
     is_open = pull["state"] == "OPEN"

@@ -1,0 +1,25 @@
+import pytest
+
+from bot.github.app import App
+from bot.github.client import Host, new_session
+from tests.fake_github import FakeGitHub
+from tests.github.world import World
+
+
+@pytest.fixture
+async def github(tmp_path, request):
+    async with FakeGitHub(tmp_path, **getattr(request, "param", {})) as github:
+        yield github
+
+
+@pytest.fixture
+async def app(github):
+    async with new_session() as session:
+        yield App(
+            Host(session, github.api_url, retry_delays=(0, 0, 0), settling_seconds=0), github.app_id, github.private_key
+        )
+
+
+@pytest.fixture
+def world(github, app):
+    return World(github, app)
