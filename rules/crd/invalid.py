@@ -9,6 +9,7 @@ from rules.crd.model.example import queue_crd
 from rules.crd.model.schema import resource_path
 
 MOST_FINDINGS_FOR_A_CRD = 50
+_PLACEHOLDERS = ("${", "$(", "{{")
 
 
 @rule(
@@ -37,6 +38,8 @@ def invalid(snapshot: Snapshot) -> Iterator[Finding]:
 
         crd = definition.resource
         for fault in faults(definition, earlier.get(definition.name))[:MOST_FINDINGS_FOR_A_CRD]:
+            if "openAPIV3Schema" not in fault.field and any(sign in fault.text for sign in _PLACEHOLDERS):
+                continue
             within = resource_path(fault.field)
             culprit = code(fault.field[-1]) if isinstance(fault.field[-1], str) else "an entry"
             refusal = "under strict validation" if fault.strict_only else "by the API server"

@@ -35,8 +35,11 @@ were valid before.""",
     ],
 )
 def resource_invalid(snapshot: Snapshot) -> Iterable[Finding]:
-    if not any("." in resource.group for resource in snapshot.resources):
-        return ()
-    from rules.crd.samples.judging import findings
+    from rules.crd.samples.catalogue import Catalogue
 
-    return findings(snapshot)
+    catalogue = Catalogue(snapshot)
+    if not any(map(catalogue.definition_for, catalogue.samples)):
+        return ()
+    from rules.crd.samples.judging import findings  # Loads the model.
+
+    return findings(catalogue, snapshot.before)

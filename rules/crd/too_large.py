@@ -39,8 +39,10 @@ def too_large(snapshot: Snapshot) -> Iterator[Finding]:
         options = string_at(crd.data, "metadata", "annotations", "argocd.argoproj.io/sync-options")
         if (unit and unit.kind == "bundle") or "ServerSideApply=true" in options or "Replace=true" in options:
             continue
-        was_too_large = crd.name in earlier and annotation_bytes(earlier[crd.name]) > ANNOTATION_BYTES
-        if not was_too_large and (size := annotation_bytes(crd)) > ANNOTATION_BYTES:
+        old = earlier.get(crd.name)
+        if old and (old.data == crd.data or _text_alone_is_too_large(old) or annotation_bytes(old) > ANNOTATION_BYTES):
+            continue
+        if (size := annotation_bytes(crd)) > ANNOTATION_BYTES:
             yield Finding(
                 crd,
                 ("metadata", "name"),
@@ -51,6 +53,18 @@ def too_large(snapshot: Snapshot) -> Iterator[Finding]:
                 topic=crd.name,
                 is_copy=True,
             )
+
+
+def _text_alone_is_too_large(crd: Resource) -> bool:
+    """Stops early, where measuring a CRD of several megabytes would take a tenth of its review."""
+    size, pending = 0, [crd.data["spec"]]
+    while pending and size <= ANNOTATION_BYTES:
+        value = pending.pop()
+        if isinstance(value, str):
+            size += len(value)
+        elif isinstance(value, dict | list):
+            pending += value.values() if isinstance(value, dict) else value
+    return size > ANNOTATION_BYTES
 
 
 def annotation_bytes(crd: Resource) -> int:

@@ -1,7 +1,7 @@
 """The string formats that the API server checks. It ignores all others."""
 
+import datetime
 import re
-from calendar import monthrange
 from collections.abc import Callable
 from fractions import Fraction
 
@@ -43,8 +43,12 @@ def nanoseconds(duration: str) -> int | None:
 
 
 def _is_date(text: str) -> bool:
-    match = re.fullmatch(r"([0-9]{4})-(0[1-9]|1[0-2])-([0-9]{2})", text)
-    return match is not None and 1 <= int(match[3]) <= monthrange(int(match[1]) or 400, int(match[2]))[1]
+    if not re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", text):
+        return False
+    try:
+        return bool(datetime.date.fromisoformat(text.replace("0000-", "0400-")))  # Go has a year 0.
+    except ValueError:
+        return False
 
 
 def _is_datetime(text: str) -> bool:

@@ -21,7 +21,7 @@ from rules.crd.samples.catalogue import ALM_EXAMPLES, Catalogue, Sample
 MOST_FINDINGS_FOR_A_RESOURCE = 5
 
 _PLACEHOLDER = re.compile(
-    r"""\$[{(A-Z]|\{[{%]|\{[A-Z_]+\}|\\u003c[^"]{1,80}\\u003e|__\w+__|%[sdv(]|@\w+@|"ENC\["""
+    r"""\$[{(A-Z]|\{[{%]|\{[A-Z_]+\}|\{"\w+":null\}|\\u003c[^"]{1,80}\\u003e|__\w+__|%[sdv(]|@\w+@|"ENC\["""
     r"|(?i:change.?me|replace.?me|placeholder|\btodo\b|\byour[-_ ])"
 )
 # What lies in such a place may be partial, or wrong on purpose.
@@ -36,12 +36,10 @@ class Flaw(NamedTuple):
     problem: Problem | None  # None for a field that is pruned.
 
 
-def findings(snapshot: Snapshot) -> Iterator[Finding]:
-    catalogue = Catalogue(snapshot)
-
+def findings(catalogue: Catalogue, before: Snapshot | None) -> Iterator[Finding]:
     @cache
     def earlier() -> tuple[Catalogue | None, dict[object, Sample]]:
-        old = Catalogue(snapshot.before, later=catalogue) if snapshot.before else None
+        old = Catalogue(before, later=catalogue) if before else None
         return old, {key: sample for sample in (old.samples if old else ()) for key in _identities(sample)}
 
     for sample in catalogue.samples:

@@ -126,6 +126,10 @@ def test_a_patch_is_not_an_incomplete_crd():
     assert not found(VALID[: VALID.index("  group:")] + "  conversion: {strategy: Webhook}\n")
 
 
+def test_a_placeholder_in_a_name_is_left_to_the_tool_that_fills_it():
+    assert not found(VALID.replace("example.com", "${GROUP}"))
+
+
 def test_v1beta1_needs_no_structural_schema():
     head = VALID[: VALID.index("  versions:")].replace("k8s.io/v1", "k8s.io/v1beta1")
     assert not found(head + "  version: v1\n  validation: {openAPIV3Schema: {properties: {a: {}}}}\n")

@@ -74,7 +74,9 @@ def test_a_field_that_was_pruned_before_hides_nothing_new():
     assert "`spec.maxSize`" in finding.message
 
 
-@pytest.mark.parametrize("value", ["${SIZE}", "$(SIZE)", "'{{ size }}'", "<size>", "__SIZE__", "'{SIZE}'", "CHANGEME"])
+@pytest.mark.parametrize(
+    "value", ["${SIZE}", "$(SIZE)", "'{{ size }}'", "<size>", "__SIZE__", "'{SIZE}'", "{SIZE}", "CHANGEME"]
+)
 def test_a_placeholder_is_passed_over(value):
     assert not found({CRD: WIDE, SAMPLE: queue(f"maxSize: {value}")})
 

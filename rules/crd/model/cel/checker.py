@@ -72,7 +72,7 @@ def _of(schema: Schema, cost: int) -> Estimate:
 def _estimate(tree: Expr, scope: dict[str, Schema]) -> Estimate:
     if tree.form == "literal":
         value = json.loads(tree.name)
-        return Estimate({"type": type_of(value)}, 0, len(value) if isinstance(value, str) else 1)
+        return Estimate({"type": type_of(value)}, 0, len(value) if isinstance(value, str) else 0)
     if tree.form == "name":
         if tree.name not in scope and tree.name not in _TYPE_NAMES + _NAMESPACES:
             raise Uncompilable(f"undeclared reference to '{tree.name}' (in container '')")
@@ -159,6 +159,8 @@ def _operation(sign: str, left: Estimate, right: Estimate, cost: int) -> Estimat
     must_match = _SCALARS | {"bytes", "duration", "timestamp"} if is_comparison else _SCALARS
     if len(kinds) == 2 and kinds <= must_match and not (sign in _ORDERINGS and kinds == {"int", "double"}):
         raise Uncompilable(f"found no matching overload for '_{sign}_' applied to '({left.kind}, {right.kind})'")
+    if sign in _ORDERINGS and left.kind in ("int", "double"):
+        return _of(_BOOL, cost + 1)
     if is_comparison:
         return _of(_BOOL, cost + ceil(min(left.size, right.size) / 10))
     return _of(

@@ -53,7 +53,7 @@ def field_of(schema: Schema, name: str) -> Schema | None:
 
 
 def largest_size(schema: Schema) -> int:
-    """In bytes or items, as the server's cost estimate assumes it. 0 where it is not known."""
+    """In bytes or items, as the server's cost estimate assumes it. 0 for a scalar, and where it is not known."""
     kind = kind_of(schema)
     if kind == "string":
         if (longest := number_at(schema, "maxLength")) is not None:
@@ -63,7 +63,7 @@ def largest_size(schema: Schema) -> int:
         if (most := number_at(schema, "maxItems" if kind == "list" else "maxProperties")) is not None:
             return max(int(most), 0)
         return (REQUEST_BYTES - 2) // (fewest_bytes(element_of(schema)) + (1 if kind == "list" else 6))
-    return int(kind in ("bool", "int", "double"))
+    return 0
 
 
 def fewest_bytes(schema: Schema) -> int:

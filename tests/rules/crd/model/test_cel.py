@@ -1,5 +1,6 @@
 """Each expression is given to the model and to a real kube-apiserver, with values on both sides of it."""
 
+import re
 import subprocess
 import sys
 import tomllib
@@ -10,6 +11,8 @@ from packaging.requirements import Requirement
 
 from rules.crd.model import cel
 from rules.crd.model.admission import admit
+from rules.crd.model.cel.checker import check
+from rules.crd.model.legality.meaning import COST_BUDGET
 from rules.crd.model.schema import INT_OR_STRING, LIST_MAP_KEYS, LIST_TYPE, VALIDATIONS
 from tests.apiserver import unique_group
 from tests.rules.crd.generate import crd_for
@@ -157,6 +160,21 @@ def test_rules_are_decided_as_the_server_decides_them(installed, topic):
     wrong = [result for result in results if result[2] == "undecided" or result[3]]
     assert not wrong, "\n".join(map(str, wrong))
     assert {result[2] for result in results} == {"accepted", "refused"}
+
+
+def test_every_rule_compiles_and_its_cost_is_never_overestimated(apiserver):
+    """With as many copies of each field as the budget has units, the factor in the server's error is the cost."""
+    rules = [(schema, rule) for schema, _, rules in TABLE.values() for rule in rules if isinstance(rule, str)]
+    item = fields(**{f"f{index}": with_rule(schema, rule) for index, (schema, rule) in enumerate(rules)})
+    crd = crd_for(fields(copies=listed(item, maxItems=COST_BUDGET + 1)), unique_group())
+    refusal = apiserver.create(crd, dry_run=True).message
+    factors = dict(
+        re.findall(r"\[f(\d+)\]\S+ Forbidden: estimated rule cost exceeds budget by factor of (.*?)x", refusal)
+    )
+    assert len(factors) > 0.9 * len(rules)
+    for index, (schema, rule) in enumerate(rules):
+        cost, factor = check(rule, {"self": schema}).cost, factors.get(str(index), "0")
+        assert factor == "more than 100" or cost <= float(factor), rule
 
 
 def test_formats_are_checked_as_the_server_checks_them(installed):
