@@ -107,9 +107,8 @@ def _finding(sample: Sample, definition: Definition, flaw: Flaw) -> Finding:
     else:
         message = f"{subject} is refused by {crd}" + (f", because of {field}." if flaw.field else ".")
         error = refusal(sample.data, [flaw.problem])
-    key = (
-        f"{kind}/{sample.name}:{stable_name(sample.data, flaw.field)}:{flaw.problem and flaw.problem.schema_field[-1:]}"
-    )
+    keyword = dotted(flaw.problem.schema_field[-1:]) if flaw.problem else "pruned"
+    key = f"{kind}/{sample.name}:{stable_name(sample.data, flaw.field)}:{keyword}"
     return Finding(
         sample.holder,
         ALM_EXAMPLES if sample.is_alm_example else flaw.field,

@@ -143,7 +143,7 @@ def _object(rng, depth):
     ]
     if readable and "additionalProperties" not in schema and rng.random() < 0.3:
         one, other = rng.choice(readable), rng.choice(readable)
-        rules = [f"has(self.{one})", f"has(self.{one}) == has(self.{other})", f"self.{one} == self.{one}"]
+        rules = [f"has(self.{one})", f"has(self.{one}) == has(self.{other})", f"dyn(self.{one}) != 1"]
         schema[VALIDATIONS] = [{"rule": rng.choice(rules)}]
     return _with_junctor(rng, schema, lambda: {"required": [rng.choice(names)]})
 

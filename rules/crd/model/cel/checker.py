@@ -18,21 +18,9 @@ _BOOL, _INT = {"type": "boolean"}, {"type": "integer"}
 _SCALARS = {"bool", "int", "double", "string"}
 _ORDERINGS = ("<", "<=", ">", ">=")
 _PREDICATES = ("all", "exists", "exists_one", "matches", "contains", "startsWith", "endsWith")
-_TYPE_NAMES = (
-    "bool",
-    "bytes",
-    "double",
-    "dyn",
-    "int",
-    "list",
-    "map",
-    "null_type",
-    "optional_type",
-    "string",
-    "type",
-    "uint",
-)
-_NAMESPACES = ("google", "kubernetes", "net")  # Of types. A function's is told by the call that follows it.
+# Types, and the namespaces of types. That of a function is told by the call that follows it.
+_TYPES = ("bool", "bytes", "double", "dyn", "int", "list", "map", "null_type", "string", "type", "uint")
+_NAMESPACES = ("google", "kubernetes", "net")
 _COST_OF_A_TURN = {"all": 3, "exists": 4, "exists_one": 2, "filter": 13, "map": 12}
 _SCANS = ("lowerAscii", "upperAscii", "trim", "substring", "split", "replace", "isIP", "ip", "isCIDR", "cidr", "url")
 
@@ -74,7 +62,7 @@ def _estimate(tree: Expr, scope: dict[str, Schema]) -> Estimate:
         value = json.loads(tree.name)
         return Estimate({"type": type_of(value)}, 0, len(value) if isinstance(value, str) else 0)
     if tree.form == "name":
-        if tree.name not in scope and tree.name not in _TYPE_NAMES + _NAMESPACES:
+        if tree.name not in scope and tree.name not in (*_TYPES, "optional_type", *_NAMESPACES):
             raise Uncompilable(f"undeclared reference to '{tree.name}' (in container '')")
         return _of(scope.get(tree.name, {}), int(tree.name in scope))
     if tree.form in ("select", "optional-select"):
@@ -163,6 +151,4 @@ def _operation(sign: str, left: Estimate, right: Estimate, cost: int) -> Estimat
         return _of(_BOOL, cost + 1)
     if is_comparison:
         return _of(_BOOL, cost + ceil(min(left.size, right.size) / 10))
-    return _of(
-        left.schema if kinds in ({"int"}, {"double"}) else {}, cost + 1 if left.kind in ("int", "double") else cost
-    )
+    return _of(left.schema, cost + 1) if kinds in ({"int"}, {"double"}) else _of({}, cost)
