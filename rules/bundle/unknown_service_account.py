@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from rules.bundle import examples
-from rules.bundle.contents import CSV, bundles, deployment_accounts
+from rules.bundle.contents import BUNDLE_FORMAT, CSV, bundles, deployment_accounts
 from rules.core.edits import Set
 from rules.core.finding import Finding, code
 from rules.core.grants import csv_permissions
@@ -18,7 +18,7 @@ Reports a `serviceAccountName` that is not `default`, and is in neither `permiss
 manifest of the bundle. Where the CSV declares exactly one account, the fix uses that.""",
     why="Validation passes, and then no pod of the deployment is admitted, so the install never finishes.",
     example=Example(wrong=examples.csv(account="cache-manager"), right=examples.csv(), path=examples.CSV_PATH),
-    sources=["https://olm.operatorframework.io/docs/concepts/crds/clusterserviceversion/"],
+    sources=[BUNDLE_FORMAT],
 )
 def unknown_service_account(snapshot: Snapshot) -> Iterator[Finding]:
     for bundle in snapshot.shared(bundles):

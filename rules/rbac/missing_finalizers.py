@@ -16,7 +16,7 @@ from rules.rbac.access import UnitKey, account_of, grants_by_unit, role_name
 from rules.rbac.cluster_admin import CLUSTER_ADMIN
 from rules.rbac.owners import Api, Pool
 
-REFUSAL = "cannot set blockOwnerDeletion if an ownerReference refers to a resource you can't set finalizers on"
+_REFUSAL = "cannot set blockOwnerDeletion if an ownerReference refers to a resource you can't set finalizers on"
 _READ = ("get", "list", "watch")
 _CONTROLLER = (("apps", "deployments", "create"), ("shop.example.com", "caches/status", "update"))
 
@@ -57,13 +57,13 @@ not check, so tests on kind pass.""",
 )
 def missing_finalizers(snapshot: Snapshot) -> Iterator[Finding]:
     old_pools = snapshot.before.shared(_pools) if snapshot.before else {}
+    nothing = Pool(())
     for unit in snapshot.shared(grants_by_unit):
         pools = snapshot.shared(_pools)[unit.key]
         olds = old_pools.get(unit.key, {})
         reported = set()
-        for pool, old in dict.fromkeys((pool, olds.get(holder)) for holder, pool in pools.items()):
-            taken_away = _taken_away(snapshot, unit, pool, old) if old else ()
-            for lack in (*taken_away, *_never_granted(snapshot, unit, pool)):
+        for pool, old in dict.fromkeys((pool, olds.get(holder, nothing)) for holder, pool in pools.items()):
+            for lack in (*_taken_away(snapshot, unit, pool, old), *_newly_needed(snapshot, unit, pool, old)):
                 if (lack.owner, lack.role) not in reported:
                     reported.add((lack.owner, lack.role))
                     yield _finding(snapshot, pool, lack)
@@ -93,9 +93,11 @@ def _is_for_people(role: Role) -> bool:
     return any(label.startswith("rbac.authorization.k8s.io/aggregate-to-") for label in labels)
 
 
-def _never_granted(snapshot: Snapshot, unit: Unit, pool: Pool) -> Iterator[_Lack]:
+def _newly_needed(snapshot: Snapshot, unit: Unit, pool: Pool, before: Pool) -> Iterator[_Lack]:
+    """An old lack is not worth a search for its CRD, and stays old in whichever role its rules now stand."""
+    lacked = {owner for owner, _, _ in before.controlled() if before.lacks_grant_for(owner)}
     for owner, role, policy in pool.controlled():
-        if not pool.may_own(owner) and pool.creates_other_than(owner) and _is_defined(snapshot, unit, role, owner):
+        if owner not in lacked and pool.lacks_grant_for(owner) and _is_defined(snapshot, unit, role, owner):
             yield _Lack(owner, role, policy)
 
 
@@ -104,7 +106,7 @@ def _taken_away(snapshot: Snapshot, unit: Unit, pool: Pool, before: Pool) -> Ite
     for owner in pool.named:
         had = before.allowing(["update"], owner.group, owner.finalizers)
         reads = pool.allowing(_READ, *owner)
-        if not had or not reads or pool.may_own(owner) or not pool.creates_other_than(owner):
+        if not had or not reads or not pool.lacks_grant_for(owner):
             continue
         if _is_defined(snapshot, unit, reads[0], owner):
             yield _Lack(owner, *reads, was_granted=True)
@@ -133,7 +135,7 @@ def _finding(snapshot: Snapshot, pool: Pool, lack: _Lack) -> Finding:
         f"{role_name(role)} {'loses' if lack.was_granted else 'lacks'} `update` on {code(owner.finalizers)}. "
         "Without it, OpenShift refuses every object that the controller creates with one of the "
         f"{code(owner.plural)} as its owner.",
-        error=REFUSAL,
+        error=_REFUSAL,
         advice=advice,
         severity=lack.severity,
         key=f"{account_of(role)} {owner.plural}.{owner.group}",

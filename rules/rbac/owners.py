@@ -40,15 +40,19 @@ class Pool:
     def may_own(self, api: Api) -> bool:
         return self.allowing(["update"], api.group, api.finalizers) is not None
 
+    def lacks_grant_for(self, owner: Api) -> bool:
+        return not self.may_own(owner) and self.creates_other_than(owner) is not None
+
     def creates_other_than(self, api: Api) -> Api | None:
         """Something that it creates, by preference of another group, which is likelier to be a child."""
         others = (created for created in self._created if created.group != api.group)
         return next(others, None) or next((created for created in self._created if created != api), None)
 
     def controlled(self) -> Iterator[tuple[Api, Role, PolicyRule]]:
-        """What it writes the status of, with the rule that says so."""
+        """What it writes the status of, with the rule that says so. A rule for everything says nothing."""
         for api in self.named:
-            if "." in api.group and (found := self.allowing(["update", "patch"], api.group, f"{api.plural}/status")):
+            found = "." in api.group and self.allowing(["update", "patch"], api.group, f"{api.plural}/status")
+            if found and not ("*" in found[1].groups and "*" in found[1].resources):
                 yield api, *found
 
     @cached_property

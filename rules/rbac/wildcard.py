@@ -54,31 +54,31 @@ def wildcard(snapshot: Snapshot) -> Iterator[Finding]:
 
 def _new_wildcards(snapshot: Snapshot, unit: Unit, resource: Resource, roles: list[Role]) -> Iterator[Finding]:
     had = {
-        (_holder(role), grant)
+        (account_of(role), scope, grant)
         for old in earlier(snapshot, unit, resource)
         for role in roles_in(old)
+        for scope in {_is_cluster_wide(role), False}
         for policy in role.rules
         for grant in _wildcards(policy)
     }
     own_apis = snapshot.shared(OwnApis)
     for role in roles:
-        holder = _holder(role)
+        holder = account_of(role), _is_cluster_wide(role)
         way_out = narrow_grant([role])
         for policy in role.rules:
             new = [
                 grant
                 for grant in _wildcards(policy)
-                if had.isdisjoint((holder, wider) for wider in _covering(grant))
+                if had.isdisjoint((*holder, wider) for wider in _covering(grant))
                 and not own_apis.defines(unit, resource.path, grant.group)
             ]
             if new:
-                had.update((holder, grant) for grant in new)
+                had.update((*holder, grant) for grant in new)
                 yield _finding(role, policy, new, way_out)
 
 
-def _holder(role: Role) -> tuple[str, object]:
-    """Tells apart the roles of a CSV, by account and by whether they are cluster-wide."""
-    return account_of(role), role.field[-3:-2]
+def _is_cluster_wide(role: Role) -> bool:
+    return role.resource.kind == "ClusterRole" or "clusterPermissions" in role.field
 
 
 def _has_wildcard(policy: PolicyRule) -> bool:
@@ -118,7 +118,7 @@ def _finding(role: Role, policy: PolicyRule, grants: list[Grant], way_out: str) 
         message,
         advice=advice,
         severity="notice" if is_told_already else None,
-        key=f"{account_of(role)} {topic}",
+        key=f"{account_of(role)} {_is_cluster_wide(role)} {topic}",
         batch="privileged-scc" if is_told_already else "wildcard",
         topic=topic,
     )

@@ -93,12 +93,29 @@ def test_no_fix_leaves_an_old_field_in_a_branch_that_is_off():
     assert not branching.fix
 
 
-def test_no_fix_freezes_a_templates_value():
-    spec = {"rules": [{"http": {"paths": [{"backend": {"serviceName": "NAME", "servicePort": 80}}]}}]}
-    head = chart(text(manifest("extensions/v1beta1", "Ingress", spec=spec)).replace("NAME", "{{ .Release.Name }}"))
+@pytest.mark.parametrize("paths", ["[/]", "[/, /api]"])
+def test_a_fix_keeps_a_templates_expressions(paths):
+    template = """\
+apiVersion: extensions/v1beta1
+kind: Ingress
+metadata:
+  name: web
+spec:
+  rules:
+  - http:
+      paths:
+      {{- range .Values.paths }}
+      - path: {{ . }}
+        backend:
+          serviceName: {{ $.Release.Name }}
+          servicePort: 80
+      {{- end }}
+"""
+    head = chart(template, f"paths: {paths}\n")
     [finding] = found("api/", head)
+    mended = fixed(head, finding)["chart/templates/a.yaml"]
 
-    assert not finding.fix or "name: {{ .Release.Name }}" in fixed(head, finding)["chart/templates/a.yaml"]
+    assert mended.count("name: {{ $.Release.Name }}") == mended.count("pathType") == 1
 
 
 def kustomized(**kustomization):

@@ -157,6 +157,14 @@ def test_a_new_release_of_a_csv_keeps_its_wildcards_old():
     assert found("rbac/", bundle(csv(everything, name="cache.v1.1.0")), bundle(csv(everything))) == []
 
 
+def test_a_csvs_wildcard_is_news_when_it_becomes_cluster_wide():
+    wide = bundle(csv(allow("*", "pods", "")))
+    local = {path: content.replace("clusterPermissions", "permissions") for path, content in wide.items()}
+
+    assert len(found("rbac/", wide, local)) == 1
+    assert found("rbac/", local, wide) == []
+
+
 def test_another_operators_crd_does_not_excuse_a_wildcard_in_a_catalog():
     base = bundle(csv(owns=[owned()]), folder="operators/cache/1.0.0", caches=crd())
     head = {**base, **bundle(csv(allow("*", "*")), folder="operators/queue/1.0.0")}

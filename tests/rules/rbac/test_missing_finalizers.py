@@ -66,6 +66,7 @@ def test_the_fix_grants_that_and_nothing_more():
     [
         [role(allow("get", "caches/status"), CREATE)],
         [role(STATUS, allow("create", "caches"))],
+        [role(READ, allow("patch", "*", "*"), CREATE)],
         [role(STATUS, allow("create", "events leases tokenreviews pods/eviction", ""))],
         [role(allow("update", "routes/status", "route.openshift.io"), CREATE)],
         [role(STATUS, CREATE), binding("manager", subject("developers", None, "Group"))],
@@ -117,6 +118,13 @@ def test_an_old_lack_stays_old_when_the_rules_are_regrouped():
     regrouped = role(allow("create get", "deployments statefulsets", "apps"), allow("update", "caches caches/status"))
 
     assert found(RULE, deploy(regrouped), deploy(role(STATUS, CREATE))) == []
+
+
+def test_an_old_lack_stays_old_when_its_rules_move_to_another_role():
+    def tree(first, second):
+        return deploy(role(first), role(second, name="other"), binding(), binding("other", name="other"))
+
+    assert found(RULE, tree(CREATE, STATUS), tree(STATUS, CREATE)) == []
 
 
 def test_reports_a_grant_taken_from_a_controller_without_a_status_rule():
