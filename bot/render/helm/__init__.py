@@ -28,8 +28,8 @@ def charts_around(request: Request, path: str) -> Iterator[str]:
 def _reaching_paths(request: Request) -> Iterator[str]:
     """The touched paths, and paths in the charts that read them from elsewhere."""
     yield from request.touched
-    for config in request.config, *request.config.overrides:
-        for folder, names in (config.helm.values if config.helm else {}).items():
+    for helm in request.config.helm, *(override.helm for override in request.config.overrides):
+        for folder, names in helm.values.items() if helm else ():
             if any(path in request.touched for name in names for path in values_paths(folder, name)):
                 yield f"{chart_folder(folder)}/Chart.yaml".lstrip("/")
     links = [path for path, entry in request.new.entries.items() if entry.is_link]

@@ -77,7 +77,8 @@ class Entry:
         """Its text alone as a YAML file, on the same lines and columns, if it holds no action."""
         if self.actions:
             return None
-        padding = "\n" * (self.line - 1) + " " * (self.start - self.line_start)
+        # With `---` the document starts before the first line's indentation, from which its style is read.
+        padding = "---" * (self.line > 1) + "\n" * (self.line - 1) + " " * (self.start - self.line_start)
         snippet = SourceFile(self.file.path, padding + self.file.text[self.start : self.end])
         return snippet if len(snippet.documents) == 1 else None
 

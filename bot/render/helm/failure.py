@@ -71,7 +71,7 @@ def _in_settings(outermost: Chart, variant: SourceFile | None, error: str) -> Lo
     metadata = next(
         (chart for place, chart in outermost.walk() if inner and place.endswith(f"/{inner[-1]}/")), outermost
     )
-    file = metadata.files["Chart.yaml"]
+    file = metadata.files.get("Chart.yaml", outermost.files["Chart.yaml"])
     key = re.search(r"chart\.metadata\.(\w+)|(dependenc)", error)
     if metadata.packed_at or not key or not file.documents:
         return metadata.packed_at or Location(file.path, 1, 1)
@@ -102,7 +102,7 @@ def _line_that_printed(source: Source, key_line: int, lines_down: int, printed: 
     """Below a key and before the next: the line that reads the same, or else the first action that prints."""
     template, file = source.template, source.file
     start = file.offset_of(key_line + 1)
-    end = next((key.start for key in template.keys() if key.start >= start), len(file.text))  # noqa: SIM118
+    end = next((key.start for key in template.written_keys() if key.start >= start), len(file.text))
     for line in range(key_line + 1, file.line_of(end) + 1):
         if file.lines(line).rstrip() == printed.rstrip():
             return line

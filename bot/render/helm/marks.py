@@ -47,7 +47,7 @@ class Marks:
             return file.text
         template, number = chart.template(name), self._numbers[chart, name]
         pieces, position = [], 0
-        for key in template.keys():  # noqa: SIM118
+        for key in template.written_keys():
             if with_helpers or template.scope_at(key.start).defined_name is None:
                 pieces += [file.text[position : key.name_end], f"__mr{number}x{key.start}"]
                 position = key.name_end

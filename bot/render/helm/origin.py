@@ -45,8 +45,6 @@ class Rendered:
             field = (*self._root, "kind")
         present = self._outline.present(field)
         in_template = self._in_template(present)
-        if self._is_silenced_there(in_template):
-            return in_template
         if (value := self._tracer.value_of(field)) and (present == field or self._is_place_for_absent(value, present)):
             return value.location
         switch = self._switch(present) if in_template.path not in self._change.touched else None
@@ -78,11 +76,6 @@ class Rendered:
         written = re.search(rf"""(?m)^kind:[ "']*{kind}\b""", source.file.text)
         start = written.start() if written else next((a.start for a in source.template.actions if a.prints), 0)
         return source.at_line(source.file.line_of(start))
-
-    def _is_silenced_there(self, location: Location) -> bool:
-        """An ignore comment in a template must also cover what the values put under it."""
-        file = self._output.source.file
-        return location.path == file.path and "manifest-review:" in file.lines(1, location.end_line)
 
     def _is_place_for_absent(self, value: Value, present: FieldPath) -> bool:
         """A field that is missing is missing from both files: it goes to the one that changed."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from bot.render.confine import Outcome, run_confined
 from bot.render.helm.chart import Chart, is_plain
-from bot.render.helm.stand_ins import HELPERS, HELPERS_NAME, with_stand_ins
+from bot.render.helm.stand_ins import HELPERS, HELPERS_NAME, name_helpers, with_stand_ins
 from rules.core.document import Map
 from rules.core.rendered import RELEASE_NAMESPACE
 from rules.core.settings import KubeVersion
@@ -46,15 +46,22 @@ class Helm(NamedTuple):
             for index, dependency in enumerate(chart.missing):
                 empty_chart = {"apiVersion": "v2", "name": dependency.name, "version": "0.0.0"}
                 files[f"{place}charts/missing-{index}/Chart.yaml"] = json.dumps(empty_chart)
+                files[f"{place}charts/missing-{index}/{HELPERS_NAME}"] = name_helpers(dependency.name)
         arguments = ["template", RELEASE_NAME, "./chart", f"--namespace={RELEASE_NAMESPACE}"]
         arguments.append("--kube-version={}.{}.0".format(*self.kubernetes))
         arguments += (f"--api-versions={version}" for version in self.api_versions)
-        for name, text in ("variant", self.values and self.values.text), ("probe", overrides and json.dumps(overrides)):
+        for name, text in (
+            ("variant", self.values.text if self.values else None),
+            ("probe", json.dumps(overrides) if overrides else None),
+        ):
             if text:
                 files[f"{name}.yaml"] = with_stand_ins(text, len(self.api_versions))
                 arguments.append(f"--values={name}.yaml")
         encoded = {path: text.encode(errors="replace") for path, text in files.items()}
-        return run_confined(self.program, [*arguments, *["--debug"] * debug], encoded, environment=_ENVIRONMENT)
+        outcome = run_confined(self.program, [*arguments, *["--debug"] * debug], encoded, environment=_ENVIRONMENT)
+        # Helm catches SIGTERM, and then exits as it does on an error in the chart.
+        was_told_to_stop = not outcome.succeeded and outcome.stderr.rstrip().endswith("context canceled")
+        return outcome._replace(stopped="was stopped") if was_told_to_stop else outcome
 
     def _copy_of(self, chart: Chart, name: str, text: str) -> str | None:
         file = chart.files[name]

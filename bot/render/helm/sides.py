@@ -150,12 +150,14 @@ def _add(request: Request, job: _Job, rendering: Rendering, earlier: _Job | None
     touched = _touched_inputs(request, job)
     members = [member for _, member in job.chart.walk() if not member.packed_at]
     plain = [file for member in members for name, file in member.files.items() if is_plain(name, file)]
-    rendering.claimed.update(touched)
+    # A manifest that a chart only links to is also judged where it lies.
+    linked = {file.path for file in plain if not list(charts_around(request, file.path))}
+    rendering.claimed.update(set(touched) - linked)
     rendering.files += [file for file in (*plain, *job.values_files) if file.path in request.touched]
     rendering.skipped += job.chart.skipped
     if job.build and not job.obstacle:
         rendering.units.append(
-            rendered_unit(job.build, job.variant, Change(request.touched, earlier and earlier.build))
+            rendered_unit(job.build, job.variant, Change(request.touched, earlier.build if earlier else None))
         )
         rendering.skipped += [
             Skipped(source.at_line(1).path, f"its output is not read: {why}") for source, why in job.build.unread

@@ -1,5 +1,6 @@
 """Rewrites the actions whose answer would be wrong offline, or differ from run to run. No line moves."""
 
+import json
 import re
 
 from bot.render.helm.template import ACTION
@@ -24,6 +25,12 @@ _FUNCTION = rf"(?<![\w.$])(?P<function>{'|'.join(_STEADY)})\b"
 _VERSION_LIST = r"(?<![\w.$)])(?P<versions>(?:\(\$?[\w.]*\)|\$\w*)?(?:\.\w+)*?\.APIVersions)\b"
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|`[^`]*+`"""
 _TO_REWRITE = re.compile(f"{_STRING}|{_FUNCTION}|{_VERSION_LIST}")
+
+
+def name_helpers(dependency: str) -> str:
+    """What a parent usually asks of a dependency that is missing. Names decide no finding; other helpers may."""
+    helpers = (json.dumps(f"{dependency}.{name}") for name in ("name", "fullname", "namespace", "serviceAccountName"))
+    return "".join(f"{{{{ define {helper} }}}}{{{{ .Chart.Name }}}}{{{{ end }}}}" for helper in helpers)
 
 
 def with_stand_ins(text: str, api_version_count: int) -> str:

@@ -82,7 +82,7 @@ class Template:
             position = action.end
         return "".join(pieces) + text[position:]
 
-    def keys(self) -> Iterator[Key]:
+    def written_keys(self) -> Iterator[Key]:
         return (Key(key[2], key.start(1), key.end(2)) for key in _KEY.finditer(self.masked))
 
     def scope_at(self, offset: int) -> Scope:
@@ -122,4 +122,5 @@ def _action(match: re.Match[str]) -> Action:
 
 
 def _name_in(head: Action) -> str:
-    return (re.findall(r'["`]([^"`]*)', head.code) or [""])[0]
+    name = re.search(r'["`]([^"`]*)', head.code)
+    return name[1] if name else ""

@@ -88,11 +88,12 @@ class TemplateEditor:
         if isinstance(value, list):
             return [self._as_source(child) for child in value]
         text = self._expression_for(value) or value
-        if isinstance(text, str) and RELEASE_NAME in text:
+        if not isinstance(text, str):
+            return value
+        text = text.replace(RELEASE_NAMESPACE, "{{ .Release.Namespace }}")
+        if RELEASE_NAME in text:
             raise EditError("the value holds the release's name, which is not known")
-        if not isinstance(text, str) or "{{" not in (
-            text := text.replace(RELEASE_NAMESPACE, "{{ .Release.Namespace }}")
-        ):
+        if "{{" not in text:
             return value
         self._verbatim.append(text)
         return f"manifestReviewVerbatim{len(self._verbatim) - 1}"

@@ -73,7 +73,8 @@ class Tracer:
         return None
 
     def _trace_leaf(self, field: FieldPath, data: Any) -> Value | None:
-        path, entry = (self._outline.along(field) or [((), None)])[-1]
+        along = self._outline.along(field)
+        path, entry = along[-1] if along else ((), None)
         template = self._output.source.template
         if entry:
             mentions = self.mentions(entry)

@@ -100,6 +100,8 @@ class Values:
 def _collect(value: Value, found: dict[FieldPath, Value]) -> None:
     if not value.exists:
         return
+    if value.path in found and found[value.path].data is None:
+        del found[value.path]  # Whether `null` deletes a subchart's default depends on helm's version.
     data, winner = value.data, found.setdefault(value.path, value)
     if isinstance(data, dict) and isinstance(winner.data, dict):
         for key in data:
