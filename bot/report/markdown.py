@@ -18,7 +18,7 @@ def escape(text: str) -> str:
     text = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
     # A backslash stops markup, but GitHub finds mentions and links afterwards. It leaves code alone.
     return re.sub(
-        r"(?P<live>[^\s`]*(?:@\w|#\d|://|www\.|\bGH-\d)[^\s`]*)|[\\`*_\[\]<>&|~$]|^[#+=-]|(?<=^\d)[.)]",
+        r"(?<![^\s`])(?P<live>[^\s`]*(?:@\w|#\d|://|www\.|\bGH-\d)[^\s`]*)|[\\`*_\[\]<>&|~$]|^[#+=-]|(?<=^\d)[.)]",
         lambda found: code_span(found[0]) if found["live"] else f"\\{found[0]}",
         text,
     )

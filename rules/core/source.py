@@ -55,6 +55,12 @@ class SourceFile(TextFile):
         )
 
 
+def is_assertion(path: str) -> bool:
+    """KUTTL and Chainsaw match such files against a cluster. Their objects are partial, and never applied."""
+    name = r"(\d+-(assert|errors?|check)[^/]*|([^/]*[-_])?(assert(ions?)?|errors)([-_][^/]*)?\.ya?ml)"
+    return bool(re.search(rf"(?i)(^|/)[^/]*(test|e2e|kuttl|chainsaw)[^/]*/(.*/)?{name}$", path))
+
+
 def objects_in(data: Any, field: FieldPath = ()) -> Iterator[tuple[FieldPath, dict[str, Any]]]:
     """The objects in one document, with their paths: itself, a `List`'s items, a Template's objects."""
     api_version, kind = string_at(data, "apiVersion"), string_at(data, "kind")

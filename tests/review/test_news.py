@@ -76,3 +76,9 @@ def test_a_fingerprint_outlasts_moved_lines_and_tells_twins_apart():
     one, twin = (finding.fingerprint for finding in review({"a.yaml": FAULTY, "b.yaml": FAULTY}).findings)
     assert review({"b.yaml": "\n\n" + FAULTY}).findings[0].fingerprint == twin != one
     assert one[:IDENTITY_DIGITS] == twin[:IDENTITY_DIGITS]
+
+
+def test_a_release_file_is_compared_with_the_release_before_it():
+    base = {"releases/app-1.9.0.yaml": deployment(), "releases/app-1.10.0-rc1.yaml": FAULTY}
+    assert places(review({**base, "releases/app-1.10.0.yaml": FAULTY}, base)) == []
+    assert places(review({**base, "releases/app-1.9.1.yaml": FAULTY}, base)) == [("releases/app-1.9.1.yaml", "web")]

@@ -122,3 +122,17 @@ def test_reading_follows_the_change_and_not_the_repository():
     report = pipeline.review(Counting(base), Counting(base | as_bytes({"apps/7/a.yaml": UID})), Config())
     assert rules_of(report) == ["security/fixed-uid"]
     assert batches == [1, 1, MOST_UNTOUCHED_FILES]
+
+
+@pytest.mark.parametrize(
+    ("path", "is_reviewed"),
+    [
+        ("tests/e2e/smoke/02-assert.yaml", False),
+        ("tests/e2e-upgrade/01-errors.yaml", False),
+        ("test/chainsaw/pod-assert.yaml", False),
+        ("tests/e2e/smoke/01-install.yaml", True),
+        ("deploy/custom-errors.yaml", True),
+    ],
+)
+def test_what_an_end_to_end_test_only_matches_is_no_manifest(path, is_reviewed):
+    assert bool(review({path: on_host_network()}).findings) == is_reviewed
