@@ -94,7 +94,8 @@ def _own_faults(schema: Schema, value: Any, field: FieldPath) -> _Faults:
                 yield "additionalProperties", invalid(key, f"{dotted(field)}.{key} in body is a forbidden property")
     elif type_of(value) in ("integer", "number"):
         yield from _number_faults(schema, value if type_of(value) == "integer" else float(value), field)
-    if (enum := list_at(schema, "enum")) and not any(_is_member(value, member) for member in enum):
+    enum = list_at(schema, "enum")
+    if enum and not (value in enum if isinstance(value, str) else any(_is_member(value, each) for each in enum)):
         yield "enum", unsupported(value, enum)
 
 
@@ -190,6 +191,4 @@ def _is_member(value: Any, member: Any) -> bool:
             return float(value) == float(member)
         case "integer", "string":
             return len(member) == 1 and ord(member) == value
-        case "string", "string":
-            return bool(value == member)
     return value is not None and go_json(value) == go_json(member)

@@ -1,21 +1,29 @@
 """Which files are kustomize patches, told without building anything."""
 
 import posixpath
+from collections.abc import Iterator
+from typing import Any
 
-from rules.core.fields import mappings_at, string_at, strings_at
+from rules.core.fields import list_at, mapping_at, string_at
 from rules.core.snapshot import Repository
+from rules.core.source import SourceFile
 
-_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
 def patch_paths(repository: Repository, folder: str) -> frozenset[str]:
     """Those named by a kustomization in this folder or above it, from where alone kustomize loads a patch."""
     steps = folder.split("/")
-    candidates = (posixpath.join(*steps[:depth], name) for depth in range(len(steps) + 1) for name in _KUSTOMIZATIONS)
-    paths = set()
-    for file in repository.files(candidates):
-        for document in file.documents:
-            named = [*strings_at(document.data, "patches"), *strings_at(document.data, "patchesStrategicMerge")]
-            named += [string_at(entry, "path") for _, entry in mappings_at(document.data, "patches")]
-            paths |= {posixpath.normpath(posixpath.join(posixpath.dirname(file.path), name)) for name in named}
-    return frozenset(paths)
+    candidates = (posixpath.join(*steps[:depth], name) for depth in range(len(steps) + 1) for name in KUSTOMIZATIONS)
+    return frozenset(entry["path"] for file in repository.files(candidates) for entry in patch_entries(file))
+
+
+def patch_entries(kustomization: SourceFile) -> Iterator[dict[str, Any]]:
+    """Each as a mapping, with its `path` from the root."""
+    for document in kustomization.documents:
+        for key in ("patches", "patchesStrategicMerge", "patchesJson6902"):
+            for entry in list_at(document.data, key):
+                if isinstance(entry, str):
+                    entry = {"patch" if "\n" in entry else "path": entry}
+                path = posixpath.join(posixpath.dirname(kustomization.path), string_at(entry, "path"))
+                yield {**mapping_at(entry), "path": posixpath.normpath(path)}
