@@ -63,5 +63,6 @@ def _break(change: Change, verdict: Verdict, old: Definition, new: Definition, v
         severity=change.severity if verdict.is_certain else "warning",
         side=change.side,
         witness=verdict.witness,
+        source_line=change.source_line,
     )
     return Break(change.rule, version, change.label, change.aspect, finding, change.edits, change.marker)

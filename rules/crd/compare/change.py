@@ -34,6 +34,7 @@ class Change(NamedTuple):
     severity: Severity | None = None
     edits: Sequence[Edit] = ()
     marker: str = ""  # In the Go type of a generated CRD.
+    source_line: str = ""  # What to write there.
     group: str = ""  # Only the first break of a group is told.
     omits: str = ""  # A field of the value that the witness must leave to its default.
 

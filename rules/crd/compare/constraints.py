@@ -19,7 +19,7 @@ from rules.crd.model.patterns import pattern_error
 from rules.crd.model.schema import INT_OR_STRING, VALIDATIONS, node, rules_of
 
 _LATER = "Ratcheting spares stored values only while they stay untouched; a restore or a new cluster fails."
-_ADVICE = f"Keep accepting them here, and tighten in a new version. {_LATER}"
+_ADVICE = f"Keep this version as wide as it was, and tighten in a new one. {_LATER}"
 
 
 def changes(pair: Pair) -> Iterator[Change]:
@@ -111,8 +111,16 @@ def _keyword(pair: Pair, keyword: str) -> Change:
         return change
     kept = set(map(frozen, new[keyword]))
     if lost := [value for value in list_at(old, keyword) if frozen(value) not in kept]:
-        return change._replace(what=f"no longer allows {listed(lost)}", edits=[Add(change.field, v) for v in lost])
+        return change._replace(
+            what=f"no longer allows {listed(lost)}",
+            edits=[Add(change.field, value) for value in lost],
+            source_line=f"// {change.marker}={';'.join(map(_marker_value, [*new[keyword], *lost]))}",
+        )
     return change._replace(what=f"now allows only {listed(new[keyword])}")
+
+
+def _marker_value(value: Any) -> str:
+    return value if isinstance(value, str) and value.isidentifier() else frozen(value)
 
 
 def _plain(value: Any) -> str:

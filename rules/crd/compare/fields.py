@@ -26,7 +26,8 @@ def changes(pair: Pair) -> Iterator[Change]:
             was, now = _default(pair.old, name), _default(pair.new, name)
             is_refused_instead = now is ABSENT and name in pair.new.required
             was_always_written = was is ABSENT and name in pair.old.required
-            if not (is_refused_instead or was_always_written or _is_same_default(before, was, now)):
+            is_retyped = not set(before.kinds) <= {*after.kinds, "null"}
+            if not (is_refused_instead or was_always_written or is_retyped or _is_same_default(before, was, now)):
                 yield _default_changed(pair, name, before, after)
 
 
@@ -56,7 +57,8 @@ def _required(pair: Pair, name: str) -> Change:
     return change._replace(
         advice="Leave it optional, or give it a default.",
         edits=[Remove(field if len(written) > 1 else field[:-1])],
-        marker="+kubebuilder:validation:Optional",
+        marker="+kubebuilder:validation:Required",
+        source_line="// +kubebuilder:validation:Optional",
     )
 
 

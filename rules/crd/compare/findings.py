@@ -85,6 +85,7 @@ def _finished(
             replace(
                 found.finding,
                 advice=found.finding.advice + marker,
+                source_line=found.finding.source_line if marker else "",
                 key=repr((found.version, found.label, found.aspect)),
                 topic=repr((definition.name, *found.topic)),
                 is_copy=True,

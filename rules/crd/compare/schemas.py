@@ -9,7 +9,7 @@ from rules.crd.compare import constraints, fields, lists
 from rules.crd.compare.change import Change, Pair
 from rules.crd.logic.conditions import frozen
 from rules.crd.logic.shape import Shape
-from rules.crd.model.schema import PRESERVE, node, properties_of
+from rules.crd.model.schema import PRESERVE, properties_of
 
 
 def changes(pair: Pair, old_crd: dict[str, Any]) -> Iterator[Change]:
@@ -49,7 +49,8 @@ def children(pair: Pair) -> Iterator[Pair]:
 
 def _has_same_literals(old: Any, new: Any) -> bool:
     """For schemas that Python calls equal. It also calls 1 and true equal, which only an untyped value can confuse."""
-    old, new = node(old), node(new)
+    if old is new or not isinstance(old, dict):
+        return True
     if "type" not in old and any(frozen(old.get(key)) != frozen(new.get(key)) for key in ("default", "enum")):
         return False
     if "default" in old and frozen(old["default"]) != frozen(new["default"]):

@@ -60,7 +60,7 @@ def deleted(old: Definition, new: Definition, version: Version) -> Break:
     kept = [Add(("spec", "versions"), _entry(old, new, version))] if dig(new.resource.data, "spec", "versions") else []
     if version.storage:
         finding.message = (
-            f"{api} is deleted, but clusters store objects in it. Each that has the CRD refuses the update, "
+            f"{api} is deleted, but clusters store objects in it. Every cluster with the CRD refuses the update, "
             "even one without any such object."
         )
         finding.error = _refusal(

@@ -21,7 +21,7 @@ _TYPES = {"string": "string", "int": "integer", "bool": "boolean", "double": "fr
 _TYPED_FORMATS = {"duration": "duration", "date-time": "timestamp", "date": "date", "byte": "bytes"}
 _PROBES = (
     *(0, -1, 10, 100, 1000, 100_000, 2**31, -1.5, 1000.5),
-    *("", "A", "a.b", "a/b", "a,a", " a", "-", "0", "0s", "1ms", "1h", "9999h", "1Gi", "1000Ti", "1.2.3"),
+    *("", "A", " ", "/", "a.b", "a/b", "a,a", " a", "-", "0", "0s", "1ms", "1h", "9999h", "1Gi", "1000Ti", "1.2.3"),
     *("192.0.2.1", "2001:db8::1", "10.0.0.0/8", "https://example.com", "http://example.com", "a" * 64, "a" * 254),
 )
 
@@ -245,5 +245,6 @@ def _near(constants: Iterable[Any]) -> Iterable[Any]:
     for constant in constants:
         if kind_of(constant) in NUMBERS:
             yield from (constant, constant + 1, constant - 1)
+            yield from ("a" * length for length in range(300) if abs(length - constant) <= 1)
         elif isinstance(constant, str):
-            yield from (constant, f"1{constant}", f"{constant}1s", f"a{constant}a")
+            yield from (constant, f"1{constant}", f"{constant}1s", f"a{constant}a", constant.upper())

@@ -72,7 +72,7 @@ def exactly(number: float) -> Fraction:
     return Fraction(str(number))
 
 
-def fact_of(schema: Schema, keyword: str) -> Fact | None:
+def fact_of(schema: Schema, keyword: str, kind: Kind | None = None) -> Fact | None:
     """What a plain keyword demands. None where it is absent, does nothing, or is one that the server refuses."""
     value = schema.get(keyword)
     if keyword == "enum":
@@ -85,8 +85,10 @@ def fact_of(schema: Schema, keyword: str) -> Fact | None:
         return (Condition("format", formats.canonical(str(value))), True) if is_checked else None
     if not isinstance(value, int | float) or isinstance(value, bool):
         return None
+    if kind == "integer":
+        value = int(value)  # The server cuts a bound down to the type of the value.
     if keyword == "multipleOf":
-        return (Condition("multiple-of", exactly(value)), True) if value > 0 else None
+        return (Condition("multiple-of", exactly(value)) if value > 0 else among([]), True)
     is_lower = keyword.startswith("min")
     if keyword in EXCLUSIVE:
         is_exclusive = schema.get(EXCLUSIVE[keyword]) is True

@@ -104,7 +104,7 @@ class Shape:
         if kind not in self._facts:
             keywords = ["enum"] if kind == "object" else [k for k, kinds in PLAIN_KEYWORDS.items() if kind in kinds]
             schemas = [self.schema, *(branch for _, branch in mappings_at(self.schema, "allOf") if kind != "null")]
-            facts = (fact_of(schema, keyword) for schema in schemas for keyword in keywords if keyword in schema)
+            facts = (fact_of(schema, keyword, kind) for schema in schemas for keyword in keywords if keyword in schema)
             self._facts[kind] = tuple(fact for fact in facts if fact)
         return self._facts[kind]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from rules.core.fields import FieldPath
-from rules.crd.logic.conditions import NUMBERS, Condition, Fact, Kind, answer, fits, kind_of, longer
+from rules.crd.logic.conditions import NUMBERS, Condition, Fact, Kind, answer, arguments, fits, kind_of, longer
 from rules.crd.logic.examples import examples
 from rules.crd.logic.shape import MAP_KEY, Shape
 from rules.crd.logic.trail import Trail
@@ -24,13 +24,14 @@ class World:
     """Stands for the resources that `root` admits, as stored. Each question about it is a decision on the trail.
 
     A `concrete` world is built into one resource, and may overlook others. Any other covers them all, and
-    perhaps some that cannot exist: where no such world meets a goal, no resource does.
+    perhaps some that cannot exist. Where a search finds no solution and is not partial, no resource meets the goal.
     """
 
     def __init__(self, root: Shape, trail: Trail, *, concrete: bool) -> None:
         self.trail = trail
         self.concrete = concrete
-        self.goal_length = 0  # The decisions before this position were made for the goal.
+        self.goal_length: int | None = None  # The decisions before this position were made for the goal.
+        self.is_partial = False  # Whether it has passed over resources that may exist.
         self._shapes: dict[FieldPath, Shape] = {(SELF,): root, (OLD_SELF,): root}
         self._asked: dict[Hashable, dict[Condition, None]] = {}
         self._stand_ins: dict[FieldPath, dict[Hashable, int]] = {}
@@ -51,6 +52,7 @@ class World:
 
     def guess(self, about: Hashable, options: Sequence[T]) -> T:
         """Decides something that is not modelled. The same question always gets the same answer."""
+        self.is_partial |= self.concrete
         return self.trail.decide(("guess", about), lambda: options)
 
     def kind(self, path: FieldPath) -> Kind:
@@ -79,6 +81,9 @@ class World:
             )
             is_present = is_certain or self.trail.decide(("has", path), lambda: (False, True))
         if is_present:
+            # Members past the last one, and named keys of a map, are left out of loops over a concrete world.
+            is_named_key = isinstance(step, str) and step != KEY and step not in shape.properties
+            self.is_partial |= self.concrete and (step == MEMBERS - 1 or is_named_key)
             self._shapes[path] = child
             self.kind(path)
         return is_present
@@ -122,6 +127,7 @@ class World:
         def options() -> list[Any]:
             kind, facts = self.kind(path), self.facts(path)
             found = examples(kind, facts, VALUES_TRIED).values
+            self.is_partial |= kind != "boolean" and not arguments(facts, "among", True)
             hinted = [hint for hint in hints if kind_of(hint) == kind and fits(hint, facts)]
             return list(dict.fromkeys([*found, *hinted]))
 
@@ -156,4 +162,5 @@ class World:
         if (kind, facts) not in self._charged:
             self._charged.add((kind, facts))
             self.trail.spend(20 + len(facts) + found.work // 10)
+        self.is_partial |= self.concrete and found.exist is None
         return found.exist is True or (found.exist is None and not self.concrete)

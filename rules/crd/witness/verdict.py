@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from rules.core.fields import FieldPath, dotted
 from rules.core.finding import Witness
 from rules.crd.compare.change import Change
+from rules.crd.logic.conditions import frozen
 from rules.crd.logic.search import Search
 from rules.crd.logic.shape import Shape
 from rules.crd.logic.trail import OutOfSteps, Trail
@@ -52,21 +53,21 @@ class Judge:
 
     def verdict(self, change: Change, before: Version, after: Version, root: Shape) -> Verdict | None:
         """None where no resource that `before` admits is harmed. `root` is its shape."""
-        is_certain = change.is_plain
-        with suppress(OutOfSteps):
-            if not list(self._worlds(change, root, concrete=False, most=1)):
+        with self._search(change, root, concrete=False) as search:
+            if not any(search.solutions()):
                 return None
-        if not (self._converts and before.served and after.served) or change.effect == "words":
-            return Verdict(is_certain)
-        old, new = self._old, self._new
-        if not (before.storage and after.storage):
-            old, new = self._with_webhooks
-        trial = _Trial(change, old, new, before, after)
-        with suppress(OutOfSteps):
-            for world in self._worlds(change, root, concrete=True, most=MOST_CANDIDATES):
-                if verdict := trial.of(world):
-                    return verdict
-        return Verdict(is_certain)
+        if self._converts and before.served and after.served and change.effect != "words":
+            old, new = (self._old, self._new) if before.storage and after.storage else self._with_webhooks
+            trial = _Trial(change, old, new, before, after)
+            with self._search(change, root, concrete=True) as search:
+                tried = 0
+                for world in islice(search.solutions(), MOST_CANDIDATES):
+                    if verdict := trial.of(world):
+                        return verdict
+                    tried += 1
+                if not tried and not search.world.is_partial:
+                    return None
+        return Verdict(change.is_plain)
 
     @cached_property
     def _with_webhooks(self) -> list[Definition]:
@@ -75,15 +76,18 @@ class Judge:
             each._replace(has_webhook=bool(self._converts and self._converts(each))) for each in (self._old, self._new)
         ]
 
-    def _worlds(self, change: Change, root: Shape, *, concrete: bool, most: int) -> Iterator[World]:
+    @contextmanager
+    def _search(self, change: Change, root: Shape, *, concrete: bool) -> Iterator[Search]:
+        """The block ends early when the search runs out of steps."""
+
         def goal(world: World) -> bool:
             return world.reaches(change.at) and change.breaks(world, Ref(change.at, change.shape))
 
         allowed = min(STEPS_FOR_A_SEARCH, self._steps)
         trail = Trail(allowed)
-        search = Search(World(root, trail, concrete=concrete), goal, updating=change.effect == "update refused")
         try:
-            yield from islice(search.solutions(), most)
+            with suppress(OutOfSteps):
+                yield Search(World(root, trail, concrete=concrete), goal, updating=change.effect == "update refused")
         finally:
             self._steps -= allowed - trail.steps
 
@@ -130,7 +134,7 @@ class _Trial(NamedTuple):
 
     def _shows(self, world: World, resource: dict[str, Any], was: Outcome, now: Outcome) -> bool:
         if self.change.effect == "defaulted":
-            return not now.errors and json.dumps(was.stored, sort_keys=True) != json.dumps(now.stored, sort_keys=True)
+            return bool(now.errors) or frozen(was.stored) != frozen(now.stored)
         if self.change.effect == "pruned":
             return bool(now.errors) or not _is_kept(resource, now.stored)
         # Any other change to the CRD may refuse it too, so a guess must be borne out by this change's own error.

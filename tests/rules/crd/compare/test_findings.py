@@ -1,0 +1,203 @@
+"""Pairing, versions, webhooks, copies and the release baseline, through the whole review."""
+
+import pytest
+import yaml
+
+from bot.config import CONFIG_PATH, parse_config
+from bot.review import pipeline
+from tests.apiserver import unique_group
+from tests.harness import fixed, review, tree
+from tests.programs import require
+from tests.rules.crd.builders import NAME, PATH, comparisons, crd, field, summary, version
+
+TEAM = "properties: {team: {type: string}}"
+BOTH = "properties: {owner: {type: string}, team: {type: string}}"
+WEBHOOK = {"strategy": "Webhook", "webhook": {"conversionReviewVersions": ["v1"], "clientConfig": {"url": "https://a"}}}
+DIVERGED = crd(version(), version(TEAM, "v2"))
+PATCH = f"""\
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {{name: {NAME}}}
+spec: {{conversion: {{strategy: Webhook}}}}
+"""
+CSV = f"""\
+apiVersion: operators.coreos.com/v1alpha1
+kind: ClusterServiceVersion
+metadata: {{name: queue.v1.0.0}}
+spec: {{webhookdefinitions: [{{type: ConversionWebhook, conversionCRDs: [{NAME}]}}]}}
+"""
+NO_RENDERING = {CONFIG_PATH: "render: false"}
+
+
+def between(old, new, release=None, **beside):
+    released = None if release is None else {PATH: release}
+    return comparisons(review({PATH: new, **beside}, {PATH: old, **beside}, released))
+
+
+def test_moved_crd_is_compared_with_its_old_self():
+    report = review({"new/crd.yaml": crd(version(TEAM))}, {PATH: crd()})
+
+    assert summary(comparisons(report)) == [("field-removed", "error")]
+
+
+def test_copies_are_paired_by_their_file():
+    base = {"a/1.0.0/crd.yaml": crd(), "a/2.0.0/crd.yaml": crd(version(TEAM))}
+
+    assert comparisons(review({path: f"# Edited.\n{text}" for path, text in base.items()}, base)) == []
+
+
+@pytest.mark.parametrize(
+    ("left", "expected"),
+    [
+        ({}, [("removed", "error")]),
+        ({"crds/patch.yaml": PATCH}, [("removed", "error")]),
+        ({"install/all.yaml": crd()}, []),
+        ({"chart/templates/crd.yaml": "{{- if .Values.crds }}\n" + crd() + "{{- end }}\n"}, []),
+    ],
+)
+def test_crd_is_removed_only_when_no_copy_is_left(left, expected):
+    assert summary(comparisons(review(left, {PATH: crd(), **left}))) == expected
+
+
+def test_crd_that_a_chart_puts_behind_a_switch_is_not_removed():
+    require("helm")
+    chart = {"c/Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}"}
+    switched = "{{- if .Values.crds }}\n" + crd() + "{{- end }}\n"
+
+    assert (
+        comparisons(review({**chart, "c/templates/crd.yaml": switched}, {**chart, "c/templates/crd.yaml": crd()})) == []
+    )
+
+
+def test_one_comment_and_one_patch_for_all_versions_and_copies():
+    old, new = (crd(version(spec), version(spec, "v2")) for spec in (BOTH, TEAM))
+    base, head = ({"config/crd/queue.yaml": text, "deploy/queue.yaml": text} for text in (old, new))
+
+    [comment] = review(head, base).comments
+
+    assert (len(comment.findings), len(comment.copies)) == (1, 3)
+    assert {found.location.path for found in review(fixed(head, comment), base).findings} == {"deploy/queue.yaml"}
+
+
+@pytest.mark.parametrize("annotations", [None, {"controller-gen.kubebuilder.io/version": "v0.19.0"}])
+def test_marker_is_named_only_in_a_generated_crd(annotations):
+    old, new = (crd(version(field(f"type: string, enum: {e}")), annotations=annotations) for e in ("[A, b-c]", "[A]"))
+
+    [finding] = between(old, new)
+
+    assert ("`+kubebuilder:validation:Enum`" in finding.advice) == ("Go types" in finding.advice) == bool(annotations)
+    assert finding.source_line == ('// +kubebuilder:validation:Enum=A;"b-c"' if annotations else "")
+
+
+@pytest.mark.parametrize(
+    ("old_version", "expected"),
+    [
+        ({}, ("served-version-removed", "error")),
+        ({"deprecated": True}, ("served-version-removed", "warning")),
+        ({"served": False}, ("stored-version-removed", "notice")),
+    ],
+)
+def test_deleted_version(old_version, expected):
+    assert summary(between(crd(version(), version(name="v2", **old_version)), crd())) == [expected]
+
+
+def test_patch_keeps_the_old_storage_version():
+    base, head = {PATH: crd()}, {PATH: crd(version(name="v2", storage=True))}
+    [finding] = review(head, base).findings
+
+    assert review(fixed(head, finding), base).findings == []
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        crd(version(name="v2", storage=True)),
+        crd(scope="Cluster"),
+        crd(names={"kind": "Other", "plural": "queues"}),
+    ],
+)
+def test_refused_update_is_quoted_as_the_server_words_it(apiserver, new):
+    group = unique_group()
+    old, new = (text.replace("example.com", group) for text in (crd(), new))
+    apiserver.install(yaml.safe_load(old))
+
+    [finding] = between(old, new)
+
+    assert finding.error.partition("is invalid: ")[2] in apiserver.replace(yaml.safe_load(new), dry_run=True).causes
+
+
+def test_field_that_the_new_storage_version_lacks_has_a_witness():
+    new = crd(version(BOTH, storage=False), version(TEAM, "v2", storage=True))
+
+    [finding] = between(crd(version(BOTH)), new)
+
+    assert (finding.rule, finding.severity) == ("crd/versions-incompatible", "error")
+    assert finding.witness.resource["spec"] == {"owner": "example"}
+
+
+def test_old_difference_between_versions_is_not_news():
+    assert between(DIVERGED, f"# Edited.\n{DIVERGED}") == []
+
+
+def test_dropping_the_webhook_makes_versions_incompatible():
+    findings = between(crd(version(), version(TEAM, "v2"), conversion=WEBHOOK), DIVERGED)
+
+    assert {finding.rule for finding in findings} == {"crd/versions-incompatible"}
+
+
+@pytest.mark.parametrize(
+    ("beside", "converts"),
+    [
+        ({"crds/kustomization.yaml": "patches: [{path: p/hook.yaml}]", "crds/p/hook.yaml": PATCH}, True),
+        ({"crds/kustomization.yaml": "patchesStrategicMerge: [hook.yaml]", "crds/hook.yaml": PATCH}, True),
+        ({"crds/kustomization.yaml": "patches: []\n#- path: hook.yaml", "crds/hook.yaml": PATCH}, False),
+        (
+            {
+                "kustomization.yaml": "patches: [{target: {name: 'queues.*'},"
+                " patch: '[{op: add, path: /spec/conversion, value: {strategy: Webhook}}]'}]"
+            },
+            True,
+        ),
+        ({"bundle/queue.clusterserviceversion.yaml": CSV}, True),
+        ({"bundle/queue.clusterserviceversion.yaml": CSV.replace("[queues", "[others")}, False),
+    ],
+)
+def test_webhook_counts_wherever_it_is_declared(beside, converts):
+    assert (between(crd(), DIVERGED, **beside, **NO_RENDERING) == []) == converts
+
+
+@pytest.mark.parametrize(
+    ("release", "severity"), [(crd(version(BOTH)), "error"), (crd(), "notice"), ("", "notice"), (None, "error")]
+)
+def test_break_of_something_unreleased_is_a_notice(release, severity):
+    [finding] = between(crd(version(BOTH)), crd(), release)
+
+    assert (finding.severity, "`v1.0.0`" in finding.message) == (severity, severity == "notice")
+
+
+def test_release_is_found_at_another_path():
+    report = review({PATH: crd()}, {PATH: crd(version(BOTH))}, {"old/queues.yaml": crd(version(BOTH))})
+
+    assert summary(report.findings) == [("field-removed", "error")]
+
+
+@pytest.mark.parametrize("served", [True, False])
+def test_version_that_the_release_stored_counts_as_stored(served):
+    old = crd(version(), version(name="v0", served=served))
+
+    findings = between(old, crd(), release=crd(version(name="v0", storage=True)))
+
+    assert summary(findings) == [("stored-version-removed", "error")]
+
+
+@pytest.mark.parametrize(
+    ("new", "config"),
+    [(crd(version(BOTH)), b""), (crd(version(TEAM)), b"crd: {baseline: base}")],
+    ids=["no break", "baseline: base"],
+)
+def test_release_is_not_read_without_need(new, config):
+    report = pipeline.review(
+        tree({PATH: crd()}), tree({PATH: new}), parse_config(config), release=lambda: pytest.fail("was read")
+    )
+
+    assert report.fails == ("owner" not in new)
