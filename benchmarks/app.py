@@ -8,6 +8,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -101,9 +102,10 @@ async def burst() -> list[Figure]:
         while len(repository.check_runs) < BURST and time.monotonic() < sent + 300:
             peak = max(peak, await asyncio.to_thread(resident_bytes, process))
             await asyncio.sleep(0.1)
-        await server.until_done(BURST)
         deliveries = await delivering
-        assert {delivery.status for delivery in deliveries} == {202}
+        statuses = Counter(delivery.status for delivery in deliveries)
+        assert statuses == {202: BURST}, statuses
+        await server.until_done(BURST)
         assert_reviewed_once(*pulls)
         family = process, *process.children()
         cpu = sum(sum(member.cpu_times()[:4]) for member in family)

@@ -66,7 +66,7 @@ class ForkServer:
         with theirs:
             self._process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-P", "-X", "utf8", "-m", "bot.isolation.forkserver", self._reviewer),
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=asyncio.subprocess.DEVNULL,
                 env=environment,
                 cwd="/",

@@ -2,14 +2,16 @@
 
 import asyncio
 import fcntl
+import re
 import sqlite3
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
 import msgspec
+import sqlalchemy
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
 from dbos import error as dbos_errors
 from sqlalchemy.exc import SQLAlchemyError
@@ -29,7 +31,7 @@ JOBS_AT_ONCE = 16
 STATES = {"ENQUEUED": "waiting", "DELAYED": "delayed", "PENDING": "running"}
 _LOST = ["MAX_RECOVERY_ATTEMPTS_EXCEEDED", "ERROR"]
 _POLL_SECONDS = 0.25
-_TIMEOUT_SECONDS = 7  # GitHub waits 10 for the answer to a webhook.
+_TIMEOUT_SECONDS = 8  # GitHub waits 10 for the answer to a webhook.
 _CONNECTIONS = 2
 _BATCH = 500
 
@@ -41,21 +43,26 @@ class DatabaseDown(Exception):
 
 
 class Store:
-    def __init__(self, client: DBOSClient, threads: ThreadPoolExecutor) -> None:
+    def __init__(self, client: DBOSClient, writer: sqlalchemy.Engine, threads: ThreadPoolExecutor) -> None:
         self._client = client
+        self._writer = writer
         self._threads = threads
+        self._unwritten: dict[object, tuple[Task, float]] = {}
+        self._writing = asyncio.Lock()
 
     async def add(self, task: Task, delay: float = 0) -> None:
-        options: EnqueueOptions = {
-            "workflow_name": WORKFLOW,
-            "queue_name": QUEUE,
-            "app_version": VERSION,
-            "workflow_id": task.id,
-            "queue_partition_key": task.job.key,
-        }
-        if delay:
-            options["delay_seconds"] = delay
-        await self._call(lambda: self._client.enqueue(options, msgspec.to_builtins(task)))
+        """Tasks that come during a write share the next one, so that a burst does not wait for the disk each time."""
+        ticket = object()
+        self._unwritten[ticket] = task, delay
+        try:
+            async with _promptly(), self._writing:
+                if ticket in self._unwritten:
+                    batch = self._unwritten.copy()
+                    await self._call(lambda: self._write(batch.values()))
+                    for written in batch:
+                        self._unwritten.pop(written, None)
+        finally:
+            self._unwritten.pop(ticket, None)
 
     async def known(self, ids: Collection[str]) -> set[str]:
         return {row.workflow_id for row in await self._list(workflow_ids=list(ids))} if ids else set()
@@ -81,13 +88,33 @@ class Store:
         )
 
     async def _call(self, function: Callable[[], T]) -> T:
-        try:
-            async with asyncio.timeout(_TIMEOUT_SECONDS):
-                return await asyncio.get_running_loop().run_in_executor(self._threads, function)
-        except TimeoutError:
-            raise DatabaseDown(f"no answer in {_TIMEOUT_SECONDS} s") from None
-        except SQLAlchemyError as error:
-            raise DatabaseDown(_first_line(error)) from None
+        async with _promptly():
+            return await asyncio.get_running_loop().run_in_executor(self._threads, function)
+
+    def _write(self, batch: Iterable[tuple[Task, float]]) -> None:
+        with self._writer.begin() as transaction:
+            for task, delay in sorted(batch, key=lambda entry: entry[0].id):  # In one order, against deadlocks.
+                options: EnqueueOptions = {
+                    "workflow_name": WORKFLOW,
+                    "queue_name": QUEUE,
+                    "app_version": VERSION,
+                    "workflow_id": task.id,
+                    "queue_partition_key": task.job.key,
+                }
+                if delay:
+                    options["delay_seconds"] = delay
+                self._client.enqueue_in_transaction(transaction, options, msgspec.to_builtins(task))
+
+
+@asynccontextmanager
+async def _promptly() -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
+            yield
+    except TimeoutError:
+        raise DatabaseDown(f"no answer in {_TIMEOUT_SECONDS} s") from None
+    except SQLAlchemyError as error:
+        raise DatabaseDown(_first_line(error)) from None
 
 
 @contextmanager
@@ -111,9 +138,11 @@ def open_store(url: str) -> Iterator[Store]:
             )
         except (SQLAlchemyError, dbos_errors.DBOSException, sqlite3.Error, OSError, ValueError) as error:
             raise UserError(f"cannot open the database (DATABASE_URL): {_first_line(error)}") from None
-        threads = ThreadPoolExecutor(_CONNECTIONS, "store")
+        writer = sqlalchemy.create_engine(re.sub(r"^postgres\w*:", "postgresql+psycopg:", url), pool_pre_ping=True)
+        stack.callback(writer.dispose)
+        threads = ThreadPoolExecutor(_CONNECTIONS + 1, "store")
         stack.callback(threads.shutdown, wait=False, cancel_futures=True)
-        yield Store(client, threads)
+        yield Store(client, writer, threads)
 
 
 @contextmanager

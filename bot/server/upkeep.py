@@ -18,7 +18,7 @@ log = structlog.get_logger()
 
 
 async def measure_queue(store: Store) -> None:
-    depths = Counter(row.status for row in await store.unfinished())
+    depths = Counter[str](row.status for row in await store.unfinished())
     for status, state in STATES.items():
         metrics.QUEUE_DEPTH.labels(state).set(depths[status])
 

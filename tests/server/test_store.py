@@ -1,0 +1,40 @@
+import asyncio
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from bot.github.events import Job
+from bot.server import store as store_module
+from bot.server.store import DatabaseDown, open_store
+from bot.server.tasks import Task
+
+
+@pytest.fixture
+def store(tmp_path):
+    with open_store(f"sqlite:///{tmp_path}/queue.sqlite") as opened:
+        yield opened
+
+
+def task(delivery):
+    return Task(Job(1, "acme/operator", 1), delivery)
+
+
+async def test_each_task_of_a_burst_is_stored_when_its_own_call_returns(store):
+    async def add(delivery):
+        await store.add(task(delivery))
+        return await store.known([delivery])
+
+    deliveries = [str(number % 20) for number in range(30)]
+    assert await asyncio.gather(*map(add, deliveries)) == [{delivery} for delivery in deliveries]
+    assert len(await store.unfinished()) == 20
+
+
+async def test_a_database_that_hangs_fails_every_waiting_call(store, tmp_path, monkeypatch):
+    with closing(sqlite3.connect(tmp_path / "queue.sqlite")) as other, monkeypatch.context() as patch:
+        patch.setattr(store_module, "_TIMEOUT_SECONDS", 0.2)
+        other.execute("BEGIN IMMEDIATE")
+        results = await asyncio.gather(*(store.add(task(name)) for name in "aab"), return_exceptions=True)
+    assert [type(result) for result in results] == [DatabaseDown] * 3
+    await store.add(task("b"))
+    assert await store.known(["b"]) == {"b"}
