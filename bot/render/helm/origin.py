@@ -45,7 +45,9 @@ class Rendered:
             field = (*self._root, "kind")
         present = self._outline.present(field)
         in_template = self._in_template(present)
-        if (value := self._tracer.value_of(field)) and (present == field or self._is_place_for_absent(value, present)):
+        if (value := self._tracer.value_of(field)) and (
+            present == field or self._is_place_for_absent(value, field, present)
+        ):
             return value.location
         switch = self._switch(present) if in_template.path not in self._change.touched else None
         return switch.location if switch else in_template
@@ -77,14 +79,14 @@ class Rendered:
         start = written.start() if written else next((a.start for a in source.template.actions if a.prints), 0)
         return source.at_line(source.file.line_of(start))
 
-    def _is_place_for_absent(self, value: Value, present: FieldPath) -> bool:
-        """A field that is missing is missing from both files: it goes to the one that changed."""
+    def _is_place_for_absent(self, value: Value, field: FieldPath, present: FieldPath) -> bool:
+        """A field that both a template and the values could give goes to the file that changed."""
+        if not self._outline.entry(present):
+            return True
+        below_holder = len(field) - len(present) - (field[len(present)] == "securityContext")
+        holder = Value(value.layer, value.path[: len(value.path) - below_holder])
         touched = self._change.touched
-        has_home = any(Value(value.layer, value.path[:depth]).exists for depth in range(1, len(value.path) + 1))
-        is_all_values = not self._outline.entry(present)
-        return has_home and (
-            is_all_values or value.layer.file.path in touched or self._output.source.file.path not in touched
-        )
+        return holder.exists and (value.layer.file.path in touched or self._output.source.file.path not in touched)
 
     def _switch(self, field: FieldPath) -> Value | None:
         """The changed value that made an unchanged template print a field, or that is a part of its text."""

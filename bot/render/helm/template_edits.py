@@ -9,7 +9,7 @@ from bot.render.helm.entry import Entry
 from bot.render.helm.outline import Outline
 from bot.render.helm.program import RELEASE_NAME
 from bot.render.helm.template import SILENT
-from bot.render.helm.walking import scalars
+from bot.render.helm.walking import scalars, shared_steps
 from rules.core.edits import Add, Edit, EditError, Remove, Set, apply_edits
 from rules.core.emit import Style, indented
 from rules.core.fields import FieldPath, dig
@@ -29,19 +29,20 @@ class TemplateEditor:
         self._removed = [edit.field for edit in all_edits if isinstance(edit, Remove)]
         self._splices: defaultdict[SourceFile, list[Splice]] = defaultdict(list)
         self._verbatim: list[str] = []
+        self._written: dict[tuple[SourceFile, int], Any] = {}
 
     def patch(self, edits: Sequence[Edit]) -> Patch:
         in_snippets: defaultdict[FieldPath, list[Edit]] = defaultdict(list)
         insertions: defaultdict[FieldPath, list[Edit]] = defaultdict(list)
         for edit in self._without_renames(edits):
             if not isinstance(edit, Remove):
-                edit = edit._replace(value=self._as_source(edit.value))
+                edit = edit._replace(value=self._as_source(edit.value, edit.field))
             present = self._outline.present(edit.field)
             literal = self._outline.literal(present)
             if isinstance(edit, Remove) and present != edit.field:
                 continue
             if literal and not (isinstance(edit, Remove) and literal[0] == edit.field):
-                in_snippets[literal[0]].append(edit)
+                in_snippets[literal[0]].append(edit._replace(field=edit.field[len(literal[0]) :]))
             elif isinstance(edit, Remove):
                 self._remove(edit.field)
             elif present != edit.field:
@@ -51,9 +52,11 @@ class TemplateEditor:
             else:
                 self._replace(edit.field, edit.value)
         for field, own in in_snippets.items():
-            self._rewrite(field, own)
+            if self._is_first_pass(field, own):
+                self._rewrite(field, own)
         for field, own in insertions.items():
-            self._insert(field, apply_edits({}, own))
+            if self._is_first_pass(field or ("kind",), own):
+                self._insert(field, apply_edits({}, own))
         return tuple(line_edit for file, splices in self._splices.items() for line_edit in file.patch(splices))
 
     def _entry(self, field: FieldPath) -> Entry:
@@ -62,9 +65,21 @@ class TemplateEditor:
             raise EditError("it is not written in a template of the repository")
         return entry
 
+    def _is_first_pass(self, field: FieldPath, edits: list[Edit]) -> bool:
+        """A loop prints the same lines several times. They are edited once, and only if all passes agree."""
+        entry = self._entry(field)
+        earlier = self._written.setdefault((entry.file, entry.start), edits)
+        if earlier != edits:
+            raise EditError("the passes of a loop need different edits")
+        return earlier is edits
+
     def _splice(self, file: SourceFile, start: int, end: int, text: str) -> None:
         text = _VERBATIM.sub(lambda token: self._verbatim[int(token[2])], text)
-        self._splices[file].append(Splice(start, end, text))
+        splice, others = Splice(start, end, text), self._splices[file]
+        if splice not in others:
+            if any(other.start < end and start < other.end for other in others):
+                raise EditError("two edits change the same text")
+            others.append(splice)
 
     def _without_renames(self, edits: Sequence[Edit]) -> list[Edit]:
         """A value that only gets another key keeps its actions."""
@@ -81,13 +96,13 @@ class TemplateEditor:
                     left = [other for other in left if other is not edit and other != Remove(old)]
         return left
 
-    def _as_source(self, value: Any) -> Any:
+    def _as_source(self, value: Any, field: FieldPath) -> Any:
         """The value with a token for each scalar that is to be written as an action."""
         if isinstance(value, dict):
-            return {key: self._as_source(child) for key, child in value.items()}
+            return {key: self._as_source(child, field) for key, child in value.items()}
         if isinstance(value, list):
-            return [self._as_source(child) for child in value]
-        text = self._expression_for(value) or value
+            return [self._as_source(child, field) for child in value]
+        text = self._expression_for(value, field) or value
         if not isinstance(text, str):
             return value
         text = text.replace(RELEASE_NAMESPACE, "{{ .Release.Namespace }}")
@@ -96,25 +111,29 @@ class TemplateEditor:
         if "{{" not in text:
             return value
         self._verbatim.append(text)
-        return f"manifestReviewVerbatim{len(self._verbatim) - 1}"
+        return f"manifestReviewVerbatim{self._verbatim.index(text)}"
 
-    def _expression_for(self, scalar: Any) -> str | None:
+    def _expression_for(self, scalar: Any, target: FieldPath) -> str | None:
         """A computed value that moves takes its action along: what it printed this once must not be frozen."""
-        for removed in self._removed if not isinstance(scalar, bool) else ():
-            for field, old in scalars(dig(self._outline.data, *removed), removed):
-                if str(old).lower() == str(scalar).lower() and not self._outline.literal(field):
-                    entry = self._entry(field)
-                    if old != scalar or entry.end_line > entry.line or not all(each.prints for each in entry.actions):
-                        raise EditError("a computed value would be frozen")
-                    return entry.file.text[slice(*entry.value_span)]
-        return None
+        data = self._outline.data
+        removed = (found for field in self._removed for found in scalars(dig(data, *field), field))
+        alike = [(field, old) for field, old in removed if str(old).lower() == str(scalar).lower()]
+        if not alike or isinstance(scalar, bool):
+            return None
+        field, old = max(alike, key=lambda found: shared_steps(found[0], target))
+        if self._outline.literal(field):
+            return None
+        entry = self._entry(field)
+        if old != scalar or entry.end_line > entry.line or not all(each.prints for each in entry.actions):
+            raise EditError("a computed value would be frozen")
+        return entry.file.text[slice(*entry.value_span)]
 
     def _rewrite(self, field: FieldPath, edits: list[Edit]) -> None:
         entry = self._entry(field)
         snippet = entry.snippet
         assert snippet
         root = 0 if entry.is_item else field[-1]
-        rooted = [edit._replace(field=(root, *edit.field[len(field) :])) for edit in edits]
+        rooted = [edit._replace(field=(root, *edit.field)) for edit in edits]
         for line_edit in rewrite(snippet, snippet.documents[0], rooted):
             start, end = entry.file.offset_of(line_edit.line), entry.file.offset_of(line_edit.end_line + 1)
             # In the snippet, spaces stand for what comes before the entry on its line.

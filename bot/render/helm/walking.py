@@ -1,6 +1,7 @@
 """Everything inside a parsed value."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from rules.core.fields import FieldPath
@@ -16,3 +17,8 @@ def nodes(value: Any, field: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
 
 def scalars(value: Any, field: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
     return (node for node in nodes(value, field) if not isinstance(node[1], dict | list))
+
+
+def shared_steps(one: FieldPath, other: FieldPath) -> int:
+    """How many steps two paths start with alike."""
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))

@@ -67,6 +67,7 @@ def test_an_ignore_comment_in_the_values_holds_beside_one_in_the_template():
     assert review(chart(values=values, template=template)).findings == []
 
 
+LOOP = "  l:\n  {{{{- range list 1 2 }}}}\n  - a: {{{{ . }}}}\n{}  {{{{- end }}}}\n"
 GUARDED = "  {{- if true }}\n  b: 2\n  {{- end }}\n"
 
 
@@ -93,6 +94,13 @@ GUARDED = "  {{- if true }}\n  b: 2\n  {{- end }}\n"
         ),
         ('  old: {{ "rsa" }}\n', [Remove(("old",)), Set(("new",), "RSA")], None),
         ("  a: {{ add 1 1 }}\n", [Set(("a",), 3)], None),
+        (LOOP.format(""), [Set(("l", 0, "b"), 1), Set(("l", 1, "b"), 1)], LOOP.format("    b: 1\n")),
+        (LOOP.format(""), [Set(("l", 0, "b"), 1), Set(("l", 1, "b"), 2)], None),
+        (
+            "  x:\n    old: {{ add 1 1 }}\n  z:\n    old: {{ mul 1 2 }}\n    k: 0\n",
+            [Remove(("x",)), Remove(("z", "old")), Set(("z", "new", "n1"), 2)],
+            "  z:\n    k: 0\n    new:\n      n1: {{ mul 1 2 }}\n",
+        ),
         ("  a: 1\n", [Set(("b",), "release-name-web")], None),
     ],
 )
@@ -105,3 +113,21 @@ def test_an_action_is_never_written_into_the_values():
     files = chart(values='ns: ""\n', template=config_map("  ns: {{ .Values.ns }}"))
     after = patched(files, Set(("data", "ns"), "{{ .Release.Namespace }}"))
     assert after is None or after["web/values.yaml"] == files["web/values.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("values", "place"), [("web:\n  securityContext: {}\n", ("web/values.yaml", 2)), ("web:\n  a: 1\n", (MAIN, 20))]
+)
+def test_an_absent_field_is_told_in_the_values_only_if_they_have_a_place_for_it(values, place):
+    guarded = "{{- with .Values.web.securityContext }}\n          securityContext: {{ toJson . }}\n{{- end }}\n"
+    files = chart(values=values, template=DEPLOYMENT.partition("          securityContext:")[0] + guarded)
+    field = (*CONTAINER, "securityContext", "runAsNonRoot")
+    assert only_resource(files).origin.locate(field)[:2] == place
+    assert "  securityContext:\n    runAsNonRoot: true\n" in patched(files, Set(field, True))["web/values.yaml"]
+
+
+def test_a_renamed_key_keeps_its_actions():
+    files = chart(template=HEAD + "  old: {{ toYaml (list 1) | nindent 2 }}\n")
+    resource = only_resource(files)
+    (patch,) = resource.origin.patches([Remove(("spec", "old")), Set(("spec", "new"), resource.data["spec"]["old"])])
+    assert [edit.text for edit in patch] == ["  new: {{ toYaml (list 1) | nindent 2 }}\n"]
