@@ -5,22 +5,24 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
+from rules.crd.model.schema import type_of
+
 # Stands for a part of the server's text that is left out, such as a dump of a whole schema.
 ELIDED = "…"
 
 _GO_ESCAPES = dict(zip('\a\b\f\n\r\t\v"\\', 'abfnrtv"\\', strict=True))
 
 
-def _number(value: float, smallest_exponent: int, exponent_format: str) -> str:
+def _number(value: float, plain_exponents: range, exponent_format: str) -> str:
     digits = Decimal(repr(value)).normalize()
-    if smallest_exponent <= digits.adjusted() < 21:
+    if digits.adjusted() in plain_exponents:
         return f"{digits:f}"
     return f"{digits.scaleb(-digits.adjusted()):f}e{digits.adjusted():{exponent_format}}"
 
 
 def go_json(value: Any) -> str:
     if isinstance(value, float):
-        return _number(value, -6, "+")
+        return _number(value, range(-6, 21), "+")
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
     for character in "<>&\u2028\u2029":
         text = text.replace(character, f"\\u{ord(character):04x}")
@@ -45,7 +47,7 @@ def shown(value: Any) -> str:
         return ELIDED
     if isinstance(value, str):
         return quoted(value)
-    return _number(value, -4, "+03") if isinstance(value, float) else go_json(value)
+    return _number(float(value), range(-4, 6), "+03") if type_of(value) == "number" else go_json(value)
 
 
 def _with(text: str, detail: str) -> str:

@@ -16,6 +16,7 @@ from rules.crd.model.wording import ELIDED
 
 _BOOL, _INT = {"type": "boolean"}, {"type": "integer"}
 _SCALARS = {"bool", "int", "double", "string"}
+_COMPARABLE = _SCALARS | {"bytes", "duration", "timestamp"}
 _ORDERINGS = ("<", "<=", ">", ">=")
 _PREDICATES = ("all", "exists", "exists_one", "matches", "contains", "startsWith", "endsWith")
 # Types, and the namespaces of types. That of a function is told by the call that follows it.
@@ -116,7 +117,7 @@ def _call(name: str, parts: list[Estimate]) -> Estimate:
     if name == "?:":
         return _of({}, parts[0].cost + max(parts[1].cost, parts[2].cost))
     if name in ("&&", "||"):
-        if wrong := next((part.kind for part in parts if part.kind in _SCALARS - {"bool"}), None):
+        if wrong := next((part.kind for part in parts if part.kind in _COMPARABLE - {"bool"}), None):
             raise Uncompilable(f"expected type 'bool' but found '{wrong}'")
         return _of(_BOOL, cost)
     if len(parts) == 2 and (name == "in" or not name.isidentifier()):
@@ -144,7 +145,7 @@ def _operation(sign: str, left: Estimate, right: Estimate, cost: int) -> Estimat
         return _of(_BOOL, cost + (right.size if right.kind == "list" else 0))
     kinds = {left.kind, right.kind}
     is_comparison = sign in ("==", "!=", *_ORDERINGS)
-    must_match = _SCALARS | {"bytes", "duration", "timestamp"} if is_comparison else _SCALARS
+    must_match = _COMPARABLE if is_comparison else _SCALARS
     if len(kinds) == 2 and kinds <= must_match and not (sign in _ORDERINGS and kinds == {"int", "double"}):
         raise Uncompilable(f"found no matching overload for '_{sign}_' applied to '({left.kind}, {right.kind})'")
     if sign in _ORDERINGS and left.kind in ("int", "double"):

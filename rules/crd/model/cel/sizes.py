@@ -24,8 +24,7 @@ def kind_of(schema: Schema) -> str:
     if kind == "string":
         return _KINDS_BY_FORMAT.get(string_at(schema, "format"), kind)
     if kind == "object":
-        values = schema.get("additionalProperties")
-        return "map" if isinstance(values, dict) else "object" if values is None else ""
+        return "map" if isinstance(schema.get("additionalProperties"), dict) else "object"
     return _KINDS.get(kind, "")
 
 

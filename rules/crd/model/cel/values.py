@@ -34,6 +34,8 @@ class Converter:
         if isinstance(value, dict):
             return self._mapping(schema, value, is_read)
         if isinstance(value, list):
+            if schema.get("type") == "string":
+                raise Undecided("a list stands for a string with a format")
             if len(value) > 1 and schema.get(LIST_TYPE) in ("set", "map"):
                 self.saw_unordered_list = True
                 value = sorted(value, key=go_json) if self._sort else value

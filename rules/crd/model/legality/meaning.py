@@ -37,22 +37,23 @@ def meaning_faults(at: Node) -> list[Fault]:
 
 
 def _rule_faults(at: Node) -> Iterator[Fault]:
-    rules = at.schema.get(VALIDATIONS) or ()
-    if rules and not has_type(at.schema):
+    rules = [((VALIDATIONS, index), node(entry)) for index, entry in enumerate(at.schema.get(VALIDATIONS) or ())]
+    if misworded := [fault for steps, rule in rules for fault in _wording_faults(at, steps, rule)]:
+        yield from misworded
+    elif rules and not has_type(at.schema):
         complaint = f"Internal error: internal error: failed to construct type information for {VALIDATIONS} rules: "
         advice = "A rule cannot read a value that has no `type`."
         yield at.fault((VALIDATIONS,), complaint + "unable to convert structural schema to CEL declarations", advice)
-        return
-    for index, entry in enumerate(rules):
-        steps, rule = (VALIDATIONS, index), node(entry)
-        yield from list(_wording_faults(at, steps, rule)) or _compilation_faults(at, steps, rule)
+    else:
+        for steps, rule in rules:
+            yield from _compilation_faults(at, steps, rule)
 
 
 def _default_faults(at: Node, default: Any) -> Iterator[Fault]:
     in_metadata = ".properties[metadata]" in at.path  # An embedded resource's metadata is not pruned by its schema.
-    if not in_metadata and prune(at.schema, default)[1]:
+    if not in_metadata and prune(at.schema, default, root=at.is_resource)[1]:
         yield at.fault(("default",), invalid(default, "must not have unknown fields"))
-    schema = _for_a_default(at.schema)
+    schema = _for_a_default(at.schema) | {EMBEDDED: at.is_resource}
     for error in (validate(schema, default, old=default).errors or validate(schema, default).errors)[:1]:
         name, _, complaint = error.text.partition(": ")
         below = "" if name == "<nil>" else name if name.startswith("[") and " in body " not in complaint else f".{name}"

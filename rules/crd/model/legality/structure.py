@@ -153,10 +153,15 @@ def _root_faults(at: Node) -> Iterator[Fault]:
         detail = "must not specify anything other than name and generateName, but metadata is implicitly specified"
         yield at.fault(("properties", "metadata"), forbidden(detail))
     for keyword in _NOT_AT_A_ROOT_WITH_STATUS:
-        if "status" in at.version.subresources and schema.get(keyword):
+        if "status" in at.version.subresources and _is_set(keyword, schema.get(keyword)):
             detail = f"only {ELIDED} fields are allowed at the root of the schema if the status subresource is enabled"
             yield at.fault((keyword,), invalid(..., detail))._replace(path=at.path)
     yield from _undeclared(at, schema, (), schema, ())
+
+
+def _is_set(keyword: str, value: object) -> bool:
+    """For most keywords the server cannot tell an empty value from none."""
+    return value is not None if keyword in ("not", "default", "minProperties", "maxProperties") else bool(value)
 
 
 def _undeclared(

@@ -203,6 +203,7 @@ def test_an_optional_old_value_is_wrapped(old, holds):
         (STRING, "self ==", "a"),
         (STRING, "size(self) == 1", "a\0b"),
         (STRING, "size(self)", "a"),
+        (formatted("uuid"), "size(self) == 1", ["a"]),
         (STRING, "lists.range(9000000000).size() > 0", "a"),
         (STRING, "quantity(self).isInteger()", "1000m"),
         ({"type": "array", "items": INTEGER}, "self.all(a, self.all(b, a + b >= 0))", list(range(500))),
