@@ -10,7 +10,7 @@ from bot.trees.tree import MAX_FILE_BYTES, TOO_LARGE, Unreadable
 
 MAX_REVIEW_BYTES = 128 * 1024 * 1024
 LARGEST_IN_BATCH = 500_000  # GraphQL cuts a text at 512,000 bytes.
-_BLOBS_PER_BATCH = 100
+BLOBS_PER_BATCH = 100
 _BYTES_PER_BATCH = 2_000_000  # GitHub gives up on a query after 10 s.
 _PAST_BUDGET = Unreadable(f"the review has read its limit of {MAX_REVIEW_BYTES // 1024 // 1024} MB from GitHub")
 
@@ -68,7 +68,7 @@ def _batches(blobs: Iterable[Blob]) -> Iterator[list[str]]:
     batch: list[str] = []
     size = 0
     for blob in blobs:
-        if len(batch) == _BLOBS_PER_BATCH or size + blob.size > _BYTES_PER_BATCH:
+        if len(batch) == BLOBS_PER_BATCH or size + blob.size > _BYTES_PER_BATCH:
             yield batch
             batch, size = [], 0
         batch.append(blob.id)

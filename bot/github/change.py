@@ -1,13 +1,16 @@
 """What a pull request changes, from its merge base, and the engine's report on that."""
 
+import posixpath
 from collections.abc import Collection
-from itertools import accumulate
+from itertools import accumulate, islice
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from bot.config import CONFIG_PATH, ConfigError, parse_config
-from bot.github.blobs import LARGEST_IN_BATCH, Blobs
+from bot.github.blobs import BLOBS_PER_BATCH, LARGEST_IN_BATCH, Blobs
 from bot.github.commits import CommitReader, Engine, find_release
 from bot.github.diff import Diff
+from bot.github.listing import Blob, Listing
 from bot.github.overlaps import merge_overlaps
 from bot.github.pull import ConfigFile
 from bot.github.remote import Remote, each
@@ -17,6 +20,7 @@ from bot.review.result import Report
 _MOST_COMPARED_FILES = 300
 _MOST_LISTED_FILES = 3000
 _FILES_PER_PAGE = 100
+_LARGEST_UNASKED = 20_000
 _MOST_PREFETCHED_BYTES = 16 * 1024 * 1024
 
 
@@ -80,13 +84,26 @@ class Change:
         return sorted({path for path, _ in old.items() ^ new.items()})
 
     async def _prefetch(self, paths: list[str]) -> None:
-        """The engine asks for one side after the other. This makes one call of that."""
+        """The engine asks for one side, then the other, then context piece by piece. This makes one call of that."""
         sides = await each(CommitReader.files, (self._old, self._new))
         blobs = [side[path] for path in paths for side in sides if path in side and side[path].size <= LARGEST_IN_BATCH]
+        blobs += _surroundings(sides[1], paths, room=BLOBS_PER_BATCH - len(blobs))
         totals = accumulate(blob.size for blob in blobs)
-        await self._blobs.read(
-            blob for blob, total in zip(blobs, totals, strict=True) if total <= _MOST_PREFETCHED_BYTES
-        )
+        await self._blobs.read(it for it, total in zip(blobs, totals, strict=True) if total <= _MOST_PREFETCHED_BYTES)
+
+
+def _surroundings(files: Listing, touched: list[str], room: int) -> list[Blob]:
+    """The small manifests of the widest folder around the change that has no more of them than there is room for."""
+    chosen: list[Blob] = []
+    nearest = PurePosixPath(posixpath.commonpath([posixpath.dirname(path) for path in touched]))
+    for folder in (nearest, *nearest.parents):
+        prefix = f"{folder}/" if folder.name else ""
+        small = (path for path, blob in files.items() if path.startswith(prefix) and blob.size <= _LARGEST_UNASKED)
+        inside = list(islice(filter(may_matter, small), max(room + 1, 0)))
+        if len(inside) > room:
+            break
+        chosen = [files[path] for path in inside]
+    return chosen
 
 
 def _names(files: list[Any]) -> set[str]:

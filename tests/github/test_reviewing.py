@@ -3,6 +3,7 @@
 import pytest
 
 from bot.config import CONFIG_PATH
+from bot.review.result import Report
 from tests.github.world import CONFIG, RULE, check, crd, pod, pods, writes
 
 
@@ -66,6 +67,22 @@ async def test_calls_follow_the_change_and_not_the_repository(world, changed, mo
     pull = world.repo.open_pull(pods(changed))
     assert len(await world.settle()) <= most_calls
     assert len(pull.reviews) == 1
+
+
+async def test_the_manifests_around_a_change_come_in_the_same_call(world):
+    world.repo.commit(pods(200, uid=None) | {"app/base/pod.yaml": pod("a"), "app/samples/pod.yaml": pod("b")})
+
+    async def engine(old, new, config, release):
+        calls = len(world.github.calls)
+        await old.read(["app/base/pod.yaml"])
+        await new.read(["app/base/pod.yaml", "app/samples/pod.yaml"])
+        assert len(world.github.calls) == calls
+        await new.read(["deploy/pod-000.yaml"])
+        assert len(world.github.calls) == calls + 1
+        return Report()
+
+    world.engine = engine
+    assert check(await world.reviewed({"app/base/pod.yaml": pod("c")})).conclusion == "success"
 
 
 async def test_the_comparison_starts_at_the_merge_base(world):
