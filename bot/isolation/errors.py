@@ -9,5 +9,5 @@ class ReviewAborted(UserError):
         self.details = details
 
 
-class SandboxError(Exception):
-    """The review was lost through no fault of its files."""
+class SandboxError(UserError):
+    """The review was lost, perhaps through no fault of its files. It is worth another try."""

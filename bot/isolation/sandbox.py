@@ -80,8 +80,8 @@ class Sandbox:
             await child.send(await trees.answer(message))
 
     def _cause_of_death(self, exit_code: int | None) -> Exception:
-        if exit_code is None:
-            return SandboxError("the fork server died during the review")
+        if exit_code is None or exit_code == -signal.SIGKILL:
+            return SandboxError("the review's process was killed, perhaps because the machine ran out of memory")
         if exit_code == messages.OUT_OF_MEMORY:
             return ReviewAborted(f"the review needed more memory than the limit of {self._limits.memory_mib} MiB")
         how = signal.strsignal(-exit_code) if exit_code < 0 else f"exit status {exit_code}"

@@ -82,7 +82,7 @@ class Consumer:
 
     async def _consume(self, task: Task) -> None:
         with structlog.contextvars.bound_contextvars(**task.log_fields()):
-            running = asyncio.create_task(self._run(task))
+            running = asyncio.create_task(self._run_after_writes(task))
             self._running.add(running)
             running.add_done_callback(self._running.discard)
             await asyncio.wait([running])
@@ -91,6 +91,10 @@ class Consumer:
                 metrics.FAILURES.labels("interrupted").inc()
             for following in [Next(task.again(), _HAND_BACK_SECONDS)] if running.cancelled() else running.result():
                 await self._add_patiently(following)
+
+    async def _run_after_writes(self, task: Task) -> list[Next]:
+        await self._store.let_writes_finish()  # GitHub is waiting for the answers to those webhooks.
+        return await self._run(task)
 
     async def _add_patiently(self, following: Next) -> None:
         while True:

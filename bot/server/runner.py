@@ -10,7 +10,7 @@ from bot.github.app import App
 from bot.github.commits import Engine
 from bot.github.errors import RateLimited, Refused, Unavailable
 from bot.github.jobs import report_failure, run_job
-from bot.isolation.errors import ReviewAborted
+from bot.isolation.errors import ReviewAborted, SandboxError
 from bot.server import metrics
 from bot.server.consumer import Next
 from bot.server.tasks import Task
@@ -47,17 +47,14 @@ class Runner:
                 return await self._review(task)
         except RateLimited:
             raise
-        except UserError as error:
-            if isinstance(error, ReviewAborted) and error.details:
-                log.error("review crashed", exception=error.details)
-            metrics.FAILURES.labels("aborted").inc()
-            return [Next(task.again(cause=str(error)))]
-        except Refused as error:
-            metrics.FAILURES.labels("refused").inc()
-            return [Next(task.again(cause=str(error)))]
-        except (Unavailable, TimeoutError) as error:
+        except (Unavailable, SandboxError, TimeoutError) as error:
             metrics.FAILURES.labels("unavailable").inc()
             return await self._retry(task, str(error) or "GitHub took too long to answer")
+        except (Refused, UserError) as error:
+            if isinstance(error, ReviewAborted) and error.details:
+                log.error("review crashed", exception=error.details)
+            metrics.FAILURES.labels("refused" if isinstance(error, Refused) else "aborted").inc()
+            return await self.run(task.again(cause=str(error)))
         except Exception as error:
             log.exception("job crashed")
             metrics.FAILURES.labels("internal").inc()

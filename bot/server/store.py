@@ -64,6 +64,10 @@ class Store:
         finally:
             self._unwritten.pop(ticket, None)
 
+    async def let_writes_finish(self) -> None:
+        async with self._writing:
+            pass
+
     async def known(self, ids: Collection[str]) -> set[str]:
         return {row.workflow_id for row in await self._list(workflow_ids=list(ids))} if ids else set()
 

@@ -9,7 +9,7 @@ import pytest
 
 from bot.errors import UserError
 from bot.isolation import sandbox as sandbox_module
-from bot.isolation.errors import ReviewAborted
+from bot.isolation.errors import ReviewAborted, SandboxError
 from bot.isolation.messages import Limits
 from bot.isolation.sandbox import Sandbox
 from bot.trees.tree import TOO_LARGE, Entry
@@ -151,6 +151,14 @@ async def test_sigterm_to_every_process_leaves_the_review_running(sandbox):
     assert (await run(sandbox, "look_around"))["fork_server"] == hanging["fork_server"]
     assert not is_dead(hanging["pids"][0])
     task.cancel()
+
+
+async def test_a_child_that_is_killed_from_outside_is_worth_another_try(sandbox):
+    task, hanging = await start_hanging(sandbox)
+    os.kill(hanging["pids"][0], signal.SIGKILL)
+    with pytest.raises(SandboxError, match="was killed"):
+        await task
+    await assert_gone(hanging)
 
 
 async def test_a_dead_fork_server_is_replaced(sandbox):

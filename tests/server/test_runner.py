@@ -63,7 +63,7 @@ async def test_after_a_long_outage_the_review_is_made_after_all(github, run_to_t
 async def test_a_job_of_a_removed_installation_ends(github, run_to_the_end):
     pull = open_pull(github)
     del github.installations[pull.repository.installation.id]
-    assert await run_to_the_end() == [0]
+    assert await run_to_the_end() == []
 
 
 async def test_no_job_is_retried_for_ever(github, run_to_the_end):
