@@ -54,7 +54,7 @@ def experiments(files: dict[str, bytes], unit: Unit) -> Iterator[str]:
         origin = unit.resources[index].origin
         location, patch = origin.locate(field), next(origin.patches([Set(field, new)]), ())
         if not patch:
-            yield "scalars computed in a template, so not patched"
+            yield "scalars not patched"
             continue
         after = rendered(files | {patch[0].path: apply_line_edits(files[patch[0].path], patch)})
         is_there = location.path == patch[0].path and location.line <= patch[0].line <= location.end_line
