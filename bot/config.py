@@ -11,6 +11,8 @@ from rules.core.finding import Severity
 from rules.core.settings import NEWEST_KUBERNETES, KubeVersion, Settings
 
 CONFIG_PATH = ".github/manifest-review.yml"
+# Not `test/`, which often names an environment, and not a chart's tests, which its users run.
+DEFAULT_TEST_PATHS = ("tests/", "testdata/", "e2e/", "e2e-*/", "!**/templates/tests/")
 
 Version = Annotated[str, Meta(pattern=r"^v?1\.[0-9]{1,3}(\.[0-9]+)?$", examples=["1.34"])]
 Patterns = Annotated[tuple[str, ...], Meta(description="Paths, as gitignore patterns.")]
@@ -50,6 +52,10 @@ MinKubernetes = Annotated[Version, Meta(description="The oldest version targeted
 Rules = Annotated[
     dict[str, Literal["error", "warning", "notice", "off"]], Meta(description="Severities, by rule or by family.")
 ]
+TestPaths = Annotated[
+    tuple[str, ...],
+    Meta(description="Test fixtures, as gitignore patterns. Their findings are notices, with no comment."),
+]
 Render = Annotated[bool, Meta(description="Whether helm and kustomize may be run.")]
 
 
@@ -63,6 +69,7 @@ class Override(_Model, frozen=True):
     kubernetes: Kubernetes | UnsetType = UNSET
     min_kubernetes: MinKubernetes | UnsetType = UNSET
     ignore: Patterns | UnsetType = UNSET
+    test_paths: TestPaths | UnsetType = UNSET
     rules: Rules | UnsetType = UNSET
     helm: Helm | UnsetType = UNSET
     render: Render | UnsetType = UNSET
@@ -79,6 +86,7 @@ class Config(_Model, frozen=True, dict=True):
     kubernetes: Kubernetes = "{}.{}".format(*NEWEST_KUBERNETES)
     min_kubernetes: MinKubernetes | UnsetType = UNSET
     ignore: Patterns = ()
+    test_paths: TestPaths = DEFAULT_TEST_PATHS
     rules: Rules = field(default_factory=dict)
     helm: Helm = field(default_factory=Helm)
     render: Render = True
@@ -96,6 +104,12 @@ class Config(_Model, frozen=True, dict=True):
 
     def ignores(self, path: str) -> bool:
         patterns = self.at(path).ignore
+        return bool(patterns) and matcher(patterns)(path)
+
+    def is_test(self, path: str) -> bool:
+        patterns = self.at(path).test_paths
+        if patterns == DEFAULT_TEST_PATHS and "test" not in path and "e2e" not in path:
+            return False  # Saves loading the matcher.
         return bool(patterns) and matcher(patterns)(path)
 
     def settings(self, path: str) -> Settings:

@@ -17,6 +17,7 @@ from rules.core.registry import all_rules
 from rules.core.source import SourceFile
 
 MAX_CONFIG_BYTES = 64 * 1024
+_MODEL = inspect.type_info(Config)
 
 
 def read_config(content: bytes, source: str) -> Config:
@@ -35,7 +36,7 @@ def read_config(content: bytes, source: str) -> Config:
     for duplicate in document.duplicates:
         raise ConfigError(source, file.line_of(duplicate.last[0]), f"{code(duplicate.key)} is set twice")
     reader = _Reader(file, document)
-    config = msgspec.convert(reader.value(document.data, inspect.type_info(Config), ()), Config)
+    config = msgspec.convert(reader.value(document.data, _MODEL, ()), Config)
     if config.min_kubernetes and kube_version(config.min_kubernetes) > kube_version(config.kubernetes):
         reader.refuse(("minKubernetes",), f"`minKubernetes` is newer than `kubernetes`, which is {config.kubernetes}")
     return config
@@ -68,7 +69,7 @@ class _Reader:
                 return {name(key, field): self.value(item, inner, (*field, key)) for key, item in value.items()}
             case inspect.VarTupleType(item_type=inner) if isinstance(value, list):
                 items = [self.value(item, inner, (*field, index)) for index, item in enumerate(value)]
-                return self._patterns(items, field) if field[-1] in ("ignore", "paths") else items
+                return self._patterns(items, field) if field[-1] in ("ignore", "paths", "testPaths") else items
             case inspect.LiteralType(values=choices):
                 return self._choice(value, choices, field)
             case inspect.StrType(pattern=str(pattern)):

@@ -4,6 +4,8 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from msgspec import structs
+
 from bot.cli.progress import progress_line
 from bot.cli.target import find_target
 from bot.config import CONFIG_PATH, Config, parse_config
@@ -38,6 +40,8 @@ def _review(arguments: Namespace) -> tuple[Path, Report]:
     with progress_line() as progress:
         target = find_target(arguments.paths, arguments.base)
         config = _config(target.new.root, arguments.config)
+        if any(config.is_test(f"{name}/") for name in target.named if arguments.paths):
+            config = structs.replace(config, test_paths=())  # They were asked for by name.
         report = review(target.old, target.new, config, release=target.release, only=target.covers, progress=progress)
     return target.new.root, report
 

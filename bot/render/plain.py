@@ -7,44 +7,25 @@ from collections.abc import Collection, Iterable
 
 from bot.render.rendering import Rendering, Request
 from bot.review.result import Skipped
+from bot.trees.releases import previous_version
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Workspace, has_manifest_suffix
 from rules.core.resource import Unit
 from rules.core.source import SourceFile, is_assertion
 
-_VERSION = r"\d{1,9}\.\d{1,9}\.\d{1,9}(?:-(?:rc|alpha|beta)\.?\d+)?"
 _DIRECTIVE = r"\{\{|\{%|<%|[%@]\w+[%@]"
 
 
 def read_plain_files(request: Request) -> tuple[Rendering, Rendering]:
     paths = sorted(path for path in request.touched if has_manifest_suffix(path) and not is_assertion(path))
+    # What `app-1.3.0.yaml` shares with the `app-1.2.0.yaml` beside it is not news.
     added = (path for path in paths if path not in request.old.paths)
-    predecessors = set(filter(None, (_previous_release(path, request.old) for path in added)))
+    predecessors = set(filter(None, (previous_version(path, request.old) for path in added)))
     new = read_files(request.new, paths, request.old)
     old = read_files(request.old, sorted({*paths, *predecessors}), request.old)
     for rendering in old, new:
         rendering.units = by_folder(rendering.files)
     return old, new
-
-
-def _previous_release(path: str, old: Workspace) -> str | None:
-    """`releases/app-1.3.0.yaml` succeeds `releases/app-1.2.0.yaml`, and what both hold is not news."""
-    folder, name = posixpath.split(path)
-    if not (version := re.search(_VERSION, name)):
-        return None
-    before, after = posixpath.join(folder, name[: version.start()]), name[version.end() :]
-    sibling = re.compile(f"{re.escape(before)}({_VERSION}){re.escape(after)}").fullmatch
-    earlier = [
-        (order, other)
-        for other in old.below(folder)
-        if (found := sibling(other)) and (order := _order(found[1])) < _order(version[0])
-    ]
-    return max(earlier)[1] if earlier else None
-
-
-def _order(version: str) -> tuple[list[int], bool, str]:
-    numbers, _, candidate = version.partition("-")
-    return [int(number) for number in numbers.split(".")], not candidate, candidate
 
 
 def by_folder(files: Iterable[SourceFile]) -> list[Unit]:

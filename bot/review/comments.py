@@ -31,6 +31,7 @@ def into_comments(findings: list[Found], config: Config) -> tuple[Comment, ...]:
             tuple(reported(group)),
             tuple(finding for copy in group.copies for finding in reported(copy)),
             next((found.fix for found in group.members if found.fix), ()),
+            config.is_test(group.lead.path),
         )
         for group in _without_copies(groups)
     ]

@@ -12,6 +12,10 @@ Likeness = Callable[[Found], Hashable | None]
 
 
 def introduced(rules: Sequence[Rule], sides: Sides) -> list[Found]:
+    return _without_carried_over(_not_in_old_tree(rules, sides), sides)
+
+
+def _not_in_old_tree(rules: Sequence[Rule], sides: Sides) -> list[Found]:
     new = run_rules(rules, sides.new)
     heard = {found.rule.id for found in new}
     old = all_old = run_rules([rule for rule in rules if rule.id in heard], sides.old)
@@ -79,3 +83,14 @@ def _without_inherited(new: list[Found], old: list[Found], sides: Sides) -> list
         return any(other.location.path == found.location.path for other in known.get((found.identity, found.path), ()))
 
     return [found for found in new if not is_inherited(found)]
+
+
+def _without_carried_over(new: list[Found], sides: Sides) -> list[Found]:
+    """A catalog's next bundle repeats the warnings of the one before. Its errors stop it, so they are always told."""
+    doubtful = [found for found in new if found.unit and found.unit.kind == "bundle" and found.severity != "error"]
+    if not doubtful:
+        return new
+    rules = {found.rule.id: found.rule for found in doubtful}.values()
+    earlier = run_rules(rules, sides.earlier_versions({found.path for found in doubtful}))
+    carried_over = set(doubtful).difference(_unpaired(earlier, doubtful, lambda found: found.identity)[1])
+    return [found for found in new if found not in carried_over]

@@ -75,7 +75,7 @@ def _judged(sides: Sides, config: Config) -> list[Found]:
     judged = []
     for found in introduced(rules, sides):
         if severity := config.severity(found.rule.id, found.severity, found.path):
-            found.severity = severity
+            found.severity = "notice" if config.is_test(found.path) else severity
             judged.append(found)
     return judged
 

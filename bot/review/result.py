@@ -39,6 +39,7 @@ class Comment:
     findings: tuple[Reported, ...]  # Each with its own message, gravest first.
     copies: tuple[Reported, ...] = ()  # The same faults in other places, only listed.
     fix: Patch = ()  # One patch for all of `findings` that have a fix.
+    is_quiet: bool = False  # About test fixtures: listed, but not posted.
 
     @property
     def lead(self) -> Reported:

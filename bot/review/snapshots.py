@@ -10,6 +10,8 @@ from bot.render.rendering import Rendering, Request
 from bot.render.units import render
 from bot.review.context import MOST_UNTOUCHED_FILES, Context
 from bot.review.result import Skipped
+from bot.trees.memory import MemoryTree
+from bot.trees.releases import previous_version
 from bot.trees.workspace import Workspace, has_manifest_suffix
 from rules.core.resource import Resource, Unit
 from rules.core.snapshot import Release, Snapshot
@@ -21,6 +23,8 @@ class Sides(NamedTuple):
     old: Snapshot
     new: Snapshot
     skipped: list[Skipped]
+    # The earlier versions of files that are new, as in a catalog's next bundle.
+    earlier_versions: Callable[[Collection[str]], Snapshot]
 
 
 def take_snapshots(request: Request, release: Callable[[], Release | None]) -> Sides:
@@ -41,7 +45,15 @@ def take_snapshots(request: Request, release: Callable[[], Release | None]) -> S
 
     before, after = snapshot(old, request.old), snapshot(new, request.new)
     after.before, after.release = before, release
-    return Sides(before, after, new.skipped)
+
+    def earlier_versions(paths: Collection[str]) -> Snapshot:
+        earlier = (previous_version(path, request.old) for path in paths if path not in request.old.paths)
+        nothing = Workspace(MemoryTree({}), request.old.cache)
+        return take_snapshots(
+            Request(nothing, request.old, frozenset(filter(None, earlier)), request.config), release
+        ).new
+
+    return Sides(before, after, new.skipped, earlier_versions)
 
 
 def _forget_what_is_now_unread(old: Rendering, new: Rendering) -> None:

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Hashable, Iterator
 from functools import cache
 from typing import NamedTuple
@@ -36,7 +37,8 @@ class _Lack(NamedTuple):
     what="""\
 Pools all roles and CSV permissions of one account. Reports a resource when the repository defines its CRD, the pool
 writes its status and creates something else, and no rule allows `update` on its `finalizers`. Also reports a change
-that takes this grant away from an account that still reads the resource and creates others.
+that takes this grant away from an account that still reads the resource and creates others. Where the project
+has `*_controller.go` files and none for this resource mentions an owner, a new lack is only a notice.
 
 The fix adds one rule with `update` on the owner's finalizers. For a generated role the comment gives the
 `+kubebuilder:rbac` marker.""",
@@ -98,7 +100,19 @@ def _newly_needed(snapshot: Snapshot, unit: Unit, pool: Pool, before: Pool) -> I
     lacked = {owner for owner, _, _ in before.controlled() if before.lacks_grant_for(owner)}
     for owner, role, policy in pool.controlled():
         if owner not in lacked and pool.lacks_grant_for(owner) and _is_defined(snapshot, unit, role, owner):
-            yield _Lack(owner, role, policy)
+            yield _Lack(owner, role, policy, severity="notice" if _owns_nothing(snapshot, role, owner) else None)
+
+
+def _owns_nothing(snapshot: Snapshot, role: Role, owner: Api) -> bool:
+    """Whether the project's Go controllers are there to be read, and none for this resource sets an owner."""
+    repository = snapshot.repository
+    controllers = [
+        path for path in repository.below(repository.project(role.resource.path)) if path.endswith("controller.go")
+    ]
+    stem = re.sub("(ie|e)?s$", "", owner.plural)
+    own = [path for path in controllers if stem in re.sub("[_-]", "", "".join(path.lower().split("/")[-2:]))]
+    sets_owner = any(re.search(r"Own(s\(|er)|Controller ?Ref", file.text) for file in repository.files(own))
+    return any(path.endswith("_controller.go") for path in controllers) and not sets_owner
 
 
 def _taken_away(snapshot: Snapshot, unit: Unit, pool: Pool, before: Pool) -> Iterator[_Lack]:

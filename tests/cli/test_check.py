@@ -193,3 +193,8 @@ def test_check_loads_nothing_of_the_server(tmp_path):
         "re2",
         "cel_expr_python",
     }
+
+
+def test_a_test_fixture_counts_in_full_when_it_is_named(tmp_path):
+    write(tmp_path, {"tests/a.yaml": FAULTY})
+    assert [run(tmp_path, "check", path).returncode for path in (".", "tests", "tests/a.yaml")] == [0, 1, 1]

@@ -5,6 +5,7 @@ import pytest
 from bot.review.result import IDENTITY_DIGITS
 from tests.harness import review, rules_of
 from tests.programs import require
+from tests.rules.manifests import allow, bundle, csv, manifest
 from tests.samples import crd, deployment, on_host_network
 
 FAULTY = on_host_network()
@@ -82,3 +83,13 @@ def test_a_release_file_is_compared_with_the_release_before_it():
     base = {"releases/app-1.9.0.yaml": deployment(), "releases/app-1.10.0-rc1.yaml": FAULTY}
     assert places(review({**base, "releases/app-1.10.0.yaml": FAULTY}, base)) == []
     assert places(review({**base, "releases/app-1.9.1.yaml": FAULTY}, base)) == [("releases/app-1.9.1.yaml", "web")]
+
+
+def test_a_catalogs_next_bundle_repeats_errors_and_not_warnings():
+    def version(number):
+        settings = manifest("v1", "ConfigMap", "settings", "shop")
+        return bundle(csv(allow("*", "pods", ""), name=f"cache.v{number}"), folder=f"cache/{number}", settings=settings)
+
+    assert {"rbac/wildcard", "bundle/object-namespace"} <= set(rules_of(review(version("1.1.0"), {})))
+    after = rules_of(review(version("1.0.0") | version("1.1.0"), version("1.0.0")))
+    assert ("rbac/wildcard" in after, "bundle/object-namespace" in after) == (False, True)

@@ -136,3 +136,20 @@ def test_reading_follows_the_change_and_not_the_repository():
 )
 def test_what_an_end_to_end_test_only_matches_is_no_manifest(path, is_reviewed):
     assert bool(review({path: on_host_network()}).findings) == is_reviewed
+
+
+@pytest.mark.parametrize(
+    ("path", "config", "is_test"),
+    [
+        ("tests/e2e/install.yaml", "", True),
+        ("internal/testdata/a.yaml", "", True),
+        ("test/e2e-upgrade/a.yaml", "", True),
+        ("overlays/test/a.yaml", "", False),
+        ("chart/templates/tests/a.yaml", "", False),
+        ("tests/a.yaml", "testPaths: []", False),
+        ("hack/a.yaml", "testPaths: [hack/]", True),
+    ],
+)
+def test_a_test_fixture_gets_only_a_quiet_notice(path, config, is_test):
+    (comment,) = review({path: on_host_network(), CONFIG: config}).comments
+    assert (comment.lead.severity, comment.is_quiet) == ("notice" if is_test else "error", is_test)

@@ -186,3 +186,18 @@ def test_an_operator_without_go_has_no_marker():
     head = {**project(), **bundle(csv(STATUS, CREATE, owns=[owned()]), caches=crd()), "watches.yaml": "[]"}
 
     assert [finding.source_line for finding in found(RULE, head)] == [""]
+
+
+@pytest.mark.parametrize(
+    ("sources", "severity"),
+    [
+        ({"internal/cache_controller.go": "For(&Cache{}).Owns(&Deployment{})"}, "warning"),
+        ({"pkg/cache/controller.go": "SetControllerReference(", "pkg/pod_controller.go": ""}, "warning"),
+        ({"main.go": ""}, "warning"),
+        ({"internal/cache_controller.go": "For(&Cache{})"}, "notice"),
+        ({"internal/pod_controller.go": "Owns("}, "notice"),
+    ],
+)
+def test_it_is_a_notice_where_the_go_controller_owns_nothing(sources, severity):
+    files = {"rbac.yaml": text(role(STATUS, CREATE)), "crd.yaml": text(crd()), **sources}
+    assert [finding.severity for finding in review(files).findings if finding.rule == RULE] == [severity]
