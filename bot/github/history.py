@@ -60,7 +60,7 @@ class History:
 
     def untold(self) -> Iterator[Comment]:
         """The comments, less what has been said or accepted. A thread that a person resolved counts as said."""
-        for comment in self._report.comments:
+        for comment in (comment for comment in self._report.comments if not comment.is_quiet):
             new = [it for it in comment.findings if self.id_of(it) not in self._told and not self.acceptance_of(it)]
             if len(new) == len(comment.findings) <= _MOST_FINDINGS_IN_A_COMMENT:
                 yield comment

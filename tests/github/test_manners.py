@@ -183,3 +183,8 @@ async def test_a_merge_group_gets_a_check_run_that_honours_what_was_accepted(wor
     assert (run.head_sha, run.conclusion) == (group, conclusion)
     pull.rerun_check(run)
     assert writes(await world.settle()) == ["checks/update"]
+
+
+async def test_a_finding_in_a_test_fixture_is_listed_and_not_posted(world):
+    pull = await world.reviewed({"tests/e2e/pod.yaml": pod(uid=1000)})
+    assert (pull.reviews, check(pull).conclusion, check(pull).title) == ([], "success", "1 notice")
