@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from bot.config import CONFIG_PATH, ConfigError, parse_config
 from bot.github.blobs import BLOBS_PER_BATCH, LARGEST_IN_BATCH, Blobs
-from bot.github.commits import CommitReader, Engine, find_release
+from bot.github.commits import CommitReader, Engine, TaggedCommit, find_release
 from bot.github.diff import Diff
 from bot.github.listing import Blob, Listing
 from bot.github.overlaps import merge_overlaps
@@ -45,7 +45,7 @@ class Change:
         # Unlike a pull request's list of files, a comparison is by SHA: a push cannot change it.
         return cls(remote, head, await remote.api.get(f"{remote.url}/compare/{base}...{head}?per_page=1"))
 
-    async def examine(self, config: ConfigFile, engine: Engine) -> Examined:
+    async def examine(self, config: ConfigFile, engine: Engine, *, with_release: bool = True) -> Examined:
         touched = [path for path in await self._touched() if may_matter(path)]
         content, bad_config = config.content, ""
         try:
@@ -58,8 +58,11 @@ class Change:
             return Examined(Report(), bad_config=bad_config, blocked=bool(touched))
         await self._prefetch(touched)
 
+        async def release() -> TaggedCommit | None:
+            return await find_release(self._remote, self._blobs) if with_release else None
+
         async def review(new: CommitReader) -> Report:
-            return await engine(self._old, new, content, lambda: find_release(self._remote, self._blobs))
+            return await engine(self._old, new, content, release)
 
         report = await merge_overlaps(await review(self._new), self._new, review)
         return Examined(report, ran=True, bad_config=bad_config)

@@ -51,7 +51,8 @@ async def _review(api_url: str, token: str, job: Job, post: bool) -> Report:
         remote = remote._replace(name=pull.repository)
         change = await Change.between(remote, pull.base, pull.head)
         async with Sandbox() as sandbox:
-            examined = await change.examine(pull.config, sandbox.review)
+            # Once it is merged, the latest release may hold the change, and would excuse every break.
+            examined = await change.examine(pull.config, sandbox.review, with_release=pull.is_open)
         if examined.blocked:
             raise UserError(examined.bad_config)
         if post:

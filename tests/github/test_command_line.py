@@ -5,7 +5,7 @@ import pytest
 from bot.config import CONFIG_PATH
 from bot.errors import UserError
 from bot.github.command_line import check_api_url, review_url
-from tests.github.world import RULE, pod, writes
+from tests.github.world import RULE, crd, pod, writes
 
 URL = "https://github.com/acme/operator/pull/1"
 
@@ -26,6 +26,15 @@ async def test_it_only_reads_unless_told_to_post(github, pull):
     report = await run(f"{URL}/files#diff-1")
     assert [finding.rule for finding in report.findings] == [RULE]
     assert writes(github.calls) == []
+
+
+async def test_a_merged_pull_request_is_not_excused_by_the_release_that_holds_it(world, pull):
+    world.repo.commit({"crd.yaml": crd("colour", "size")})
+    world.repo.open_pull({"crd.yaml": crd("size")}).close()
+    world.repo.commit({"crd.yaml": crd("size")})
+    world.repo.tag("v1.0.0")
+    report = await run("https://github.com/acme/operator/pull/2")
+    assert [(finding.rule, finding.severity) for finding in report.findings] == [("crd/field-removed", "error")]
 
 
 async def test_posting_twice_gives_one_review_and_no_check_run(github, pull):
