@@ -8,9 +8,9 @@ import json
 from math import ceil
 from typing import NamedTuple
 
-from rules.crd.logic.cel_syntax import Expr, parse
 from rules.crd.model.cel import available
 from rules.crd.model.cel.sizes import STRING, element_of, field_of, kind_of, largest_size
+from rules.crd.model.cel.syntax import Expr, parse
 from rules.crd.model.schema import Schema, type_of
 from rules.crd.model.wording import ELIDED
 

@@ -36,6 +36,7 @@ _NOT_AT_A_ROOT_WITH_STATUS = (
     "minProperties",
     "maxProperties",
     EMBEDDED,
+    INT_OR_STRING,
     MAP_TYPE,
     "$schema",
 )

@@ -1,0 +1,165 @@
+"""Parses CEL into a tree in which spacing, brackets and quoting no longer show."""
+
+import json
+import re
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+MAX_DEPTH = 100
+MAX_LENGTH = 20_000
+
+
+class Expr(NamedTuple):
+    """A call's `name` is its function or operator, and its receiver is its first part. A literal's is its JSON."""
+
+    form: str  # literal, name, select, optional-select, call, method or list
+    name: str
+    parts: tuple["Expr", ...] = ()
+
+
+class Unsupported(Exception):
+    """Not CEL, or a part of it that is not modelled."""
+
+
+_TOKEN = re.compile(
+    r"""\s+|//[^\n]*
+    |(?P<string>[rR](?:"{3}.*?"{3}|'{3}.*?'{3}|"[^"]*"|'[^']*')
+        |"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3}|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')
+    |(?P<number>0x[0-9a-fA-F]{1,16}|(?:\d{0,40}\.)?\d{1,40}(?:[eE][-+]?\d\d?)?)[uU]?
+    |(?P<word>[A-Za-z_]\w*)
+    |(?P<sign>&&|\|\||[=!<>]=|\.\?|\[\?|.)""",
+    re.VERBOSE | re.DOTALL | re.ASCII,
+)
+_ESCAPE = re.compile(r"\\(?:[xX]([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U(000[0-9a-fA-F]{5})|([0-3][0-7]{2})|(.))")
+_CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
+_BINDING = {"||": 1, "&&": 2, **dict.fromkeys(("==", "!=", "<", "<=", ">", ">=", "in"), 3), "+": 4, "-": 4}
+_BINDING |= dict.fromkeys("*/%", 5)
+
+
+@lru_cache(maxsize=2048)
+def parse(rule: str) -> Expr:
+    """A rule that cannot be parsed becomes one name that nothing defines."""
+    try:
+        if len(rule) <= MAX_LENGTH:
+            parser = _Parser(rule)
+            tree = parser.expression(0)
+            parser.expect("")
+            return tree
+    except Unsupported:
+        pass
+    return Expr("name", rule)
+
+
+def operands(tree: Expr, operator: str) -> tuple[Expr, ...]:
+    """What `&&` or `||` joins."""
+    return tree.parts if tree[:2] == ("call", operator) else (tree,)
+
+
+def literals(tree: Expr) -> list[Any]:
+    return [json.loads(tree.name)] if tree.form == "literal" else [v for part in tree.parts for v in literals(part)]
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        tokens = [(match.lastgroup, match[match.lastgroup]) for match in _TOKEN.finditer(text) if match.lastgroup]
+        self.tokens = [("end", ""), *reversed(tokens)]
+
+    def accept(self, text: str) -> bool:
+        found = bool(self.tokens) and self.tokens[-1][1] == text
+        if found:
+            self.tokens.pop()
+        return found
+
+    def expect(self, text: str) -> None:
+        if not self.accept(text):
+            raise Unsupported
+
+    def take(self) -> tuple[str, str]:
+        if len(self.tokens) < 2:
+            raise Unsupported
+        return self.tokens.pop()
+
+    def expression(self, depth: int) -> Expr:
+        condition = self.binary(1, depth)
+        if not self.accept("?"):
+            return condition
+        then = self.binary(1, depth + 1)
+        self.expect(":")
+        return Expr("call", "?:", (condition, then, self.expression(depth + 1)))
+
+    def binary(self, binding: int, depth: int) -> Expr:
+        left = self.unary(depth + 1)
+        while _BINDING.get(self.tokens[-1][1], 0) >= binding:
+            operator = self.take()[1]
+            right = self.binary(_BINDING[operator] + 1, depth + 1)
+            if operator in ("&&", "||"):
+                left = Expr("call", operator, operands(left, operator) + operands(right, operator))
+            else:
+                left, depth = Expr("call", operator, (left, right)), depth + 1
+        return left
+
+    def unary(self, depth: int) -> Expr:
+        if depth > MAX_DEPTH:
+            raise Unsupported
+        if self.accept("!"):
+            return Expr("call", "!", (self.unary(depth + 1),))
+        if self.accept("-"):
+            return Expr("call", "-", (Expr("literal", "0"), self.unary(depth + 1)))
+        tree = self.primary(depth)
+        while self.tokens[-1][1] in (".", ".?", "[", "[?"):
+            sign, depth = self.take()[1], depth + 1
+            if depth > MAX_DEPTH:
+                raise Unsupported
+            if sign.startswith("["):
+                tree = Expr("call", f"{sign}]", (tree, self.expression(depth)))
+                self.expect("]")
+                continue
+            name = self.take()[1]
+            if self.accept("("):
+                tree = Expr("method", name, (tree, *self.sequence(")", depth)))
+            else:
+                tree = Expr("select" if sign == "." else "optional-select", name, (tree,))
+        return tree
+
+    def primary(self, depth: int) -> Expr:
+        group, text = self.take()
+        if group == "string":
+            return Expr("literal", json.dumps(_unquoted(text)))
+        if group == "number":
+            number = int(text, 16) if text.startswith("0x") else int(text) if text.isdigit() else float(text)
+            return Expr("literal", json.dumps(number))
+        if text in ("true", "false", "null"):
+            return Expr("literal", text)
+        if group == "word":
+            return Expr("call", text, self.sequence(")", depth)) if self.accept("(") else Expr("name", text)
+        if text == "[":
+            return Expr("list", "", self.sequence("]", depth))
+        if text != "(":
+            raise Unsupported
+        tree = self.expression(depth + 1)
+        self.expect(")")
+        return tree
+
+    def sequence(self, end: str, depth: int) -> tuple[Expr, ...]:
+        parts = []
+        while not self.accept(end):
+            parts.append(self.expression(depth + 1))
+            if self.tokens[-1][1] != end:
+                self.expect(",")
+        return tuple(parts)
+
+
+def _unquoted(text: str) -> str:
+    quoted = text.lstrip("rR")
+    marks = 3 if quoted[:3] in ('"""', "'''") else 1
+    body = quoted[marks:-marks]
+    return _ESCAPE.sub(_unescaped, body) if quoted == text else body
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    if escape[5]:
+        return _CONTROLS.get(escape[5], escape[5])
+    code = int(escape[4], 8) if escape[4] else int(escape[1] or escape[2] or escape[3], 16)
+    if 0xD800 <= code < 0xE000:
+        raise Unsupported
+    return chr(code)
