@@ -8,13 +8,13 @@ from rules.core.fields import FieldPath, list_at, mappings_at
 from rules.core.finding import code
 from rules.crd.compare.change import Change, Pair, listed, shown
 from rules.crd.logic import cel_rules
-from rules.crd.logic.cel_syntax import Expr, operands, parse
 from rules.crd.logic.conditions import EXCLUSIVE, PLAIN_KEYWORDS, fact_of, frozen
 from rules.crd.logic.shape import Shape
 from rules.crd.logic.validity import LOGIC_KEYWORDS, conforms, passes, previous
 from rules.crd.logic.views import Ref
 from rules.crd.logic.world import World
 from rules.crd.model import cel
+from rules.crd.model.cel.syntax import Expr, operands, parse
 from rules.crd.model.patterns import pattern_error
 from rules.crd.model.schema import INT_OR_STRING, VALIDATIONS, node, rules_of
 

@@ -1,5 +1,6 @@
 """Finds versions of one CRD that differ although nothing converts between them."""
 
+import operator
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
@@ -124,5 +125,5 @@ def _differences(pair: Pair) -> Iterator[tuple[str, bool, Place]]:
                 yield pair.label_of(name), False, Place((*source.field, "properties", name), (*pair.at, name))
         if source.entries:
             yield pair.label_of("*"), False, Place(source.field, (*pair.at, 0))
-    for child in children(pair):
+    for child in children(pair, operator.eq):
         yield from _differences(child)

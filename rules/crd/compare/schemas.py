@@ -1,6 +1,7 @@
 """Walks two schemas side by side, past all that is equal, and yields what may break."""
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from rules.core.edits import Set
@@ -31,8 +32,8 @@ def is_equal(old: Shape, new: Shape) -> bool:
     return (old.prunes, old.preserves) == (new.prunes, new.preserves) and old.schema == new.schema
 
 
-def children(pair: Pair) -> Iterator[Pair]:
-    """The places below that both schemas keep."""
+def children(pair: Pair, is_alike: Callable[[Any, Any], bool] = operator.is_) -> Iterator[Pair]:
+    """The places below that both schemas keep, but for properties that are written alike."""
     old, new = pair.old, pair.new
     if not (old.field or new.field):
         return
@@ -41,6 +42,8 @@ def children(pair: Pair) -> Iterator[Pair]:
         yield Pair(old.items, new.items, (*pair.at, 0), pair.label_of("[]"))
     if "object" in shared:
         for name in old.properties | new.properties:
+            if old.prunes == new.prunes and is_alike(old.properties.get(name), new.properties.get(name)):
+                continue
             if (before := old.held(name)) and (after := new.child(name)):
                 yield Pair(before, after, (*pair.at, name), pair.label_of(name))
         if old.entries and new.entries:

@@ -2,20 +2,18 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from rules.core.document import parse
-from rules.core.fields import dig, list_at, mapping_at, mappings_at, string_at, strings_at
+from rules.core.fields import dig, mapping_at, mappings_at, string_at, strings_at
 from rules.core.snapshot import Repository
-from rules.core.source import SourceFile
 from rules.crd.model.definition import CRD_KIND, Definition, definitions
 from rules.crd.model.patterns import matches
+from rules.crd.samples.patches import KUSTOMIZATIONS, patch_entries
 
 MOST_KUSTOMIZATIONS = 100
 MOST_PATCHES = 200
 
-_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _STRATEGY = re.compile(r"""strategy["']?\s*:\s*["']?Webhook""")
 
 
@@ -42,10 +40,8 @@ def _is_declared(repository: Repository, definition: Definition) -> bool:
 def _is_patched_in(repository: Repository, definition: Definition) -> bool:
     """A patch counts only if a kustomization lists it: scaffolding leaves unused ones behind."""
     paths = repository.below(repository.project(definition.resource.path))
-    found = sorted(
-        (path for path in paths if posixpath.basename(path) in _KUSTOMIZATIONS), key=lambda p: "crd" not in p
-    )
-    entries = [entry for file in repository.files(found[:MOST_KUSTOMIZATIONS]) for entry in _patch_entries(file)]
+    found = sorted((path for path in paths if posixpath.basename(path) in KUSTOMIZATIONS), key=lambda p: "crd" not in p)
+    entries = [entry for file in repository.files(found[:MOST_KUSTOMIZATIONS]) for entry in patch_entries(file)]
     entries = [entry for entry in entries if _may_target(mapping_at(entry, "target"), definition)][:MOST_PATCHES]
     texts = {file.path: file.text for file in repository.files(entry["path"] for entry in entries)}
     for entry in entries:
@@ -55,17 +51,6 @@ def _is_patched_in(repository: Repository, definition: Definition) -> bool:
             if is_aimed and _adds_webhook(document.data):
                 return True
     return False
-
-
-def _patch_entries(kustomization: SourceFile) -> Iterator[dict[str, Any]]:
-    """Each as a mapping, with its `path` from the root."""
-    for document in kustomization.documents:
-        for key in ("patches", "patchesStrategicMerge", "patchesJson6902"):
-            for entry in list_at(document.data, key):
-                if isinstance(entry, str):
-                    entry = {"patch" if "\n" in entry else "path": entry}
-                path = posixpath.join(posixpath.dirname(kustomization.path), string_at(entry, "path"))
-                yield {**mapping_at(entry), "path": posixpath.normpath(path)}
 
 
 def _may_target(target: dict[str, Any], definition: Definition) -> bool:

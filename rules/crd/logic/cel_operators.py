@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from rules.crd.logic.cel_syntax import Unsupported
 from rules.crd.logic.conditions import NUMBERS, Condition, among, answer, exactly, kind_of
 from rules.crd.logic.views import Ref, order, same
 from rules.crd.logic.world import World
 from rules.crd.model import cel
+from rules.crd.model.cel.syntax import Unsupported
 from rules.crd.model.formats import nanoseconds
 from rules.crd.model.patterns import matches
 from rules.crd.strings.syntax import literal
@@ -90,7 +90,7 @@ class Operators:
         if sign == "!=":
             return not self.compare("==", left, right)
         if sign == "==" and isinstance(left, Ref) and isinstance(right, Ref):
-            return same(self.world, left, right)
+            return same(self.world, right, left)
         if not _is_open(left) and _is_open(right):
             return self.compare(_MIRRORED.get(sign, sign), right, left)
         if self.world.concrete and _is_open(right):

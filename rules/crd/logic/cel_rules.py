@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from rules.crd.logic import views
 from rules.crd.logic.cel_operators import Failed, Operators, Term
-from rules.crd.logic.cel_syntax import Expr, Unsupported, literals, parse
 from rules.crd.logic.conditions import NUMBERS, among, kind_of
 from rules.crd.logic.views import Member, Ref
 from rules.crd.logic.world import KEY, MEMBERS, OLD_SELF, SELF, World
 from rules.crd.model import cel
+from rules.crd.model.cel.syntax import Expr, Unsupported, literals, parse
 from rules.crd.model.schema import ABSENT
 
 Scope = Mapping[str, Any]

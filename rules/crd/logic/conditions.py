@@ -76,7 +76,8 @@ def fact_of(schema: Schema, keyword: str, kind: Kind | None = None) -> Fact | No
     """What a plain keyword demands. None where it is absent, does nothing, or is one that the server refuses."""
     value = schema.get(keyword)
     if keyword == "enum":
-        return (among(value), True) if isinstance(value, list) and value else None
+        # Null fails every enum, even one that lists it.
+        return (among(() if kind == "null" else value), True) if isinstance(value, list) and value else None
     if keyword == "pattern":
         is_valid = isinstance(value, str) and value and not patterns.pattern_error(value)
         return (Condition("matches", value), True) if is_valid else None

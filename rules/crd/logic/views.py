@@ -80,11 +80,11 @@ def deciding_members(
         yield stand_in
 
 
-def order(world: World, left: Hashable, right: Hashable) -> int:
+def order(world: World, left: str, right: str) -> int:
     """Guesses the sign of `left - right`. Values that have no order only differ."""
     if left == right:
         return 0
-    if repr(left) > repr(right):
+    if left > right:
         return -order(world, right, left)
     return world.guess(("order", left, right), (0, -1, 1))
 
@@ -100,7 +100,7 @@ def same(world: World, left: Any, right: Any) -> bool:
     if left.path == right.path or kind != world.kind(right.path):
         return left.path == right.path
     if not world.concrete:
-        return order(world, left.path, right.path) == 0
+        return order(world, repr(left.path), repr(right.path)) == 0
     if kind not in ("object", "array"):
         return world.ask(right.path, among([world.value(left.path)]))
     names = world.shape(left.path).properties if kind == "object" else ()

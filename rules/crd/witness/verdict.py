@@ -65,7 +65,7 @@ class Judge:
                     if verdict := trial.of(world):
                         return verdict
                     tried += 1
-                if not tried and not search.world.is_partial:
+                if not (tried or search.world.is_partial or change.is_plain):
                     return None
         return Verdict(change.is_plain)
 

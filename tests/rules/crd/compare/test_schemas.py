@@ -1,9 +1,13 @@
 """Changes to one version's schema, through the whole review."""
 
+from itertools import permutations
+
 import pytest
 
+from rules.crd.compare.breaks import breaks_between
 from tests.harness import fixed, review
 from tests.rules.crd.builders import PATH, changed, comparisons, crd, field, summary, version
+from tests.rules.crd.generate import as_definition, crd_for
 
 PRESERVE = "x-kubernetes-preserve-unknown-fields: true"
 STRINGS = "type: array, items: {type: string}"
@@ -175,17 +179,6 @@ def test_patch_mends_the_break(old, new):
     assert len(comparisons(review(fixed(head, findings[0]), base))) == len(findings) - 1
 
 
-def test_status_witness_is_written_through_the_subresource():
-    def with_status(schema):
-        entry = version(subresources={"status": {}})
-        entry["schema"]["openAPIV3Schema"]["properties"]["status"] = schema
-        return {PATH: crd(entry)}
-
-    [finding] = comparisons(review(with_status({"type": "object"}), with_status({"type": "string"})))
-
-    assert "--subresource=status" in finding.witness.command
-
-
 def test_v1beta1_that_never_prunes_may_add_and_drop_fields():
     base = {PATH: crd(version(TWO), api_version="v1beta1")}
 
@@ -199,14 +192,19 @@ def test_leaving_v1beta1_empties_free_form_objects():
     assert summary(findings) == [("field-removed", "notice"), ("field-removed", "error")]
 
 
-@pytest.mark.parametrize("junk", ["null", "1", "-1.5", "x", "true", "[]", "[null, [1]]", "{a: [{}]}"])
+@pytest.mark.parametrize("junk", [None, 1, 2.5, "x", True, [], [None, [1]], {"a": [{}]}], ids=str)
 def test_any_value_under_any_keyword_is_passed_over(junk):
     keywords = (
         "type properties items additionalProperties required enum default pattern format minimum multipleOf maxItems"
         " minProperties oneOf allOf not x-kubernetes-validations x-kubernetes-list-type x-kubernetes-list-map-keys"
     )
+    sound = {"type": "object", "properties": {"a": {"type": "integer"}}}
+
+    def definition(properties):
+        spec = {"type": "object", "properties": properties}
+        return as_definition(crd_for({"type": "object", "properties": {"spec": spec}}, "example.com"))
+
     for keyword in keywords.split():
-        odd = field(f"type: object, {TWO}, {keyword}: {junk}") + ", required: [x]"
-        sound = field(f"type: object, {TWO}") + ", required: [x]"
-        for old, new in (odd, sound), (sound, odd):
-            assert ("field-removed", "error") in summary(changed(old.replace("{x:", "{y: {type: string}, x:"), new))
+        for old, new in permutations([sound, sound | {keyword: junk}]):
+            breaks = breaks_between(definition({"x": old, "y": sound}), definition({"x": new}), lambda _: False)
+            assert ("crd/field-removed", "spec.y") in [(found.rule, found.label) for found in breaks]

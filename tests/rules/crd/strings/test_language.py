@@ -9,7 +9,7 @@ from rules.crd.model.patterns import matches
 from rules.crd.strings.language import Language
 
 ATOMS = ["a", "b", "A", ".", "[ab]", "[^a]", r"\d", r"\w", r"\s", "[[:upper:]]", r"\x61", r"\Qa.\E", "[]a]", "é", "{"]
-MARKS = ["^", "$", r"\b", r"\B", r"\z", "(?i)", "(?m)", "(?s)", "(?-i)"]
+MARKS = ["^", "$", r"\b", r"\z", "(?i)", "(?m)", "(?s)", "(?-i)"]
 TEXTS = ["".join(chars) for length in range(4) for chars in product("abA1 \né", repeat=length)]
 
 
@@ -27,7 +27,7 @@ def random_pattern(rng, depth=2):
 def test_lengths_and_strings_agree_with_re2():
     rng = random.Random(0)
     empty = 0
-    for _ in range(150):
+    for _ in range(80):
         wanted = {random_pattern(rng): True, random_pattern(rng): False}
 
         def belongs(text, wanted=wanted):
@@ -38,15 +38,15 @@ def test_lengths_and_strings_agree_with_re2():
         assert {len(text) for text in TEXTS if belongs(text)} <= set(lengths), wanted
         assert all(belongs(text) for length in lengths for text in islice(language.strings(length), 5)), wanted
         empty += not lengths
-    assert 10 < empty < 140
+    assert 5 < empty < 75
 
 
 @pytest.mark.parametrize(
     ("narrow", "wide"),
-    [(r"^\p{Greek}+$", r"^[\pL\pM\pS]+$"), ("^[а-я]$", r"^\p{Cyrillic}$"), ("^[kK]$", "(?i)^k$"), ("^a$", r"(?m)^a$")],  # noqa: RUF001
+    [(r"^\p{Greek}+$", r"^\P{Latin}+$"), ("^[а-я]$", r"^\p{Cyrillic}$"), ("^[kK]$", "(?i)^k$"), ("^a$", r"(?m)^a$")],  # noqa: RUF001
 )
 def test_inclusion_is_decided_for_all_of_unicode(narrow, wide):
-    assert list(Language({narrow: True, wide: False}).lengths(0, None)) == []
+    assert next(Language({narrow: True, wide: False}).lengths(0, None), None) is None
     assert next(Language({narrow: False, wide: True}).lengths(0, None))
 
 

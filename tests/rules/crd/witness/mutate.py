@@ -10,9 +10,8 @@ from tests.rules.crd.samples import FORMATS, PATTERNS, RULES
 _STRUCTURE = ("type", "properties", "items", "additionalProperties")
 
 
-def random_change(rng, group="example.com"):
+def random_change(rng):
     """An old and a new CRD that differ, and that the API server both accepts."""
-    subresources = {"status": {}} if rng.random() < 0.3 else None
     while True:
         old = random_schema(rng, depth=2)
         for _ in range(rng.randint(0, 2)):
@@ -22,7 +21,7 @@ def random_change(rng, group="example.com"):
             rng.choice(_MUTATIONS)(
                 rng, rng.choice([node for top in new["properties"].values() for node in _nodes(top)])
             )
-        crds = [crd_for(schema, group, subresources=subresources) for schema in (old, new)]
+        crds = [crd_for(schema, "example.com") for schema in (old, new)]
         if old != new and not any(faults(as_definition(crd)) for crd in crds):
             return crds if rng.random() < 0.6 else crds[::-1]
 

@@ -2,16 +2,20 @@
 
 import json
 import random
+import re
 from collections import Counter
+from functools import partial
 from itertools import islice
+
+import pytest
 
 from rules.crd.compare.breaks import breaks_between
 from rules.crd.model.admission import create
 from tests.apiserver import unique_group
-from tests.rules.crd.generate import as_definition, random_resource, trials
+from tests.rules.crd.generate import as_definition, crd_for, random_resource, trials
 from tests.rules.crd.witness.mutate import random_change
 
-BATCH = 40
+BATCH = 100
 RESOURCES_SENT = 6
 
 
@@ -24,7 +28,7 @@ def is_kept(sent, stored):
 
 
 def content(resource):
-    return {key: value for key, value in resource.items() if key not in ("apiVersion", "metadata")}
+    return {key: value for key, value in resource.items() if key not in ("apiVersion", "kind", "metadata")}
 
 
 def judged(old, new):
@@ -44,58 +48,62 @@ def valid_resources(rng, crd):
             yield resource
 
 
-def in_own_group(crd):
-    group = unique_group()
-    return {**crd, "metadata": {"name": f"widgets.{group}"}, "spec": {**crd["spec"], "group": group}}
+def install_together(server, changes):
+    """One CRD with the old schemas and one with the new, each under a field of its own: far less work for the server.
+
+    The model does not estimate the cost of rules, so the changes whose rules the server finds too costly are dropped.
+    """
+    while True:
+        crds = []
+        for side in 0, 1:
+            schemas = {f"t{seed}": as_definition(pair[side]).storage.schema for seed, pair in changes.items()}
+            crds.append(crd_for({"type": "object", "properties": schemas}, unique_group()))
+        refusals = " ".join(server.create(crd, dry_run=True).message for crd in crds)
+        if not refusals.strip():
+            server.install(*crds)
+            return crds
+        for seed in set(re.findall(r"properties\[t(\d+)\]", refusals)) or [pytest.fail(refusals)]:
+            del changes[int(seed)]
 
 
-def stored_whole(server, crd, resource):
+def stored_whole(server, crd, field, resource):
     """What the server stores, or None if it refuses or prunes the resource."""
-    resource = {**resource, "apiVersion": f"{crd['spec']['group']}/v1"}
-    writes_status = "status" in resource and "subresources" in crd["spec"]["versions"][0]
-    response = server.create(resource, dry_run=not writes_status)
-    if writes_status and response.ok:
-        response = server.replace(resource, subresource="status")
-        server.delete(resource)
-    assert response.status in (200, 201, 400, 422), response.message
-    return content(response.body) if response.ok and is_kept(content(resource), response.body) else None
+    heading = {"apiVersion": f"{crd['spec']['group']}/v1", "kind": "Widget", "metadata": {"name": "example"}}
+    response = server.create(heading | {field: content(resource)}, dry_run=True)
+    assert response.status in (201, 400, 422), response.message
+    return response.body[field] if response.ok and is_kept(content(resource), response.body[field]) else None
 
 
-def faults_in(server, rng, crds, installed, counts):
+def faults_in(rng, crds, write_old, write_new, counts):
     breaks = judged(*crds)
     counts["breaking" if breaks else "harmless"] += 1
     for found in breaks:
         witness, is_undecided = found.finding.witness, "neither proved" in found.finding.message
         counts["witnesses" if witness else "undecided" if is_undecided else "in words"] += 1
         if witness:
-            was, now = (stored_whole(server, crd, witness.resource) for crd in installed)
-            if was is None or (now == was if found.rule == "crd/default-changed" else now is not None):
+            was, now = write_old(witness.resource), write_new(witness.resource)
+            if was is None or (json.dumps(now) == json.dumps(was) if "default" in found.rule else now is not None):
                 yield f"{found.finding.message} {json.dumps(witness.resource)} gives {was}, then {now}"
     for resource in () if breaks else islice(valid_resources(rng, crds[0]), RESOURCES_SENT):
-        if stored_whole(server, installed[0], resource):
+        if write_old(resource) is not None:
             counts["resources"] += 1
-            if not stored_whole(server, installed[1], resource):
+            if write_new(resource) is None:
                 yield f"called harmless, but breaks {json.dumps(resource)}"
 
 
 def test_witnesses_hold_and_harmless_changes_break_nothing_on_the_server(apiserver):
     counts, faults = Counter(), []
-    seeds = range(trials(30))
+    seeds = range(trials(60))
     for start in seeds[::BATCH]:
         generators = {seed: random.Random(seed) for seed in seeds[start : start + BATCH]}
         changes = {seed: random_change(rng) for seed, rng in generators.items()}
-        copies = {seed: [in_own_group(crd) for crd in crds] for seed, crds in changes.items()}
-        # The model does not estimate the cost of rules, so the server refuses a few of the CRDs.
-        copies = {
-            seed: crds for seed, crds in copies.items() if all(apiserver.create(c, dry_run=True).ok for c in crds)
-        }
-        apiserver.install(*(crd for crds in copies.values() for crd in crds))
-        for seed, installed in copies.items():
-            found = faults_in(apiserver, generators[seed], changes[seed], installed, counts)
-            faults += [f"seed {seed}: {fault}" for fault in found]
-            for crd in installed:
-                apiserver.delete(crd)
-    print(f"\n{dict(counts)}, {len(faults)} faults")
+        installed = install_together(apiserver, changes)
+        for seed, crds in changes.items():
+            writers = [partial(stored_whole, apiserver, crd, f"t{seed}") for crd in installed]
+            faults += [f"seed {seed}: {fault}" for fault in faults_in(generators[seed], crds, *writers, counts)]
+        for crd in installed:
+            apiserver.delete(crd)
+        print(f"\n{dict(counts)}, {len(faults)} faults", *faults[-5:], sep="\n", flush=True)
     assert not faults, "\n".join(faults[:40])
     assert min(counts["witnesses"], counts["harmless"], counts["resources"]) > len(seeds) / 6
     assert counts["undecided"] <= counts["witnesses"] / 5
