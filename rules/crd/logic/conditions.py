@@ -60,7 +60,7 @@ def frozen(value: Any) -> str:
 
 
 def among(values: Iterable[Any]) -> Condition:
-    return Condition("among", tuple(map(frozen, values)))
+    return Condition("among", frozenset(map(frozen, values)))
 
 
 def longer(length: int) -> Condition:

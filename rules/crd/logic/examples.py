@@ -26,7 +26,8 @@ class Examples(NamedTuple):
 @lru_cache(maxsize=4096)
 def examples(kind: Kind, facts: tuple[Fact, ...], wanted: int = 1) -> Examples:
     if listed := arguments(facts, "among", True):
-        return _of_all((value for value in map(json.loads, listed[0]) if kind_of(value) == kind), facts)
+        texts = sorted(listed[0], key=lambda text: (text == '""', text))
+        return _of_all((value for value in map(json.loads, texts) if kind_of(value) == kind), facts)
     if kind in ("boolean", "null"):
         return _of_all((True, False) if kind == "boolean" else (None,), facts)
     least, most = length_range(facts)
@@ -130,7 +131,7 @@ def _patterns(facts: tuple[Fact, ...]) -> list[tuple[str, bool]]:
         if name == "matches":
             demands.append((argument, outcome))
         elif name == "among":
-            if texts := [literal(value) for value in map(json.loads, argument) if isinstance(value, str)]:
+            if texts := [literal(value) for value in map(json.loads, sorted(argument)) if isinstance(value, str)]:
                 demands.append((f"^(?:{'|'.join(texts)})$", outcome))
         elif name == "format" and argument in FORMAT_PATTERNS:
             pattern, is_exact = FORMAT_PATTERNS[argument]
