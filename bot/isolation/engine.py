@@ -5,8 +5,17 @@ from collections.abc import Callable
 from bot.config import CONFIG_PATH, parse_config
 from bot.review import pipeline
 from bot.review.result import Report
+from bot.trees.memory import MemoryTree
 from bot.trees.tree import TaggedTree, Tree
+from rules.core.registry import all_rules
 
 
 def review(old: Tree, new: Tree, config: bytes, release: Callable[[], TaggedTree | None]) -> Report:
     return pipeline.review(old, new, parse_config(config, CONFIG_PATH), release=release)
+
+
+def rehearse() -> None:
+    """Reviews a rule's example, which fills the caches that each child would otherwise fill for itself."""
+    example = all_rules()["security/privileged"].example
+    old, new = (MemoryTree({example.path: text.encode()}) for text in (example.right, example.wrong))
+    review(old, new, b"failOn: error", lambda: None)

@@ -1,4 +1,4 @@
-"""A clean interpreter that imports the engine once and forks a child for each review. It never sees a file.
+"""A clean interpreter that imports the engine once and forks a child for each review. It sees no user's file.
 
 Its standard input is a socket on which the parent passes two more for each review: a channel, which goes to the
 child, and a lifeline. When the parent closes the lifeline, or dies, the child's process group is killed.
@@ -18,7 +18,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from bot.isolation import child
+from bot.isolation import child, engine
 from bot.isolation.messages import EXIT_CODE
 from bot.review.result import Report
 
@@ -56,6 +56,7 @@ def _preload() -> None:
             # A library that does not load here must fail only the reviews that need it.
             with suppress(Exception):
                 importlib.import_module(module.name)
+    engine.rehearse()
     gc.freeze()  # Or each child's collector would copy every page that it walks.
 
 

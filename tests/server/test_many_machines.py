@@ -8,29 +8,38 @@ from tests.waiting import until
 LEASE = "6"
 
 
-async def test_three_processes_share_the_queue_and_take_over_from_a_killed_one(github, new_server, postgres):
+async def start_all(new_server, postgres, *roles):
     shared = {"DATABASE_URL": postgres.new_url(), "TAKEOVER_SECONDS": LEASE}
-    doomed = await new_server(**shared).start()
-    holds = [Hold(github, "pulls/create-review"), Hold(github, "git/get-tree")]
-    orphans = [open_pull(github), open_pull(github)]
+    return await asyncio.gather(*(new_server(role, **shared).start() for role in roles))
+
+
+async def stall_a_job(github, servers, operation):
+    """Gives a pull request, the hold on its job, and the process that runs it."""
+    hold, pull = Hold(github, operation), open_pull(github)
     await github.deliver()
-    for hold in holds:
-        await hold.reached()
-    survivors = await asyncio.gather(new_server(**shared).start(), new_server("worker", **shared).start())
+    await hold.reached()
+    (busy,) = [server for server in servers if await server.metric("api_calls_total", method="GRAPHQL")]
+    return pull, hold, busy
+
+
+async def test_three_processes_share_the_queue_and_take_over_from_a_killed_one(github, new_server, postgres):
+    servers = await start_all(new_server, postgres, "serve", "serve", "worker")
+    assert (await servers[-1].request("/webhook", "POST"))[0] == 404
+    orphan, hold, doomed = await stall_a_job(github, servers, "pulls/create-review")
     await doomed.kill()
-    for hold in holds:
-        hold.release()
+    hold.release()
+    survivors = [server for server in servers if server is not doomed]
+    github.webhook_url = f"{survivors[0].url}/webhook"
 
     github.latency = 0.05
     repository = github.create_repository("acme/busy", BASE)
     pulls = [repository.open_pull(CHANGE) for _ in range(30)]
     github.outbox += [event._replace(guid=f"again-{event.guid}") for event in github.outbox]
     assert {delivery.status for delivery in await github.deliver()} == {202}
-    await until(lambda: sum(len(server.logged("job done")) for server in survivors) >= 62)
-    assert_reviewed_once(*orphans, *pulls)
+    await until(lambda: sum(len(server.logged("job done")) for server in survivors) >= 2 * len(pulls) + 1)
+    assert_reviewed_once(orphan, *pulls)
     assert all(server.logged("job done") for server in survivors)
     assert any(server.logged("taking over from a silent process") for server in survivors)
-    assert (await survivors[1].request("/webhook", "POST"))[0] == 404
 
     for server in survivors:
         server.process.terminate()
@@ -38,13 +47,9 @@ async def test_three_processes_share_the_queue_and_take_over_from_a_killed_one(g
 
 
 async def test_a_slow_process_keeps_its_job_and_a_frozen_one_loses_it(github, new_server, postgres):
-    shared = {"DATABASE_URL": postgres.new_url(), "TAKEOVER_SECONDS": LEASE}
-    first = await new_server(**shared).start()
-    hold = Hold(github, "git/get-tree")
-    pull = open_pull(github)
-    await github.deliver()
-    await hold.reached()
-    second = await new_server("worker", **shared).start()
+    servers = await start_all(new_server, postgres, "serve", "worker")
+    pull, hold, first = await stall_a_job(github, servers, "git/get-tree")
+    (second,) = set(servers) - {first}
     await asyncio.sleep(int(LEASE) + 2)
     assert not second.logged("taking over from a silent process")
 
@@ -53,6 +58,7 @@ async def test_a_slow_process_keeps_its_job_and_a_frozen_one_loses_it(github, ne
     hold.release()
     first.process.send_signal(signal.SIGCONT)
     await until(lambda: first.logged("job done") or second.logged("job done")[1:])
+    assert first.logged("job interrupted and queued again")
     assert_reviewed_once(pull)
 
 

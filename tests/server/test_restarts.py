@@ -52,7 +52,7 @@ async def test_sigterm_twice_lets_a_job_finish_and_hands_back_one_that_hangs(git
         await until(lambda: server.logged("stopping"))
     finishing_call.release()
     assert await server.exit_status() == 0
-    assert server.logged("stopped")
+    assert server.logged("job interrupted and queued again")
     assert_reviewed_once(finishing)
     assert not hanging.check_runs
 
