@@ -29,7 +29,8 @@ from tests.rules.core.test_reparse import as_read, changed
 
 ODD_YAML = ["a: &x {b: 1}\nc:\n  <<: *x\n  d: !!str 1\n---\n? e\n: |+\n  f\n\ng:\n- - h\n  - >-\n    i\n...\n"]
 COMMENTS = [
-    "# escape=`\nARG B=gcr.io/distroless/static:debug\nFROM $B AS a\nRUN <<E\nx\nE\nFROM a\nENV U=${V:-nonroot}\nUSER nonroot\n",
+    "# escape=`\nARG B=gcr.io/distroless/static:debug\nFROM $B AS a\n"
+    "RUN <<E\nx\nE\nFROM a\nENV U=${V:-nonroot}\nUSER nonroot\n",
     'FROM gcr.io/distroless/base:debug-nonroot\nCMD ["sh", \\\n "-c"]\n',
     'a:  # manifest-review: ignore[x, y] z\n- b: |\n    c\n---\n# manifest-review: ignore[x]\nd: "e"\n',
     "/recheck\n> /accept a\n```\n/accept b\n```\n/accept `c` @d #1 https://e\n",

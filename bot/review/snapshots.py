@@ -11,7 +11,7 @@ from bot.render.units import render
 from bot.review.context import MOST_UNTOUCHED_FILES, Context
 from bot.review.result import Skipped
 from bot.trees.memory import MemoryTree
-from bot.trees.releases import previous_version
+from bot.trees.releases import VERSION, previous_version
 from bot.trees.workspace import Workspace, has_manifest_suffix
 from rules.core.resource import Resource, Unit
 from rules.core.snapshot import Release, Snapshot
@@ -92,6 +92,8 @@ def _widened(
     def neighbours(folder: str) -> list[str]:
         beside = (path for path in workspace.below(folder) if "/" not in path[len(folder) + bool(folder) :])
         unseen = [path for path in beside if has_manifest_suffix(path) and path not in touched and path not in present]
+        # Another release's file is not installed with this one.
+        unseen = [path for path in unseen if not re.search(VERSION, posixpath.basename(path))]
         return sorted(unseen, key=lambda path: not hinted(posixpath.basename(path).lower()))[:MOST_UNTOUCHED_FILES]
 
     for file in workspace.files([path for folder in widened for path in neighbours(folder)][:_MOST_NEIGHBOURS]):

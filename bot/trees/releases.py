@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from bot.trees.workspace import Workspace
 
-_VERSION = r"\d{1,9}\.\d{1,9}\.\d{1,9}(?:-(?:rc|alpha|beta)\.?\d+)?"
+VERSION = r"\d{1,9}\.\d{1,9}\.\d{1,9}(?:-(?:rc|alpha|beta)\.?\d+)?"
 
 
 def latest_release(tags: Iterable[str]) -> str | None:
@@ -23,10 +23,10 @@ def latest_release(tags: Iterable[str]) -> str | None:
 
 def previous_version(path: str, workspace: Workspace) -> str | None:
     """For a path that holds a version, the file that has the next lower one in its place."""
-    version = re.search(_VERSION, path)
+    version = re.search(VERSION, path)
     if not version:
         return None
-    pattern = re.compile(f"({_VERSION})".join(map(re.escape, path.split(version[0]))))
+    pattern = re.compile(f"({VERSION})".join(map(re.escape, path.split(version[0]))))
     earlier = [
         (_order(found[1]), other)
         for other in workspace.below(path[: version.start()].rpartition("/")[0])

@@ -120,7 +120,7 @@ class Layout:
     def _lines_after(self, entry: Entry, lines: list[str]) -> Splice:
         newline = self.file.newline
         end = self.line_end(entry.end)
-        if end == len(self.text):
+        if self.text.find("\n", end) < 0:
             return Splice(end, end, "".join(newline + line for line in lines))
         start = self.text.index("\n", end) + 1
         return Splice(start, start, "".join(line + newline for line in lines))

@@ -6,7 +6,7 @@ from bot.review.result import IDENTITY_DIGITS
 from tests.harness import review, rules_of
 from tests.programs import require
 from tests.rules.manifests import allow, bundle, csv, manifest
-from tests.samples import crd, deployment, on_host_network
+from tests.samples import crd, deployment, on_host_network, with_fixed_uid
 
 FAULTY = on_host_network()
 CONFIG_MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\n"
@@ -83,6 +83,12 @@ def test_a_release_file_is_compared_with_the_release_before_it():
     base = {"releases/app-1.9.0.yaml": deployment(), "releases/app-1.10.0-rc1.yaml": FAULTY}
     assert places(review({**base, "releases/app-1.10.0.yaml": FAULTY}, base)) == []
     assert places(review({**base, "releases/app-1.9.1.yaml": FAULTY}, base)) == [("releases/app-1.9.1.yaml", "web")]
+
+
+def test_other_releases_are_no_neighbours_of_a_release_file():
+    release = f"# securitycontextconstraints\n{with_fixed_uid()}"
+    base = dict.fromkeys(["app-1.0.0.yaml", "app-1.1.0.yaml"], release)
+    assert places(review({**base, "app-1.2.0.yaml": release}, base)) == []
 
 
 def test_a_catalogs_next_bundle_repeats_errors_and_not_warnings():

@@ -65,4 +65,4 @@ def _break(change: Change, verdict: Verdict, old: Definition, new: Definition, v
         witness=verdict.witness,
         source_line=change.source_line,
     )
-    return Break(change.rule, version, change.label, change.aspect, finding, change.edits, change.marker)
+    return Break(change.rule, version, change.label, change.aspect, finding, change.edits, change.marker, change.what)

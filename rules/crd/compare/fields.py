@@ -82,6 +82,8 @@ def _default_changed(pair: Pair, name: str, before: Shape, after: Shape) -> Chan
         consequence=consequence,
         advice="Keep the old default in this version.",
         effect="defaulted",
+        # Controllers read an absent string as the empty one. Kubernetes' own types brought this to most CRDs.
+        severity="notice" if (was, now) in ((ABSENT, ""), ("", ABSENT)) else None,
     )
 
 

@@ -13,6 +13,7 @@ from rules.crd.compare.pairing import successions
 from rules.crd.model.definition import Definition
 
 MOST_PATCHES = 6  # For one CRD. Each costs a review of the patched file.
+_TOLD_TOGETHER = ("crd/validation-tightened", "crd/cel-rule-added")  # Where they concern one field.
 
 
 def findings_by_rule(before: Snapshot, after: Snapshot) -> dict[str, list[Finding]]:
@@ -72,7 +73,7 @@ def _finished(
     definition = new or old
     if not (breaks and definition):
         return
-    edits: dict[tuple[str, str, str], list[Edit]] = {}
+    edits: dict[tuple[str, ...], list[Edit]] = {}
     for found in breaks:
         if found.edits and (found.topic in edits or len(edits) < MOST_PATCHES):
             known = edits.setdefault(found.topic, [])
@@ -89,6 +90,7 @@ def _finished(
                 key=repr((found.version, found.label, found.aspect)),
                 topic=repr((definition.name, *found.topic)),
                 is_copy=True,
+                batch=repr((found.version, found.label)) if found.rule in _TOLD_TOGETHER else None,
                 edits={new.resource: edits[found.topic]} if new and found.topic in edits else (),
             ),
         )

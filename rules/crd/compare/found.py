@@ -7,6 +7,8 @@ from rules.core.edits import Edit
 from rules.core.finding import Finding, code
 from rules.crd.model.definition import Definition
 
+_TELLING_STEPS = 2  # A field and the one that holds it.
+
 
 class Break(NamedTuple):
     rule: str
@@ -16,11 +18,15 @@ class Break(NamedTuple):
     finding: Finding
     edits: Sequence[Edit] = ()  # To the new CRD.
     marker: str = ""  # In the Go type of a generated CRD.
+    what: str = ""  # The change, in words.
 
     @property
-    def topic(self) -> tuple[str, str, str]:
-        """The same in every version that has the break."""
-        return self.rule, self.label, self.aspect
+    def topic(self) -> tuple[str, ...]:
+        """The same in every version that has the break, and wherever the changed type is embedded again."""
+        steps = self.label.split(".")
+        if len(steps) <= _TELLING_STEPS:
+            return self.rule, self.label, self.aspect
+        return self.rule, *steps[-_TELLING_STEPS:], self.aspect, self.what
 
 
 def api_name(definition: Definition, version: str = "") -> str:

@@ -68,6 +68,7 @@ def test_random_edits_give_the_edited_data_in_any_style():
         ("m: [a]\n", [Add(("m",), "b,c")], 'm: [a, "b,c"]\n'),
         ("a: 1\nc: 3\nd: 4\n", [Set(("b",), 2)], "a: 1\nb: 2\nc: 3\nd: 4\n"),
         ("a: 1\r\nb: 2", [Set(("c",), 3)], "a: 1\r\nb: 2\r\nc: 3"),
+        ("a: 1\r\nb: 2\r", [Set(("c",), 3)], "a: 1\r\nb: 2\r\nc: 3\r"),
         ("a: 1\nb: |\n  text", [Set(("c",), 3)], "a: 1\nc: 3\nb: |\n  text"),
         ("a: |+\n  text\n\nb: 1\n", [Remove(("b",)), Set(("c",), 2)], "a: |+\n  text\n\nc: 2\n"),
         ("\ufeffa: 1\nb: 2\n", [Remove(("a",))], "\ufeffb: 2\n"),

@@ -201,3 +201,17 @@ def test_release_is_not_read_without_need(new, config):
     )
 
     assert report.fails == ("owner" not in new)
+
+
+def test_a_type_that_is_embedded_twice_gets_one_comment_for_all_its_new_constraints():
+    def embedded(path):
+        source = f"{{type: object, properties: {{source: {{type: object, properties: {{path: {{{path}}}}}}}}}}}"
+        return {PATH: crd(version(f"properties: {{one: {source}, other: {source}}}"))}
+
+    (comment,) = review(embedded("type: string, maxLength: 9, pattern: ^a"), embedded("type: string")).comments
+    assert (len(comment.findings), len(comment.copies)) == (2, 2)
+
+
+def test_a_default_of_the_empty_string_is_a_notice():
+    base, head = ({PATH: crd(version(field(schema)))} for schema in ("type: string", "type: string, default: ''"))
+    assert [(it.rule, it.severity) for it in review(head, base).findings] == [("crd/default-changed", "notice")]
