@@ -1,6 +1,7 @@
 """Reads YAML and JSON as kubectl does, into dicts and lists that remember where they were written."""
 
 import re
+from collections.abc import Callable, Iterable
 from copy import copy
 from typing import Any, NamedTuple
 
@@ -45,6 +46,19 @@ class Seq(list[Any]):
     end: int
 
 
+def steps_of(node: Map | Seq) -> Iterable[Any]:
+    return node.keys() if isinstance(node, Map) else range(len(node))
+
+
+def move(node: Map | Seq, moved: Callable[[int], int]) -> None:
+    """Changes a node's own offsets, and not those inside its children."""
+    node.start, node.end = moved(node.start), moved(node.end)
+    if isinstance(node, Map):
+        node.spans = {key: (moved(entry), moved(start), moved(end)) for key, (entry, start, end) in node.spans.items()}
+    else:
+        node.spans = [(moved(entry), moved(start), moved(end)) for entry, start, end in node.spans]
+
+
 class Duplicate(NamedTuple):
     """A key written twice in one mapping. The last one counts."""
 
@@ -68,10 +82,7 @@ class Document(NamedTuple):
         if self.has_anchors or not isinstance(value, Map | Seq) or not (shift := node.spans[step][1] - value.start):
             return value
         moved = copy(value)
-        moved.start, moved.end = value.start + shift, value.end + shift
-        spans = value.spans.items() if isinstance(value, Map) else enumerate(value.spans)
-        shifted = {step: (entry + shift, start + shift, end + shift) for step, (entry, start, end) in spans}
-        moved.spans = shifted if isinstance(value, Map) else list(shifted.values())  # type: ignore[assignment]
+        move(moved, lambda offset: offset + shift)
         return moved
 
     def span(self, field: FieldPath) -> tuple[int, int]:

@@ -5,12 +5,12 @@ Borrowed mappings are the very same objects, so comparing two versions also skip
 """
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
 from typing import Any
 
-from rules.core.document import Map, Parsed, Seq, parse
+from rules.core.document import Map, Parsed, Seq, move, parse, steps_of
 
-SMALLEST_BORROWED = 2_000
+SMALLEST_BORROWED = 500
 _FARTHEST_MOVE = 128_000  # How far from its expected place a mapping is looked for.
 _NEXT_LINE = re.compile(r"\r?\n(?:( *)\S|\Z)")
 
@@ -23,31 +23,45 @@ def reparse(text: str, known_text: str, known: Parsed, smallest: int = SMALLEST_
             finder.look_in(document.data)
     if not finder.borrowed:
         return parse(text)
-    # Each borrowed mapping is blanked to an empty one of the same length, which keeps every offset.
-    pieces, position = [], 0
-    for start, mapping in finder.borrowed.items():
-        pieces += [text[position:start], "{".ljust(mapping.end - mapping.start - 1), "}"]
-        position = start + mapping.end - mapping.start
-    outline = parse("".join([*pieces, text[position:]]))
-    plain = [document for document in outline.documents if not document.has_anchors and not document.duplicates]
-    blanks = [blank for document in plain for blank in _blanks(document.data, finder.borrowed)]
-    if len(blanks) != len(finder.borrowed):
-        return parse(text)
-    for parent, key in blanks:
-        parent[key] = finder.borrowed[parent[key].start]
-    return outline
+    outline = _Outline(text, finder.borrowed)
+    documents = parse(outline.text).documents
+    if not re.search(r"<<\s*:", outline.text) and not any(it.has_anchors or it.duplicates for it in documents):
+        for document in documents:
+            outline.fill(document.data)
+        if not outline.unfilled:
+            return Parsed([it._replace(start=outline.offset(it.start), end=outline.offset(it.end)) for it in documents])
+    return parse(text)
 
 
-def _blanks(node: Any, borrowed: dict[int, Map]) -> Iterator[tuple[Map, str]]:
-    if isinstance(node, Seq) and not node.flow:
-        for item in node:
-            yield from _blanks(item, borrowed)
-    elif isinstance(node, Map) and not node.flow and not node.merged:
-        for key, value in node.items():
-            if isinstance(value, Map) and value.start in borrowed:
-                yield node, key
+class _Outline:
+    """The text with `{}` for each borrowed mapping."""
+
+    def __init__(self, text: str, borrowed: dict[int, Map]) -> None:
+        self.unfilled: dict[int, Map] = {}  # By the offset of its `{`.
+        self._left_out = [0]  # How many characters are missing after each.
+        pieces, position = [], 0
+        for start, mapping in borrowed.items():
+            self.unfilled[start - self._left_out[-1]] = mapping
+            pieces += [text[position:start], "{}"]
+            position = start + mapping.end - mapping.start
+            self._left_out.append(self._left_out[-1] + position - start - len("{}"))
+        self._blanks = list(self.unfilled)
+        self.text = "".join([*pieces, text[position:]])
+
+    def offset(self, in_outline: int) -> int:
+        return in_outline + self._left_out[bisect_left(self._blanks, in_outline)]
+
+    def fill(self, node: Any) -> None:
+        """Puts the borrowed mappings back, and gives the rest its offsets in the whole text."""
+        if not isinstance(node, Map | Seq):
+            return
+        takes_block = isinstance(node, Map) and not node.flow
+        for step in steps_of(node):
+            if takes_block and isinstance(node[step], Map) and node[step].start in self.unfilled:
+                node[step] = self.unfilled.pop(node[step].start)
             else:
-                yield from _blanks(value, borrowed)
+                self.fill(node[step])
+        move(node, self.offset)
 
 
 class _Finder:
@@ -60,8 +74,7 @@ class _Finder:
         """`shift` leads from the node's offsets to the known text, for a node that was itself borrowed."""
         if not isinstance(node, Map | Seq) or node.flow or (isinstance(node, Map) and node.merged):
             return
-        steps: Any = node.keys() if isinstance(node, Map) else range(len(node))
-        for step in steps:
+        for step in steps_of(node):
             key_start, start, end = node.spans[step]
             child = node[step]
             if end - start >= self._smallest and isinstance(child, Map | Seq):
@@ -74,9 +87,10 @@ class _Finder:
         end = start + mapping.end - mapping.start
         lines = self._known_text[line_start:end]
         at = line_start + self._move
-        if at < self._position or not self._text.startswith(lines, at):
-            at = self._text.find(lines, max(self._position, at - _FARTHEST_MOVE), at + len(lines) + _FARTHEST_MOVE)
-        if at < 0 or (at and self._text[at - 1] != "\n"):
+        opening = lines[: self._smallest]
+        if at < self._position or not self._text.startswith(opening, at):
+            at = self._text.find(opening, max(self._position, at - _FARTHEST_MOVE), at + len(opening) + _FARTHEST_MOVE)
+        if at < 0 or (at and self._text[at - 1] != "\n") or not self._text.startswith(lines, at):
             return False
         for text, offset in (self._known_text, end), (self._text, at + len(lines)):
             following = _NEXT_LINE.match(text, offset)
