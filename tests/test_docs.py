@@ -53,3 +53,10 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+
+
+def test_the_readme_quotes_what_the_example_gives():
+    review = run(ROOT / "examples", "check", "--base", "base", "head", "--format", "markdown").stdout.splitlines()
+    quoted = [line[2:] for line in PAGES[0].read_text().splitlines() if line.startswith("> ")]
+    assert quoted
+    assert [line for line in quoted if line not in review] == []

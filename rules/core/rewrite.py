@@ -112,7 +112,7 @@ class _Writer:
                     self.splices.append(Splice(entry.start, self._key_end(entry), self.style.flow(renamed)))
                     del added[renamed]
         keys = [str(entry.step) for entry in layout.entries]
-        if removed or len(added) != 1 or len(keys) < 3 or keys != sorted(keys):
+        if removed or len(added) != 1 or len(keys) < 2 or keys != sorted(keys):
             self._exchange(layout, removed, list(added.items()), layout.entries[-1])
         else:
             # Generated files sort their keys.
