@@ -3,20 +3,15 @@
 import heapq
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from bot.trees.workspace import Workspace, has_manifest_suffix
+from rules.core.paths import folders_above
 from rules.core.resource import Resource
 from rules.core.source import SourceFile
 
 MOST_UNTOUCHED_FILES = 100  # For each search.
-
-
-def _folders_above(path: str) -> Iterator[str]:
-    while path:
-        path = path.rpartition("/")[0]
-        yield path
 
 
 class Context:
@@ -43,7 +38,7 @@ class Context:
     def project(self, path: str) -> str:
         folder = posixpath.dirname(path)
         if folder not in self._projects:
-            self._projects[folder] = next(above for above in _folders_above(path) if self._is_project(above))
+            self._projects[folder] = next(above for above in folders_above(path) if self._is_project(above))
         return self._projects[folder]
 
     def search(self, words: Collection[str], *, near: str, hints: Collection[str] = ()) -> list[SourceFile]:
@@ -85,7 +80,7 @@ class Context:
 
     @cached_property
     def _touched_folders(self) -> frozenset[str]:
-        return frozenset(folder for path in self._touched_manifests or self._touched for folder in _folders_above(path))
+        return frozenset(folder for path in self._touched_manifests or self._touched for folder in folders_above(path))
 
     def _nearest_untouched(self, projects: Collection[str], hints: Collection[str]) -> list[str]:
         is_hinted = re.compile("|".join(map(re.escape, hints)) or "$^").search
@@ -100,6 +95,6 @@ class Context:
         """Less for a file that shares a deeper folder with the change, then for one less far below that."""
         folder = path.rpartition("/")[0]
         if folder not in self._distances:
-            shared = next((above for above in _folders_above(path) if above in self._touched_folders), "")
+            shared = next((above for above in folders_above(path) if above in self._touched_folders), "")
             self._distances[folder] = -(shared.count("/") + bool(shared)), path.count("/")
         return self._distances[folder]

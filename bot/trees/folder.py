@@ -5,6 +5,7 @@ import posixpath
 import stat
 from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from bot.trees.memory import blob_id
 from bot.trees.tree import MAX_FILE_BYTES, TOO_LARGE, Entry, Unreadable
@@ -81,7 +82,7 @@ def _walk(root: Path, folder: str, ignores: _Ignores, deep: bool) -> Iterator[tu
 def _verdicts(gitignore: Path) -> Callable[[str], bool | None]:
     from pathspec import GitIgnoreSpec
 
-    patterns = []
+    patterns: list[Any] = []
     for line in gitignore.read_text(encoding="utf-8-sig", errors="replace").splitlines():
         try:
             patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
