@@ -15,8 +15,6 @@ from typing import Any, NamedTuple
 
 from bot.config import CONFIG_PATH, Config, parse_config
 from bot.errors import UserError
-from bot.render.kustomize import FILE_NAMES
-from bot.render.kustomize.graph import folders_above
 from bot.review.pipeline import review
 from bot.review.relevance import may_matter
 from bot.review.result import Comment, Report
@@ -24,6 +22,8 @@ from bot.trees.git import CommitTree, git
 from bot.trees.releases import latest_release
 from bot.trees.tree import TaggedTree
 from bot.trees.workspace import Cache, Workspace, has_manifest_suffix
+from rules.core.paths import folders_above
+from rules.core.rendered import KUSTOMIZATION_NAMES
 
 
 class Commit(NamedTuple):
@@ -58,7 +58,7 @@ def touches_manifests(clone: Path, commit: Commit) -> bool:
 
 def _is_rendered(path: str, workspace: Workspace) -> bool:
     """Whether it lies in a chart, or in or under a kustomization other than one at the root."""
-    markers = ("Chart.yaml", *FILE_NAMES)
+    markers = ("Chart.yaml", *KUSTOMIZATION_NAMES)
     above = [f"{folder}/{name}" for folder in folders_above(path) if folder for name in markers]
     return path in markers or any(marker in workspace.paths for marker in (*above, "Chart.yaml"))
 

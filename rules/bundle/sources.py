@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rules.bundle.contents import CSV
 from rules.core.fields import string_at, strings_at
+from rules.core.paths import folders_above
 from rules.core.rendered import KUSTOMIZATION_NAMES
 from rules.core.resource import Resource
 from rules.core.snapshot import Repository, Snapshot
@@ -38,11 +39,8 @@ def touched_sources(snapshot: Snapshot) -> Iterator[Sources]:
 
 
 def _root_above(repository: Repository, path: str) -> str | None:
-    while path:
-        path = posixpath.dirname(path)
-        if root := _kustomization_in(repository, posixpath.join(path, _ROOT)):
-            return root
-    return None
+    roots = (_kustomization_in(repository, posixpath.join(folder, _ROOT)) for folder in folders_above(path))
+    return next(filter(None, roots), None)
 
 
 def _kustomization_in(repository: Repository, folder: str) -> str | None:

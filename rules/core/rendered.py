@@ -4,6 +4,7 @@ from rules.core.resource import Resource
 from rules.core.snapshot import Snapshot
 
 RELEASE_NAMESPACE = "release-namespace"  # What `.Release.Namespace` renders as.
+KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
 def as_written(snapshot: Snapshot, resource: Resource) -> Resource | None:

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from bot.render.rendering import Rendering, Request
+from rules.core.paths import folders_above
 
 
 def render_charts(request: Request) -> tuple[Rendering, Rendering]:
@@ -18,11 +19,10 @@ def render_charts(request: Request) -> tuple[Rendering, Rendering]:
 
 def charts_around(request: Request, path: str) -> Iterator[str]:
     """The folders above a path that hold a chart on either side, innermost first."""
-    while path:
-        path = path.rpartition("/")[0]
-        metadata = f"{path}/Chart.yaml" if path else "Chart.yaml"
+    for folder in folders_above(path):
+        metadata = f"{folder}/Chart.yaml" if folder else "Chart.yaml"
         if metadata in request.new.entries or metadata in request.old.entries:
-            yield path
+            yield folder
 
 
 def _reaching_paths(request: Request) -> Iterator[str]:

@@ -1,13 +1,12 @@
 """Builds the kustomizations that a change touches, and maps what they build back to where it was written."""
 
 from bot.render.rendering import Rendering, Request
-
-FILE_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+from rules.core.rendered import KUSTOMIZATION_NAMES
 
 
 def render_kustomizations(request: Request) -> tuple[Rendering, Rendering]:
-    paths = (path for side in (request.old, request.new) for path in side.paths if path.endswith(FILE_NAMES))
-    folders = {folder for folder, _, name in (path.rpartition("/") for path in paths) if name in FILE_NAMES}
+    paths = (path for side in (request.old, request.new) for path in side.paths if path.endswith(KUSTOMIZATION_NAMES))
+    folders = {folder for folder, _, name in (path.rpartition("/") for path in paths) if name in KUSTOMIZATION_NAMES}
     if not folders or not request.touched:
         return Rendering(), Rendering()
     from bot.render.kustomize.sides import Sides  # Most trees have no use for it.

@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable
 
-from bot.render.kustomize.graph import folders_above
 from bot.trees.workspace import Workspace, has_manifest_suffix
 from rules.core.fields import dig, list_at
+from rules.core.paths import folders_above
 from rules.core.pods import pods_in
 from rules.core.resource import Resource
 

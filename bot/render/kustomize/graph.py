@@ -2,23 +2,18 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from bot.render.kustomize.kustomization import Kustomization
 from bot.render.kustomize.references import Reference, Role, kustomization_paths
 from bot.trees.workspace import Workspace, has_manifest_suffix
+from rules.core.paths import folders_above
 
 # How many kustomizations are read in search of those that include a changed file, besides those above it.
 NEAREST = 190
 NEAREST_WITH_NONE_ABOVE = 50
 MORE_FOR_EACH_FOLDER = 4
-
-
-def folders_above(path: str) -> Iterator[str]:
-    while path:
-        path = posixpath.dirname(path)
-        yield path
 
 
 def nearest(folders: Collection[str], touched: Collection[str]) -> list[str]:

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from bot.render.kustomize import FILE_NAMES
 from bot.render.kustomize.spot import EACH, Spot
 from bot.trees.workspace import Workspace
 from rules.core.document import parse
+from rules.core.rendered import KUSTOMIZATION_NAMES
 
 Role = Literal["resource", "component", "patch", "generator", "transformer", "validator", "data"]
 # All but "missing" are kept from kustomize.
@@ -91,7 +91,7 @@ def joined(folder: str, path: str) -> str:
 
 
 def kustomization_paths(workspace: Workspace, folder: str) -> list[str]:
-    return [path for name in FILE_NAMES if (path := posixpath.join(folder, name)) in workspace.entries]
+    return [path for name in KUSTOMIZATION_NAMES if (path := posixpath.join(folder, name)) in workspace.entries]
 
 
 def _resolved(reference: Reference, path: str, workspace: Workspace) -> Reference:

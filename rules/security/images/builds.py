@@ -9,6 +9,7 @@ from functools import cached_property
 from rules.core.fields import mappings_at, string_at
 from rules.core.finding import code
 from rules.core.pods import Container
+from rules.core.rendered import KUSTOMIZATION_NAMES
 from rules.core.resource import Unit
 from rules.core.snapshot import Repository, Snapshot
 from rules.core.source import SourceFile
@@ -144,7 +145,7 @@ class Builds:
         names = [image]
         if unit and unit.kind == "kustomization":
             if unit not in self._renames:
-                paths = (path for path in unit.inputs if posixpath.basename(path).lower().startswith("kustomization"))
+                paths = (path for path in unit.inputs if posixpath.basename(path) in KUSTOMIZATION_NAMES)
                 renames = _renames(self._repository.files(sorted(paths)))
                 self._renames[unit] = {new: old for new, old in renames if new != old}
             while (earlier := self._renames[unit].get(names[-1])) and earlier not in names:
