@@ -4,5 +4,7 @@
   entry: manifest-review check
   language: python
   files: '(?i)\.(ya?ml|json|tpl|gotmpl|dockerfile)$|(^|/)((docker|container)file[^/]*|kustomization)$'
+  # The default `testPaths`, which would count in full if they were named.
+  exclude: '(^|(?<!templates)/)(tests|testdata|e2e(-[^/]*)?)/'
   # One run sees all the files, so a chart is rendered and reported once.
   require_serial: true

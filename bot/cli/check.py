@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from msgspec import structs
@@ -11,7 +12,8 @@ from bot.cli.target import find_target
 from bot.config import CONFIG_PATH, Config, parse_config
 from bot.errors import UserError
 from bot.review.pipeline import review
-from bot.review.result import Report
+from bot.review.relevance import may_matter
+from bot.review.result import Report, Skipped
 
 _MOST_FIX_PASSES = 10
 
@@ -43,7 +45,10 @@ def _review(arguments: Namespace) -> tuple[Path, Report]:
         if any(config.is_test(f"{name}/") for name in target.named if arguments.paths):
             config = structs.replace(config, test_paths=())  # They were asked for by name.
         report = review(target.old, target.new, config, release=target.release, only=target.covers, progress=progress)
-    return target.new.root, report
+    unknown = sorted(name for name in target.named if name in target.new.entries() and not may_matter(name))
+    reason = "only files that end in .yaml, .yml or .json are read as manifests"
+    skipped = tuple(Skipped(name, reason, config.at(name).fail_on_skipped) for name in unknown)
+    return target.new.root, replace(report, skipped=report.skipped + skipped)
 
 
 def _config(root: Path, named: str | None) -> Config:

@@ -32,10 +32,17 @@ class Target(NamedTuple):
 
 
 def find_target(names: Sequence[str], base: str | None) -> Target:
-    for name in names:
-        if not os.path.lexists(name):
-            raise UserError(f"{name}: no such file or directory")
     paths = [_absolute(name) for name in names] or [Path.cwd()]
+    missing = {name: path for name, path in zip(names, paths, strict=False) if not os.path.lexists(path)}
+    target = _target(paths, base, is_whole=not names)
+    for name, path in missing.items():
+        was_there = target._replace(named=_named(target.new.root, [path])).covers
+        if not (target.old and any(map(was_there, target.old.entries()))):
+            raise UserError(f"{name}: no such file or directory")
+    return target
+
+
+def _target(paths: Sequence[Path], base: str | None, *, is_whole: bool) -> Target:
     common = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
     checkout = next((folder for folder in (common, *common.parents) if (folder / ".git").exists()), None)
     if base is None:
@@ -53,7 +60,7 @@ def find_target(names: Sequence[str], base: str | None) -> Target:
     return Target(
         CommitTree(checkout, commit),
         _listed(checkout, paths, is_checkout=True),
-        _named(checkout, paths if names else [checkout]),
+        _named(checkout, [checkout] if is_whole else paths),
         partial(release_before, checkout, commit, "HEAD"),
     )
 
@@ -106,6 +113,8 @@ def _listed(root: Path, paths: Sequence[Path], *, is_checkout: bool) -> FolderTr
             entries |= walk(root, folder, deep=False)
     # What is asked for by name is reviewed even if git ignores it.
     for name in _named(root, paths) - {""}:
+        if not os.path.lexists(root / name):
+            continue
         if not (root / name).is_dir():
             entries.setdefault(name, entry_on_disk(name, (root / name).is_symlink()))
         elif not any(path.startswith(f"{name}/") for path in entries):
@@ -121,12 +130,12 @@ def _needs_whole_tree(root: Path, path: Path) -> bool:
 def _against_folder(old: Path, paths: Sequence[Path]) -> Target:
     """The old tree stands for the working directory, or in `check --base old new` for `new`."""
     root, first = Path.cwd(), paths[0]
-    if len(paths) == 1 and first.is_dir():
-        is_beside_old = (
-            old.is_relative_to(root) and first.is_relative_to(root) and not (old / first.relative_to(root)).exists()
-        )
-        if is_beside_old or not first.is_relative_to(root):
-            root = first
+    if first.is_relative_to(old.parent) and first != old.parent:
+        beside_old = old.parent / first.relative_to(old.parent).parts[0]
+        if beside_old.is_dir() and not root.is_relative_to(beside_old) and not (old / beside_old.name).exists():
+            root = beside_old
+    if first.is_dir() and not first.is_relative_to(root):
+        root = first
     for path in paths:
         if not path.is_relative_to(root):
             raise UserError(f"{path} is outside the working directory, which {old} stands for")

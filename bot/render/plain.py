@@ -47,11 +47,13 @@ def read_files(workspace: Workspace, paths: Collection[str], old: Workspace) -> 
     for file in workspace.files(paths):
         if "\0" in file.text:
             rendering.skipped.append(Skipped(file.path, "not UTF-8 text; if it is UTF-16, save it as UTF-8"))
-        elif not file.may_hold_manifests:
+        elif "apiVersion" not in file.text or not (file.may_hold_manifests or file.has_key("metadata")):
             continue
         elif not (problem := file.parsed.problem):
             if file.resources:
                 rendering.files.append(file)
+            if any(_lacks_kind(document.data) for document in file.documents):
+                rendering.skipped.append(Skipped(file.path, "an object in it has no `kind`"))
         elif problem.past_limit:
             rendering.skipped.append(Skipped(file.path, f"past a limit: {problem.message}"))
         elif (before := old.file(file.path)) and before.resources:
@@ -69,5 +71,9 @@ def _looks_like_template(file: SourceFile, problem_line: int) -> bool:
 
 
 def _is_manifest_at_top(file: SourceFile) -> bool:
-    """A playbook or a workflow may hold a manifest further in; it is not ours to judge."""
-    return bool(re.search(r"""(?m)^["']?apiVersion|\A\s*\{""", file.text))
+    """A playbook or an editor's snippets may hold a manifest further in; it is not ours to judge."""
+    return bool(re.search(r"""(?m)^["']?apiVersion|\A[^{:]*\{[^{]*?"(apiVersion|kind)"\s*:""", file.text))
+
+
+def _lacks_kind(data: object) -> bool:
+    return isinstance(data, dict) and {"apiVersion", "metadata"} <= data.keys() and not data.get("kind")

@@ -37,14 +37,16 @@ class _Proposal:
         return claimed | lines_of(self.patch)
 
 
-def attach_fixes(reported: list[Found], introduced: list[Found], new: Workspace, review_with: ReviewWith) -> None:
-    """Sets `fix` on the reported findings whose patch removes them and brings no error."""
+def attach_fixes(
+    reported: list[Found], silenced: set[Found], introduced: list[Found], new: Workspace, review_with: ReviewWith
+) -> None:
+    """Sets `fix` on the reported findings whose patch removes them, brings no error and spares what is silenced."""
     batches: defaultdict[Hashable, list[Found]] = defaultdict(list)
     for found in reported:
         if found.finding.edits or found.finding.patch:
             batches[found.batch].append(found)
     pending = [proposal for members in batches.values() if (proposal := _Proposal(members)).patch]
-    verifier = _Verifier(introduced, new, review_with)
+    verifier = _Verifier(introduced, silenced, new, review_with)
     for _ in range(MOST_ROUNDS):
         if not pending:
             break
@@ -99,8 +101,9 @@ def _tally_key(found: Found) -> Hashable:
 
 
 class _Verifier:
-    def __init__(self, introduced: list[Found], new: Workspace, review_with: ReviewWith) -> None:
+    def __init__(self, introduced: list[Found], silenced: set[Found], new: Workspace, review_with: ReviewWith) -> None:
         self._before = Counter(map(_tally_key, introduced))
+        self._silenced = set(map(_tally_key, silenced))  # Meant to be so, and reached through an anchor or a value.
         self._new = new
         self._review_with = review_with
         self._splits_left = MOST_ROUNDS
@@ -109,9 +112,8 @@ class _Verifier:
         """Tries the patches at once, and gives each finding that is gone its fix."""
         after = self._review_with(self._patched(edit for group in groups for edit in group[0].patch))
         left = Counter(map(_tally_key, after or ()))
-        if after is None or any(
-            found.severity == "error" and left[_tally_key(found)] > self._before[_tally_key(found)] for found in after
-        ):
+        errors = (_tally_key(found) for found in after or () if found.severity == "error")
+        if after is None or any(left[key] > self._before[key] for key in errors) or not left.keys() >= self._silenced:
             if len(groups) == 1 or not self._splits_left:
                 return [proposal for group in groups for proposal in group]
             self._splits_left -= 1

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from bot.config import Config
 from rules.core.fields import stable_name
 from rules.core.finding import Finding
 from rules.core.registry import Rule
@@ -34,5 +35,11 @@ class Found:
         return subject.origin.locate(self.finding.field) if isinstance(subject, Resource) else subject
 
 
-def run_rules(rules: Iterable[Rule], snapshot: Snapshot) -> list[Found]:
-    return [Found(rule, finding, snapshot) for rule in rules for finding in rule.check(snapshot)]
+def run_rules(rules: Iterable[Rule], snapshot: Snapshot, config: Config) -> list[Found]:
+    """The findings that the configuration leaves on, with the severities that it gives them."""
+    kept = []
+    for found in (Found(rule, finding, snapshot) for rule in rules for finding in rule.check(snapshot)):
+        if severity := config.severity(found.rule.id, found.severity, found.path):
+            found.severity = "notice" if config.is_test(found.path) else severity
+            kept.append(found)
+    return kept

@@ -12,7 +12,7 @@ from rules.core.text import Location, TextFile
 MARK = "manifest-review:"
 _COMMENT = re.compile(r"(?:^|(?<=\s))#[ \t]*manifest-review:[ \t]*ignore\[([^\]#]*)\](.*)")
 _OPENS_QUOTE = re.compile(r"""(?:^|[:\-,\[{])[ \t]*("(?:[^"\\]|\\.)*+"?|'(?:[^']|'')*+'?)""")
-_OPENS_BLOCK_SCALAR = re.compile(r"[:-][ \t]+[|>][-+0-9]{0,2}[ \t]*(?:#|$)")
+_OPENS_BLOCK_SCALAR = re.compile(r"[^#]*[:-][ \t]+[|>][-+0-9]{0,2}[ \t]*(?:#|$)")
 
 
 class Ignore(NamedTuple):
@@ -22,9 +22,24 @@ class Ignore(NamedTuple):
     first: int  # The lines that it covers.
     last: int
 
+
+class Coverage:
+    """The lines that a file's ignore comments cover. False if there are none."""
+
+    def __init__(self, ignores: Iterable[Ignore]) -> None:
+        self._ranges: dict[str, list[tuple[int, int]]] = {}  # By rule or family. Both ends ascend.
+        for ignore in sorted(ignores, key=lambda ignore: ignore.first):
+            for name in ignore.rules:
+                ranges = self._ranges.setdefault(name.removesuffix("*").removesuffix("/"), [(0, 0)])
+                if ignore.last > ranges[-1][1]:
+                    ranges.append((ignore.first, ignore.last))
+
+    def __bool__(self) -> bool:
+        return bool(self._ranges)
+
     def covers(self, rule: str, line: int) -> bool:
-        names = {name.removesuffix("*").removesuffix("/") for name in self.rules}
-        return self.first <= line <= self.last and bool(names & {rule, rule.partition("/")[0]})
+        named = filter(None, map(self._ranges.get, (rule, rule.partition("/")[0])))
+        return any(line <= ranges[bisect_right(ranges, line, key=lambda it: it[0]) - 1][1] for ranges in named)
 
 
 def ignores_in(file: TextFile) -> list[Ignore]:
@@ -57,7 +72,7 @@ def _comments(lines: list[str]) -> Iterator[tuple[int, re.Match[str]]]:
         if scalar_indent is not None and (not line or _indent(line) > scalar_indent):
             continue
         is_comment = line.lstrip().startswith("#")
-        opens_scalar = not is_comment and _OPENS_BLOCK_SCALAR.search(line)
+        opens_scalar = not is_comment and _OPENS_BLOCK_SCALAR.match(line)
         scalar_indent = (
             len(line) - len(line.lstrip(" -")) - 2 * (line.lstrip(" -")[:1] in "|>") if opens_scalar else None
         )

@@ -1,24 +1,28 @@
 """Keeps the findings that a change introduces. Moved lines, renamed files and renamed objects are not news."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import islice
 
+from bot.config import Config
 from bot.review.found import Found, run_rules
 from bot.review.snapshots import Sides
+from rules.core.finding import SEVERITIES
 from rules.core.registry import Rule
 
 # What two findings must share to be the same fault; None where a finding cannot take part.
 Likeness = Callable[[Found], Hashable | None]
+_MOST_TRIED = 20  # Old findings that are alike, for each new one.
 
 
-def introduced(rules: Sequence[Rule], sides: Sides) -> list[Found]:
-    return _without_carried_over(_not_in_old_tree(rules, sides), sides)
+def introduced(rules: Sequence[Rule], sides: Sides, config: Config) -> list[Found]:
+    return _without_carried_over(_not_in_old_tree(rules, sides, config), sides, config)
 
 
-def _not_in_old_tree(rules: Sequence[Rule], sides: Sides) -> list[Found]:
-    new = run_rules(rules, sides.new)
+def _not_in_old_tree(rules: Sequence[Rule], sides: Sides, config: Config) -> list[Found]:
+    new = run_rules(rules, sides.new, config)
     heard = {found.rule.id for found in new}
-    old = all_old = run_rules([rule for rule in rules if rule.id in heard], sides.old)
+    old = all_old = run_rules([rule for rule in rules if rule.id in heard], sides.old, config)
     if not old:
         return new
 
@@ -47,24 +51,46 @@ def _not_in_old_tree(rules: Sequence[Rule], sides: Sides) -> list[Found]:
     def under_another_name(found: Found) -> Hashable | None:
         return (found.rule.id, found.object[0], found.key, found.path) if has_moved(found) else None
 
-    for likeness in word_for_word, in_same_unit:
-        old, new = _unpaired(old, new, likeness)
+    old, new = _unpaired(old, new, word_for_word, fits=lambda old, new: True)
+    old, new = _unpaired(old, new, in_same_unit)
     new = _without_inherited(new, all_old, sides)
-    for likeness in in_same_file, in_another_file, under_another_name:
-        old, new = _unpaired(old, new, likeness)
-    return new
+    old, new = _unpaired(old, new, in_same_file)
+    old, new = _unpaired(old, new, in_another_file)
+    return _unpaired(old, new, under_another_name, fits=_is_renamed)[1]
 
 
-def _unpaired(old: list[Found], new: list[Found], likeness: Likeness) -> tuple[list[Found], list[Found]]:
+def _is_no_graver(old: Found, new: Found) -> bool:
+    return SEVERITIES.index(new.severity) >= SEVERITIES.index(old.severity)
+
+
+def _is_renamed(old: Found, new: Found) -> bool:
+    """Whether at least half of the object's values stay, so that it is not another one in its place."""
+    before, after = ({*_values(it.resource.data, it.object[1])} if it.resource else set() for it in (old, new))
+    return _is_no_graver(old, new) and 2 * len(before & after) >= len(before | after)
+
+
+def _values(data: object, name: str) -> Iterator[object]:
+    if isinstance(data, dict):
+        data = [value for key, value in data.items() if key not in ("apiVersion", "kind", "metadata")]
+    if isinstance(data, list):
+        yield from (value for item in data for value in _values(item, name))
+    elif not (isinstance(data, str) and name and name in data and "/" not in data):
+        yield data
+
+
+def _unpaired(
+    old: list[Found], new: list[Found], likeness: Likeness, fits: Callable[[Found, Found], bool] = _is_no_graver
+) -> tuple[list[Found], list[Found]]:
     """Pairs findings one to one, and returns those that are left on each side."""
-    waiting: defaultdict[Hashable, list[Found]] = defaultdict(list)
+    waiting: defaultdict[Hashable, deque[Found]] = defaultdict(deque)
     for found in old:
         waiting[likeness(found)].append(found)
     left = []
     for found in new:
         key = likeness(found)
-        if key is not None and waiting.get(key):
-            waiting[key].pop()
+        alike = islice(waiting[key], _MOST_TRIED) if key is not None else ()
+        if partner := next((other for other in alike if fits(other, found)), None):
+            waiting[key].remove(partner)
         else:
             left.append(found)
     return [found for group in waiting.values() for found in group], left
@@ -85,12 +111,12 @@ def _without_inherited(new: list[Found], old: list[Found], sides: Sides) -> list
     return [found for found in new if not is_inherited(found)]
 
 
-def _without_carried_over(new: list[Found], sides: Sides) -> list[Found]:
+def _without_carried_over(new: list[Found], sides: Sides, config: Config) -> list[Found]:
     """A catalog's next bundle repeats the warnings of the one before. Its errors stop it, so they are always told."""
     doubtful = [found for found in new if found.unit and found.unit.kind == "bundle" and found.severity != "error"]
     if not doubtful:
         return new
     rules = {found.rule.id: found.rule for found in doubtful}.values()
-    earlier = run_rules(rules, sides.earlier_versions({found.path for found in doubtful}))
+    earlier = run_rules(rules, sides.earlier_versions({found.path for found in doubtful}), config)
     carried_over = set(doubtful).difference(_unpaired(earlier, doubtful, lambda found: found.identity)[1])
     return [found for found in new if found not in carried_over]

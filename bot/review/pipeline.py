@@ -13,7 +13,7 @@ from bot.review.ignores import added_ignores
 from bot.review.news import introduced
 from bot.review.relevance import may_matter
 from bot.review.result import Report, Skipped
-from bot.review.silence import not_silenced
+from bot.review.silence import silenced_among
 from bot.review.snapshots import Sides, take_snapshots
 from bot.trees.memory import MemoryTree
 from bot.trees.tree import TaggedTree, Tree
@@ -34,8 +34,11 @@ def review(
     """Reports what `new` introduces; with no `old`, everything. `only` narrows the files that count as changed."""
     shared = Cache()
     before, after = Workspace(old or MemoryTree({}), shared), Workspace(new, shared)
-    changed = {path for path, _ in before.entries.items() ^ after.entries.items() if not only or only(path)}
-    request = Request(before, after, frozenset(path for path in changed if not config.ignores(path)), config)
+    differing = {path for path, _ in before.entries.items() ^ after.entries.items()}
+    changed = set(filter(only, differing)) if only else differing
+    # A file that was asked for may have been renamed from one that was not.
+    unnamed = {path for path in differing - changed if path not in after.paths}
+    request = Request(before, after, frozenset(path for path in changed | unnamed if not config.ignores(path)), config)
     relevant = sorted(filter(may_matter, request.touched))
 
     @cache
@@ -48,16 +51,21 @@ def review(
     before.read(relevant)
     sides = take_snapshots(request, latest_release)
     progress(f"Checking {len(sides.new.resources)} objects")
-    news = _judged(sides, config)
-    reported = _told_once(not_silenced(news, sides.new, config))
+    rules = [rule for rule in all_rules().values() if config.overrides or config.severity(rule.id, "error", "")]
+    news = introduced(rules, sides, config)
+    silenced = set(silenced_among(news, sides.new, config))
+    still_there = {resource.identity for resource in sides.new.resources}
+    reported = _told_once(
+        found for found in news if found not in silenced and (found.path not in unnamed or found.object in still_there)
+    )
 
     def review_with(files: Mapping[str, bytes]) -> list[Found] | None:
         patched = Workspace(MemoryTree(files, under=new), shared)
         again = take_snapshots(request._replace(new=patched, touched=request.touched.union(files)), latest_release)
-        return _judged(again, config) if _unread(again) <= _unread(sides) else None
+        return introduced(rules, again, config) if _unread(again) <= _unread(sides) else None
 
     progress(f"Verifying fixes for {len(reported)} findings")
-    attach_fixes(reported, news, after, review_with)
+    attach_fixes(reported, silenced, news, after, review_with)
     compares = old is not None
     return Report(
         comments=into_comments(reported, config),
@@ -67,17 +75,6 @@ def review(
         config_problem=_config_problem(after) if compares and CONFIG_PATH in changed else "",
         reviewed_files=sum(path in after.paths for path in relevant),
     )
-
-
-def _judged(sides: Sides, config: Config) -> list[Found]:
-    """The new findings of the rules that are on, with their configured severities."""
-    rules = [rule for rule in all_rules().values() if config.overrides or config.severity(rule.id, "error", "")]
-    judged = []
-    for found in introduced(rules, sides):
-        if severity := config.severity(found.rule.id, found.severity, found.path):
-            found.severity = "notice" if config.is_test(found.path) else severity
-            judged.append(found)
-    return judged
 
 
 def _told_once(findings: Iterable[Found]) -> list[Found]:

@@ -1,29 +1,23 @@
-"""Drops the findings that ignored paths and ignore comments silence."""
+"""Finds the findings that ignored paths and ignore comments silence."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
 from bot.config import Config
 from bot.review.found import Found
-from bot.review.ignores import Ignore, ignores_in
+from bot.review.ignores import Coverage, ignores_in
 from rules.core.fields import FieldPath, dig, list_at
 from rules.core.resource import Resource
 from rules.core.snapshot import Snapshot
 from rules.core.text import Location
 
 
-def not_silenced(findings: Iterable[Found], new: Snapshot, config: Config) -> Iterator[Found]:
+def silenced_among(findings: Iterable[Found], new: Snapshot, config: Config) -> Iterator[Found]:
+    def is_off(found: Found, path: str) -> bool:
+        return config.ignores(path) or not config.severity(found.rule.id, found.severity, path)
+
     comments = _Comments(new)
-    for found in findings:
-        if config.ignores(found.path):
-            continue
-        path = found.location.path
-        if (
-            not config.ignores(path)
-            and config.severity(found.rule.id, found.severity, path)
-            and not comments.silence(found)
-        ):
-            yield found
+    return (it for it in findings if is_off(it, it.path) or is_off(it, it.location.path) or comments.silence(it))
 
 
 class _Comments:
@@ -34,14 +28,10 @@ class _Comments:
         self._in_file = cache(self._read)
 
     def silence(self, found: Found) -> bool:
-        return any(
-            ignore.covers(found.rule.id, place.line)
-            for place in self._places(found)
-            for ignore in self._in_file(place.path)
-        )
+        return any(self._in_file(path).covers(found.rule.id, line) for path, line, _ in self._places(found))
 
-    def _read(self, path: str) -> list[Ignore]:
-        return [ignore for file in self._new.repository.files([path]) for ignore in ignores_in(file)]
+    def _read(self, path: str) -> Coverage:
+        return Coverage(ignore for file in self._new.repository.files([path]) for ignore in ignores_in(file))
 
     def _places(self, found: Found) -> Iterator[Location]:
         field = found.finding.field
@@ -51,9 +41,9 @@ class _Comments:
             yield from (it.origin.locate(_same_field(found, it)) for it in successors if self._in_file(it.path))
             return
         yield found.location
-        if found.resource and found.location.path != found.path and self._in_file(found.path):
-            # A value from values.yaml or a patch also lies under the nodes of its template or base.
-            yield from (found.resource.origin.locate(field[:length]) for length in range(len(field)))
+        if found.resource and self._in_file(found.path):
+            # A value from an anchor, values.yaml or a patch also lies under the nodes that take it in.
+            yield from (found.resource.origin.locate(field[:length]) for length in range(1, len(field)))
 
     @cached_property
     def _by_identity(self) -> dict[tuple[str, str], list[Resource]]:

@@ -1,10 +1,19 @@
 """What a rule must know about resources that went through helm or kustomize."""
 
-from rules.core.resource import Resource
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rules.core.resource import Resource, Unit
 from rules.core.snapshot import Snapshot
 
 RELEASE_NAMESPACE = "release-namespace"  # What `.Release.Namespace` renders as.
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+
+
+@dataclass(eq=False)
+class RenderedChart(Unit):
+    # What it installs on OpenShift, or None if it does not adapt to it. The first call may cost a render.
+    on_openshift: Callable[[], Unit | None] = lambda: None
 
 
 def as_written(snapshot: Snapshot, resource: Resource) -> Resource | None:

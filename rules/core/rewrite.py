@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from functools import reduce
 from itertools import pairwise
 from typing import Any
 
 from rules.core.document import Document, Map, Seq
 from rules.core.edits import Edit, EditError, apply_edits
 from rules.core.emit import Style
+from rules.core.fields import FieldPath
 from rules.core.layout import Entry, Layout, NewEntry
 from rules.core.source import SourceFile
 from rules.core.text import Patch, Splice
@@ -19,28 +21,36 @@ _ANCHOR = re.compile(r"(&\S+)\s+")
 _STYLE_SAMPLE = 20_000
 
 
-def rewrite(file: SourceFile, document: Document, edits: Sequence[Edit]) -> Patch:
+def rewrite(file: SourceFile, document: Document, edits: Sequence[Edit], root: FieldPath = ()) -> Patch:
     """Raises `EditError` unless the patched document reads exactly as the edited data.
 
-    A value that is reached through an alias is edited at its anchor, for all that share it.
+    The edits' paths start at `root`. A value that is reached through an alias is edited at its anchor.
     """
+    style = Style.of(file.text[document.start : min(document.end, document.start + _STYLE_SAMPLE)])
+    start, end = file.offset_of(file.line_of(document.start)), document.end
+    if root and isinstance(root[-1], int) and not document.has_anchors and all(edit.field for edit in edits):
+        # Reading a whole `List` again for each of its items would take quadratic time.
+        item = reduce(document.child, root, document.data)
+        document = document._replace(data=item)
+        lines = file.location(item.start, item.end)
+        start, end = (item.start, item.end) if item.flow else map(file.offset_of, (lines.line, lines.end_line + 1))
+    else:
+        edits = [edit._replace(field=(*root, *edit.field)) for edit in edits]
     wanted = apply_edits(document.data, edits)
-    start = file.offset_of(file.line_of(document.start))
     if wanted is None:
-        return file.patch([Splice(start, document.end, "")])
+        return file.patch([Splice(start, end, "")])
     if not isinstance(document.data, Map | Seq) or not _same_sort(document.data, wanted):
         raise EditError("a document cannot change its type")
-    style = Style.of(file.text[document.start : min(document.end, start + _STYLE_SAMPLE)])
     writer = _Writer(file, document, style._replace(has_final_newline=file.text.endswith("\n")))
     writer.collection(document.data, wanted)
     splices = sorted(dict.fromkeys(writer.splices), key=lambda splice: splice[:2])
     if not splices or any(one.end > other.start for one, other in pairwise(splices)):
         raise EditError("the edits change nothing, or contradict each other")
-    end = max(document.end, splices[-1].end)
-    result = SourceFile(file.path, file.spliced(splices, start, end), relatives=[file]).documents
+    result = SourceFile(file.path, file.spliced(splices, start, max(end, splices[-1].end)), [file]).documents
     if len(result) != 1 or len(result[0].duplicates) > len(document.duplicates):
         raise EditError("the result is not the same valid document")
-    if not writer.reads_as(wanted, result[0].data):
+    # A list item's first line holds its dash.
+    if not any(writer.reads_as(it, result[0].data) for it in ((wanted, [wanted]) if root else (wanted,))):
         raise EditError("the result does not hold the edited values")
     return file.patch(splices)
 
@@ -152,7 +162,7 @@ class _Writer:
         text = self.file.text
         if new is old or (not _same_sort(old, new) and _same_scalar(old, new)) or (not old and old == new != 0):
             return
-        is_shared = text.startswith(("&", "*"), start)
+        is_shared = bool(old) and text.startswith(("&", "*"), start)  # An empty one may be shared for any purpose.
         if _same_sort(old, new) and ((old and new) or is_shared or (old.flow and (layout.flow or not new))):
             self.collection(self.document.child(holder, entry.step), new)
         elif (

@@ -50,9 +50,10 @@ class SourceFile(TextFile):
     @cached_property
     def may_hold_manifests(self) -> bool:
         """Decided from the text alone, so that it also answers for a file that does not parse."""
-        return "apiVersion" in self.text and all(
-            re.search(rf"""(?m)(^|[{{,])[ \t-]*["']?{key}["']?[ \t]*:""", self.text) for key in ("apiVersion", "kind")
-        )
+        return "apiVersion" in self.text and self.has_key("apiVersion") and self.has_key("kind")
+
+    def has_key(self, key: str) -> bool:
+        return bool(re.search(rf"""(?m)(^|[{{,\r\ufeff])[ \t-]*(["']?){key}\2[ \t]*:""", self.text))
 
 
 def is_assertion(path: str) -> bool:
@@ -71,7 +72,9 @@ def objects_in(data: Any, field: FieldPath = ()) -> Iterator[tuple[FieldPath, di
         yield field, data
     if is_list or kind == "Template":
         for item_field, item in mappings_at(data, "items" if is_list else "objects"):
-            yield from objects_in(item, (*field, *item_field))
+            # The API server leaves the kind out of a `PodList`'s items.
+            implied = {"apiVersion": api_version, "kind": kind.removesuffix("List")} if is_list else {}
+            yield from objects_in(item if "kind" in item else implied | item, (*field, *item_field))
 
 
 class Written(NamedTuple):
@@ -92,6 +95,6 @@ class Written(NamedTuple):
         from rules.core.rewrite import rewrite  # Most runs have nothing to fix.
 
         try:
-            yield rewrite(self.file, self.document, [e._replace(field=(*self.root, *e.field)) for e in edits])
+            yield rewrite(self.file, self.document, edits, self.root)
         except EditError:
             return

@@ -59,8 +59,8 @@ def apply_line_edits(content: bytes, edits: Iterable[LineEdit]) -> bytes:
 class TextFile:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
-        self.bom = BOM if text.startswith(BOM) else ""
-        self.text = text.removeprefix(BOM)
+        self.bom = text[: len(text) - len(text.lstrip(BOM))]
+        self.text = text.lstrip(BOM)
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -80,4 +80,7 @@ def _without_repeat(file: SourceFile, duplicate: Duplicate) -> Patch:
     _, line, end_line = file.location(start, end)
     if duplicate.mapping.flow or file.text[file.offset_of(line) : start].strip():
         return ()
-    return (file.replace_lines(line, end_line, ""),)
+    # A blank or indented line below would become part of a block of text above.
+    below = file.lines(end_line + 1)
+    is_safe = not below or (below.strip() and len(below) - len(below.lstrip()) <= start - file.offset_of(line))
+    return (file.replace_lines(line, end_line, ""),) if is_safe else ()

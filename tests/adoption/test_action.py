@@ -93,3 +93,10 @@ def test_lint(tmp_path):
     steps.write_text(json.dumps({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"review": job}}, indent=1))
     subprocess.run([require("actionlint"), ".github/workflows/ci.yml", steps], cwd=ROOT, check=True)
     subprocess.run([require("shellcheck"), ".ci/run", "bin/action", "bin/post_compile"], cwd=ROOT, check=True)
+
+
+def test_a_change_that_mends_the_configuration_is_reviewed(project):
+    git(project.origin, "checkout", "-q", "main")
+    broken = commit(project.origin, {CONFIG: "failon: never\n"})
+    commit(project.origin, {CONFIG: "failOn: never\n", "new.yaml": on_host_network("new")})
+    assert project.review("refs/heads/main", BASE=broken) == (1, ["::error file=new.yaml"])

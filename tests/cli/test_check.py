@@ -87,6 +87,7 @@ def test_a_file_deleted_from_the_working_tree_counts(tmp_path):
 def test_the_old_tree_may_be_a_folder(tmp_path):
     write(tmp_path, {"old/a.yaml": FAULTY, "new/a.yaml": FAULTY, "new/b.yaml": on_host_network("b")})
     assert found(tmp_path / "new", "--base", "../old") == found(tmp_path, "--base", "old", "new") == [(HOST, "b.yaml")]
+    assert found(tmp_path, "--base", "old", "new/a.yaml") == []
 
 
 def test_breaking_what_no_release_shipped_is_a_notice(tmp_path):
@@ -198,3 +199,17 @@ def test_check_loads_nothing_of_the_server(tmp_path):
 def test_a_test_fixture_counts_in_full_when_it_is_named(tmp_path):
     write(tmp_path, {"tests/a.yaml": FAULTY})
     assert [run(tmp_path, "check", path).returncode for path in (".", "tests", "tests/a.yaml")] == [0, 1, 1]
+
+
+def test_a_named_file_is_compared_with_the_one_it_was_renamed_from(tmp_path):
+    commit(
+        tmp_path, {"a.yaml": crd("size", "tier"), "web.yaml": FAULTY, "other.yaml": crd("x").replace("caches", "ponds")}
+    )
+    git(tmp_path, "rm", "-q", "a.yaml", "web.yaml", "other.yaml")
+    write(tmp_path, {"b.yaml": crd("size"), "moved.yaml": FAULTY})
+    assert found(tmp_path, "--base", "HEAD", "b.yaml", "moved.yaml") == [("crd/field-removed", "a.yaml")]
+    assert found(tmp_path, "--base", "HEAD", "other.yaml") == [("crd/removed", "other.yaml")]
+
+
+def test_a_named_file_of_another_kind_is_not_passed_over_in_silence(tmp_path):
+    assert "not reviewed a.yaml.in" in run(write(tmp_path, {"a.yaml.in": FAULTY}), "check", "a.yaml.in").stdout

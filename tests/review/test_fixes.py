@@ -7,7 +7,7 @@ from rules.core.edits import Remove, Set
 from rules.core.finding import Finding
 from rules.core.registry import Example, Rule
 from tests.harness import fixed, review, rules_of
-from tests.samples import with_fixed_uid
+from tests.samples import deployment, with_fixed_uid
 
 
 def config_map(name, **data):
@@ -71,3 +71,13 @@ def test_a_fix_for_a_shared_anchor_mends_all_that_use_it():
     report = review(head)
     assert len(report.comments) == 1
     assert rules_of(review(fixed(head, report.comments[0]))) == []
+
+
+def test_a_fix_spares_a_container_that_is_ignored():
+    text = deployment().replace(
+        "securityContext:\n          allow", "securityContext: &s\n          runAsUser: 1\n          allow"
+    )
+    text += (
+        "      # manifest-review: ignore[security]\n      - name: old\n        image: a\n        securityContext: *s\n"
+    )
+    assert [("`app`" in it.message, it.fix) for it in review({"a.yaml": text}).findings] == [(True, ())]

@@ -20,6 +20,7 @@ FAULTY = on_host_network()
         FAULTY.replace("  template:\n", f"  template:  {IGNORE}\n"),
         FAULTY.replace("\nspec:\n", f"\n{IGNORE}\nspec:\n"),
         f"{IGNORE}\n{FAULTY}",
+        deployment(pod=f"hostNetwork: true  {IGNORE}\n").replace("\nspec:", "\nspec: # was: >"),
         f"{IGNORE}\n---\n{FAULTY}",
         f"---  {IGNORE}\n{FAULTY}",
         f"\ufeff{IGNORE}\n{FAULTY}".replace("\n", "\r\n"),

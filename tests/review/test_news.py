@@ -9,6 +9,7 @@ from tests.rules.manifests import allow, bundle, csv, manifest
 from tests.samples import crd, deployment, on_host_network, with_fixed_uid
 
 FAULTY = on_host_network()
+POD = "{{apiVersion: v1, kind: Pod, metadata: {{name: {0}}}, spec: {{hostPID: true, containers: [{{name: {1}, image: {1}}}]}}}}"
 CONFIG_MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\n"
 
 
@@ -99,3 +100,18 @@ def test_a_catalogs_next_bundle_repeats_errors_and_not_warnings():
     assert {"rbac/wildcard", "bundle/object-namespace"} <= set(rules_of(review(version("1.1.0"), {})))
     after = rules_of(review(version("1.0.0") | version("1.1.0"), version("1.0.0")))
     assert ("rbac/wildcard" in after, "bundle/object-namespace" in after) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("base", "head"),
+    [
+        ({"a.yaml": CONFIG_MAP + "  name: web\n"}, {"a.yaml": CONFIG_MAP + "  uid: a\n  name: web\n  uid: b\n"}),
+        ({"a.yaml": CONFIG_MAP + "data: {k: a, k: a}\n"}, {"a.yaml": CONFIG_MAP + "data: {k: a, k: b}\n"}),
+        ({"tests/a.yaml": FAULTY}, {"deploy/a.yaml": FAULTY}),
+        ({"a.yaml": POD.format("a", "nginx")}, {"a.yaml": POD.format("z", "redis")}),
+        ({"a.yaml": FAULTY}, {"a.yaml": FAULTY.replace("kind:", "kind")}),
+    ],
+    ids=["another key", "graver", "no longer a fixture", "another object", "no longer parses"],
+)
+def test_what_only_resembles_an_old_fault_is_news(base, head):
+    assert any(it.severity == "error" for it in review(head, base).findings)

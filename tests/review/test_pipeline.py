@@ -1,4 +1,5 @@
 import json
+from textwrap import indent
 
 import pytest
 import yaml
@@ -16,6 +17,9 @@ AS_SAVED = {
     "crlf.yaml": UID.replace("\n", "\r\n"),
     "bom.yaml": "\ufeff" + UID,
     "no-final-newline.yml": UID.rstrip(),
+    "two-boms.yaml": "\ufeff\ufeff" + UID,
+    "list.yaml": yaml.dump({"apiVersion": "v1", "kind": "List", "items": [yaml.safe_load(UID)]}),
+    "typed-list.yaml": "apiVersion: apps/v1\nkind: DeploymentList\nitems:\n-\n" + indent(UID.split("\n", 2)[2], "  "),
     "UPPER.YAML": UID,
     "flow.yaml": yaml.dump(yaml.safe_load(UID), default_flow_style=True),
     "quoted.yaml": yaml.dump(yaml.safe_load(UID), default_style='"'),
@@ -46,8 +50,9 @@ def test_a_file_as_people_save_it_gives_the_same_finding_and_a_working_fix(path)
         (b"#" * (MAX_FILE_BYTES + 1), "20 MB"),
         (UID + "x: " + "[" * 300 + "]" * 300, "200 levels"),
         (UID.replace("name: web", "name: {{ name }}"), "template"),
+        (UID.replace("kind:", "Kind:"), "no `kind`"),
     ],
-    ids=["UTF-16", "size", "depth", "template"],
+    ids=["UTF-16", "size", "depth", "template", "kind"],
 )
 def test_a_file_that_cannot_be_read_is_named_and_the_rest_reviewed(content, cause):
     report = review({"odd.yaml": content, "web.yaml": UID})
@@ -61,8 +66,16 @@ def test_what_stood_in_a_file_that_grew_too_large_is_not_removed():
 
 
 def test_yaml_that_is_not_kubernetes_is_left_alone():
+    snippets = '{\n// Ours.\n"pod": {"body": [\n"apiVersion: v1",\n"kind: Pod"]}}'
     playbook = "- k8s:\n    definition:\n      apiVersion: v1\n      kind: Pod\n\tbroken: yes\n"
-    report = review({"play.yml": playbook, "ci.yml": "on: push\non: pull_request\n", "data.json": "{oops"})
+    report = review(
+        {
+            "play.yml": playbook,
+            "ci.yml": "on: push\non: pull_request\n",
+            "data.json": "{oops",
+            "snippets.json": snippets,
+        }
+    )
     assert (report.findings, report.skipped) == ([], ())
 
 
@@ -153,3 +166,7 @@ def test_what_an_end_to_end_test_only_matches_is_no_manifest(path, is_reviewed):
 def test_a_test_fixture_gets_only_a_quiet_notice(path, config, is_test):
     (comment,) = review({path: on_host_network(), CONFIG: config}).comments
     assert (comment.lead.severity, comment.is_quiet) == ("notice" if is_test else "error", is_test)
+
+
+def test_lines_that_end_in_a_carriage_return_alone_are_read():
+    assert rules_of(review({"a.yaml": UID.replace("\n", "\r")})) == ["security/fixed-uid"]

@@ -47,3 +47,8 @@ def test_keys_around_a_merge_are_no_repeats_but_two_merges_are():
     labels = ACCOUNT + "  labels: &l {a: x, b: x}\n  annotations:\n"
     assert summary(labels + "    a: z\n    <<: *l\n    b: z\n") == []
     assert summary(labels + "    <<: *l\n    <<: *l\n") == [("yaml/duplicate-key", "warning", 8)]
+
+
+def test_no_patch_joins_a_comment_to_the_text_above():
+    (finding,) = review({"a.yaml": ACCOUNT + "  note: |\n    text\n  name: web\n    # why\n"}).findings
+    assert (finding.rule, finding.fix) == ("yaml/duplicate-key", ())

@@ -78,6 +78,7 @@ def test_random_edits_give_the_edited_data_in_any_style():
         ("a: &s\n  u: 1\n  v: 2\nb:\n  <<: *s\n", [Remove(("b", "u"))], "a: &s\n  v: 2\nb:\n  <<: *s\n"),
         ("a: &s\n  u: 1\nb:\n  <<: *s\n", [Set(("b", "w"), 2)], "a: &s\n  u: 1\nb:\n  <<: *s\n  w: 2\n"),
         ("a: &s\n  u: 1\nb:\n  <<: *s\n", [Remove(("b", "u")), Set(("b", "w"), 2)], "a: &s {}\nb:\n  <<: *s\n  w: 2\n"),
+        ("a: &e {}\nb: *e\n", [Set(("b", "u"), 1)], "a: &e {}\nb:\n  u: 1\n"),
         ("a: &s\n  u: 1\nb: *s\n", [Remove(("a", "u"))], "a: &s {}\nb: *s\n"),
     ],
 )
