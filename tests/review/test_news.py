@@ -9,7 +9,8 @@ from tests.rules.manifests import allow, bundle, csv, manifest
 from tests.samples import crd, deployment, on_host_network, with_fixed_uid
 
 FAULTY = on_host_network()
-POD = "{{apiVersion: v1, kind: Pod, metadata: {{name: {0}}}, spec: {{hostPID: true, containers: [{{name: {1}, image: {1}}}]}}}}"
+POD = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {0}\n"
+POD += "spec: {{hostPID: true, containers: [{{name: {1}, image: {1}}}]}}\n"
 CONFIG_MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\n"
 
 
