@@ -1,12 +1,14 @@
 from collections.abc import Iterator
 
-from rules.core.fields import stable_name
+from rules.core.fields import FieldPath, dig, dotted, stable_name
 from rules.core.finding import Finding, code, named
 from rules.core.registry import Example, rule
+from rules.core.resource import Resource
 from rules.core.snapshot import Snapshot
+from rules.crd.compare import NAME_BATCH
 from rules.crd.model.definition import definitions
 from rules.crd.model.example import queue_crd
-from rules.crd.model.schema import resource_path
+from rules.crd.model.schema import entries, in_schema, resource_path
 
 MOST_FINDINGS_FOR_A_CRD = 50
 _PLACEHOLDERS = ("${", "$(", "{{")
@@ -34,25 +36,32 @@ strict validation, which is kubectl's default, refuses it.""",
 def invalid(snapshot: Snapshot) -> Iterator[Finding]:
     earlier = {old.name: old for old in definitions(snapshot.before.resources if snapshot.before else ())}
     for definition in definitions(snapshot.resources):
-        from rules.crd.model.legality import faults
+        from rules.crd.model.legality import shared_faults
 
         crd = definition.resource
-        for fault in faults(definition, earlier.get(definition.name))[:MOST_FINDINGS_FOR_A_CRD]:
+        for fault in shared_faults(snapshot, definition, earlier.get(definition.name))[:MOST_FINDINGS_FOR_A_CRD]:
             if "openAPIV3Schema" not in fault.field and any(sign in fault.text for sign in _PLACEHOLDERS):
                 continue
-            within = resource_path(fault.field)
-            culprit = code(fault.field[-1]) if isinstance(fault.field[-1], str) else "an entry"
             refusal = "under strict validation" if fault.strict_only else "by the API server"
-            place = f" in the schema of {code(within)}" if within else ""
             # The complaint's last part tells two faults of one field apart, and does not hold the value.
             reason = "" if fault.strict_only else fault.complaint.rpartition(": ")[2]
             yield Finding(
                 crd,
                 fault.field,
-                f"{named(crd)} is refused {refusal}: see {culprit}{place}.",
+                f"{named(crd)} is refused {refusal}, {_cause(crd, fault.field)}.",
                 error=fault.text,
                 advice=fault.advice,
                 severity="warning" if fault.strict_only else None,
                 key=f"{stable_name(crd.data, fault.field)}:{reason}",
                 edits=fault.edits,
+                batch=NAME_BATCH if fault.field == ("metadata", "name") else None,
             )
+
+
+def _cause(crd: Resource, field: FieldPath) -> str:
+    culprit, place = code(dotted(field)), ""
+    if keywords := [step for step in in_schema(field) if isinstance(step, str)]:
+        within = resource_path(field)
+        culprit, place = code(keywords[-1]), f" in the schema of {code(within)}" if within else " in its schema"
+    is_missing = field[-1] not in dict(entries(dig(crd.data, *field[:-1])))
+    return f"because {culprit} is missing{place}" if is_missing else f"because of {culprit}{place}"

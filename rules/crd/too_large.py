@@ -5,8 +5,9 @@ from rules.core.finding import Finding, named
 from rules.core.registry import Example, rule
 from rules.core.resource import Resource
 from rules.core.snapshot import Snapshot
-from rules.crd.model.definition import definitions
+from rules.crd.model.definition import Definition, definitions
 from rules.crd.model.example import queue_crd
+from rules.crd.model.schema import properties_of
 
 ANNOTATION_BYTES = 262_144
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -33,16 +34,16 @@ Argo CD for `ServerSideApply=true` or `Replace=true`.""",
     sources=["https://kubernetes.io/docs/reference/using-api/server-side-apply/"],
 )
 def too_large(snapshot: Snapshot) -> Iterator[Finding]:
-    earlier = {old.name: old.resource for old in definitions(snapshot.before.resources if snapshot.before else ())}
+    earlier = {old.name: old for old in definitions(snapshot.before.resources if snapshot.before else ())}
     for definition in definitions(snapshot.resources):
         crd, unit = definition.resource, snapshot.unit_of(definition.resource)
         options = string_at(crd.data, "metadata", "annotations", "argocd.argoproj.io/sync-options")
         if (unit and unit.kind == "bundle") or "ServerSideApply=true" in options or "Replace=true" in options:
             continue
         old = earlier.get(crd.name)
-        if old and (old.data == crd.data or _text_alone_is_too_large(old) or annotation_bytes(old) > ANNOTATION_BYTES):
+        if old and (old.resource.data == crd.data or _descriptions_are_too_large(old)):
             continue
-        if (size := annotation_bytes(crd)) > ANNOTATION_BYTES:
+        if (size := annotation_bytes(crd)) > ANNOTATION_BYTES >= (annotation_bytes(old.resource) if old else 0):
             yield Finding(
                 crd,
                 ("metadata", "name"),
@@ -55,15 +56,14 @@ def too_large(snapshot: Snapshot) -> Iterator[Finding]:
             )
 
 
-def _text_alone_is_too_large(crd: Resource) -> bool:
+def _descriptions_are_too_large(definition: Definition) -> bool:
     """Stops early, where measuring a CRD of several megabytes would take a tenth of its review."""
-    size, pending = 0, [crd.data["spec"]]
+    size = 0
+    pending: list[object] = list({version.schema_field: version.schema for version in definition.versions}.values())
     while pending and size <= ANNOTATION_BYTES:
-        value = pending.pop()
-        if isinstance(value, str):
-            size += len(value)
-        elif isinstance(value, dict | list):
-            pending += value.values() if isinstance(value, dict) else value
+        if isinstance(schema := pending.pop(), dict):
+            size += len(str(schema.get("description", "")))
+            pending += properties_of(schema).values() if "properties" in schema else [schema.get("items")]
     return size > ANNOTATION_BYTES
 
 

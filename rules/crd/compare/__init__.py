@@ -10,6 +10,8 @@ _DOCS = "https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/"
 SCHEMA_DOCS = f"{_DOCS}custom-resource-definitions/"
 VERSIONING_DOCS = f"{_DOCS}custom-resource-definition-versioning/"
 
+NAME_BATCH = "name"  # A new plural or group under the old name is also invalid. One comment tells both.
+
 QUEUE = queue_crd("owner: {type: string}")
 
 

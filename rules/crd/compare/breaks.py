@@ -12,7 +12,7 @@ from rules.crd.logic.world import SELF
 from rules.crd.model.definition import Definition, Version
 from rules.crd.witness.verdict import Judge, Verdict, first_difference
 
-_UNDECIDED = "It could be neither proved nor refuted that this refuses something which is valid today."
+_UNDECIDED = "Whether this refuses a resource that is valid today could be neither proved nor refuted."
 
 
 def breaks_between(old: Definition, new: Definition, converts: Callable[[Definition], bool] | None) -> Iterator[Break]:
@@ -47,13 +47,17 @@ def _schema_breaks(judge: Judge, old: Definition, new: Definition, before: Versi
             retyped.add(change.at)
 
 
+def _refused_update(field: str, was: object, now: object) -> str:
+    step = "be added" if was is None else "be removed" if now is None else f"go from {shown(was)} to {shown(now)}"
+    return f" For example, {code(field)} can no longer {step}." if field else ""
+
+
 def _break(change: Change, verdict: Verdict, old: Definition, new: Definition, version: str) -> Break:
     api = api_name(old, version)
     opening = f"{code(change.label)} of {api} {change.what}" if change.label else f"{api} {change.what}"
     message = f"{opening}, so {change.consequence}." if verdict.is_certain else f"{opening}. {_UNDECIDED}"
     if verdict.update:
-        field, was, now = first_difference(*verdict.update)
-        message += f" One is changing {code(field)} from {shown(was)} to {shown(now)}." if field else ""
+        message += _refused_update(*first_difference(*verdict.update))
     finding = Finding(
         (old if change.side == "base" else new).resource,
         change.field,

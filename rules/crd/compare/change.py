@@ -50,6 +50,11 @@ class Pair(NamedTuple):
     def label_of(self, step: str) -> str:
         return f"{self.label}{step}" if step == "[]" or not self.label else f"{self.label}.{step}"
 
+    @property
+    def declarations(self) -> str:
+        """The group of the changes that give a free-form object here a schema."""
+        return f"declared in {self.at}"
+
     def change(
         self, rule: str, aspect: str, breaks: Callable[[World, Ref], bool], field: FieldPath, what: str
     ) -> Change:

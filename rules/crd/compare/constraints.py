@@ -1,5 +1,6 @@
 """Changes to what one value may be: its type, keywords, alternatives and CEL rules."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,16 +11,20 @@ from rules.crd.compare.change import Change, Pair, listed, shown
 from rules.crd.logic import cel_rules
 from rules.crd.logic.conditions import EXCLUSIVE, PLAIN_KEYWORDS, fact_of, frozen
 from rules.crd.logic.shape import Shape
-from rules.crd.logic.validity import LOGIC_KEYWORDS, conforms, passes, previous
+from rules.crd.logic.validity import conforms, passes, previous
 from rules.crd.logic.views import Ref
 from rules.crd.logic.world import World
 from rules.crd.model import cel
 from rules.crd.model.cel.syntax import Expr, operands, parse
 from rules.crd.model.patterns import pattern_error
 from rules.crd.model.schema import INT_OR_STRING, VALIDATIONS, node, rules_of
+from rules.crd.model.validation import JUNCTORS
 
-_LATER = "Ratcheting spares stored values only while they stay untouched; a restore or a new cluster fails."
-_ADVICE = f"Keep this version as wide as it was, and tighten in a new one. {_LATER}"
+_ADVICE = (
+    "Keep this version as wide as it was, and tighten in a new one. Since Kubernetes 1.30 a stored object may keep "
+    "such a value while it is untouched, but it cannot be created again, as in a restore."
+)
+_WIDER_FORMATS = {"isbn10": "isbn", "isbn13": "isbn"}
 
 
 def changes(pair: Pair) -> Iterator[Change]:
@@ -52,7 +57,7 @@ def _type(pair: Pair) -> Iterator[Change]:
     )
     if not old.field:
         what = f"could hold anything and is now declared as {code(type_name(new))}"
-        change = change._replace(what=what, group=f"declared in {pair.at[:-1]}")
+        change = change._replace(what=what, group=pair._replace(at=pair.at[:-1]).declarations)
     yield change
 
 
@@ -66,7 +71,7 @@ def _null(pair: Pair) -> Change:
         "is no longer nullable",
     )
     return change._replace(
-        consequence="a null is dropped or replaced by the default, and refused in a list",
+        consequence="a null is refused" if pair.label.endswith("[]") else "a null is dropped, or replaced by a default",
         advice="Keep `nullable: true`.",
         effect="pruned",
         side="base",
@@ -87,9 +92,19 @@ def _is_new_demand(pair: Pair, keyword: str) -> bool:
     was, now = fact_of(pair.old.schema, keyword), fact_of(pair.new.schema, keyword)
     if now is None or (keyword == "maxProperties" and _has_new_defaults(pair)):
         return now is not None
+    if keyword == "maxItems" and _most_distinct_items(pair.old) <= now[0].argument:
+        return False
+    if was and keyword == "format" and _WIDER_FORMATS.get(was[0].argument) == now[0].argument:
+        return False
     if was and now[0].name == "longer":
         return bool(now[0].argument > was[0].argument if now[1] else now[0].argument < was[0].argument)
     return now != was
+
+
+def _most_distinct_items(shape: Shape) -> float:
+    """A set or map list that is told apart by enums has room for each of their values once."""
+    keys = [shape.items] if shape.list_type == "set" else [shape.items.child(key) for key in shape.list_keys]
+    return math.prod(len(list_at(key and key.schema, "enum")) or math.inf for key in keys) if keys else math.inf
 
 
 def _keyword(pair: Pair, keyword: str) -> Change:
@@ -136,7 +151,7 @@ def _alternatives(pair: Pair) -> Iterator[Change]:
             "validation-tightened", keyword, lambda world, ref: not conforms(world, ref, demand), field, what
         )._replace(advice=_ADVICE, is_plain=False)
 
-    for keyword in (keyword for keyword in LOGIC_KEYWORDS if keyword in new):
+    for keyword in (keyword for keyword in JUNCTORS if keyword in new):
         known = set() if _has_new_defaults(pair) else set(map(frozen, list_at(old, keyword)))
         if keyword == "allOf":
             for field, branch in mappings_at(new, keyword):

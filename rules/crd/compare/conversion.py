@@ -47,20 +47,26 @@ def incompatibilities(
     known = _gaps(old, was_stored) if old and not converts(old) else {}
     groups: defaultdict[tuple[str, str, bool, bool], list[Gap]] = defaultdict(list)
     for gap in gaps:
-        if gap not in known and (gap.target, gap.label) not in told:
+        # What was lost at once, and now only at a write through the other version, is no worse off.
+        is_known = gap in known or gap._replace(is_stored=True) in known
+        if not is_known and (gap.target, gap.label) not in told:
             groups[gap.source, gap.target, gap.is_stored, gap.is_retyped].append(gap)
-    for members in groups.values():
+    for (source, target, is_stored, is_retyped), members in groups.items():
+        if not (is_stored or is_retyped) and (target, source, True, False) in groups:
+            continue  # Told with what is lost the other way, as for a renamed field.
         first = members[0]
-        added = [new.version(name) for name in (first.target, first.source) if old and not old.version(name)]
+        added = [new.version(name) for name in (target, source) if old and not old.version(name)]
         field = (*added[0].field, "name") if added and added[0] else gaps[first].field
         finding = Finding(new.resource, field, _message(new, members), advice=_ADVICE)
+        if is_stored and not is_retyped and (erased := groups.get((target, source, False, False))):
+            finding.message += f" A write through {code(source)} also erases {listed([gap.label for gap in erased])}."
         # Where versions differed all along, something outside these files probably converts them.
-        if not first.is_stored or known or not old:
+        if not is_stored or known or not old:
             finding.severity = "warning"
-        if old and first.is_stored and not first.is_retyped:
-            finding.witness = _witness(old, new, first.source, gaps[first].path, converts)
-        aspect = f"{first.source} to {first.target}"
-        yield Break("crd/versions-incompatible", first.source, first.label, aspect, finding)
+        if old and is_stored and not is_retyped:
+            finding.witness = _witness(old, new, source, gaps[first].path, converts)
+        aspect = f"{source} to {target}"
+        yield Break("crd/versions-incompatible", source, first.label, aspect, finding)
 
 
 def _witness(
@@ -83,9 +89,9 @@ def _message(definition: Definition, gaps: list[Gap]) -> str:
         effect = "clients of one version cannot read what those of the other write"
         return f"{source} and {target} differ in the type of {fields}, and no webhook converts them, so {effect}."
     if first.is_stored:
-        target, effect = f"the storage version {target}", "what is written there is accepted and silently lost"
+        target, effect = f"the storage version {target}", "the values are accepted and silently lost"
     else:
-        effect = f"any write through {target} erases what is stored there"
+        effect = f"any write through {target} erases the stored values"
     return f"{source} has {fields}, which {target} lacks, and no webhook converts them, so {effect}."
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rules.core.edits import Remove
+from rules.core.edits import Remove, Set
 from rules.crd.compare.change import Change, Pair, shown
 from rules.crd.logic import views
 from rules.crd.logic.conditions import among, frozen
@@ -22,8 +22,8 @@ def changes(pair: Pair) -> Iterator[Change]:
             elif name not in pair.old.required:
                 yield _required(pair, name)
     for name in pair.old.properties:
-        if (after := pair.new.child(name)) and (before := pair.old.child(name)):
-            was, now = _default(pair.old, name), _default(pair.new, name)
+        was, now = _default(pair.old, name), _default(pair.new, name)
+        if was is not now and (after := pair.new.child(name)) and (before := pair.old.child(name)):
             is_refused_instead = now is ABSENT and name in pair.new.required
             was_always_written = was is ABSENT and name in pair.old.required
             is_retyped = not set(before.kinds) <= {*after.kinds, "null"}
@@ -53,7 +53,14 @@ def _required(pair: Pair, name: str) -> Change:
         label=pair.label_of(name), consequence="resources that leave it out are refused"
     )
     if name in META_FIELDS and pair.new.schema.get(EMBEDDED):
-        return change._replace(field=(*pair.new.field, EMBEDDED), marker="+kubebuilder:validation:EmbeddedResource")
+        return change._replace(
+            label=pair.label,
+            field=(*pair.new.field, EMBEDDED),
+            what="is now an embedded resource",
+            consequence="values without an `apiVersion` and a `kind` are refused",
+            group=pair.declarations,
+            marker="+kubebuilder:validation:EmbeddedResource",
+        )
     return change._replace(
         advice="Leave it optional, or give it a default.",
         edits=[Remove(field if len(written) > 1 else field[:-1])],
@@ -65,7 +72,10 @@ def _required(pair: Pair, name: str) -> Change:
 def _required_without_default(pair: Pair, name: str) -> Change:
     field = (*pair.new.field, "properties", name)
     return _left_out(pair, name, "required-added", "is required and has lost its default")._replace(
-        field=field, consequence="resources that leave it out are refused", advice="Keep the default."
+        field=field,
+        consequence="resources that leave it out are refused",
+        advice="Keep the default.",
+        edits=[Set((*field, "default"), _default(pair.old, name))] if name in pair.new.properties else (),
     )
 
 
@@ -80,7 +90,7 @@ def _default_changed(pair: Pair, name: str, before: Shape, after: Shape) -> Chan
         field=(*(before if now is ABSENT else after).field, "default"),
         side="base" if now is ABSENT else "head",
         consequence=consequence,
-        advice="Keep the old default in this version.",
+        advice="Let the controller fill it in." if was is ABSENT else "Keep the old default in this version.",
         effect="defaulted",
         # Controllers read an absent string as the empty one. Kubernetes' own types brought this to most CRDs.
         severity="notice" if (was, now) in ((ABSENT, ""), ("", ABSENT)) else None,

@@ -37,16 +37,26 @@ def _breaks(before: Snapshot, after: Snapshot, old: Definition | None, new: Defi
     from rules.crd.compare.conversion import incompatibilities
     from rules.crd.compare.webhooks import has_webhook
 
+    known: dict[bool, bool] = {}
+
     def converts(definition: Definition) -> bool:
-        return has_webhook((before if definition is old else after).repository, definition)
+        if (is_old := definition is old) not in known:
+            known[is_old] = has_webhook((before if is_old else after).repository, definition)
+        return known[is_old]
 
     breaks = list(breaks_between(old, new, converts)) if old else []
-    yield from breaks
+    if old and breaks:
+        from rules.crd.compare.refused import without_refused
+        from rules.crd.model.legality import shared_faults
+
+        yield from without_refused(breaks, shared_faults(after, new, old))
     told = {(found.version, found.label) for found in breaks if found.rule in ("crd/field-removed", "crd/type-changed")}
     yield from incompatibilities(old, new, converts, told)
 
 
 def _removed(old: Definition) -> Break:
+    from rules.crd.witness.verdict import with_unserved
+
     finding = Finding(
         old.resource,
         (),
@@ -55,7 +65,8 @@ def _removed(old: Definition) -> Break:
         advice="Keep it for a release with its versions marked `deprecated: true`, so that users can move their data.",
         side="base",
     )
-    return Break("crd/removed", "", "", "", finding)
+    version = max(old.versions, key=lambda version: (version.served, version.storage), default=None)
+    return Break("crd/removed", "", "", "", with_unserved(finding, old, version) if version else finding)
 
 
 def _since_release(snapshot: Snapshot, breaks: list[Break], old: Definition, new: Definition | None) -> list[Break]:
@@ -90,7 +101,7 @@ def _finished(
                 key=repr((found.version, found.label, found.aspect)),
                 topic=repr((definition.name, *found.topic)),
                 is_copy=True,
-                batch=repr((found.version, found.label)) if found.rule in _TOLD_TOGETHER else None,
+                batch=repr((found.version, found.label)) if found.rule in _TOLD_TOGETHER else found.finding.batch,
                 edits={new.resource: edits[found.topic]} if new and found.topic in edits else (),
             ),
         )

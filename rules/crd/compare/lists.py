@@ -50,8 +50,9 @@ def _duplicates(pair: Pair, keyword: str, what: str) -> Change:
         first, second = views.member(world, ref, 0), views.member(world, ref, 1)
         return bool(first and second and views.collide(world, first.value, second.value, pair.new.list_keys))
 
+    repeated = "keys" if pair.new.list_keys else "items"
     return pair.change("list-type-changed", keyword, has_duplicates, (*pair.new.field, keyword), what)._replace(
-        consequence="lists with repeated items, which are valid today, are refused",
+        consequence=f"lists with repeated {repeated}, which are valid today, are refused",
         advice="Change it in a new version, or make sure first that no resource has duplicates.",
         is_plain=False,
         marker="+listType" if keyword == LIST_TYPE else "+listMapKey",

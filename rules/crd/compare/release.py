@@ -16,7 +16,9 @@ def against_release(breaks: list[Break], old: Definition, new: Definition | None
     copies, is_templated = copies_in(release.repository, old)
     released = nearest(copies, old)
     if released is None:
-        yield from breaks if is_templated else (_unreleased(found, release, "this CRD") for found in breaks)
+        yield from (
+            breaks if is_templated else (_unreleased(found, release, "does not have this CRD") for found in breaks)
+        )
         return
     if new is None:
         yield from breaks
@@ -31,7 +33,7 @@ def against_release(breaks: list[Break], old: Definition, new: Definition | None
         elif found.rule == "crd/versions-incompatible" or (found.version, found.label, found.aspect) in harmed:
             yield found
         else:
-            yield _unreleased(found, release, "what this breaks")
+            yield _unreleased(found, release, "shipped nothing that this breaks")
 
 
 def _deleted_version(
@@ -47,7 +49,7 @@ def _deleted_version(
     return found
 
 
-def _unreleased(found: Break, release: Release, what: str) -> Break:
-    note = f"The latest release, {code(release.tag)}, does not have {what}, so no release is affected."
+def _unreleased(found: Break, release: Release, reason: str) -> Break:
+    note = f"The latest release, {code(release.tag)}, {reason}: only clusters that run unreleased code are affected."
     finding = replace(found.finding, message=f"{found.finding.message} {note}", severity="notice", advice="")
     return found._replace(finding=finding, edits=(), marker="")

@@ -10,7 +10,7 @@ from rules.crd.compare import constraints, fields, lists
 from rules.crd.compare.change import Change, Pair
 from rules.crd.logic.conditions import frozen
 from rules.crd.logic.shape import Shape
-from rules.crd.model.schema import PRESERVE, properties_of
+from rules.crd.model.schema import META_FIELDS, PRESERVE, properties_of
 
 
 def changes(pair: Pair, old_crd: dict[str, Any]) -> Iterator[Change]:
@@ -66,7 +66,7 @@ def _has_same_literals(old: Any, new: Any) -> bool:
 
 def _removals(pair: Pair, old_crd: dict[str, Any]) -> Iterator[Change]:
     old, new = pair.old, pair.new
-    if new.entries:
+    if new.entries or pair.label == "metadata":  # No schema prunes that.
         return
 
     def restore(*steps: str) -> list[Set]:
@@ -90,6 +90,7 @@ def _removals(pair: Pair, old_crd: dict[str, Any]) -> Iterator[Change]:
     keyword = "additionalProperties" if old.schema.get("additionalProperties") else PRESERVE
     change = removal(0, (*old.field, keyword), "no longer keeps keys that it does not declare")._replace(
         aspect="undeclared",
+        group=pair.declarations,
         advice=f"Keep `{keyword}`.",
         edits=restore(keyword) if keyword == PRESERVE or not new.properties else (),
         marker="+kubebuilder:pruning:PreserveUnknownFields" if keyword == PRESERVE else "",
@@ -97,6 +98,6 @@ def _removals(pair: Pair, old_crd: dict[str, Any]) -> Iterator[Change]:
     if keyword not in old.schema and new.field:
         change = change._replace(field=new.field, side="head", edits=[Set((*new.field, PRESERVE), True)])
         change = change._replace(advice=f"Declare its keys, or set `{PRESERVE}: true`.")
-        if not old.prunes and old.properties and not old.preserves:
-            change = change._replace(label="", aspect="starts pruning", severity="notice", edits=())
+        if not old.prunes and old.properties.keys() - META_FIELDS and not old.preserves:
+            change = change._replace(label="", aspect="starts pruning", group="", severity="notice", edits=())
     yield change

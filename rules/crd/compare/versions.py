@@ -6,9 +6,11 @@ from typing import Any
 from rules.core.edits import Add, Edit, Set
 from rules.core.fields import FieldPath, dig, mapping_at
 from rules.core.finding import Finding, Severity, code
+from rules.crd.compare import NAME_BATCH
 from rules.crd.compare.found import Break, api_name
 from rules.crd.model.definition import Definition, Version
 from rules.crd.model.wording import quoted
+from rules.crd.witness.verdict import with_unserved
 
 VERSION_RULES = ("crd/stored-version-removed", "crd/served-version-removed")
 
@@ -27,7 +29,7 @@ def breaks(old: Definition, new: Definition) -> Iterator[Break]:
         # A CRD whose name is not `plural.group` was never installed.
         if now and was and was != now and old.name == f"{old.plural}.{old.group}":
             yield _immutable("crd/names-changed", old, new, field, was, now)
-    for before in old.versions:
+    for before in old.versions if new.versions else ():  # A CRD without versions is refused.
         after = new.version(before.name)
         if after is None:
             yield deleted(old, new, before)
@@ -50,6 +52,7 @@ def _immutable(rule: str, old: Definition, new: Definition, field: FieldPath, wa
         "that has the CRD refuses the update.",
         error=_refusal(new, f"{name}: Invalid value: {quoted(now)}: field is immutable"),
         advice="Keep it, and add a CRD with another name. Deleting this one to recreate it deletes all its objects.",
+        batch=NAME_BATCH if field[-1] in ("plural", "group") else None,
     )
     return Break(rule, "", name, "", finding)
 
@@ -78,6 +81,7 @@ def deleted(old: Definition, new: Definition, version: Version) -> Break:
     if version.served:
         finding.message = f"{api} is deleted, so its clients and manifests get 404."
         finding.advice, finding.severity = _retirement(old, version)
+        finding = with_unserved(finding, old, version)
         return Break(VERSION_RULES[1], version.name, "", version.name, finding, kept, "+kubebuilder:deprecatedversion")
     finding.message = f"{api} is deleted. A cluster in which it was ever the storage version refuses the update."
     finding.advice = "If it ever was, make sure that upgrades clear it from `status.storedVersions` first."
@@ -106,7 +110,7 @@ def _retirement(old: Definition, version: Version) -> tuple[str, Severity | None
 def _unserved(old: Definition, new: Definition, before: Version, version: Version) -> Break:
     field = (*version.field, "served")
     message = f"{api_name(new, version.name)} is no longer served, so its clients and manifests get 404."
-    finding = Finding(new.resource, field, message)
+    finding = with_unserved(Finding(new.resource, field, message), old, before)
     finding.advice, finding.severity = _retirement(old, before)
     edits: list[Edit] = [Set(field, True)]
     return Break(VERSION_RULES[1], version.name, "", version.name, finding, edits, "+kubebuilder:unservedversion")

@@ -6,10 +6,11 @@ from typing import Any
 
 from rules.core.document import parse
 from rules.core.fields import dig, mapping_at, mappings_at, string_at, strings_at
+from rules.core.rendered import KUSTOMIZATION_NAMES
 from rules.core.snapshot import Repository
 from rules.crd.model.definition import CRD_KIND, Definition, definitions
 from rules.crd.model.patterns import matches
-from rules.crd.samples.patches import KUSTOMIZATIONS, patch_entries
+from rules.crd.samples.patches import patch_entries
 
 MOST_KUSTOMIZATIONS = 100
 MOST_PATCHES = 200
@@ -40,7 +41,9 @@ def _is_declared(repository: Repository, definition: Definition) -> bool:
 def _is_patched_in(repository: Repository, definition: Definition) -> bool:
     """A patch counts only if a kustomization lists it: scaffolding leaves unused ones behind."""
     paths = repository.below(repository.project(definition.resource.path))
-    found = sorted((path for path in paths if posixpath.basename(path) in KUSTOMIZATIONS), key=lambda p: "crd" not in p)
+    found = sorted(
+        (path for path in paths if posixpath.basename(path) in KUSTOMIZATION_NAMES), key=lambda p: "crd" not in p
+    )
     entries = [entry for file in repository.files(found[:MOST_KUSTOMIZATIONS]) for entry in patch_entries(file)]
     entries = [entry for entry in entries if _may_target(mapping_at(entry, "target"), definition)][:MOST_PATCHES]
     texts = {file.path: file.text for file in repository.files(entry["path"] for entry in entries)}

@@ -11,8 +11,7 @@ from rules.crd.logic.views import Member, Ref
 from rules.crd.logic.world import KEY, OLD_SELF, SELF, World
 from rules.crd.model.admission import admit
 from rules.crd.model.schema import ABSENT, Schema, node, properties_of, rules_of
-
-LOGIC_KEYWORDS = ("allOf", "anyOf", "oneOf", "not")
+from rules.crd.model.validation import JUNCTORS
 
 
 def conforms(world: World, value: Any, schema: Schema) -> bool:
@@ -34,7 +33,7 @@ def passes(world: World, ref: Ref, schema: Schema, keyword: str) -> bool:
         return world.ask(ref.path, condition) == wanted
     if kind == "null":
         return True
-    if keyword in LOGIC_KEYWORDS:
+    if keyword in JUNCTORS:
         return _combines(world, ref, schema, keyword)
     if keyword == "type":
         return kind in (kinds_of_type(schema[keyword]) or (kind,))
@@ -57,7 +56,7 @@ def obligations(world: World, path: FieldPath, *, updating: bool) -> Iterator[Ca
         return
     ref = Ref(path, world.shape(path))
     schema = ref.shape.schema
-    for keyword in ("minProperties", "maxProperties", *LOGIC_KEYWORDS):
+    for keyword in ("minProperties", "maxProperties", *JUNCTORS):
         if keyword in schema:
             yield lambda keyword=keyword: passes(world, ref, schema, keyword)  # type: ignore[misc]
     for _, rule in rules_of(schema):

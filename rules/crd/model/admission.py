@@ -7,11 +7,11 @@ from rules.core.fields import dig, dotted, string_at
 from rules.crd.model.definition import Definition, Version
 from rules.crd.model.extensions import Place, places, rule_results, structure_errors
 from rules.crd.model.metadata import root_complaints
-from rules.crd.model.outcome import Outcome, Problem
+from rules.crd.model.outcome import Outcome, Problem, no_matches
 from rules.crd.model.pruning import MOST_DEFAULTED_VALUES, TooManyDefaults, prune, with_defaults
 from rules.crd.model.schema import ABSENT, Schema, type_of
 from rules.crd.model.validation import Validation
-from rules.crd.model.wording import invalid, quoted
+from rules.crd.model.wording import invalid
 
 
 def admit(
@@ -45,12 +45,10 @@ def validate(schema: Schema, value: Any, *, root: bool = False, old: Any = ABSEN
 
 def create(definition: Definition, resource: dict[str, Any], *, keep_status: bool = False, cel: bool = True) -> Outcome:
     """With `keep_status`, as if `status` were then written through its subresource."""
-    api_version = string_at(resource, "apiVersion")
-    group, _, name = api_version.rpartition("/")
+    group, _, name = string_at(resource, "apiVersion").rpartition("/")
     version = definition.version(name)
     if version is None or not version.served or (group, resource.get("kind")) != (definition.group, definition.kind):
-        text = f"no matches for kind {quoted(string_at(resource, 'kind'))} in version {quoted(api_version)}"
-        return Outcome(resource, [], [Problem(("apiVersion",), text)], [], [])
+        return Outcome(resource, [], [Problem(("apiVersion",), no_matches(resource))], [], [])
     storage = version if definition.has_webhook else definition.storage or version
     try:
         value, pruned = prune(version.schema, resource, root=True) if definition.prunes else (resource, [])

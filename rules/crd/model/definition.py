@@ -51,10 +51,6 @@ def is_crd(resource: Resource) -> bool:
     return resource.kind == CRD_KIND and resource.group == "apiextensions.k8s.io"
 
 
-def declares_webhook(resource: Resource) -> bool:
-    return string_at(resource.data, "spec", "conversion", "strategy") == "Webhook"
-
-
 def definitions(resources: Iterable[Resource]) -> list[Definition]:
     return [definition for resource in resources if (definition := definition_of(resource))]
 
@@ -80,7 +76,7 @@ def definition_of(resource: Resource) -> Definition | None:
         scope=string_at(spec, "scope") or ("Namespaced" if legacy else ""),
         legacy=legacy,
         prunes=preserves is False if legacy else preserves is not True,
-        has_webhook=declares_webhook(resource),
+        has_webhook=string_at(spec, "conversion", "strategy") == "Webhook",
         versions=_versions(resource.data, legacy),
     )
 

@@ -36,5 +36,11 @@ def refusal(resource: dict[str, Any], problems: Sequence[Problem]) -> str:
     return f"{heading} {texts[0]}" if len(texts) == 1 else "\n* ".join([heading, *texts])
 
 
+def no_matches(resource: dict[str, Any]) -> str:
+    """What kubectl makes of a kind or version that is not served."""
+    kind, api_version = (quoted(string_at(resource, key)) for key in ("kind", "apiVersion"))
+    return f"no matches for kind {kind} in version {api_version}"
+
+
 def unknown_fields(fields: Iterable[FieldPath]) -> str:
     return "strict decoding error: " + ", ".join(sorted(f"unknown field {quoted(dotted(field))}" for field in fields))

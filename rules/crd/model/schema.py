@@ -94,14 +94,17 @@ def rule_field(schema: Schema, json_path: str) -> FieldPath | None:
     return field
 
 
+def in_schema(field: FieldPath) -> FieldPath:
+    """A place in a CRD, from the root of its schema. Empty outside a schema."""
+    return field[field.index("openAPIV3Schema") + 1 :] if "openAPIV3Schema" in field else ()
+
+
 def resource_path(field: FieldPath) -> str:
-    """The field of a resource that a place in a CRD describes: `spec.ports[*].name`. Empty outside a schema."""
-    if "openAPIV3Schema" not in field:
-        return ""
-    path, steps = "", iter(field[field.index("openAPIV3Schema") : -1])
+    """The field of a resource that a place in a CRD describes: `spec.ports[].name`. Empty outside a schema."""
+    path, steps = "", iter(in_schema(field)[:-1])
     for step in steps:
         if step == "properties":
             path += f".{next(steps, '')}"
         elif step in ("items", "additionalProperties"):
-            path += "[*]"
+            path += "[]" if step == "items" else ".*"
     return path.strip(".")

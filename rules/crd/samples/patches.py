@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from rules.core.fields import list_at, mapping_at, string_at
+from rules.core.rendered import KUSTOMIZATION_NAMES
 from rules.core.snapshot import Repository
 from rules.core.source import SourceFile
-
-KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
 def patch_paths(repository: Repository, folder: str) -> frozenset[str]:
     """Those named by a kustomization in this folder or above it, from where alone kustomize loads a patch."""
     steps = folder.split("/")
-    candidates = (posixpath.join(*steps[:depth], name) for depth in range(len(steps) + 1) for name in KUSTOMIZATIONS)
+    candidates = (
+        posixpath.join(*steps[:depth], name) for depth in range(len(steps) + 1) for name in KUSTOMIZATION_NAMES
+    )
     return frozenset(entry["path"] for file in repository.files(candidates) for entry in patch_entries(file))
 
 

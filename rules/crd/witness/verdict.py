@@ -3,12 +3,13 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
 from rules.core.fields import FieldPath, dotted
-from rules.core.finding import Witness
+from rules.core.finding import Finding, Witness
 from rules.crd.compare.change import Change
 from rules.crd.logic.conditions import frozen
 from rules.crd.logic.search import Search
@@ -18,7 +19,7 @@ from rules.crd.logic.views import Ref
 from rules.crd.logic.world import OLD_SELF, SELF, World
 from rules.crd.model.admission import admit, create
 from rules.crd.model.definition import Definition, Version
-from rules.crd.model.outcome import Outcome, refusal, unknown_fields
+from rules.crd.model.outcome import Outcome, no_matches, refusal, unknown_fields
 from rules.crd.witness.build import Unbuildable, build
 
 STEPS_FOR_A_SEARCH = 150_000
@@ -152,6 +153,17 @@ class _Trial(NamedTuple):
         if now.errors and not was.undecided:
             return Verdict(True, error=refusal(sent, now.errors), update=(stored, sent))
         return Verdict(is_certain=True) if now.undecided and not world.is_guessed else None
+
+
+def with_unserved(finding: Finding, old: Definition, version: Version) -> Finding:
+    """Adds the smallest resource of a version that is no longer served, if one is found."""
+    world = World(Shape.of(old, version), Trail(STEPS_FOR_A_SEARCH if version.served else 0), concrete=True)
+    with suppress(OutOfSteps):
+        for solved in islice(Search(world, lambda world: True).solutions(), MOST_CANDIDATES):
+            with suppress(Unbuildable):
+                if create(old, resource := build(solved, SELF)).intact:
+                    return replace(finding, witness=Witness(resource, _CREATE), error=no_matches(resource))
+    return finding
 
 
 def _droppable(world: World) -> Iterator[FieldPath]:

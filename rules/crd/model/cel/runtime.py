@@ -74,7 +74,7 @@ def run(expression: str, schema: Schema, value: Any, old: Any, optional_old: boo
     converter = Converter(words)
     result = _run(expression, converter, schema, value, old, optional_old)
     # The server compares sets and keyed lists without regard to order. The runtime cannot.
-    may_compare_lists = converter.saw_unordered_list and "=" in words and "[" not in words
+    may_compare_lists = converter.saw_unordered_list and words & {"==", "!="} and not words & {"[", "[?"}
     if may_compare_lists and result != _run(expression, Converter(words, sort=True), schema, value, old, optional_old):
         raise Undecided("the result depends on the order of a set or a keyed list")
     return result

@@ -5,6 +5,8 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from rules.crd.model.cel.tokens import scan
+
 MAX_DEPTH = 100
 MAX_LENGTH = 20_000
 
@@ -21,16 +23,7 @@ class Unsupported(Exception):
     """Not CEL, or a part of it that is not modelled."""
 
 
-_TOKEN = re.compile(
-    r"""\s+|//[^\n]*
-    |(?P<string>[rR](?:"{3}.*?"{3}|'{3}.*?'{3}|"[^"]*"|'[^']*')
-        |"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3}|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')
-    |(?P<number>0x[0-9a-fA-F]{1,16}|(?:\d{0,40}\.)?\d{1,40}(?:[eE][-+]?\d\d?)?)[uU]?
-    |(?P<word>[A-Za-z_]\w*)
-    |(?P<sign>&&|\|\||[=!<>]=|\.\?|\[\?|.)""",
-    re.VERBOSE | re.DOTALL | re.ASCII,
-)
-_ESCAPE = re.compile(r"\\(?:[xX]([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U(000[0-9a-fA-F]{5})|([0-3][0-7]{2})|(.))")
+_ESCAPE = r"\\(?:[xX]([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U(000[0-9a-fA-F]{5})|([0-3][0-7]{2})|(.))"
 _CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 _BINDING = {"||": 1, "&&": 2, **dict.fromkeys(("==", "!=", "<", "<=", ">", ">=", "in"), 3), "+": 4, "-": 4}
 _BINDING |= dict.fromkeys("*/%", 5)
@@ -61,7 +54,7 @@ def literals(tree: Expr) -> list[Any]:
 
 class _Parser:
     def __init__(self, text: str) -> None:
-        tokens = [(match.lastgroup, match[match.lastgroup]) for match in _TOKEN.finditer(text) if match.lastgroup]
+        tokens = [(match.lastgroup, match[match.lastgroup]) for match in scan(text) if match.lastgroup]
         self.tokens = [("end", ""), *reversed(tokens)]
 
     def accept(self, text: str) -> bool:
@@ -123,7 +116,7 @@ class _Parser:
 
     def primary(self, depth: int) -> Expr:
         group, text = self.take()
-        if group == "string":
+        if group == "string" and text[0] not in "bB":
             return Expr("literal", json.dumps(_unquoted(text)))
         if group == "number":
             number = int(text, 16) if text.startswith("0x") else int(text) if text.isdigit() else float(text)
@@ -153,7 +146,7 @@ def _unquoted(text: str) -> str:
     quoted = text.lstrip("rR")
     marks = 3 if quoted[:3] in ('"""', "'''") else 1
     body = quoted[marks:-marks]
-    return _ESCAPE.sub(_unescaped, body) if quoted == text else body
+    return re.sub(_ESCAPE, _unescaped, body) if quoted == text else body
 
 
 def _unescaped(escape: re.Match[str]) -> str:

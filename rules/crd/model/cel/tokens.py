@@ -1,48 +1,29 @@
 """What can be told of a rule from its words alone, without the runtime."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
-_TOKEN = "|".join(
-    (
-        r"//[^\n]*",
-        r"""[bB]?[rR](?:'''.*?'''|\"\"\".*?\"\"\"|'[^'\n]*'|"[^"\n]*")""",
-        r"""[bB]?(?:'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\"|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*")""",
-        r"\w+|\s+|.",
-    )
-)
-RESERVED = frozenset(
-    [
-        "true",
-        "false",
-        "null",
-        "in",
-        "as",
-        "break",
-        "const",
-        "continue",
-        "else",
-        "for",
-        "function",
-        "if",
-        "import",
-        "let",
-        "loop",
-        "package",
-        "namespace",
-        "return",
-        "var",
-        "void",
-        "while",
-    ]
-)
+_TOKEN = r"""(?asx)\s+|//[^\n]*
+    |(?P<string>[bB]?(?:[rR](?:"{3}.*?"{3}|'{3}.*?'{3}|"[^"\n]*"|'[^'\n]*')
+        |"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3}|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'))
+    |(?P<number>0x[0-9a-fA-F]{1,16}|(?:\d{0,40}\.)?\d{1,40}(?:[eE][-+]?\d\d?)?)[uU]?
+    |(?P<word>[A-Za-z_]\w*)
+    |(?P<sign>&&|\|\||[=!<>]=|\.\?|\[\?|.)"""
+RESERVED = {"true", "false", "null", "in", "as", "break", "const", "continue", "else", "for", "function", "if"}
+RESERVED |= {"import", "let", "loop", "package", "namespace", "return", "var", "void", "while"}
 _ESCAPES = {"__": "__underscores__", ".": "__dot__", "-": "__dash__", "/": "__slash__"}
+
+
+def scan(expression: str) -> Iterator[re.Match[str]]:
+    """Each match's `lastgroup` is the kind of its token, or None for spacing and comments."""
+    return re.finditer(_TOKEN, expression)
 
 
 @lru_cache(maxsize=1024)
 def tokens(expression: str) -> tuple[str, ...]:
     """Joined, they give the expression back. A string literal is one token."""
-    return tuple(re.findall(_TOKEN, expression, re.DOTALL))
+    return tuple(match[0] for match in scan(expression))
 
 
 def is_transition(expression: str) -> bool:

@@ -1,5 +1,6 @@
 """Why the API server would refuse a CRD itself."""
 
+from rules.core.snapshot import Snapshot
 from rules.crd.model.definition import Definition
 from rules.crd.model.legality.decoding import decoding_faults
 from rules.crd.model.legality.fault import Fault
@@ -8,7 +9,19 @@ from rules.crd.model.legality.nodes import Node, schema_nodes
 from rules.crd.model.legality.spec import spec_faults
 from rules.crd.model.legality.structure import structure_faults
 
-__all__ = ["Fault", "faults"]
+__all__ = ["Fault", "faults", "shared_faults"]
+
+
+def shared_faults(snapshot: Snapshot, definition: Definition, before: Definition | None) -> list[Fault]:
+    """Found once for all the rules that ask."""
+    known, key = snapshot.shared(_no_faults_yet), (definition.resource, before and before.resource)
+    if key not in known:
+        known[key] = faults(definition, before)
+    return known[key]
+
+
+def _no_faults_yet(snapshot: Snapshot) -> dict[object, list[Fault]]:
+    return {}
 
 
 def faults(definition: Definition, before: Definition | None = None) -> list[Fault]:

@@ -230,4 +230,5 @@ def _key_faults(at: Node, items: Schema) -> Iterator[Fault]:
             yield at.fault((*steps, "nullable"), forbidden(f"{as_key} cannot be nullable"))
         if declared.get("default") is None and key not in strings_at(items, "required"):
             complaint = required(f"{as_key} must have a default or be a required property")
-            yield at.fault((*steps, "default"), complaint, "", Add(("items", "required"), key))
+            advice = "Make this key of the list required, or give it a default."
+            yield at.fault((*steps, "default"), complaint, advice, Add(("items", "required"), key))

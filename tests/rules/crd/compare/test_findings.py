@@ -215,3 +215,29 @@ def test_a_type_that_is_embedded_twice_gets_one_comment_for_all_its_new_constrai
 def test_a_default_of_the_empty_string_is_a_notice():
     base, head = ({PATH: crd(version(field(schema)))} for schema in ("type: string", "type: string, default: ''"))
     assert [(it.rule, it.severity) for it in review(head, base).findings] == [("crd/default-changed", "notice")]
+
+
+@pytest.mark.parametrize("change", ["deleted", "unserved", "no CRD"])
+def test_version_that_is_gone_has_a_witness(change):
+    needy = f"{TEAM}, required: [team]"
+    versions = [version(needy), version(needy, "v2")]
+    for each in versions:
+        each["schema"]["openAPIV3Schema"]["required"] = ["spec"]
+    new = {"deleted": crd(versions[0]), "unserved": crd(versions[0], versions[1] | {"served": False}), "no CRD": ""}
+
+    [finding] = between(crd(*versions), new[change])
+
+    api_version = "example.com/v1" if change == "no CRD" else "example.com/v2"
+    resource = finding.witness.resource
+    assert (resource["apiVersion"], resource["spec"]) == (api_version, {"team": "example"})
+    assert finding.error == f'no matches for kind "Queue" in version "{api_version}"'
+
+
+def test_patch_restores_the_default_of_a_required_field():
+    base, head = (
+        {PATH: crd(version(f"{field(schema)}, required: [x]"))}
+        for schema in ("type: string, default: a", "type: string")
+    )
+    [finding] = review(head, base).findings
+
+    assert fixed(head, finding) == base

@@ -208,3 +208,22 @@ def test_any_value_under_any_keyword_is_passed_over(junk):
         for old, new in permutations([sound, sound | {keyword: junk}]):
             breaks = breaks_between(definition({"x": old, "y": sound}), definition({"x": new}), lambda _: False)
             assert ("crd/field-removed", "spec.y") in [(found.rule, found.label) for found in breaks]
+
+
+@pytest.mark.parametrize("most", [1, 2])
+@pytest.mark.parametrize(
+    "distinct",
+    [
+        "x-kubernetes-list-type: set, items: {type: string, enum: [a, b]}",
+        "x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [k],"
+        " items: {type: object, required: [k], properties: {k: {type: string, enum: [a, b]}}}",
+    ],
+)
+def test_list_of_distinct_enum_values_is_bounded_already(distinct, most):
+    findings = changed(field(f"type: array, {distinct}"), field(f"type: array, {distinct}, maxItems: {most}"))
+
+    assert summary(findings) == [("validation-tightened", "error")] * (most < 2)
+
+
+def test_isbn_takes_both_of_its_forms():
+    assert changed(field("type: string, format: isbn10"), field("type: string, format: isbn")) == []

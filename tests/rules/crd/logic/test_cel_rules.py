@@ -84,7 +84,7 @@ def test_transition_rule_is_explained_with_an_update():
     [finding] = judged([], "self.e == oldSelf.e")
 
     assert (finding.severity, finding.witness) == ("error", None)
-    assert "changing `spec.e` from `a` to `b`" in finding.message
+    assert "`spec.e` can no longer go from `a` to `b`" in finding.message
 
 
 def test_rule_that_is_neither_proved_nor_refuted_is_a_warning():
