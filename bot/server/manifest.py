@@ -29,7 +29,7 @@ class Choices(NamedTuple):
     resolve_threads: bool = False
     public: bool = False
 
-    def problems(self) -> dict[str, str]:
+    def problems(self, github_url: str) -> dict[str, str]:
         found = {}
         if not 0 < len(self.name) <= _LONGEST_NAME:
             found["name"] = f"Give a name of at most {_LONGEST_NAME} characters."
@@ -37,7 +37,14 @@ class Choices(NamedTuple):
             found["organization"] = "Give the name as it stands in the organisation's URL."
         if web_address(self.webhook_url) is None:
             found["webhook_url"] = "Give a whole URL, starting with https://."
+        elif _is_local(self.webhook_url) and not _is_local(github_url):
+            found["webhook_url"] = "GitHub refuses an address on your own computer. Give a tunnel's or a public one."
         return found
+
+
+def _is_local(url: str) -> bool:
+    address = web_address(url)
+    return bool(address and re.fullmatch(r"(.+\.)?localhost|127\.[\d.]+|0\.0\.0\.0|::1", str(address.host)))
 
 
 def defaults() -> dict[str, Any]:

@@ -56,7 +56,7 @@ class Setup:
             resolve_threads="resolve_threads" in form,
             public="public" in form,
         )
-        if problems := choices.problems():
+        if problems := choices.problems(self._settings.web_url):
             return self._form(choices, problems)
         owner = f"/organizations/{choices.organization}" if choices.organization else ""
         registration = manifest.manifest_for(choices, f"{_origin(request)}/setup/callback")

@@ -62,6 +62,14 @@ def test_app_yml_asks_for_just_what_is_used_and_explained():
     assert set(APP_YML["default_events"]) == set(EVENTS)
 
 
+@pytest.mark.parametrize(
+    "host", ["localhost:3000", "app.localhost", "127.0.0.1:3000", "[::1]", "localhost.example.com"]
+)
+def test_a_webhook_address_that_github_would_refuse_is_caught_first(host):
+    problems = manifest.Choices("ours", f"http://{host}/webhook").problems("https://github.com")
+    assert ("webhook_url" in problems) == (host != "localhost.example.com")
+
+
 async def test_from_no_credentials_to_a_first_review(github, server, page, look):
     await page.goto(server.url)
     await look("not set up yet", "locked")
