@@ -15,6 +15,7 @@ from bot.review.result import Report
 from bot.trees.tree import Entry, Unreadable
 
 _CHILDREN_AT_ONCE = 4
+_LONGEST_ERROR = 8000
 _SLOW_SECONDS = 3  # After this long a child gives up its place, so that slow reviews hold up no others.
 
 
@@ -59,9 +60,9 @@ class Sandbox:
             case messages.Finished(report):
                 return report
             case messages.Refused(message):
-                raise UserError(message)
+                raise UserError(_shortened(message))
             case messages.Crashed(error_type, traceback):
-                raise ReviewAborted(f"the review met a fault in manifest-review ({error_type})", traceback)
+                raise ReviewAborted(f"the review met a fault in manifest-review ({error_type})", _shortened(traceback))
         raise self._cause_of_death(exit_code)
 
     async def _converse(self, child: Child, trees: "_Trees") -> messages.Outcome:
@@ -116,3 +117,9 @@ class _Trees:
         if isinstance(question, messages.ListEntries):
             return dict(await tree.entries())
         return dict(await tree.read(question.paths))
+
+
+def _shortened(error: str) -> str:
+    """It may quote a whole file, and goes into the log and the queue."""
+    half = _LONGEST_ERROR // 2
+    return error if len(error) <= _LONGEST_ERROR else f"{error[:half]}…{error[-half:]}"

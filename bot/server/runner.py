@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from http import HTTPStatus
 
 import structlog
 
@@ -20,6 +21,8 @@ RETRY_SECONDS = (2, 10, 30, 60)
 _OUTAGE_RETRY_SECONDS = 120
 _MOST_RUNS = 700  # A day of an outage.
 _JOB_SECONDS = 15 * 60
+# What GitHub may answer for a moment about a new token, pull request or commit.
+_WHILE_NEW = (HTTPStatus.UNAUTHORIZED, HTTPStatus.NOT_FOUND)
 
 log = structlog.get_logger()
 
@@ -54,6 +57,8 @@ class Runner:
             if isinstance(error, ReviewAborted) and error.details:
                 log.error("review crashed", exception=error.details)
             metrics.FAILURES.labels("refused" if isinstance(error, Refused) else "aborted").inc()
+            if isinstance(error, Refused) and error.status in _WHILE_NEW and not task.failures:
+                return await self._retry(task, str(error))
             return await self.run(task.again(cause=str(error)))
         except Exception as error:
             log.exception("job crashed")

@@ -8,6 +8,7 @@ import msgspec
 from yarl import URL
 
 from bot.errors import UserError
+from bot.github.client import DEFAULT_API_URL
 from bot.isolation.messages import Limits
 from bot.server import credentials as app_credentials
 from bot.server.credentials import Credentials
@@ -22,7 +23,7 @@ class _Variables(msgspec.Struct, rename="upper"):
     host: str | None = None
     port: _Port | None = None
     worker_port: _Port | None = None
-    github_api_url: str = "https://api.github.com"
+    github_api_url: str = DEFAULT_API_URL
     database_url: str = f"{SQLITE_PREFIX}manifest-review.sqlite"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     review_timeout_seconds: Annotated[float, msgspec.Meta(ge=1, le=600)] = Limits().seconds

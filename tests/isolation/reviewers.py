@@ -77,6 +77,10 @@ def refuse(old, new, release):
     raise UserError("no such thing")
 
 
+def quote_a_whole_file(old, new, release):
+    raise KeyError("x" * 1_000_000 + "the end")
+
+
 def say_too_much(old, new, release):
     return "x" * 2**25
 

@@ -127,6 +127,14 @@ async def test_errors_of_the_user_and_of_the_trees_pass_through(sandbox):
         await run(sandbox, "read_all", Unreachable())
 
 
+async def test_a_long_traceback_keeps_only_its_two_ends(sandbox):
+    with pytest.raises(ReviewAborted) as aborted:
+        await run(sandbox, "quote_a_whole_file")
+    assert len(aborted.value.details) < 10_000
+    assert "quote_a_whole_file" in aborted.value.details
+    assert "the end" in aborted.value.details
+
+
 async def test_the_time_limit_counts_work_and_not_the_wait_for_files():
     async with Sandbox(Limits(seconds=2), REVIEWER) as sandbox:
         waiting = asyncio.create_task(run(sandbox, "read_all", Files(delay=2.5)))

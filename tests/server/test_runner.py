@@ -63,7 +63,15 @@ async def test_after_a_long_outage_the_review_is_made_after_all(github, run_to_t
 async def test_a_job_of_a_removed_installation_ends(github, run_to_the_end):
     pull = open_pull(github)
     del github.installations[pull.repository.installation.id]
-    assert await run_to_the_end() == []
+    assert await run_to_the_end() == [RETRY_SECONDS[0]]
+
+
+@pytest.mark.parametrize(("status", "times"), [(404, 1), (401, 2)])
+async def test_a_commit_or_token_that_github_does_not_know_yet_gets_another_try(github, run_to_the_end, status, times):
+    pull = open_pull(github)
+    github.fail("repos/compare-commits", status, times=times)
+    assert await run_to_the_end() == [RETRY_SECONDS[0]]
+    assert [run.conclusion for run in pull.check_runs] == ["success"]
 
 
 async def test_no_job_is_retried_for_ever(github, run_to_the_end):
