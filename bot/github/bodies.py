@@ -31,7 +31,7 @@ def new_review(placed: Sequence[Placed], held: list[Comment], history: History, 
     """As many as there is room for, in their order. `more_at` says where the others can be read."""
     inline: list[dict[str, Any]] = []
     body = Marked(Marker(head=head, divider=f"<!-- {secrets.token_hex(8)} -->"), "")
-    told, held, body_is_full = [], list(held), False
+    told, left_over, body_is_full = [], [], False
     for item in placed:
         topic = history.topic_of(item.comment)
         if item.anchor and len(inline) < MOST_INLINE:
@@ -40,9 +40,10 @@ def new_review(placed: Sequence[Placed], held: list[Comment], history: History, 
             body = longer
         else:
             body_is_full |= not item.anchor
-            held.append(item.comment)
+            left_over.append(item.comment)
             continue
         told.append(item.comment)
+    held = left_over + held
     if not told:
         return NewReview(None, told, held)
     ids = tuple(history.id_of(comment.lead) for comment in held)

@@ -21,6 +21,7 @@ _MOST_COMPARED_FILES = 300
 _MOST_LISTED_FILES = 3000
 _FILES_PER_PAGE = 100
 _LARGEST_UNASKED = 20_000
+_MOST_FOLDERS_UP = 10  # Each costs a pass over all files.
 _MOST_PREFETCHED_BYTES = 16 * 1024 * 1024
 
 
@@ -34,7 +35,7 @@ class Examined(NamedTuple):
 class Change:
     def __init__(self, remote: Remote, head: str, comparison: Any) -> None:
         self._remote = remote
-        self._files: list[Any] = comparison.get("files", [])
+        self._files: list[Any] = comparison.get("files") or []
         self._is_cut = len(self._files) >= _MOST_COMPARED_FILES
         self._blobs = Blobs(remote)
         self._old = CommitReader(remote, comparison["merge_base_commit"]["sha"], self._blobs)
@@ -58,8 +59,12 @@ class Change:
             return Examined(Report(), bad_config=bad_config, blocked=bool(touched))
         await self._prefetch(touched)
 
+        found: list[TaggedCommit | None] = [] if with_release else [None]
+
         async def release() -> TaggedCommit | None:
-            return await find_release(self._remote, self._blobs) if with_release else None
+            if not found:  # The engine runs again where suggestions overlap.
+                found.append(await find_release(self._remote, self._blobs))
+            return found[0]
 
         async def review(new: CommitReader) -> Report:
             return await engine(self._old, new, content, release)
@@ -99,7 +104,7 @@ def _surroundings(files: Listing, touched: list[str], room: int) -> list[Blob]:
     """The small manifests of the widest folder around the change that has no more of them than there is room for."""
     chosen: list[Blob] = []
     nearest = PurePosixPath(posixpath.commonpath([posixpath.dirname(path) for path in touched]))
-    for folder in (nearest, *nearest.parents):
+    for folder in (nearest, *nearest.parents[:_MOST_FOLDERS_UP]):
         prefix = f"{folder}/" if folder.name else ""
         small = (path for path, blob in files.items() if path.startswith(prefix) and blob.size <= _LARGEST_UNASKED)
         inside = list(islice(filter(may_matter, small), max(room + 1, 0)))
@@ -110,4 +115,4 @@ def _surroundings(files: Listing, touched: list[str], room: int) -> list[Blob]:
 
 
 def _names(files: list[Any]) -> set[str]:
-    return {file[key] for file in files for key in ("filename", "previous_filename") if key in file}
+    return {file[key] for file in files for key in ("filename", "previous_filename") if file.get(key)}

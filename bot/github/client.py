@@ -109,11 +109,11 @@ class Api:
 
         async def attempt() -> Any:
             reply, _ = await self._call("POST", self.host.graphql_url, {"query": query, "variables": variables})
-            for error in reply.get("errors", ()):
+            for error in reply.get("errors") or ():
                 status = _GRAPHQL_STATUS.get(error.get("type"))
                 if status is None:
                     raise Unavailable(f"GitHub could not answer a query: {error.get('message')!r}")
-                if not (tolerate and tolerate(status, error.get("path", ()))):
+                if not (tolerate and tolerate(status, error.get("path") or ())):
                     raise Refused(status, error.get("message", ""))
             return reply["data"]
 
@@ -174,8 +174,8 @@ def _is_rate_limit(status: int, headers: Mapping[str, str], body: bytes) -> bool
         return b"was submitted too quickly" in body
     if status == HTTPStatus.OK and b'"RATE_LIMIT' in body:  # GraphQL says it among its errors.
         reply = json.loads(body)
-        errors = reply.get("errors", ()) if isinstance(reply, dict) else ()
-        return any(error.get("type", "").startswith("RATE_LIMIT") for error in errors)
+        errors = reply.get("errors") if isinstance(reply, dict) else None
+        return any(str(error.get("type")).startswith("RATE_LIMIT") for error in errors or ())
     return status == HTTPStatus.TOO_MANY_REQUESTS
 
 

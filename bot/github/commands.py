@@ -17,6 +17,7 @@ from bot.github.remote import Remote
 _COMMAND = re.compile(r"/(recheck|accept)(?:\s+(.*))?", re.IGNORECASE)
 _MOST_COMMANDS = 20
 _LONGEST_ARGUMENT = 400
+_MOST_LINES = 500  # Anyone may comment, and 30,000 short lines would hold up the server for seconds.
 # Only what decides whether a line is quoted or code. Links and emphasis are slow on hostile text.
 _MARKDOWN = MarkdownIt("zero", {"html": True}).enable(
     ["blockquote", "list", "code", "fence", "html_block", "heading", "backticks", "newline"]
@@ -37,9 +38,10 @@ class Command(msgspec.Struct, frozen=True):
 
 def commands_in(body: str) -> list[tuple[str, str]]:
     """Each command's name, and the rest of its line."""
-    if not re.search("(?i)/(recheck|accept)", body):
+    lines = re.split(r"\r\n?|\n", body, maxsplit=_MOST_LINES)[:_MOST_LINES]
+    if not any(_COMMAND.fullmatch(line.strip()) for line in lines):
         return []
-    found = [command for line in _plain_lines(body) if (command := _COMMAND.fullmatch(line))]
+    found = [command for line in _plain_lines("\n".join(lines)) if (command := _COMMAND.fullmatch(line))]
     return [(command[1].lower(), (command[2] or "")[:_LONGEST_ARGUMENT]) for command in found[:_MOST_COMMANDS]]
 
 

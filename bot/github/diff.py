@@ -1,5 +1,6 @@
 """The lines that GitHub shows of each changed file. Only those can take a comment."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchSet
 
 from rules.core.finding import Side
+from rules.core.text import Location
 
 
 class Row(NamedTuple):
@@ -15,9 +17,20 @@ class Row(NamedTuple):
     text: str
 
 
-class FileDiff(NamedTuple):
-    path: str  # By which comments name the file, on either side.
-    hunks: list[list[Row]]
+class FileDiff:
+    def __init__(self, path: str, hunks: list[list[Row]]) -> None:
+        self.path = path  # By which comments name the file, on either side.
+        self.hunks = hunks
+        self._numbered = {
+            "base": [(row.old, row) for hunk in hunks for row in hunk if row.old],
+            "head": [(row.new, row) for hunk in hunks for row in hunk if row.new],
+        }
+
+    def rows(self, side: Side, location: Location) -> list[Row]:
+        """Those of its lines that are shown."""
+        numbered = self._numbered[side]
+        start, end = (bisect_left(numbered, (line,)) for line in (location.line, location.end_line + 1))
+        return [row for _, row in numbered[start:end]]
 
 
 class Diff:
@@ -28,7 +41,7 @@ class Diff:
         for file in files:
             self._entries["head", file["filename"]] = file
             if file["status"] not in ("added", "copied"):
-                self._entries["base", file.get("previous_filename", file["filename"])] = file
+                self._entries["base", file.get("previous_filename") or file["filename"]] = file
 
     def file(self, side: Side, path: str) -> FileDiff:
         """It has no hunks if it is unchanged, binary, or too large for GitHub to show."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 import msgspec
@@ -24,6 +25,10 @@ class Job(msgspec.Struct, frozen=True):
     updated_at: str = ""  # Of the pull request, to tell a stale job from an API that lags.
     force: bool = False  # Rewrites the check run even if nothing has changed.
     command: Command | None = None
+    # More of what the webhook announced, by which an API that lags is known.
+    former_head: str = ""
+    base_branch: str = ""
+    is_ready: bool = False
 
     @property
     def key(self) -> str:
@@ -58,11 +63,18 @@ def _pull_request(payload: Any) -> _Fields:
     has_new_base = action == "edited" and "base" in payload["changes"]
     if not has_new_base and action not in ("opened", "reopened", "synchronize", "ready_for_review"):
         return None
-    return {"number": pull["number"], "head": pull["head"]["sha"], "updated_at": pull.get("updated_at", "")}
+    return {
+        "number": pull["number"],
+        "head": pull["head"]["sha"],
+        "updated_at": pull.get("updated_at") or "",
+        "former_head": payload.get("before") or "",
+        "base_branch": pull["base"]["ref"] if has_new_base else "",
+        "is_ready": action == "ready_for_review",
+    }
 
 
 def _issue_comment(payload: Any) -> _Fields:
-    return _comment(payload, payload["issue"], 0) if "pull_request" in payload["issue"] else None
+    return _comment(payload, payload["issue"], 0) if payload["issue"].get("pull_request") is not None else None
 
 
 def _review_comment(payload: Any) -> _Fields:
@@ -72,15 +84,15 @@ def _review_comment(payload: Any) -> _Fields:
 
 def _comment(payload: Any, pull: Any, thread: int) -> _Fields:
     comment = payload["comment"]
-    if payload["action"] != "created" or comment["user"]["type"] == "Bot":
+    if payload["action"] != "created" or comment["user"].get("type") == "Bot":
         return None
     if not (commands := commands_in(comment["body"])):
         return None
     command = {
         "comment_id": comment["id"],
         "user": comment["user"]["login"],
-        "created_at": comment["created_at"],
-        "by_author": comment["user"]["login"] == pull["user"]["login"],
+        "created_at": comment.get("created_at") or f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+        "by_author": comment["user"]["login"] == (pull.get("user") or {}).get("login"),  # Null once deleted.
         "thread": thread,
         "recheck": any(name == "recheck" for name, _ in commands),
         "accepts": [argument for name, argument in commands if name == "accept"],
@@ -92,7 +104,7 @@ def _check_run(payload: Any) -> _Fields:
     run = payload["check_run"]
     if payload["action"] != "rerequested" or run["name"] != CHECK_NAME:
         return None
-    return {"head": run["head_sha"], **(rerun_fields(run["external_id"] or "") or {"force": True})}
+    return {"head": run["head_sha"], **(rerun_fields(run.get("external_id") or "") or {"force": True})}
 
 
 def _check_suite(payload: Any) -> _Fields:

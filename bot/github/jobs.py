@@ -12,7 +12,7 @@ from bot.github.commits import Engine
 from bot.github.errors import Unavailable
 from bot.github.events import Job, rerun_fields
 from bot.github.publisher import Publisher, Superseded
-from bot.github.pull import load_pull
+from bot.github.pull import PullRequest, load_pull
 from bot.github.remote import Remote
 from bot.github.summary import failed
 from bot.review.result import Reported
@@ -62,16 +62,23 @@ async def _review(remote: Remote, job: Job, engine: Engine) -> Outcome:
     pull = await load_pull(remote, job.number, job.head)
     remote = remote._replace(name=pull.repository)
     if not job.queue_base:
-        is_as_told = pull.is_open and job.head in ("", pull.head)
-        if not is_as_told and pull.updated_at < job.updated_at:
+        if _lags(pull, job):
             raise Unavailable("GitHub's API does not show yet what its webhook announced")
-        if not is_as_told:
+        if not pull.is_open or job.head not in ("", pull.head):
             return Outcome("stale" if pull.is_open else "closed")
     if job.command and not job.command.accepts:
         await react(remote, job.command, "eyes")
     change = await Change.between(remote, job.queue_base or pull.base, job.head or pull.head)
     examined = await change.examine(pull.config, engine)
     return Outcome("reviewed", await Publisher(remote, job, pull, change, examined).publish())
+
+
+def _lags(pull: PullRequest, job: Job) -> bool:
+    """Where the two differ, either the API is behind the webhook, or the job is behind the pull request."""
+    if pull.updated_at == job.updated_at:  # Times are in whole seconds.
+        return job.head != pull.head == job.former_head
+    is_as_told = pull.is_open and job.head == pull.head and job.base_branch in ("", pull.base_branch)
+    return pull.updated_at < job.updated_at and (not is_as_told or (job.is_ready and pull.is_draft))
 
 
 async def _jobs_of_suite(remote: Remote, job: Job) -> tuple[Job, ...]:

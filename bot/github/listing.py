@@ -1,13 +1,14 @@
 """Lists the files of a commit, also where GitHub cuts the listing short."""
 
 import stat
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from bot.errors import UserError
 from bot.github.remote import Remote, batches, each
 
 MAX_FILES = 500_000
+MAX_PATH_CHARACTERS = 64_000_000  # Of all paths together.
 _BYTES_PER_FILE = 300  # In memory, without its path.
 _MOST_FOLDERS_ONE_BY_ONE = 40
 _FOLDERS_PER_QUERY = 100
@@ -44,9 +45,14 @@ async def _fetch(remote: Remote, sha: str) -> Listing:
     folders = {entry["path"]: entry["sha"] for entry in reply["tree"] if entry["type"] == "tree"}
     if len(folders) > _MOST_FOLDERS_ONE_BY_ONE:
         return files | await _level_by_level(remote, folders)
-    listings = await each(lambda folder: list_files(remote, folder), folders.values())
-    for folder, listing in zip(folders, listings, strict=True):
-        _check_count(len(files) + len(listing))
+    tally = _Tally()
+
+    async def list_folder(folder: str) -> Listing:
+        listing = await list_files(remote, folders[folder])
+        tally.add(folder, listing)
+        return listing
+
+    for folder, listing in zip(folders, await each(list_folder, folders), strict=True):
         files |= {f"{folder}/{path}": blob for path, blob in listing.items()}
     return files
 
@@ -61,12 +67,12 @@ def _blobs(entries: list[Any]) -> Listing:
 
 async def _level_by_level(remote: Remote, folders: dict[str, str]) -> Listing:
     files: Listing = {}
-    count = 0
+    tally = _Tally()
     while folders:
         async with remote.cache.lock(remote.scope, "folders"):  # The two sides of a change share nearly all.
             entries = await _entries(remote, list(set(folders.values())))
-        count += sum(len(entries[sha]) for sha in folders.values())
-        _check_count(count)
+        for path, sha in folders.items():
+            tally.add(path, [name for name, _, _ in entries[sha]])
         level = [(f"{path}/{name}", kind, blob) for path, sha in folders.items() for name, kind, blob in entries[sha]]
         files |= {path: blob for path, kind, blob in level if kind == "blob"}
         folders = {path: blob.id for path, kind, blob in level if kind == "tree"}
@@ -90,7 +96,16 @@ async def _entries(remote: Remote, folders: list[str]) -> dict[str, Any]:
     return found
 
 
-def _check_count(count: int) -> None:
-    """A few git objects that repeat each other can stand for billions of paths."""
-    if count > MAX_FILES:
-        raise UserError(f"the repository has more files than the limit of {MAX_FILES:,}")
+class _Tally:
+    """A few git objects that repeat each other can stand for billions of paths, or for very long ones."""
+
+    def __init__(self) -> None:
+        self._count = self._characters = 0
+
+    def add(self, folder: str, names: Collection[str]) -> None:
+        self._count += len(names)
+        self._characters += len(folder) * len(names) + sum(map(len, names))
+        if self._count > MAX_FILES:
+            raise UserError(f"the repository has more files than the limit of {MAX_FILES:,}")
+        if self._characters > MAX_PATH_CHARACTERS:
+            raise UserError(f"the repository's paths have more characters than the limit of {MAX_PATH_CHARACTERS:,}")

@@ -13,6 +13,7 @@ from bot.review.result import Comment, Report
 from rules.core.text import LineEdit, Location, apply_line_edits, split_lines
 
 _MOST_FURTHER_REVIEWS = 6
+_MOST_LINES = 100_000  # The server itself patches the file.
 _MOST_CONSIDERED = 60  # Later comments have little hope of a place in the review.
 
 Review = Callable[[CommitReader], Awaitable[Report]]
@@ -48,7 +49,7 @@ def _joined(first: Comment, second: Comment) -> Comment:
 async def _merged(first: Comment, second: Comment, new: CommitReader, review: Review) -> Comment | None:
     path = first.fix[0].path
     original = (await new.read([path]))[path]
-    if not isinstance(original, bytes):
+    if not isinstance(original, bytes) or original.count(b"\n") > _MOST_LINES:
         return None
     patched = apply_line_edits(original, first.fix)
     wanted = {finding.fingerprint for finding in second.findings if finding.fix}

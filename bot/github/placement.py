@@ -83,7 +83,7 @@ def _suggestion(patch: Patch, diff: Diff) -> LineEdit | None:
 def _unbroken_rows(file: FileDiff, span: Location) -> list[Row]:
     """The rows of the span, if they are all in one hunk with no deleted line between them."""
     for hunk in file.hunks:
-        inside = [index for index, row in enumerate(hunk) if _within(row.new, span)]
+        inside = [index for index, row in enumerate(hunk) if row.new and span.line <= row.new <= span.end_line]
         if inside and inside[-1] - inside[0] + 1 == len(inside) == span.end_line - span.line + 1:
             return hunk[inside[0] : inside[-1] + 1]
     return []
@@ -93,7 +93,7 @@ def _anchor(finding: Reported, diff: Diff) -> Anchor | None:
     """On the changed lines of the finding, or else on one that is shown around a change."""
     location, is_deletion = finding.location, finding.side == "base"
     file = diff.file(finding.side, location.path)
-    rows = [row for hunk in file.hunks for row in hunk if _within(row.old if is_deletion else row.new, location)]
+    rows = file.rows(finding.side, location)
     changed = [row.old or row.new or 0 for row in rows if row.old is None or row.new is None]
     if changed:
         run = list(takewhile(lambda pair: pair[0] == pair[1], enumerate(changed, changed[0])))
@@ -101,10 +101,6 @@ def _anchor(finding: Reported, diff: Diff) -> Anchor | None:
         return Anchor(file.path, "LEFT" if is_deletion else "RIGHT", changed[0], last)
     # The text diff may blame other lines for a deletion. An unchanged line is always named by its new number.
     return next((Anchor(file.path, "RIGHT", row.new, row.new) for row in rows if row.new), None)
-
-
-def _within(line: int | None, location: Location) -> bool:
-    return line is not None and location.line <= line <= location.end_line
 
 
 def _bare(line: str) -> str:

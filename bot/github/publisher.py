@@ -23,6 +23,8 @@ from bot.github.summary import verdict_of
 from bot.review.result import Comment, Reported
 
 _DRAFT = "This is a draft. The comments below will be posted once it is ready for review."
+_REPLACED = "A later push replaced this commit during its review, so the comments below were not posted."
+_MOST_PLACED = 4 * MOST_INLINE  # Enough to fill a review. Placing thousands would hold up the server.
 _NO_ROOM = "The review had no room for the comments below. Later pushes post them as others are fixed."
 
 
@@ -38,6 +40,7 @@ class Publisher:
         self._change = change
         self._examined = examined
         self._head = job.head if job.queue_base else pull.head
+        self._base_branch = pull.base_branch
         self._is_fresh = not examined.ran
         self._diff = Diff()
         self._raised: list[Comment] = []
@@ -65,6 +68,9 @@ class Publisher:
         if not self._job.queue_base and not self._examined.blocked:
             unposted, note = await self._review(history)
             await mutate(self._remote, list(closing_fixed(self._pull, history)))
+        await self._complete_check(history, unposted, note)
+
+    async def _complete_check(self, history: History, unposted: list[Comment], note: str) -> None:
         if self._remote.app_id:
             verdict = verdict_of(self._examined, history, unposted, note)
             run = run_for(self._pull.check_runs, self._job.external_id)
@@ -73,12 +79,17 @@ class Publisher:
 
     async def _refresh(self) -> History:
         if not self._is_fresh:
-            before, self._pull = self._pull, await load_pull(self._remote, self._job.number, self._head)
-            is_same = (self._pull.head, self._pull.base_branch) == (before.head, before.base_branch)
-            if not self._job.queue_base and not (is_same and self._pull.is_open):
-                raise Superseded
+            self._pull = await load_pull(self._remote, self._job.number, self._head)
         self._is_fresh = False
-        return History(self._pull, self._examined.report)
+        history = History(self._pull, self._examined.report)
+        if self._job.queue_base:
+            return history
+        if not self._pull.is_open or self._pull.base_branch != self._base_branch:
+            raise Superseded
+        if self._pull.head != self._head:
+            await self._complete_check(history, list(history.untold()), _REPLACED)  # It is still true of that commit.
+            raise Superseded
+        return history
 
     async def _accept(self, command: Command, history: History) -> History:
         is_done = any(acceptance.command == command.comment_id for acceptance in history.acceptances)
@@ -120,6 +131,7 @@ class Publisher:
         held: list[Comment] = []
         for comment in untold:
             room -= history.was_held(comment)
-            (held if history.was_held(comment) and room < 0 else chosen).append(comment)
+            has_no_room = (history.was_held(comment) and room < 0) or len(chosen) == _MOST_PLACED
+            (held if has_no_room else chosen).append(comment)
         more_at = "the check run" if self._remote.app_id else "`manifest-review review URL`"
         return new_review(place_all(chosen, self._diff), held, history, self._head, more_at)

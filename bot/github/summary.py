@@ -17,6 +17,7 @@ from rules.core.finding import SEVERITIES
 _MOST_BYTES = 64_000  # GitHub allows 65,535 in each of the summary and the text.
 _MOST_BYTES_IN_A_LIST = 6_000
 _LONGEST_MESSAGE = 300
+_LONGEST_CAUSE = 1500
 _RETRY = "To try again, comment `/recheck`, press **Re-run**, or push."
 _HOW_TO_ACCEPT = (
     "To let a finding pass, someone with write access replies `/accept REASON` in its thread, "
@@ -53,18 +54,23 @@ def verdict_of(examined: Examined, history: History, unposted: Sequence[Comment]
 
 
 def failed(cause: str) -> Verdict:
-    return Verdict("failure", "The review could not be completed", f"**Not reviewed**: {prose(cause)}\n\n{_RETRY}")
+    return Verdict(
+        "failure",
+        "The review could not be completed",
+        f"**Not reviewed**: {_message(cause, _LONGEST_CAUSE)}\n\n{_RETRY}",
+    )
 
 
 def _configuration(examined: Examined) -> Iterator[str]:
     if examined.bad_config:
-        yield f"**The configuration in force is invalid**: {prose(examined.bad_config)}"
+        yield f"**The configuration in force is invalid**: {_message(examined.bad_config, _LONGEST_CAUSE)}"
     if examined.blocked:
         yield f"Nothing is reviewed until that file is mended. {_RETRY}"
     elif examined.bad_config and examined.ran:
         yield "This pull request changes the configuration, so it was reviewed with the defaults."
     if examined.report.config_problem:
-        yield f"**This pull request leaves the configuration invalid**: {prose(examined.report.config_problem)}"
+        problem = _message(examined.report.config_problem, _LONGEST_CAUSE)
+        yield f"**This pull request leaves the configuration invalid**: {problem}"
     elif examined.report.changes_config:
         yield f"This pull request changes {code_span(CONFIG_PATH)}. That takes effect once it is merged."
 
@@ -121,5 +127,5 @@ def _path(path: str) -> str:
     return code_span(path if len(path) <= _LONGEST_MESSAGE else "…" + path[-_LONGEST_MESSAGE:])
 
 
-def _message(message: str) -> str:
-    return prose(message if len(message) <= _LONGEST_MESSAGE else message[:_LONGEST_MESSAGE] + "…")
+def _message(message: str, longest: int = _LONGEST_MESSAGE) -> str:
+    return prose(message if len(message) <= longest else message[:longest] + "…")

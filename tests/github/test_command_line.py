@@ -1,11 +1,14 @@
 import asyncio
+import subprocess
 
 import pytest
 
 from bot.config import CONFIG_PATH
 from bot.errors import UserError
 from bot.github.command_line import check_api_url, review_url
-from tests.github.world import RULE, crd, pod, writes
+from tests.github.world import RULE, pod, writes
+from tests.samples import crd
+from tests.server.process import COMMAND
 
 URL = "https://github.com/acme/operator/pull/1"
 
@@ -19,6 +22,34 @@ def pull(world, monkeypatch):
 
 def run(url=URL, post=False):
     return asyncio.to_thread(review_url, url, post=post)
+
+
+def run_command(*arguments):
+    return asyncio.to_thread(subprocess.run, [COMMAND, "review", URL, *arguments], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("format", "mark"),
+    [
+        ("text", "pod.yaml:8"),
+        ("json", '"findings"'),
+        ("markdown", "```suggestion"),
+        ("sarif", '"ruleId"'),
+        ("github", "::error "),
+    ],
+)
+async def test_the_command_prints_each_format(pull, format, mark):
+    done = await run_command("--format", format)
+    assert (done.returncode, done.stderr) == (1, "")
+    assert mark in done.stdout
+    assert RULE in done.stdout
+
+
+async def test_the_command_says_in_one_line_that_a_token_is_bad(pull, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", "ghp_wrong")
+    done = await run_command()
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr == "manifest-review: GitHub refused GITHUB_TOKEN: it is wrong or has expired\n"
 
 
 async def test_it_only_reads_unless_told_to_post(github, pull):
@@ -66,7 +97,6 @@ async def test_a_bad_configuration_is_an_error(world, pull):
         ("https://github.com/acme/missing/pull/1", {}, "no pull request acme/missing#1"),
         (URL, {"GITHUB_TOKEN": ""}, "set GITHUB_TOKEN"),
         (URL, {"GITHUB_TOKEN": "a\nb"}, "set GITHUB_TOKEN"),
-        (URL, {"GITHUB_TOKEN": "wrong"}, "wrong or has expired"),
         (URL, {"GITHUB_API_URL": "nonsense"}, "GITHUB_API_URL must be a URL"),
     ],
 )

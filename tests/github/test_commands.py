@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.config import CONFIG_PATH
+from bot.github.checks import CHECK_NAME
 from bot.github.commands import commands_in
 from bot.github.events import EVENTS, Job, job_for
 from tests.github.world import RULE, check, pod, writes
@@ -33,6 +34,36 @@ from tests.github.world import RULE, check, pod, writes
 )
 def test_a_command_starts_a_line_outside_quotes_and_code(body, expected):
     assert commands_in(body) == expected
+
+
+@pytest.mark.parametrize(("lines_before", "is_found"), [(499, True), (500, False)])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_only_the_first_lines_of_a_comment_are_read(lines_before, is_found, line_end):
+    assert bool(commands_in(f"Text{line_end}" * lines_before + "/recheck")) == is_found
+
+
+@pytest.mark.parametrize("event", ["pull_request", "issue_comment", "pull_request_review_comment", "check_run"])
+@pytest.mark.parametrize("with_nulls", [False, True])
+async def test_a_payload_needs_only_the_usual_fields(world, event, with_nulls):
+    pull = world.repo.open_pull({"pod.yaml": pod(uid=1000)})
+    if event == "check_run":
+        await world.settle()
+
+    def fields(nulls, **usual):
+        return usual | dict.fromkeys(nulls.split() if with_nulls else ())
+
+    shape = fields("user updated_at", number=1, head=fields("repo", sha=pull.head))
+    comment = fields("created_at in_reply_to_id", id=7, body="/recheck", user=fields("type", login="maria"))
+    payload = {
+        "pull_request": fields("before", action="synchronize", pull_request=shape),
+        "issue_comment": {"action": "created", "comment": comment, "issue": shape | {"pull_request": {}}},
+        "pull_request_review_comment": {"action": "created", "comment": comment, "pull_request": shape},
+        "check_run": {"action": "rerequested", "check_run": fields("external_id", name=CHECK_NAME, head_sha=pull.head)},
+    }[event]
+    world.github.outbox.clear()
+    world.github.queue(event, payload | {"installation": {"id": 1}, "repository": {"full_name": world.repo.name}})
+    assert writes(await world.settle())[-1].startswith("checks/")
+    assert (len(pull.reviews), check(pull).conclusion) == (1, "failure")
 
 
 _KEYS = st.sampled_from(["action", "pull_request", "issue", "comment", "check_run", "merge_group", "number", "head"])

@@ -102,12 +102,16 @@ async def test_a_review_that_was_left_pending_is_replaced(world):
 @pytest.mark.parametrize("moment", ["repos/compare-commits", "git/get-tree", "pulls/create-review"])
 async def test_a_push_mid_review_puts_no_comment_on_a_wrong_line(world, moment, force):
     pull = world.repo.open_pull({"pod.yaml": pod(uid=1000)})
+    replaced = pull.head
     world.github.before(moment, lambda: pull.push({"pod.yaml": "# One\n# Two\n" + pod(uid=1000)}, force=force))
     await world.settle()
     (comment,) = pull.comments
     lines = world.repo.git.read(comment.review.commit_id, "pod.yaml").decode().splitlines()
     assert "runAsUser" in lines[comment.line - 1]
-    assert check(pull).conclusion == "failure"
+    assert [(run.head_sha, run.conclusion) for run in world.repo.check_runs] == [
+        (replaced, "failure"),
+        (pull.head, "failure"),
+    ]
 
 
 async def test_a_command_follows_a_push_mid_review(world):
@@ -118,11 +122,29 @@ async def test_a_command_follows_a_push_mid_review(world):
     assert (command.reactions, check(pull).conclusion) == (["+1"], "success")
 
 
-async def test_an_api_that_lags_its_webhook_is_asked_again_later(world):
-    world.repo.open_pull({"pod.yaml": pod(uid=1000)})
+@pytest.mark.parametrize(
+    ("change", "seconds_later"),
+    [
+        (lambda pull: pull.push({"README.md": "Other\n"}), 5),
+        (lambda pull: pull.push({"README.md": "Other\n"}), 0),
+        (lambda pull: pull.mark_ready(), 5),
+        (lambda pull: pull.change_base("stack"), 5),
+    ],
+    ids=["push", "push in the same second", "ready", "base"],
+)
+async def test_an_api_that_lags_its_webhook_is_asked_again_later(world, change, seconds_later):
+    world.repo.commit({"a": "b"}, branch="stack")
+    pull = await world.reviewed(draft=True)
+    world.github.seconds_ahead = seconds_later
+    before = dict(vars(pull))
+    change(pull)
+    after = dict(vars(pull))
     (job,) = world.jobs()
-    with pytest.raises(Unavailable):
-        await world.run(msgspec.structs.replace(job, head="f" * 40, updated_at=world.github.now(5)))
+    vars(pull).update(before | ({} if seconds_later else {"updated_at": pull.updated_at}))
+    with pytest.raises(Unavailable, match="does not show yet"):
+        await world.run(job)
+    vars(pull).update(after)
+    assert (await world.run(job)).status == "reviewed"
 
 
 async def test_a_pull_ref_that_lags_does_not_cause_a_second_check_run(world):
@@ -153,6 +175,12 @@ async def test_a_failure_completes_the_check_run_and_recheck_mends_it(world):
     assert check(pull).conclusion == "success"
     await report_failure(world.app, recheck, "GitHub answered 502")
     assert check(pull).conclusion == "failure"
+
+
+async def test_a_cause_of_any_length_fits_the_check_run(world):
+    pull = world.repo.open_pull({"a": "b"})
+    await report_failure(world.app, world.jobs()[0], "€*" * 40_000)
+    assert "/recheck" in check(pull).summary
 
 
 async def test_a_strangers_failed_command_writes_nothing(world):

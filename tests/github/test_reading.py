@@ -33,11 +33,13 @@ async def test_a_listing_equals_gits_own_also_when_github_cuts_it_short(github, 
     assert len(operations(github)) <= 10
 
 
-async def test_a_repository_past_the_limit_is_refused(github, app, monkeypatch):
-    monkeypatch.setattr(listing, "MAX_FILES", 50)
-    repo = github.create_repository("acme/big", {f"{a}/{b}/f": "" for a in range(2) for b in range(60)})
+@pytest.mark.parametrize("folders", [30, 60])
+@pytest.mark.parametrize(("limit", "what"), [("MAX_FILES", "files"), ("MAX_PATH_CHARACTERS", "characters")])
+async def test_a_repository_past_a_limit_is_refused(github, app, monkeypatch, limit, what, folders):
+    monkeypatch.setattr(listing, limit, 50)
+    repo = github.create_repository("acme/big", {f"{a}/{b}/f": "" for a in range(2) for b in range(folders)})
     github.most_tree_entries = 8
-    with pytest.raises(UserError, match="more files than the limit"):
+    with pytest.raises(UserError, match=f"more {what} than the limit"):
         await reader(app, repo).entries()
 
 

@@ -4,7 +4,8 @@ import pytest
 
 from bot.config import CONFIG_PATH
 from bot.review.result import Report
-from tests.github.world import CONFIG, RULE, check, crd, pod, pods, writes
+from tests.github.world import CONFIG, RULE, check, pod, pods, writes
+from tests.samples import crd
 
 
 @pytest.mark.parametrize("github", [{"enterprise": False}, {"enterprise": True}], indirect=True)
@@ -123,6 +124,16 @@ async def test_tags_are_not_read_without_a_break(world):
     world.repo.tag("v1.0.0")
     world.repo.open_pull({"crd.yaml": crd("colour", "size")})
     assert not [call for call in await world.settle() if "refs/tags" in str(call.request)]
+
+
+async def test_tags_are_read_once_however_often_the_engine_asks(world):
+    async def engine(old, new, config, release):
+        assert [await release(), await release()] == [None, None]
+        return Report()
+
+    world.engine = engine
+    await world.reviewed()
+    assert sum("refs/tags" in str(call.request) for call in world.github.calls) == 1
 
 
 async def test_a_file_with_no_patch_is_reviewed_in_the_body(world):

@@ -15,7 +15,8 @@ import pytest
 from bot.github.client import Api, Token
 from bot.github.jobs import report_failure
 from tests.fake_github.routing import ENDPOINTS
-from tests.github.world import RULE, crd, pod
+from tests.github.world import RULE, pod
+from tests.samples import crd
 
 
 def published(path):

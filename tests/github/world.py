@@ -29,31 +29,6 @@ def pods(count, uid=1000):
     return {f"deploy/pod-{index:03}.yaml": pod(f"pod-{index}", uid) for index in range(count)}
 
 
-def crd(*fields):
-    properties = "".join(f"              {name}:\n                type: string\n" for name in fields)
-    return f"""\
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata:
-  name: widgets.example.com
-spec:
-  group: example.com
-  names: {{kind: Widget, plural: widgets}}
-  scope: Namespaced
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema:
-      openAPIV3Schema:
-        type: object
-        properties:
-          spec:
-            type: object
-            properties:
-{properties}"""
-
-
 def finding(path, line, end_line=None, key=None, **fields):
     fingerprint = hashlib.sha256(repr((path, line, key)).encode()).hexdigest()[:18]
     usual = {"side": "head", "kind": "Pod", "name": "web", "message": "It breaks.", "fingerprint": fingerprint}
