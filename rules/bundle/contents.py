@@ -9,6 +9,7 @@ from rules.core.fields import FieldPath, dig, mappings_at, string_at
 from rules.core.grants import CSV_INSTALL
 from rules.core.resource import Resource, Unit
 from rules.core.snapshot import Repository, Snapshot
+from rules.core.source import SourceFile
 
 CSV = "ClusterServiceVersion"
 CRD = "CustomResourceDefinition"
@@ -46,6 +47,11 @@ class Bundle:
         unread = [path for path in manifests if path not in read]
         return sum(not file.parsed.problem for file in self._repository.files(unread)) == len(unread)
 
+    @cached_property
+    def files(self) -> list[SourceFile]:
+        """Those that hold resources."""
+        return self._repository.files(dict.fromkeys(resource.path for resource in self.resources))
+
     @property
     def annotations_path(self) -> str:
         return posixpath.join(posixpath.dirname(self.folder), "metadata/annotations.yaml")
@@ -67,9 +73,10 @@ def bundles(snapshot: Snapshot) -> list[Bundle]:
     return [bundle for bundle in found if not bundle.is_lookalike]
 
 
-def deployment_accounts(csv: Resource) -> Iterator[tuple[str, FieldPath, str]]:
-    """The name of each deployment that names an account, the field in which it does, and that account."""
+def deployment_accounts(csv: Resource, *keys: str) -> Iterator[tuple[str, FieldPath, str]]:
+    """The name of each deployment that names an account, the first of the keys in which it does, and that account."""
     for at, deployment in mappings_at(csv.data, *CSV_INSTALL, "deployments"):
-        field = (*at, "spec", "template", "spec", "serviceAccountName")
-        if account := string_at(csv.data, *field):
-            yield string_at(deployment, "name"), field, account
+        for field in ((*at, "spec", "template", "spec", key) for key in keys):
+            if account := string_at(csv.data, *field):
+                yield string_at(deployment, "name"), field, account
+                break

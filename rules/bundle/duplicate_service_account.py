@@ -36,7 +36,7 @@ file. There is no patch, because a patch can only empty it, and an empty file fa
 )
 def duplicate_service_account(snapshot: Snapshot) -> Iterator[Finding]:
     for bundle in snapshot.shared(bundles):
-        in_use = {account for csv in bundle.of_kind(CSV) for _, _, account in deployment_accounts(csv)}
+        in_use = {name for csv in bundle.of_kind(CSV) for _, _, name in deployment_accounts(csv, "serviceAccountName")}
         declared = {account for csv in bundle.of_kind(CSV) for account, _ in csv_permissions(csv)}
         for account in bundle.of_kind("ServiceAccount"):
             if account.name in in_use and account.api_version == "v1":

@@ -14,6 +14,7 @@ from rules.core.resource import Resource
 from rules.core.snapshot import Snapshot
 
 _Mentions = dict[Account, list[tuple[Binding, Subject]]]
+_MOST_PREFIX_WORDS = 6
 _INSTEAD = (
     "Delete the line if the account may live beside the operator. If it is needed in {}, have the operator create it "
     "there when it runs: a bundle cannot."
@@ -46,7 +47,7 @@ def service_account_namespace(snapshot: Snapshot) -> Iterator[Finding]:
     for bundle in snapshot.shared(bundles):
         yield from _in_bundle(bundle)
     for sources in touched_sources(snapshot):
-        yield from _in_sources(sources)
+        yield from _in_sources(sources, snapshot.shared(bundles))
 
 
 def _in_bundle(bundle: Bundle) -> Iterator[Finding]:
@@ -84,7 +85,8 @@ def _in_bundle(bundle: Bundle) -> Iterator[Finding]:
         )
 
 
-def _in_sources(sources: Sources) -> Iterator[Finding]:
+def _in_sources(sources: Sources, touched: list[Bundle]) -> Iterator[Finding]:
+    copies = _by_written_name(account for bundle in touched for account in bundle.of_kind("ServiceAccount"))
     mentions = _mentions(sources.resources)
     for account in sources.resources:
         if (
@@ -100,6 +102,7 @@ def _in_sources(sources: Sources) -> Iterator[Finding]:
             advice.append(
                 f"Drop the namespace from the subject of {named(binding.resource)} too: kustomize fills it in."
             )
+        copy = copies.get(Account(account.namespace, account.name))
         yield Finding(
             account,
             NAMESPACE,
@@ -108,8 +111,18 @@ def _in_sources(sources: Sources) -> Iterator[Finding]:
             advice=" ".join(advice),
             severity="warning",
             edits=edits,
-            topic=f"namespace of {account.name}",
+            topic=f"namespace of {(copy or account).name}",
+            is_copy=copy is not None,  # The bundle's error is the graver.
         )
+
+
+def _by_written_name(accounts: Iterable[Resource]) -> dict[Account, Resource]:
+    """Under each name that an account may have had before kustomize gave it a prefix."""
+    return {
+        Account(account.namespace, account.name.split("-", skipped)[-1]): account
+        for account in accounts
+        for skipped in range(_MOST_PREFIX_WORDS + 1)
+    }
 
 
 def _mentions(resources: Iterable[Resource]) -> _Mentions:

@@ -26,7 +26,7 @@ def unknown_service_account(snapshot: Snapshot) -> Iterator[Finding]:
         for csv in bundle.of_kind(CSV):
             declared = {account for account, _ in csv_permissions(csv) if account}
             meant = min(declared) if len(declared) == 1 else None
-            for deployment, field, account in deployment_accounts(csv):
+            for deployment, field, account in deployment_accounts(csv, "serviceAccountName", "serviceAccount"):
                 if account not in declared and account not in shipped:
                     yield Finding(
                         csv,

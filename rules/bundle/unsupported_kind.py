@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
 from rules.bundle import examples
-from rules.bundle.contents import BUNDLE_FORMAT, CRD, CSV, SDK_VALIDATOR, bundles
-from rules.core.finding import Finding, named
+from rules.bundle.contents import BUNDLE_FORMAT, CRD, CSV, SDK_VALIDATOR, Bundle, bundles
+from rules.core.fields import list_at, string_at
+from rules.core.finding import Finding, code, named
 from rules.core.grants import BINDING_KINDS, ROLE_KINDS
 from rules.core.registry import Example, rule
 from rules.core.snapshot import Snapshot
@@ -64,6 +65,7 @@ since only the newest tools accept it.""",
 )
 def unsupported_kind(snapshot: Snapshot) -> Iterator[Finding]:
     for bundle in snapshot.shared(bundles):
+        yield from _lists(bundle)
         for monitor in bundle.of_kind("PodMonitor"):
             yield Finding(
                 monitor,
@@ -82,3 +84,18 @@ def unsupported_kind(snapshot: Snapshot) -> Iterator[Finding]:
                     error=_ERROR,
                     advice=_INSTEAD.get(resource.kind, "Take it out, and have the operator create it when it runs."),
                 )
+
+
+def _lists(bundle: Bundle) -> Iterator[Finding]:
+    """Unlike kubectl, the registry does not unpack them."""
+    for file in bundle.files:
+        document = file.documents[0]
+        if (kind := string_at(document.data, "kind")).endswith("List") and list_at(document.data, "items"):
+            yield Finding(
+                file.location(*document.span(("kind",))),
+                (),
+                f"This file holds a {code(kind)}, which a bundle may not hold, so validation and the install fail.",
+                error=_ERROR,
+                advice="Give each of its items a file of its own.",
+                key="list",
+            )

@@ -102,6 +102,10 @@ class Binding:
             for at, subject in mappings_at(resource.data, "subjects")
         ]
 
+    def holds_in(self, namespace: str) -> bool:
+        """An empty namespace may turn out to be any."""
+        return self.resource.kind != "RoleBinding" or not namespace or self.resource.namespace in ("", namespace)
+
     def accounts(self) -> Iterator[Account]:
         for subject in self.subjects:
             if subject.kind == "ServiceAccount":
@@ -189,8 +193,10 @@ class Grants:
         found = (binding for name in (account.name, "*") for binding in self._bindings.get(name, account.namespace))
         return list(dict.fromkeys(found))
 
-    def roles_of(self, account: Account) -> list[Role]:
-        bound = (role for binding in self.bindings_of(account) for role in self.roles_bound_by(binding))
+    def roles_of(self, account: Account, through: Iterable[Binding] | None = None) -> list[Role]:
+        """From its CSV, and through these of its bindings or else all."""
+        bindings = self.bindings_of(account) if through is None else through
+        bound = (role for binding in bindings for role in self.roles_bound_by(binding))
         return list(dict.fromkeys((*self._csv_roles.get(account.name, ()), *bound)))
 
     def roles_bound_by(self, binding: Binding) -> list[Role]:

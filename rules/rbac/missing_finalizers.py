@@ -1,5 +1,6 @@
 import re
-from collections.abc import Hashable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -10,10 +11,11 @@ from rules.core.generated import RBAC_MARKERS, generator_of
 from rules.core.grants import Grants, PolicyRule, Role
 from rules.core.own_apis import OwnApis
 from rules.core.registry import Example, rule
+from rules.core.rendered import RenderedChart
 from rules.core.resource import Unit
 from rules.core.snapshot import Snapshot
 from rules.rbac import examples
-from rules.rbac.access import UnitKey, account_of, grants_by_unit, role_name
+from rules.rbac.access import Identity, UnitKey, account_of, grants_by_unit, role_name
 from rules.rbac.cluster_admin import CLUSTER_ADMIN
 from rules.rbac.owners import Api, Pool
 
@@ -66,7 +68,7 @@ def missing_finalizers(snapshot: Snapshot) -> Iterator[Finding]:
         reported = set()
         for pool, old in dict.fromkeys((pool, olds.get(holder, nothing)) for holder, pool in pools.items()):
             for lack in (*_taken_away(snapshot, unit, pool, old), *_newly_needed(snapshot, unit, pool, old)):
-                if (lack.owner, lack.role) not in reported:
+                if (lack.owner, lack.role) not in reported and not _is_granted_on_openshift(snapshot, unit, lack):
                     reported.add((lack.owner, lack.role))
                     yield _finding(snapshot, pool, lack)
 
@@ -128,6 +130,25 @@ def _taken_away(snapshot: Snapshot, unit: Unit, pool: Pool, before: Pool) -> Ite
             # If it creates the resource too, the grant may have been the useless one on the child.
             is_child = pool.allowing(["create"], *owner) is not None
             yield _Lack(owner, *reads, was_granted=True, severity="notice" if is_child else None)
+
+
+def _is_granted_on_openshift(snapshot: Snapshot, unit: Unit, lack: _Lack) -> bool:
+    """A chart may add the grant only where it is checked."""
+    holding = snapshot.shared(_openshift_pools)(unit).get(lack.role.resource.identity, ())
+    return bool(holding) and all(pool.may_own(lack.owner) for pool in holding)
+
+
+def _openshift_pools(_: Snapshot) -> Callable[[Unit], dict[Identity, list[Pool]]]:
+    @cache
+    def by_role(unit: Unit) -> dict[Identity, list[Pool]]:
+        adapted = unit.on_openshift() if isinstance(unit, RenderedChart) else None
+        pools = defaultdict(list)
+        for pool in map(Pool, {roles for _, roles in _held_together(Grants(adapted.resources if adapted else ()))}):
+            for role in pool.roles:
+                pools[role.resource.identity].append(pool)
+        return pools
+
+    return by_role
 
 
 def _is_defined(snapshot: Snapshot, unit: Unit, role: Role, api: Api) -> bool:

@@ -10,7 +10,7 @@ from rules.security.faults import fault
 from rules.security.images import is_dockerfile
 
 _ADVICE = "Use the {} tag, and `kubectl debug` when you need a shell."
-_SHELL_IN_USE = "Something here needs the shell, so change that first."
+_SHELL_IN_USE = "First see that no command, probe or entry point runs in that shell."
 _EXAMPLE = 'FROM gcr.io/distroless/static:{}\nCOPY manager /\nENTRYPOINT ["/manager"]\n'
 _HANDLERS = ("livenessProbe", "readinessProbe", "startupProbe")
 

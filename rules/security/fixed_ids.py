@@ -14,7 +14,8 @@ from rules.security.faults import fault
 SCC_DOCS = "https://github.com/openshift/apiserver-library-go/tree/master/pkg/securitycontextconstraints"
 
 _REFUSAL = "unable to validate against any security context constraint: … "
-_GRANT_WORDS = ("system:openshift:scc:", "securitycontextconstraints", "SecurityContextConstraints")
+# A binding to a role that may use an SCC does not mention it.
+_GRANT_WORDS = ("RoleBinding", "securitycontextconstraints", "SecurityContextConstraints")
 
 
 class FixedId(NamedTuple):
@@ -32,7 +33,7 @@ class FixedId(NamedTuple):
         return fault(
             self.scope,
             self.scope.context_field(*self.steps),
-            ".".join(self.steps),
+            f"{'.'.join(self.steps)} {self.value}",  # Trying another number is a new fault.
             f"{message}.",
             error=_REFUSAL + error,
             advice=advice,
@@ -51,9 +52,12 @@ def fixed_ids(snapshot: Snapshot, steps: tuple[str, ...], is_fixed: Callable[[An
         from rules.security.openshift.platform import Platform
 
         platform = snapshot.shared(Platform)
-        usable = platform.constraints(pod)
-        has_seccomp = any(scope.context.get("seccompProfile") for scope in pod.scopes)
+        usable, installed = platform.constraints(pod), platform.as_installed(pod)
+        contexts = {scope.name: scope.context for scope in installed.scopes} if installed else {}
+        has_seccomp = any(context.get("seccompProfile") for context in contexts.values())
         for scope, value in fixed:
+            if installed is not pod and dig(contexts, scope.name, *steps) != value:
+                continue
             allowing = [scc for scc in usable if scc.allows(steps[0], value)]
             if not allowing:
                 severity: Severity = "error" if setting is True or platform.is_openshift(pod) else "warning"
@@ -68,4 +72,5 @@ def _pods_at_stake(snapshot: Snapshot) -> list[Pod]:
     if not any(word in file.text for file in old.files for word in _GRANT_WORDS):
         return snapshot.shared(all_pods)
     units = snapshot.units_with((*WORKLOAD_KINDS, *GRANT_KINDS, "SecurityContextConstraints"))
-    return [pod for unit in units for resource in unit.resources for pod in pods_in(resource)]
+    neighbours = (resource for unit in units for resource in unit.resources if not snapshot.unit_of(resource))
+    return [*snapshot.shared(all_pods), *(pod for resource in neighbours for pod in pods_in(resource))]

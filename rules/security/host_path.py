@@ -29,13 +29,13 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
     for pod, _ in judged(snapshot, "baseline"):
         for place, volume in mappings_at(pod.data, "volumes"):
             if isinstance(volume.get("hostPath"), dict):
-                name = string_at(volume, "name")
+                name, path = string_at(volume, "name"), string_at(volume, "hostPath", "path")
                 yield violation(
                     "baseline",
                     pod,
                     (*pod.field, *place, "hostPath"),
-                    f"hostPath {name}",
-                    f"mounts a path of the node as volume {code(name)}",
+                    f"hostPath {path}",
+                    f"mounts the node's {code(path)} as volume {code(name)}",
                     refusal=f'hostPath volumes (volume "{name}")',
                     advice="Use an `emptyDir` or a PersistentVolumeClaim. " + ON_PURPOSE.format("security/host-path"),
                 )

@@ -9,6 +9,7 @@ from rules.security.examples import on_container
 from rules.security.standards import (
     STANDARDS,
     belongs_on_pod,
+    has_lost,
     judged,
     lacking_inherited,
     quoted_boolean,
@@ -65,7 +66,7 @@ def _missing(snapshot: Snapshot, pod: Pod) -> Iterator[Finding]:
         yield violation(
             "restricted",
             container,
-            container.context_field(_KEY),
+            (pod if has_lost(pod, _KEY) else container).context_field(_KEY),
             _KEY,
             "lacks `runAsNonRoot: true`",
             refusal=f"runAsNonRoot != true (pod or {setter(container)} must set securityContext.runAsNonRoot=true)",

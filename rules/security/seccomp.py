@@ -11,6 +11,7 @@ from rules.security.faults import literal
 from rules.security.standards import (
     STANDARDS,
     belongs_on_pod,
+    has_lost,
     judged,
     lacking_inherited,
     setter,
@@ -70,7 +71,7 @@ def _missing(snapshot: Snapshot, pod: Pod) -> Iterator[Finding]:
         yield violation(
             "restricted",
             container,
-            container.context_field("seccompProfile"),
+            (pod if has_lost(pod, "seccompProfile") else container).context_field("seccompProfile"),
             "seccompProfile",
             "has no seccomp profile",
             refusal=f"seccompProfile (pod or {setter(container)} must set "

@@ -43,7 +43,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                     "baseline",
                     scope,
                     scope.context_field("seLinuxOptions", key),
-                    f"seLinuxOptions.{key}",
+                    f"seLinuxOptions.{key} {value}",
                     f"asks for the SELinux {key} {code(value)}",
                     refusal=f"seLinuxOptions ({setter(scope)} set forbidden securityContext.seLinuxOptions: {detail})",
                     advice=f"Remove `seLinuxOptions.{key}`. " + ON_PURPOSE.format("security/selinux"),

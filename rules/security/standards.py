@@ -92,11 +92,22 @@ def lacking_inherited(pod: Pod, key: str) -> list[Container]:
     return [container for container in pod.containers if lacks(container, key)] if lacks(pod, key) else []
 
 
+def has_lost(pod: Pod, key: str) -> bool:
+    """Whether the change took an inherited setting from the pod. The finding and its fix then go where it stood.
+
+    Not if both security contexts are gone: two patches would compete for the container's last line.
+    """
+    has_place = bool(pod.context) or all(container.context for container in pod.containers)
+    return has_place and pod.before is not None and pod.before.context.get(key) is not None
+
+
 def belongs_on_pod(pod: Pod, key: str) -> bool:
     """Whether one edit to the pod is better than one to each container that lacks an inherited setting.
 
     Not where the containers need edits anyway, and not where it would change a container that ran without.
     """
+    if has_lost(pod, key):
+        return True
     if len(lacking_inherited(pod, key)) < len(pod.containers) or not (pod.context or len(pod.containers) > 1):
         return False
     if any(lacks(c, own) for c in pod.containers for own in ("allowPrivilegeEscalation", "capabilities")):

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 from bot.render.confine import Outcome
 from bot.render.helm.chart import Chart, Source, is_plain
 from bot.render.helm.marks import Marks
+from bot.render.helm.openshift import on_openshift
 from bot.render.helm.program import LARGE_FILE, Helm, TextOf, split_output
 from bot.render.helm.values import Values
+from bot.render.helm.walking import nested
 from bot.render.helm.wording import Wording
 from rules.core.document import Document, Parsed, parse
 from rules.core.fields import FieldPath, string_at
@@ -52,6 +54,12 @@ class Build:
     def wording(self) -> Wording:
         return Wording(self.helm.chart)
 
+    @cached_property
+    def on_openshift(self) -> "Build | None":
+        """None for a chart that is the same there, or does not render there."""
+        render = on_openshift(self.helm)
+        return Build(*render, self._parses) if render and render[1].succeeded else None
+
     def values(self, source: Source) -> Values:
         if source.aliases not in self._values:
             self._values[source.aliases] = Values(source, self.helm.values)
@@ -76,12 +84,8 @@ class Build:
         """The same document with the key PROBE + its index put into the values' mapping at each path."""
         key = _if_large(output), output.source.aliases, *paths
         if key not in self._probed and len(self._probed) < _MOST_PROBES:
-            overrides: dict[str | int, Any] = {}
-            for index, path in enumerate(paths):
-                mapping = overrides
-                for step in (*output.source.aliases, *path):
-                    mapping = mapping.setdefault(step, {})
-                mapping[f"{PROBE}{index}"] = {"reached": True}
+            probes = ((*output.source.aliases, *path, f"{PROBE}{index}") for index, path in enumerate(paths))
+            overrides = nested({probe: {"reached": True} for probe in probes})
             unmarked = _sparing(output, lambda chart, name: chart.files[name].text)
             self._probed[key] = self._documents(self.helm.run(unmarked, overrides))
         return self._twin(output, self._probed.get(key, {}))

@@ -86,15 +86,22 @@ class Rendered:
         below_holder = len(field) - len(present) - (field[len(present)] == "securityContext")
         holder = Value(value.layer, value.path[: len(value.path) - below_holder])
         touched = self._change.touched
-        return holder.exists and (value.layer.file.path in touched or self._output.source.file.path not in touched)
+        if not holder.exists:
+            return self._output.source.file.path not in touched and holder.path in (self._old_values or ())
+        return value.layer.file.path in touched or self._output.source.file.path not in touched
+
+    @cached_property
+    def _old_values(self) -> dict[FieldPath, Value] | None:
+        """None if the template is new."""
+        before = self._change.before
+        old_source = before and before.helm.chart.find(self._output.source_name)
+        return before.values(old_source).nodes if before and old_source else None
 
     def _switch(self, field: FieldPath) -> Value | None:
         """The changed value that made an unchanged template print a field, or that is a part of its text."""
-        before, along = self._change.before, self._outline.along(field)
-        old_source = before and before.helm.chart.find(self._output.source_name)
-        if not before or not old_source or not along:
+        old, along = self._old_values, self._outline.along(field)
+        if old is None or not along:
             return None
-        old = before.values(old_source).nodes
         entry = along[-1][1]
         own = self._tracer.mentions(entry, with_conditions=False)
         is_scalar = not isinstance(dig(self._outline.data, *field), dict | list)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from bot.render.confine import Outcome, run_confined
-from bot.render.helm.chart import Chart, is_plain
+from bot.render.helm.chart import Chart, data_of, is_plain
 from bot.render.helm.stand_ins import HELPERS, HELPERS_NAME, name_helpers, with_stand_ins
 from rules.core.document import Map
 from rules.core.rendered import RELEASE_NAMESPACE
@@ -76,7 +76,7 @@ class Helm(NamedTuple):
 
 def _without_version_constraint(metadata: SourceFile) -> str:
     """A chart that does not support the target is reviewed all the same. Helm passes over an unknown key."""
-    data = metadata.documents[0].data if metadata.documents else None
+    data = data_of(metadata)
     if not isinstance(data, Map) or "kubeVersion" not in data:
         return metadata.text
     start = data.spans["kubeVersion"][0]

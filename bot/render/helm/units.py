@@ -12,6 +12,7 @@ from bot.render.helm.walking import nodes
 from bot.render.helm.wording import Wording
 from rules.core.document import Document
 from rules.core.fields import FieldPath
+from rules.core.rendered import RenderedChart
 from rules.core.resource import Resource, Unit
 from rules.core.source import objects_in
 
@@ -29,7 +30,8 @@ def rendered_unit(build: Build, variant: str, change: Change) -> Unit:
         unit.failure = failure_of(build)
         return unit
     plain = (*plain_files(chart, "crds/"), *((source.chart, source.name) for source in build.plain.values()))
-    unit = Unit("chart", chart.folder, [each for found in plain for each in plain_resources(*found)], variant)
+    unit = RenderedChart("chart", chart.folder, [each for found in plain for each in plain_resources(*found)], variant)
+    unit.on_openshift = lambda: rendered_unit(build.on_openshift, variant, change) if build.on_openshift else None
     for output in build.outputs:
         path = output.source.at_line(1).path
         for root, data in objects_in(output.document.data):

@@ -1,6 +1,6 @@
 """Everything inside a parsed value."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import takewhile
 from typing import Any
 
@@ -17,6 +17,17 @@ def nodes(value: Any, field: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
 
 def scalars(value: Any, field: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
     return (node for node in nodes(value, field) if not isinstance(node[1], dict | list))
+
+
+def nested(values: Mapping[FieldPath, Any]) -> dict[str | int, Any]:
+    """The mapping that has each value at its path."""
+    root: dict[str | int, Any] = {}
+    for path, value in values.items():
+        mapping = root
+        for step in path[:-1]:
+            mapping = mapping.setdefault(step, {})
+        mapping[path[-1]] = value
+    return root
 
 
 def shared_steps(one: FieldPath, other: FieldPath) -> int:

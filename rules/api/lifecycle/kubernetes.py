@@ -157,7 +157,9 @@ MIGRATIONS = {
     "webhooks": Migration(
         _webhooks, "`failurePolicy` defaults to `Fail`, `matchPolicy` to `Equivalent` and `timeoutSeconds` to 10."
     ),
-    "disruption-budget": Migration(_disruption_budget, "an empty selector matches every pod, not none."),
+    "disruption-budget": Migration(
+        _disruption_budget, "an empty selector matches every pod, not none.", needless_with="matchLabels"
+    ),
     "priority-level": Migration(
         _priority_level, "the shares are `nominalConcurrencyShares`.", ("assuredConcurrencyShares",)
     ),

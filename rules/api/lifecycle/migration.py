@@ -19,6 +19,7 @@ class Migration(NamedTuple):
     edits: Callable[[Resource], Iterable[Edit]]
     changes: str = ""  # Completes "Use the new version, where". Empty only if no field can ever change.
     keys: tuple[str, ...] = ()  # Those that the new version lacks.
+    needless_with: str = ""  # A key that shows, in a template that is not rendered, that no field changes.
 
 
 def moved(resource: Resource, parent: FieldPath, new_places: Mapping[str, FieldPath]) -> list[Edit]:

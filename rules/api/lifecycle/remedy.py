@@ -33,7 +33,7 @@ def remedy(snapshot: Snapshot, unit: Unit, resource: Resource, api: OldApi, *, d
     advice = f"Use `{api.use}`."
     migration = MIGRATIONS.get(api.migration)
     explained = f"Use `{api.use}`, where {migration.changes}" if migration and migration.changes else advice
-    if migration is None or (dormant and migration.changes):
+    if migration is None or (dormant and migration.changes and not _is_needless(snapshot, resource, migration)):
         return Remedy(_sentences(explained, api.note))
     try:
         edits = list(migration.edits(resource))
@@ -47,9 +47,18 @@ def remedy(snapshot: Snapshot, unit: Unit, resource: Resource, api: OldApi, *, d
     return Remedy(advice, {resource: [Set(("apiVersion",), api.use), *edits]})
 
 
+def _is_needless(snapshot: Snapshot, resource: Resource, migration: Migration) -> bool:
+    text = _text(snapshot, resource)
+    return bool(migration.needless_with) and text.count(f"{migration.needless_with}:") == text.count("kind:") == 1
+
+
+def _text(snapshot: Snapshot, resource: Resource) -> str:
+    return "".join(file.text for file in snapshot.repository.files([resource.path]))
+
+
 def _check_template(snapshot: Snapshot, resource: Resource, migration: Migration, edits: list[Edit]) -> None:
     """A fix must not leave an old field in a branch that is switched off, nor freeze one release's labels."""
-    text = "".join(file.text for file in snapshot.repository.files([resource.path])) if migration.keys else ""
+    text = _text(snapshot, resource) if migration.keys else ""
     removed = {edit.field[-1] for edit in edits if isinstance(edit, Remove)}
     for key in migration.keys:
         if key not in removed and re.search(rf"(?<![\w.]){key}:", text):

@@ -82,8 +82,8 @@ def _min_kube_version(csv: Resource) -> Iterator[Finding]:
     value = dig(csv.data, *field)
     if value is None or (isinstance(value, str) and (not value.strip() or _SEMVER.fullmatch(value))):
         return
-    # Not for a number: YAML reads 1.30 as 1.3.
-    loose = re.fullmatch(r"v?(\d+\.\d+)(\.\d+)?", value) if isinstance(value, str) else None
+    # Not for a number with one decimal: YAML reads 1.30 as 1.3.
+    loose = re.fullmatch(rf"v?(\d+\.\d{'+' if isinstance(value, str) else '{2}'})(\.\d+)?", str(value))
     yield Finding(
         csv,
         field,

@@ -17,7 +17,7 @@ _ANNOTATIONS = [
 def layout_faults(snapshot: Snapshot, bundle: Bundle) -> Iterator[Finding]:
     yield from _further_csvs(snapshot, bundle)
     yield from _stray_entries(bundle)
-    yield from _further_documents(snapshot, bundle)
+    yield from _further_documents(bundle)
     yield from _missing_annotations(snapshot, bundle)
 
 
@@ -52,8 +52,8 @@ def _stray_entries(bundle: Bundle) -> Iterator[Finding]:
         )
 
 
-def _further_documents(snapshot: Snapshot, bundle: Bundle) -> Iterator[Finding]:
-    for file in snapshot.repository.files(dict.fromkeys(resource.path for resource in bundle.resources)):
+def _further_documents(bundle: Bundle) -> Iterator[Finding]:
+    for file in bundle.files:
         if len(file.documents) > 1 and len(file.resources) > 1:
             yield Finding(
                 file.resources[1],

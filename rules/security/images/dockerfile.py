@@ -15,7 +15,7 @@ MOST_VARIABLES = 1000  # In a stage. Each later stage copies them.
 @dataclass
 class _Stage:
     base: Reference | None  # The outside image, also through earlier stages.
-    base_at: Instruction
+    base_at: Instruction  # Its `FROM`, or the `ARG` that holds the tag.
     user: User | None
     user_at: Instruction  # Its `USER`, or the `FROM` that it has its user from.
     variables: dict[str, str | None] = field(default_factory=dict)
@@ -41,10 +41,10 @@ class Dockerfile:
         return self._replaced(self.user_location, r"""(?<![\w${-])nonroot(?=[\s:"']|$)""", NONROOT_UID)
 
     def with_base_tag(self, tag: str) -> Patch:
-        """Nothing where a digest pins the image, or a variable holds the tag."""
+        """Nothing where a digest pins the image, or the tag is put together from parts."""
         if self.base is None or self.base.digest:
             return ()
-        return self._replaced(self.base_location, rf":{re.escape(self.base.tag)}(?![\w.}}-])", f":{tag}")
+        return self._replaced(self.base_location, _tag_pattern(self.base), tag)
 
     def _replaced(self, where: Location, pattern: str, replacement: str) -> Patch:
         text, count = re.subn(pattern, lambda _: replacement, self._file.lines(where.line, where.end_line))
@@ -55,12 +55,13 @@ def _last_stage(steps: Iterable[Instruction]) -> _Stage:
     nowhere = Instruction("", "", 1, 1)
     stage = preamble = _Stage(None, nowhere, None, nowhere)
     named: dict[str, _Stage] = {}
+    arguments: dict[str, Instruction] = {}
     for step in steps:
         words = step.words
         if not words:
             continue
         if step.keyword == "FROM":
-            stage = _started(step, expand(words[0], preamble.variables), named)
+            stage = _started(step, expand(words[0], preamble.variables), named, arguments)
             if len(words) == 3 and words[1].lower() == "as":
                 named[words[2].lower()] = stage
         elif step.keyword == "USER" and stage is not preamble:
@@ -69,16 +70,28 @@ def _last_stage(steps: Iterable[Instruction]) -> _Stage:
             stage.user, stage.user_at = User(name) if name else None, step
         elif step.keyword in ("ARG", "ENV"):
             _declare(step, stage, preamble.variables)
+            if stage is preamble and len(words) == 1:
+                arguments[words[0].partition("=")[0]] = step
         elif step.keyword in ("RUN", "CMD", "ENTRYPOINT"):
             stage.needs_shell = stage.needs_shell or _runs_in_shell(step)
     return stage
 
 
-def _started(step: Instruction, image: str | None, named: dict[str, _Stage]) -> _Stage:
+def _started(
+    step: Instruction, image: str | None, named: dict[str, _Stage], arguments: dict[str, Instruction]
+) -> _Stage:
     if image and (parent := named.get(image.lower())):
         return replace(parent, variables=dict(parent.variables))
     base = Reference.parse(image) if image else None
-    return _Stage(base, step, base.user if base else None, step)
+    if base is None:
+        return _Stage(None, step, None, step)
+    used = (arguments[name] for name in re.findall(r"\$\{?(\w+)", step.arguments) if name in arguments)
+    tag_at = next((each for each in (step, *used) if re.search(_tag_pattern(base), each.arguments)), step)
+    return _Stage(base, tag_at, base.user, step)
+
+
+def _tag_pattern(image: Reference) -> str:
+    return rf"""(?<=[:="']){re.escape(image.tag)}(?![\w.}}-])"""
 
 
 def _declare(step: Instruction, stage: _Stage, preamble: Variables) -> None:

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from rules.core.fields import strings_at
 from rules.core.grants import BINDING_KINDS, Account, Grants, account_named, roles_in
-from rules.core.pods import Pod
+from rules.core.pods import Pod, pods_in
+from rules.core.rendered import RenderedChart
 from rules.core.resource import Resource, Unit
 from rules.core.snapshot import Repository, Snapshot
 from rules.security.openshift.constraints import BUILT_IN, USER_NAMESPACE, Constraint, defined_by, unknown
@@ -34,6 +35,10 @@ class _Installed:
                         self._listed[account.name].append((account.namespace, scc.name))
 
     @cached_property
+    def pods(self) -> dict[tuple[str, ...], Pod]:
+        return {pod.identity: pod for resource in self._resources for pod in pods_in(resource)}
+
+    @cached_property
     def has_sign(self) -> bool:
         return any(map(is_sign, self._resources))
 
@@ -47,12 +52,13 @@ class _Installed:
         for namespace, name in (*self._listed[account.name], *self._listed["*"]):
             if not namespace or account.namespace in ("", namespace):
                 yield name
-        for binding in self._grants.bindings_of(account):
+        bindings = [binding for binding in self._grants.bindings_of(account) if binding.holds_in(account.namespace)]
+        for binding in bindings:
             if binding.role_name.startswith(SCC_ROLE):
                 yield binding.role_name.removeprefix(SCC_ROLE)
             elif (binding.role_kind, binding.role_name) == ("ClusterRole", "cluster-admin"):
                 yield _EVERY_SCC
-        for role in self._grants.roles_of(account):
+        for role in self._grants.roles_of(account, bindings):
             for rule in role.rules:
                 if rule._replace(names=[]).allows(*_USE):
                     yield from rule.names or [_EVERY_SCC]
@@ -89,14 +95,21 @@ class Platform:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._units: dict[Unit | None, _Installed] = {}
+        self._adapted: dict[Unit, _Installed | None] = {}
         self._projects: dict[str, _Project] = {}
 
     def is_openshift(self, pod: Pod) -> bool:
         return self._unit(pod).has_sign or self._project(pod).has_sign
 
+    def as_installed(self, pod: Pod) -> Pod | None:
+        """A chart may print another pod on OpenShift, or none."""
+        adapted = self._adapted_chart(pod)
+        return adapted.pods.get(pod.identity) if adapted else pod
+
     def constraints(self, pod: Pod) -> list[Constraint]:
         """The SCCs that may admit a pod, but for `restricted-v2`, which everyone has."""
-        unit, project = self._unit(pod), self._project(pod).installed
+        unit, project = self._adapted_chart(pod) or self._unit(pod), self._project(pod).installed
+        pod = self.as_installed(pod) or pod
         required = pod.annotations.get("openshift.io/required-scc")
         if required and isinstance(required, str):
             names = {required}
@@ -108,6 +121,15 @@ class Platform:
             unit.defined.get(name) or project.defined.get(name) or BUILT_IN.get(name) or unknown(name)
             for name in sorted(names)
         ]
+
+    def _adapted_chart(self, pod: Pod) -> _Installed | None:
+        unit = self._snapshot.unit_of(pod.resource)
+        if not isinstance(unit, RenderedChart):
+            return None
+        if unit not in self._adapted:
+            adapted = unit.on_openshift()
+            self._adapted[unit] = _Installed(adapted.resources) if adapted else None
+        return self._adapted[unit]
 
     def _unit(self, pod: Pod) -> _Installed:
         unit = self._snapshot.unit_of(pod.resource)

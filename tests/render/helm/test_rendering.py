@@ -208,3 +208,15 @@ def test_without_helm_what_is_written_out_is_still_reviewed(config, cause, monke
 )
 def test_odd_metadata_does_not_crash(metadata):
     assert len(render(chart(metadata=metadata)).units) == 1
+
+
+@pytest.mark.parametrize(("selector", "is_fixed"), [("{matchLabels: {app: web}}", True), ("{}", False)])
+def test_a_budget_that_is_switched_off_is_migrated_if_it_selects_pods(selector, is_fixed):
+    budget = f"apiVersion: policy/v1beta1\nkind: PodDisruptionBudget\nspec:\n  selector: {selector}\n"
+    [finding] = review(chart(template="{{- if .Values.budget }}\n" + budget + "{{- end }}\n")).findings
+    assert bool(finding.fix) == is_fixed
+
+
+def test_a_block_that_is_deleted_from_the_values_is_reported_and_put_back_there():
+    [comment] = review(chart(values=VALUES[VALUES.index("\nsecurityContext") + 1 :]), chart()).comments
+    assert {comment.lead.location.path, *(edit.path for edit in comment.fix)} == {"web/values.yaml"}

@@ -189,3 +189,11 @@ def test_one_line_that_reaches_two_overlays_is_one_finding():
     assert rules_of(review(base | {"base/web.yaml": DEPLOYMENT + "      hostPID: true\n"}, base)) == [
         "security/host-namespaces"
     ]
+
+
+@pytest.mark.parametrize("patch", [pod_patch("securityContext:\n  seccompProfile: null\n"), DROPS_CONTEXT])
+def test_what_a_patch_takes_from_the_pod_is_reported_and_mended_in_the_patch(patch):
+    head = patched(patch)
+    [comment] = review(head, overlay()).comments
+    assert {comment.lead.location.path, *(edit.path for edit in comment.fix)} == {PATCH}
+    assert rules_of(review(fixed(head, comment), overlay())) == []

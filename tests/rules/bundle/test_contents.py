@@ -99,3 +99,16 @@ def test_a_stub_csv_and_a_package_of_many_versions_are_not_bundles():
 
     assert rules(stub) == []
     assert rules({**package, "manifests/cache.package.yaml": "packageName: cache\n"}) == []
+
+
+def test_a_list_is_not_unpacked():
+    items = {"apiVersion": "v1", "kind": "List", "items": [manifest("v1", "ConfigMap", "settings")]}
+
+    assert rules(bundle(items=items)) == ["unsupported-kind"]
+
+
+def test_the_older_spelling_names_an_account_too():
+    head = bundle(csv(runs_as="worker"))
+    head[CSV_PATH] = head[CSV_PATH].replace("serviceAccountName: worker", "serviceAccount: worker")
+
+    assert rules(head) == ["unknown-service-account"]

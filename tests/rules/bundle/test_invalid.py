@@ -69,7 +69,9 @@ def test_accepts_what_the_validator_accepts(fields):
     assert found("bundle/", bundle(csv(**fields))) == []
 
 
-@pytest.mark.parametrize(("written", "meant"), [("1.28", "1.28.0"), ("v1.28.3", "1.28.3"), (1.30, None)])
+@pytest.mark.parametrize(
+    ("written", "meant"), [("1.28", "1.28.0"), ("v1.28.3", "1.28.3"), (1.28, "1.28.0"), (1.30, None)]
+)
 def test_completes_a_version_that_is_not_ambiguous(written, meant):
     head = bundle(csv(minKubeVersion=written))
     [finding] = found("bundle/", head)

@@ -119,3 +119,10 @@ def test_survives_kustomizations_that_include_each_other():
     head = {**project(worker=WORKER), "config/crd/kustomization.yaml": "resources: [../default, ., ../../..]\n"}
 
     assert len(found(RULE, {**head, **configured(render=False)})) == 1
+
+
+def test_an_account_in_the_sources_and_its_prefixed_copy_are_one_comment():
+    head = {**project(worker=WORKER), **bundle(worker=account("cache-operator-worker", "jobs"))}
+    [comment] = (comment for comment in review(head).comments if comment.lead.rule == RULE)
+
+    assert [finding.severity for finding in (comment.lead, *comment.copies)] == ["error", "warning"]

@@ -122,3 +122,16 @@ def test_a_damaged_dockerfile_never_crashes():
         text = "".join(characters)
         dockerfile = read(text)
         assert 1 <= dockerfile.user_location.line <= dockerfile.user_location.end_line <= text.count("\n") + 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ARG BASE=gcr.io/distroless/static:debug\nARG OTHER=debug\nFROM $BASE\n",
+        'ARG TAG="debug"\nFROM gcr.io/distroless/static:${TAG}\n',
+    ],
+)
+def test_a_tag_is_changed_in_the_argument_that_holds_it(text):
+    [edit] = read(text).with_base_tag("latest")
+    assert read(text).base_location.line == edit.line == 1
+    assert edit.text == text.splitlines(keepends=True)[0].replace("debug", "latest")

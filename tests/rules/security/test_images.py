@@ -121,7 +121,7 @@ def test_a_distroless_image_is_known_by_its_tag():
         (f"FROM {DEBUG}\nCMD /web\n", 1, None),
         (f"FROM {DEBUG}\nRUN mkdir /data\n", 1, None),
         (f"FROM {DEBUG}@sha256:00\n", 1, None),
-        (f"ARG BASE={DEBUG}\nFROM $BASE\n", 2, None),
+        (f"ARG BASE={DEBUG}\nFROM $BASE\n", 1, f"ARG BASE={DEBUG.replace('debug-', '')}\nFROM $BASE\n"),
     ],
 )
 def test_a_debug_base_image(dockerfile, line, mended):

@@ -5,6 +5,7 @@ from tests.rules.security.manifests import (
     ROUTE,
     container,
     csv,
+    deployment,
     found,
     names,
     resource,
@@ -112,6 +113,22 @@ def test_taking_the_grant_away_reports_the_untouched_pod():
     assert names(base, tree(UID)) == []
 
 
+def test_taking_away_the_binding_to_a_role_that_may_use_an_scc_does_too():
+    head = {**tree(UID), "deploy/role.yaml": text(resource(RBAC, "ClusterRole", "scc", rules=[use_rule("nonroot-v2")]))}
+    assert names(head, {**head, "deploy/binding.yaml": text(binding("scc"))}) == ["fixed-uid"]
+
+
+def test_a_renamed_container_beside_a_grant_brings_up_no_old_fault():
+    def named(name):
+        return tree(spec(container(name, {"runAsUser": 5}, image="example.com/web:1")), grant("restricted-v2"))
+
+    assert names(named("new"), named("old")) == []
+
+
+def test_trying_another_uid_is_a_new_fault():
+    assert names(tree(spec(context={"runAsUser": 1000680000})), tree(UID)) == ["fixed-uid"]
+
+
 def test_an_unrelated_grant_does_not_bring_up_old_faults():
     other = {**tree(UID), "deploy/scc.yaml": text(grant("nonroot-v2", {"kind": "ServiceAccount", "name": "other"}))}
     assert names(other, tree(UID)) == names(tree(UID), other) == []
@@ -176,3 +193,10 @@ def test_the_patch_removes_the_id_and_names_no_other(wrong, right):
 def test_no_patch_where_the_pod_would_stop_working(pod_spec):
     [finding] = found(tree(pod_spec, podSecurity="none"))
     assert not finding.fix
+
+
+@pytest.mark.parametrize(("namespace", "expected"), [("shop", []), ("other", ["fixed-uid"])])
+def test_a_role_binding_grants_an_scc_in_its_own_namespace(namespace, expected):
+    pod, granted = deployment(UID), grant("nonroot-v2", {"kind": "ServiceAccount", "name": "web", "namespace": "shop"})
+    pod["metadata"]["namespace"], granted["metadata"]["namespace"] = "shop", namespace
+    assert names({PATH: text(pod, granted)}) == expected

@@ -172,3 +172,16 @@ def test_a_fault_in_config_and_its_generated_copies_is_one_comment():
     [comment] = review(files).comments
     assert comment.lead.location.path == "config/manager/manager.yaml"
     assert len(comment.copies) == 2
+
+
+def test_losing_both_security_contexts_is_one_comment():
+    [comment] = review(tree({"containers": [bare()]}), tree(spec())).comments
+    assert len(comment.findings) == 4
+
+
+@pytest.mark.parametrize(("name", "path", "expected"), [("logs", "/", ["host-path"]), ("renamed", "/var/log", [])])
+def test_a_host_path_is_known_by_its_path(name, path, expected):
+    def mounting(name, path):
+        return tree(spec(volumes=[{"name": name, "hostPath": {"path": path}}]))
+
+    assert names(mounting(name, path), mounting("logs", "/var/log")) == expected

@@ -1,0 +1,41 @@
+"""What a chart that adapts to OpenShift installs there."""
+
+import re
+
+from bot.render.confine import Outcome
+from bot.render.helm.chart import Chart, data_of
+from bot.render.helm.program import Helm
+from bot.render.helm.walking import nested, scalars
+from rules.core.fields import FieldPath
+
+# Those that charts test for.
+_APIS = (
+    "apps.openshift.io/v1/DeploymentConfig",
+    "config.openshift.io/v1/ClusterVersion",
+    "project.openshift.io/v1/Project",
+    "route.openshift.io/v1/Route",
+    "security.openshift.io/v1/SecurityContextConstraints",
+)
+_API_TEST = r"APIVersions\.Has\W{1,5}\w+\.openshift\.io"
+_SWITCH = r"(?i)(^|\.)(is|on|use|enable)?_?openshift(\.enabled?|_?enabled)?$"
+
+
+def on_openshift(helm: Helm) -> tuple[Helm, Outcome] | None:
+    """The render with OpenShift's APIs and the chart's own switch for it on. None if it has no use for either."""
+    overrides = nested(dict.fromkeys(_switches(helm.chart), True))
+    texts = (file.text for _, chart in helm.chart.walk() for file in chart.files.values())
+    if not overrides and not any(re.search(_API_TEST, text) for text in texts):
+        return None
+    versions = (name for api in _APIS for name in (api, api.rpartition("/")[0]))
+    helm = helm._replace(api_versions=[*helm.api_versions, *versions])
+    return helm, helm.run(overrides=overrides)
+
+
+def _switches(chart: Chart) -> list[FieldPath]:
+    """Values such as `openshift.enabled` that are off."""
+    return [
+        path
+        for path, value in scalars(data_of(chart.files.get("values.yaml")))
+        if value is False and all(isinstance(step, str) for step in path)
+        if re.search(_SWITCH, ".".join(map(str, path)))
+    ]
