@@ -9,7 +9,7 @@ _INPUT = re.compile(
     (^|/) (docker|container)file [^/]* $
     | \. (dockerfile|containerfile|tpl|gotmpl|tgz|env|properties|helmignore) $
     | (^|/) (kustomization|chart\.lock) $
-    | (^|/) (charts?|helm) / (.*/)? (templates|files) /
+    | ^ (?> (.*?/)?? (charts?|helm) / ) (.*/)? (templates|files) /
     | (^|/) manifests / \. [^/]+ $
     """
 )

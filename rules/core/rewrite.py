@@ -28,6 +28,8 @@ def rewrite(file: SourceFile, document: Document, edits: Sequence[Edit], root: F
     """
     style = Style.of(file.text[document.start : min(document.end, document.start + _STYLE_SAMPLE)])
     start, end = file.offset_of(file.line_of(document.start)), document.end
+    if not all(edge == len(file.text) or _starts_line(file, edge) for edge in (document.start, end)):
+        raise EditError("the document shares a line with another, as it may after a lone carriage return")
     if root and isinstance(root[-1], int) and not document.has_anchors and all(edit.field for edit in edits):
         # Reading a whole `List` again for each of its items would take quadratic time.
         item = reduce(document.child, root, document.data)
@@ -53,6 +55,10 @@ def rewrite(file: SourceFile, document: Document, edits: Sequence[Edit], root: F
     if not any(writer.reads_as(it, result[0].data) for it in ((wanted, [wanted]) if root else (wanted,))):
         raise EditError("the result does not hold the edited values")
     return file.patch(splices)
+
+
+def _starts_line(file: SourceFile, offset: int) -> bool:
+    return not file.text[file.offset_of(file.line_of(offset)) : offset].strip()
 
 
 def _same_sort(old: Any, new: Any) -> bool:
