@@ -12,8 +12,7 @@ from rules.crd.logic.world import World
 from rules.crd.model import cel
 from rules.crd.model.cel.syntax import Unsupported
 from rules.crd.model.formats import nanoseconds
-from rules.crd.model.patterns import matches
-from rules.crd.strings.syntax import literal
+from rules.crd.model.patterns import literal, matches
 
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq,

@@ -9,8 +9,8 @@ from itertools import chain, count, islice
 from typing import Any, NamedTuple
 
 from rules.crd.logic.conditions import Fact, Kind, answer, arguments, fits, kind_of, length_range
+from rules.crd.model.patterns import literal
 from rules.crd.strings.samples import FORMAT_PATTERNS, samples
-from rules.crd.strings.syntax import TooComplex, literal
 
 MAX_LENGTH = 70_000  # Of a string that is written out.
 MISSES_ALLOWED = 200  # Candidates tried in vain before a search gives up.
@@ -104,6 +104,7 @@ def _strings(facts: tuple[Fact, ...], wanted: int) -> Examples:
     if len(readable) == wanted:
         return Examples(readable, True)
     from rules.crd.strings.language import Language  # Most strings need no automaton.
+    from rules.crd.strings.syntax import TooComplex
 
     demands = _patterns(facts)
     if len(set(demands)) > len(dict(demands)):

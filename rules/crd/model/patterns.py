@@ -32,6 +32,11 @@ def _compiled(pattern: str) -> Any:
         return error.args[0].decode(errors="replace")
 
 
+def literal(text: str) -> str:
+    """A pattern for exactly this text, unanchored."""
+    return "".join(char if char.isalnum() else f"\\x{{{ord(char):x}}}" for char in text)
+
+
 def matches(pattern: str, text: str) -> bool | None:
     """None where RE2 cannot compile the pattern."""
     program = _compiled(pattern)

@@ -3,6 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
+from rules.crd.model.patterns import literal
+
 MAX_NESTING = 60
 
 Edge = Literal["text-start", "text-end", "line-start", "line-end", "word", "not-word"]
@@ -53,11 +55,6 @@ _EDGES: dict[str, Edge] = {
     r"\b": "word",
     r"\B": "not-word",
 }
-
-
-def literal(text: str) -> str:
-    """A pattern for exactly this text, unanchored."""
-    return "".join(char if char.isalnum() else f"\\x{{{ord(char):x}}}" for char in text)
 
 
 def parse(pattern: str) -> Node:
