@@ -55,8 +55,10 @@ def _not_in_old_tree(rules: Sequence[Rule], sides: Sides, config: Config) -> lis
     old, new = _unpaired(old, new, in_same_unit)
     new = _without_inherited(new, all_old, sides)
     old, new = _unpaired(old, new, in_same_file)
-    old, new = _unpaired(old, new, in_another_file)
-    return _unpaired(old, new, under_another_name, fits=_is_renamed)[1]
+    old, left = _unpaired(old, new, in_another_file)
+    left = _unpaired(old, left, under_another_name, fits=_is_renamed)[1]
+    # A file that moved into a base is paired through one overlay, and inherited by the others.
+    return _without_inherited(left, list(set(new).difference(left)), sides)
 
 
 def _is_no_graver(old: Found, new: Found) -> bool:

@@ -64,6 +64,13 @@ def test_an_old_fault_is_not_news_in_a_new_overlay():
     assert places(review({**base, "test/kustomization.yaml": overlay.format("test")}, base)) == []
 
 
+def test_an_old_fault_is_not_news_when_it_moves_into_a_base():
+    require("kustomize")
+    overlays = {f"{name}/kustomization.yaml": f"resources: [../base]\nnamePrefix: {name}-\n" for name in ("a", "b")}
+    head = {"base/kustomization.yaml": "resources: [a.yaml]\n", "base/a.yaml": FAULTY, **overlays}
+    assert places(review(head, {"a.yaml": FAULTY})) == []
+
+
 def test_a_file_that_stops_parsing_is_one_finding_and_removes_nothing():
     report = review({"crd.yaml": crd("size") + "\tbroken: 1\n"}, {"crd.yaml": crd("size")})
     assert (rules_of(report), report.skipped) == (["yaml/invalid"], ())
