@@ -28,12 +28,14 @@ def rewrite(file: SourceFile, document: Document, edits: Sequence[Edit], root: F
     """
     style = Style.of(file.text[document.start : min(document.end, document.start + _STYLE_SAMPLE)])
     start, end = file.offset_of(file.line_of(document.start)), document.end
+    marker = file.text[end : end + 3]  # Its `---` or `...`, which an edit must not run into.
     if not all(edge == len(file.text) or _starts_line(file, edge) for edge in (document.start, end)):
         raise EditError("the document shares a line with another, as it may after a lone carriage return")
     if root and isinstance(root[-1], int) and not document.has_anchors and all(edit.field for edit in edits):
         # Reading a whole `List` again for each of its items would take quadratic time.
         item = reduce(document.child, root, document.data)
         document = document._replace(data=item)
+        marker = ""
         lines = file.location(item.start, item.end)
         start, end = (item.start, item.end) if item.flow else map(file.offset_of, (lines.line, lines.end_line + 1))
     else:
@@ -48,7 +50,7 @@ def rewrite(file: SourceFile, document: Document, edits: Sequence[Edit], root: F
     splices = sorted(dict.fromkeys(writer.splices), key=lambda splice: splice[:2])
     if not splices or any(one.end > other.start for one, other in pairwise(splices)):
         raise EditError("the edits change nothing, or contradict each other")
-    result = SourceFile(file.path, file.spliced(splices, start, max(end, splices[-1].end)), [file]).documents
+    result = SourceFile(file.path, file.spliced(splices, start, max(end, splices[-1].end)) + marker, [file]).documents
     if len(result) != 1 or len(result[0].duplicates) > len(document.duplicates):
         raise EditError("the result is not the same valid document")
     # A list item's first line holds its dash.

@@ -60,7 +60,7 @@ async def test_every_command(source, tmp_path, published, offline_pip, monkeypat
             await fresh.start()
             link = await until(lambda: re.search(r"\?token=\S+", fresh.output))
             status, page = await fresh.request(f"/{link[0]}")
-            assert (status, "merge_queues" in page) == (200, True)
+            assert (status, "merge queue" in page) == (200, True)
             await configured.start()
             pull = open_pull(github)
             await until_checked(pull)

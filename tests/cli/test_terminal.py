@@ -9,6 +9,11 @@ from tests.cli.shell import COMMAND, write
 from tests.samples import CONFIG, with_fixed_uid
 
 
+def heed_ctrl_c():
+    """Tests that run in the background pass on that it is to be ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.fixture
 def on_terminal(tmp_path):
     """Starts `check` on a terminal, and returns the process and a function that reads up to some words."""
@@ -18,7 +23,9 @@ def on_terminal(tmp_path):
         ours, theirs = pty.openpty()
         environment = {"PATH": os.environ["PATH"], "TERM": "xterm", **environment}
         processes.append(
-            subprocess.Popen([COMMAND, "check"], cwd=tmp_path, env=environment, stdout=theirs, stderr=theirs)
+            subprocess.Popen(
+                [COMMAND, "check"], cwd=tmp_path, env=environment, stdout=theirs, stderr=theirs, preexec_fn=heed_ctrl_c
+            )
         )
         os.close(theirs)
 

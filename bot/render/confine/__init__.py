@@ -151,5 +151,6 @@ def _why_stopped(status: int, errors: str, limits: Limits) -> str:
     if status == 2 and any(sign in errors for sign in _OUT_OF_MEMORY):
         return f"ran past the limit of {limits.memory_mb} MB of memory"
     if status < 0 or (status == 2 and "\ngoroutine " in errors):
-        return "crashed or was stopped"
+        # When an allocation is refused, Go's runtime sometimes faults before it can say so.
+        return f"crashed, as it may past the limit of {limits.memory_mb} MB of memory"
     return ""

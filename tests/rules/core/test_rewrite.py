@@ -112,6 +112,7 @@ def test_other_documents_stay_as_they_are():
         ("a: &s 1\nb: *s\n", Remove(("a",))),  # The alias would dangle.
         ("a: &s 1\nb: *s\n", Set(("a",), 2)),  # Another field would change.
         ("a: 1\nb: 2\r---\nc: 3\n", Remove(("b",))),  # The `---` would go with the line.
+        ("? a\n...\n", Remove(("a",))),  # The key's empty value reaches to the marker.
         ("a: text\n", Set(("a", "b"), 1)),
         ("a: [1]\n", Set(("a", 3), 1)),
         ("a: 1\n", Set(("a",), 1)),
