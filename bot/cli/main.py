@@ -84,7 +84,9 @@ def _check(arguments: Namespace) -> int:
     from bot.cli.check import check
     from bot.cli.output import write_report
 
-    return write_report(check(arguments), arguments)
+    status = write_report(check(arguments), arguments)
+    gc.freeze()  # Or it runs once more at exit, only to free what the system takes back anyway.
+    return status
 
 
 def _review(arguments: Namespace) -> int:

@@ -150,7 +150,7 @@ def _why_stopped(status: int, errors: str, limits: Limits) -> str:
     # Go exits with 2 when its runtime gives up, and with 1 on an error in the files.
     if status == 2 and any(sign in errors for sign in _OUT_OF_MEMORY):
         return f"ran past the limit of {limits.memory_mb} MB of memory"
-    if status < 0 or (status == 2 and "\ngoroutine " in errors):
+    if status in (-signal.SIGSEGV, -signal.SIGABRT) or (status == 2 and "\ngoroutine " in errors):
         # When an allocation is refused, Go's runtime sometimes faults before it can say so.
         return f"crashed, as it may past the limit of {limits.memory_mb} MB of memory"
-    return ""
+    return "crashed or was stopped" if status < 0 else ""
