@@ -1,72 +1,105 @@
-"""Reads a big file that resembles one already read, by borrowing the mappings whose text is the same.
+"""Reads a big file quickly, by borrowing each mapping whose text has been read before.
 
-A review reads a CRD of megabytes as it was, as it is, as it would be patched, and in each copy.
-Borrowed mappings are the very same objects, so comparing two versions also skips them at once.
+A review reads a CRD of megabytes as it was, as it is, as it would be patched, and in each copy. Within it, types
+such as a container are written out many times. Borrowed mappings are the very same objects, so comparing two
+versions also skips them at once. The result is that of `parse`, for offsets that are read through `Document.child`.
 """
 
 import re
 from bisect import bisect_left
+from collections.abc import Mapping
 from typing import Any
 
 from rules.core.document import Map, Parsed, Seq, move, parse, steps_of
 
 SMALLEST_BORROWED = 500
 _FARTHEST_MOVE = 128_000  # How far from its expected place a mapping is looked for.
+_WIDEST_INDENT = 400
+_ITEMS = re.compile(r"items:\r?\n +(?=\w)")
+_Place = tuple[int, int]  # Where a mapping starts and ends.
 _NEXT_LINE = re.compile(r"\r?\n(?:( *)\S|\Z)")
 
 
+def parse_with_repeats(text: str, smallest: int = SMALLEST_BORROWED) -> Parsed:
+    """Reads the `items` of a schema once, however often the same text stands for them."""
+    firsts: dict[str, _Place] = {}
+    repeats: dict[_Place, _Place] = {}
+    position = 0
+    while found := _ITEMS.search(text, position):
+        position = start = found.end()
+        if "\n" not in text[max(0, found.start() - _WIDEST_INDENT) : found.start()]:
+            continue
+        line_start = text.rfind("\n", 0, found.start()) + 1
+        after = re.compile(rf"\n(?! {{{found.start() - line_start + 1}}}| *\r?\n)").search(text, start)
+        lines = text[line_start : after.start() if after else len(text)]
+        place = start, line_start + len(lines.rstrip())
+        if after and len(lines) >= smallest and firsts.setdefault(lines, place) != place:
+            repeats[place], position = firsts[lines], place[1]
+    is_worth_it = 3 * sum(end - start for start, end in repeats) > len(text)  # The rest has to be walked again.
+    return (_Outline(text, repeats).parsed() if is_worth_it else None) or parse(text)
+
+
 def reparse(text: str, known_text: str, known: Parsed, smallest: int = SMALLEST_BORROWED) -> Parsed:
-    """Gives what `parse(text)` gives, for offsets that are read through `Document.child`."""
+    """Borrows from a text that resembles this one."""
     finder = _Finder(text, known_text, smallest)
     for document in known.documents:
         if not document.has_anchors and not document.duplicates:
             finder.look_in(document.data)
-    if not finder.borrowed:
-        return parse(text)
-    outline = _Outline(text, finder.borrowed)
-    documents = parse(outline.text).documents
-    if not re.search(r"<<\s*:", outline.text) and not any(it.has_anchors or it.duplicates for it in documents):
-        for document in documents:
-            outline.fill(document.data)
-        if not outline.unfilled:
-            return Parsed([it._replace(start=outline.offset(it.start), end=outline.offset(it.end)) for it in documents])
-    return parse(text)
+    return _Outline(text, finder.borrowed).parsed() or parse_with_repeats(text, smallest)
 
 
 class _Outline:
-    """The text with `{}` for each borrowed mapping."""
+    """The text with `{}` for each borrowed mapping, which is given as itself or by its earlier place in the text."""
 
-    def __init__(self, text: str, borrowed: dict[int, Map]) -> None:
-        self.unfilled: dict[int, Map] = {}  # By the offset of its `{`.
+    def __init__(self, text: str, borrowed: Mapping[_Place, Map | _Place]) -> None:
+        self._unfilled: dict[int, Map | _Place] = {}  # By the offset of its `{`.
+        self._read: dict[_Place, Map] = {}
         self._left_out = [0]  # How many characters are missing after each.
         pieces, position = [], 0
-        for start, mapping in borrowed.items():
-            self.unfilled[start - self._left_out[-1]] = mapping
+        for (start, end), source in borrowed.items():
+            self._unfilled[start - self._left_out[-1]] = source
             pieces += [text[position:start], "{}"]
-            position = start + mapping.end - mapping.start
-            self._left_out.append(self._left_out[-1] + position - start - len("{}"))
-        self._blanks = list(self.unfilled)
-        self.text = "".join([*pieces, text[position:]])
+            self._left_out.append(self._left_out[-1] + end - start - len("{}"))
+            position = end
+        self._blanks = list(self._unfilled)
+        self._text = "".join([*pieces, text[position:]])
 
-    def offset(self, in_outline: int) -> int:
+    def parsed(self) -> Parsed | None:
+        """None if nothing is borrowed, or anything is not as it seemed."""
+        if not self._unfilled or re.search(r"<<\s*:", self._text):
+            return None
+        documents = parse(self._text).documents
+        if any(document.has_anchors or document.duplicates for document in documents):
+            return None
+        for document in documents:
+            self._fill(document.data)
+        placed = [it._replace(start=self._offset(it.start), end=self._offset(it.end)) for it in documents]
+        return None if self._unfilled else Parsed(placed)
+
+    def _offset(self, in_outline: int) -> int:
         return in_outline + self._left_out[bisect_left(self._blanks, in_outline)]
 
-    def fill(self, node: Any) -> None:
+    def _fill(self, node: Any) -> None:
         """Puts the borrowed mappings back, and gives the rest its offsets in the whole text."""
         if not isinstance(node, Map | Seq):
             return
-        takes_block = isinstance(node, Map) and not node.flow
+        is_block = isinstance(node, Map) and not node.flow
         for step in steps_of(node):
-            if takes_block and isinstance(node[step], Map) and node[step].start in self.unfilled:
-                node[step] = self.unfilled.pop(node[step].start)
-            else:
-                self.fill(node[step])
-        move(node, self.offset)
+            child = node[step]
+            source = self._unfilled.get(child.start) if is_block and isinstance(child, Map) else None
+            if (mapping := self._read.get(source) if isinstance(source, tuple) else source) is not None:
+                del self._unfilled[child.start]
+                node[step] = mapping
+            elif not isinstance(child, str):
+                self._fill(child)
+        move(node, self._offset)
+        if isinstance(node, Map) and is_block:
+            self._read[node.start, node.end] = node
 
 
 class _Finder:
     def __init__(self, text: str, known_text: str, smallest: int) -> None:
-        self.borrowed: dict[int, Map] = {}  # By where each starts in the new text, in order.
+        self.borrowed: dict[_Place, Map] = {}  # By their places in the new text, in order.
         self._text, self._known_text, self._smallest = text, known_text, smallest
         self._position = self._move = 0
 
@@ -97,5 +130,5 @@ class _Finder:
             if not following or len(following[1] or "") > key_start - line_start:
                 return False  # The mapping, or a text at its end, may go on.
         self._position, self._move = at + len(lines), at - line_start
-        self.borrowed[start + self._move] = mapping
+        self.borrowed[start + self._move, end + self._move] = mapping
         return True

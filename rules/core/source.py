@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from rules.core.document import Document, Parsed, parse
 from rules.core.edits import Edit, EditError
 from rules.core.fields import FieldPath, mappings_at, string_at
-from rules.core.reparse import reparse
+from rules.core.reparse import parse_with_repeats, reparse
 from rules.core.resource import Resource
 from rules.core.text import Location, Patch, TextFile
 
@@ -28,11 +28,12 @@ class SourceFile(TextFile):
 
     @cached_property
     def parsed(self) -> Parsed:
-        if len(self.text) >= BIG_FILE:
-            for relative in reversed(self._relatives):
-                if "parsed" in vars(relative):
-                    return reparse(self.text, relative.text, relative.parsed)
-        return parse(self.text)
+        if len(self.text) < BIG_FILE:
+            return parse(self.text)
+        for relative in reversed(self._relatives):
+            if "parsed" in vars(relative):
+                return reparse(self.text, relative.text, relative.parsed)
+        return parse_with_repeats(self.text)
 
     @property
     def documents(self) -> list[Document]:

@@ -4,7 +4,9 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import accumulate
+from io import BytesIO
+from itertools import accumulate, repeat
+from operator import add
 from typing import NamedTuple
 
 BOM = "\ufeff"
@@ -50,7 +52,7 @@ def lines_of(patch: Patch) -> set[tuple[str, int]]:
 
 def apply_line_edits(content: bytes, edits: Iterable[LineEdit]) -> bytes:
     """Works on bytes, so that every line that is not edited stays exactly as it is."""
-    lines = re.findall(rb"[^\n]*\n|[^\n]+", content)
+    lines = BytesIO(content).readlines()
     for edit in sorted(edits, reverse=True):
         lines[edit.line - 1 : edit.end_line] = [edit.text.encode()]
     return b"".join(lines)
@@ -64,7 +66,8 @@ class TextFile:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return list(accumulate((len(line) + 1 for line in self.text.removesuffix("\n").split("\n")), initial=0))
+        lengths = map(len, self.text.removesuffix("\n").split("\n"))
+        return list(accumulate(map(add, lengths, repeat(1)), initial=0))
 
     @property
     def line_count(self) -> int:

@@ -1,9 +1,10 @@
+import json
 import os
 from random import Random
 
 from rules.core.document import parse
 from rules.core.edits import Set
-from rules.core.reparse import reparse
+from rules.core.reparse import parse_with_repeats, reparse
 from rules.core.source import SourceFile
 from rules.core.text import apply_line_edits
 from tests.rules.core.documents import KEYS, fields_of, random_value, written
@@ -59,6 +60,19 @@ def test_borrowing_gives_what_parsing_gives_whatever_the_change():
             assert as_read(known) == as_read(parse(text)), seed
             borrowed += any(id(value) in known_ids for it in known.documents for _, value in fields_of(it.data))
     assert borrowed > 50
+
+
+def test_reading_repeats_once_gives_what_parsing_gives():
+    shared = 0
+    for seed in range(int(os.environ.get("TRIALS", "150"))):
+        random = Random(seed)
+        inner = json.dumps({"items": {"name": random_value(random, 2), "spec": {"items": {"zone": 1}}}})
+        text = changed(random, written(random, {key: json.loads(inner) for key in KEYS[:8]})[0].lstrip("\ufeff"))
+        read = parse_with_repeats(text, smallest=5)
+        assert as_read(read) == as_read(parse(text)), seed
+        mappings = [id(value) for it in read.documents for _, value in fields_of(it.data) if isinstance(value, dict)]
+        shared += len(set(mappings)) < len(mappings)
+    assert shared > 30
 
 
 def test_a_borrowed_mapping_is_edited_where_it_now_stands():
