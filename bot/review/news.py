@@ -49,7 +49,10 @@ def _not_in_old_tree(rules: Sequence[Rule], sides: Sides, config: Config) -> lis
         return found.identity if has_moved(found) else None
 
     def under_another_name(found: Found) -> Hashable | None:
-        return (found.rule.id, found.object[0], found.key, found.path) if has_moved(found) else None
+        file_stays = all(found.path in side.repository.paths for side in (sides.old, sides.new))
+        if has_moved(found) and (file_stays or found.resource):
+            return found.rule.id, found.object[0], found.key, found.path if file_stays else None
+        return None
 
     old, new = _unpaired(old, new, word_for_word, fits=lambda old, new: True)
     old, new = _unpaired(old, new, in_same_unit)

@@ -26,11 +26,12 @@ def places(report):
         {"new/b.yml": FAULTY},
         {"a.yaml": CONFIG_MAP, "split.yaml": FAULTY},
         {"a.yaml": on_host_network("renamed")},
+        {"renamed.yaml": on_host_network("renamed")},
         {"a.yaml": FAULTY.replace("  name: web\n", "  name: web\n  namespace: shop\n")},
         {"a.yaml": "\ufeff" + FAULTY.replace("\n", "\r\n")},
         {},
     ],
-    ids=["lines", "documents", "file", "split", "name", "namespace", "line ends", "deleted"],
+    ids=["lines", "documents", "file", "split", "name", "file and name", "namespace", "line ends", "deleted"],
 )
 def test_an_old_fault_that_moves_is_not_news(head):
     assert rules_of(review({"a.yaml": FAULTY}, {})) == ["security/host-namespaces"]
