@@ -5,6 +5,7 @@ import re
 import sys
 
 import pytest
+from aiohttp import ClientSession, CookieJar
 
 from tests.cli.shell import run, write
 from tests.fake_github import FakeGitHub
@@ -59,8 +60,10 @@ async def test_every_command(source, tmp_path, published, offline_pip, monkeypat
         try:
             await fresh.start()
             link = await until(lambda: re.search(r"\?token=\S+", fresh.output))
-            status, page = await fresh.request(f"/{link[0]}")
-            assert (status, "merge queue" in page) == (200, True)
+            # The link trades its token for a cookie, which a jar keeps for an IP address only if told to.
+            async with ClientSession(cookie_jar=CookieJar(unsafe=True)) as browser:
+                page = await browser.get(f"{fresh.url}/{link[0]}")
+                assert (page.status, "Merge queues" in await page.text()) == (200, True)
             await configured.start()
             pull = open_pull(github)
             await until_checked(pull)
