@@ -65,7 +65,7 @@ async def test_every_command(source, tmp_path, published, offline_pip, monkeypat
                 page = await browser.get(f"{fresh.url}/{link[0]}")
                 assert (page.status, "Merge queues" in await page.text()) == (200, True)
             await configured.start()
-            pull = open_pull(github)
+            await github.deliver()
             await until_checked(pull)
             assert_reviewed_once(pull)
         finally:
