@@ -1,15 +1,15 @@
 """A file's text, with lines counted as git counts them."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
 from io import BytesIO
-from itertools import accumulate, repeat
-from operator import add
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 BOM = "\ufeff"
+_BLOCK = 1024  # Lines are counted by blocks of characters, which is far quicker than finding each one.
 
 
 class Location(NamedTuple):
@@ -51,11 +51,21 @@ def lines_of(patch: Patch) -> set[tuple[str, int]]:
 
 
 def apply_line_edits(content: bytes, edits: Iterable[LineEdit]) -> bytes:
-    """Works on bytes, so that every line that is not edited stays exactly as it is."""
-    lines = BytesIO(content).readlines()
-    for edit in sorted(edits, reverse=True):
-        lines[edit.line - 1 : edit.end_line] = [edit.text.encode()]
-    return b"".join(lines)
+    """For edits that do not overlap. Works on bytes, so that every other line stays exactly as it is."""
+    lines, lines_read = BytesIO(content), 0
+
+    def end_of(line: int) -> int:
+        nonlocal lines_read
+        skipped, lines_read = line - lines_read, line
+        next(islice(lines, skipped, skipped), None)
+        return lines.tell()
+
+    pieces: list[bytes | memoryview] = []
+    position = 0
+    for edit in sorted(edits):
+        pieces += [memoryview(content)[position : end_of(edit.line - 1)], edit.text.encode()]
+        position = end_of(edit.end_line)
+    return b"".join([*pieces, memoryview(content)[position:]])
 
 
 class TextFile:
@@ -65,24 +75,32 @@ class TextFile:
         self.text = text.lstrip(BOM)
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        lengths = map(len, self.text.removesuffix("\n").split("\n"))
-        return list(accumulate(map(add, lengths, repeat(1)), initial=0))
+    def _line_ends_before_block(self) -> list[int]:
+        counts = (self.text.count("\n", start, start + _BLOCK) for start in range(0, len(self.text), _BLOCK))
+        return list(accumulate(counts, initial=0))
 
-    @property
+    @cached_property
     def line_count(self) -> int:
-        return len(self._line_starts) - 1
+        return self._line_ends_before_block[-1] + (not self.text.endswith("\n"))
 
     @cached_property
     def newline(self) -> str:
         return "\r\n" if self.text[: self.text.find("\n") + 1].endswith("\r\n") else "\n"
 
     def line_of(self, offset: int) -> int:
-        return min(bisect_right(self._line_starts, offset), self.line_count)
+        if offset >= len(self.text):
+            return self.line_count
+        block = offset // _BLOCK
+        return 1 + self._line_ends_before_block[block] + self.text.count("\n", block * _BLOCK, offset)
 
     def offset_of(self, line: int) -> int:
         """Where a line starts; the end of the text for the line after the last."""
-        return min(self._line_starts[min(line - 1, self.line_count)], len(self.text))
+        if not 1 < line <= self.line_count:
+            return 0 if line <= 1 else len(self.text)
+        block = bisect_left(self._line_ends_before_block, line - 1) - 1
+        piece = self.text[block * _BLOCK : (block + 1) * _BLOCK]
+        rest = piece.split("\n", line - 1 - self._line_ends_before_block[block])[-1]
+        return block * _BLOCK + len(piece) - len(rest)
 
     def lines(self, line: int, end_line: int | None = None) -> str:
         """One or several lines with their ends."""
