@@ -6,6 +6,7 @@ python -m tools.fuzz reader|edits|comments [libFuzzer's options, such as -max_to
 import json
 import sys
 import tempfile
+import textwrap
 import zlib
 from pathlib import Path
 from random import Random
@@ -18,7 +19,7 @@ with atheris.instrument_imports(include=["bot", "rules"]):
     from bot.review.ignores import ignores_in
     from rules.core.document import parse
     from rules.core.edits import EditError, apply_edits
-    from rules.core.reparse import reparse
+    from rules.core.reparse import parse_with_repeats, reparse
     from rules.core.rewrite import rewrite
     from rules.core.source import SourceFile
     from rules.core.text import apply_line_edits
@@ -48,6 +49,10 @@ def read(content: bytes) -> None:
     if not any(document.has_anchors for document in file.documents):
         other = changed(Random(zlib.crc32(content)), file.text)
         assert as_read(reparse(other, file.text, file.parsed, smallest=3)) == as_read(parse(other))
+    schema = "  items:\n" + textwrap.indent(file.text, "    ")
+    repeated = changed(Random(zlib.crc32(content)), "".join(f"{key}:\n{schema}\n" for key in "abc"))
+    if not any(document.has_anchors for document in parse(repeated).documents):
+        assert as_read(parse_with_repeats(repeated, smallest=3)) == as_read(parse(repeated))
 
 
 def edit(content: bytes) -> None:

@@ -7,7 +7,9 @@ versions also skips them at once. The result is that of `parse`, for offsets tha
 
 import re
 from bisect import bisect_left
+from collections import defaultdict, deque
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from rules.core.document import Map, Parsed, Seq, move, parse, steps_of
@@ -15,28 +17,63 @@ from rules.core.document import Map, Parsed, Seq, move, parse, steps_of
 SMALLEST_BORROWED = 500
 _FARTHEST_MOVE = 128_000  # How far from its expected place a mapping is looked for.
 _WIDEST_INDENT = 400
-_ITEMS = re.compile(r"items:\r?\n +(?=\w)")
+_COMPARED_AT_ONCE = 16_000
+_MOST_ALIKE = 4  # How many earlier mappings that open the same way are compared with a later one.
+_SCHEMAS = re.compile(r"s:(?:(?<= items:)|(?<= properties:))\r?\n +(?=\w)")  # Starting with a literal is quicker.
 _Place = tuple[int, int]  # Where a mapping starts and ends.
 _NEXT_LINE = re.compile(r"\r?\n(?:( *)\S|\Z)")
 
 
 def parse_with_repeats(text: str, smallest: int = SMALLEST_BORROWED) -> Parsed:
-    """Reads the `items` of a schema once, however often the same text stands for them."""
-    firsts: dict[str, _Place] = {}
+    """Reads the `items` or `properties` of a schema once, however often the same text stands for them."""
+    earlier: defaultdict[str, deque[int]] = defaultdict(lambda: deque(maxlen=_MOST_ALIKE))  # By how they open.
+    ends: dict[int, int] = {}
     repeats: dict[_Place, _Place] = {}
     position = 0
-    while found := _ITEMS.search(text, position):
+    while found := _SCHEMAS.search(text, position):
         position = start = found.end()
-        if "\n" not in text[max(0, found.start() - _WIDEST_INDENT) : found.start()]:
+        line_start = text.rfind("\n", max(0, found.start() - _WIDEST_INDENT), found.start()) + 1
+        if not line_start:
             continue
-        line_start = text.rfind("\n", 0, found.start()) + 1
-        after = re.compile(rf"\n(?! {{{found.start() - line_start + 1}}}| *\r?\n)").search(text, start)
-        lines = text[line_start : after.start() if after else len(text)]
-        place = start, line_start + len(lines.rstrip())
-        if after and len(lines) >= smallest and firsts.setdefault(lines, place) != place:
-            repeats[place], position = firsts[lines], place[1]
-    is_worth_it = 3 * sum(end - start for start, end in repeats) > len(text)  # The rest has to be walked again.
+        key = text[line_start : found.start()]
+        indent = len(key) - len(key.lstrip(" -"))
+        alike = earlier[text[line_start : start + smallest]]
+        for other in alike:
+            if other not in ends:
+                ends[other] = _block_end(text, other, indent)
+            end = start + ends[other] - other
+            fits = end - start >= smallest and _ends_block(text, end, indent) and not text[end - 1].isspace()
+            if fits and _repeats(text, start, text, (other, ends[other])):
+                repeats[start, end], position = (other, ends[other]), end
+                break
+        else:
+            alike.appendleft(start)
+    is_worth_it = 5 * sum(end - start for start, end in repeats) > len(text)  # An outline may be read in vain.
     return (_Outline(text, repeats).parsed() if is_worth_it else None) or parse(text)
+
+
+def _block_end(text: str, start: int, indent: int) -> int:
+    """Where the lines end that are indented further than their key."""
+    after = _outdented(indent).search(text, start)
+    return after.start() - (text[after.start() - 1] == "\r") if after else len(text)
+
+
+@cache
+def _outdented(indent: int) -> re.Pattern[str]:
+    return re.compile(rf"\n(?! {{{indent + 1}}}| *\r?\n)")
+
+
+def _ends_block(text: str, offset: int, indent: int) -> bool:
+    """False if a mapping, or a text at its end, may go on after an offset."""
+    following = _NEXT_LINE.match(text, offset)
+    return following is not None and len(following[1] or "") <= indent
+
+
+def _repeats(text: str, offset: int, known_text: str, place: _Place) -> bool:
+    """Piece by piece, because copying megabytes costs more than comparing them."""
+    start, end = place
+    pieces = range(start, end, _COMPARED_AT_ONCE)
+    return all(text.startswith(known_text[at : min(end, at + _COMPARED_AT_ONCE)], offset + at - start) for at in pieces)
 
 
 def reparse(text: str, known_text: str, known: Parsed, smallest: int = SMALLEST_BORROWED) -> Parsed:
@@ -62,6 +99,9 @@ class _Outline:
             self._left_out.append(self._left_out[-1] + end - start - len("{}"))
             position = end
         self._blanks = list(self._unfilled)
+        starts = list(borrowed)
+        sources = {source for source in borrowed.values() if isinstance(source, tuple)}
+        self._stops = sorted([*self._blanks, *(it[0] - self._left_out[bisect_left(starts, it)] for it in sources)])
         self._text = "".join([*pieces, text[position:]])
 
     def parsed(self) -> Parsed | None:
@@ -80,17 +120,19 @@ class _Outline:
         return in_outline + self._left_out[bisect_left(self._blanks, in_outline)]
 
     def _fill(self, node: Any) -> None:
-        """Puts the borrowed mappings back, and gives the rest its offsets in the whole text."""
+        """Puts the borrowed mappings back. Only what leads to one, or to its source, needs its true offsets."""
         if not isinstance(node, Map | Seq):
             return
         is_block = isinstance(node, Map) and not node.flow
         for step in steps_of(node):
             child = node[step]
+            if not isinstance(child, Map | Seq):
+                continue
             source = self._unfilled.get(child.start) if is_block and isinstance(child, Map) else None
             if (mapping := self._read.get(source) if isinstance(source, tuple) else source) is not None:
                 del self._unfilled[child.start]
                 node[step] = mapping
-            elif not isinstance(child, str):
+            elif bisect_left(self._stops, child.start) < bisect_left(self._stops, child.end):
                 self._fill(child)
         move(node, self._offset)
         if isinstance(node, Map) and is_block:
@@ -118,17 +160,17 @@ class _Finder:
     def _borrow(self, mapping: Any, key_start: int, start: int) -> bool:
         line_start = self._known_text.rfind("\n", 0, key_start) + 1
         end = start + mapping.end - mapping.start
-        lines = self._known_text[line_start:end]
         at = line_start + self._move
-        opening = lines[: self._smallest]
+        opening = self._known_text[line_start : min(end, line_start + self._smallest)]
         if at < self._position or not self._text.startswith(opening, at):
             at = self._text.find(opening, max(self._position, at - _FARTHEST_MOVE), at + len(opening) + _FARTHEST_MOVE)
-        if at < 0 or (at and self._text[at - 1] != "\n") or not self._text.startswith(lines, at):
+        new_end, indent = at + end - line_start, key_start - line_start
+        if at < 0 or (at and self._text[at - 1] != "\n"):
             return False
-        for text, offset in (self._known_text, end), (self._text, at + len(lines)):
-            following = _NEXT_LINE.match(text, offset)
-            if not following or len(following[1] or "") > key_start - line_start:
-                return False  # The mapping, or a text at its end, may go on.
-        self._position, self._move = at + len(lines), at - line_start
+        if not (_ends_block(self._known_text, end, indent) and _ends_block(self._text, new_end, indent)):
+            return False
+        if not _repeats(self._text, at, self._known_text, (line_start, end)):
+            return False
+        self._position, self._move = new_end, at - line_start
         self.borrowed[start + self._move, end + self._move] = mapping
         return True

@@ -66,7 +66,7 @@ def test_reading_repeats_once_gives_what_parsing_gives():
     shared = 0
     for seed in range(int(os.environ.get("TRIALS", "150"))):
         random = Random(seed)
-        inner = json.dumps({"items": {"name": random_value(random, 2), "spec": {"items": {"zone": 1}}}})
+        inner = json.dumps({"items": {"name": random_value(random, 2), "spec": {"properties": {"zone": 1}}}})
         text = changed(random, written(random, {key: json.loads(inner) for key in KEYS[:8]})[0].lstrip("\ufeff"))
         read = parse_with_repeats(text, smallest=5)
         assert as_read(read) == as_read(parse(text)), seed
