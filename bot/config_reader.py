@@ -9,7 +9,8 @@ from typing import Any, NoReturn
 import msgspec
 from msgspec import inspect
 
-from bot.config import Config, ConfigError, kube_version, matcher
+from bot.config import Config, ConfigError, matcher
+from bot.config_model import TopLevel
 from rules.core.document import Document
 from rules.core.fields import FieldPath, dotted
 from rules.core.finding import code
@@ -17,7 +18,7 @@ from rules.core.registry import all_rules
 from rules.core.source import SourceFile
 
 MAX_CONFIG_BYTES = 64 * 1024
-_MODEL = inspect.type_info(Config)
+_MODEL = inspect.type_info(TopLevel)
 
 
 def read_config(content: bytes, source: str) -> Config:
@@ -36,9 +37,10 @@ def read_config(content: bytes, source: str) -> Config:
     for duplicate in document.duplicates:
         raise ConfigError(source, file.line_of(duplicate.last[0]), f"{code(duplicate.key)} is set twice")
     reader = _Reader(file, document)
-    config = msgspec.convert(reader.value(document.data, _MODEL, ()), Config)
-    if config.min_kubernetes and kube_version(config.min_kubernetes) > kube_version(config.kubernetes):
-        reader.refuse(("minKubernetes",), f"`minKubernetes` is newer than `kubernetes`, which is {config.kubernetes}")
+    config = msgspec.convert(reader.value(document.data, _MODEL, ()), TopLevel).as_config()
+    if config.min_kubernetes and config.min_kubernetes > config.kubernetes:
+        newest = "{}.{}".format(*config.kubernetes)
+        reader.refuse(("minKubernetes",), f"`minKubernetes` is newer than `kubernetes`, which is {newest}")
     return config
 
 

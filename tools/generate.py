@@ -7,19 +7,37 @@ from typing import Any
 import msgspec
 
 from bot.config import Config
+from bot.config_model import TopLevel
 from bot.report.reference import manual
 from rules.core.registry import all_rules
 
 
 def config_schema() -> dict[str, Any]:
-    definitions = msgspec.json.schema(Config)["$defs"]
+    definitions = msgspec.json.schema(TopLevel)["$defs"]
     names = sorted({*all_rules(), *(rule.partition("/")[0] for rule in all_rules())})
-    for model in definitions["Config"], definitions["Override"]:
+    for model in definitions["TopLevel"], definitions["Override"]:
         rules = model["properties"]["rules"]
         rules["propertyNames"] = {"enum": names}
         rules["additionalProperties"]["enum"].append(False)  # YAML 1.1 reads `off` as this.
-    schema = definitions.pop("Config") | {"title": "manifest-review", "$defs": definitions}
+    schema = definitions.pop("TopLevel") | {"title": "manifest-review", "$defs": definitions}
+    for key, default in _defaults().items():
+        schema["properties"][key]["default"] = default
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def _defaults() -> dict[str, Any]:
+    config = Config()
+    return {
+        "failOn": config.fail_on,
+        "failOnSkipped": config.fail_on_skipped,
+        "podSecurity": config.pod_security,
+        "openshift": config.openshift,
+        "kubernetes": "{}.{}".format(*config.kubernetes),
+        "ignore": config.ignore,
+        "testPaths": config.test_paths,
+        "rules": config.rules,
+        "render": config.render,
+    }
 
 
 def generated_files() -> dict[Path, str]:

@@ -5,8 +5,6 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from msgspec import structs
-
 from bot.cli.progress import progress_line
 from bot.cli.target import find_target
 from bot.config import CONFIG_PATH, Config, parse_config
@@ -43,7 +41,7 @@ def _review(arguments: Namespace) -> tuple[Path, Report]:
         target = find_target(arguments.paths, arguments.base)
         config = _config(target.new.root, arguments.config)
         if any(config.is_test(f"{name}/") for name in target.named if arguments.paths):
-            config = structs.replace(config, test_paths=())  # They were asked for by name.
+            config = replace(config, test_paths=())  # They were asked for by name.
         report = review(target.old, target.new, config, release=target.release, only=target.covers, progress=progress)
     unknown = sorted(name for name in target.named if name in target.new.entries() and not may_matter(name))
     reason = "only files that end in .yaml, .yml or .json are read as manifests"

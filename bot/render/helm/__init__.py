@@ -28,8 +28,9 @@ def charts_around(request: Request, path: str) -> Iterator[str]:
 def _reaching_paths(request: Request) -> Iterator[str]:
     """The touched paths, and paths in the charts that read them from elsewhere."""
     yield from request.touched
-    for helm in request.config.helm, *(override.helm for override in request.config.overrides):
-        for folder, names in helm.values.items() if helm else ():
+    config = request.config
+    for values in config.helm_values, *(changes.get("helm_values", {}) for _, changes in config.overrides):
+        for folder, names in values.items():
             if any(path in request.touched for name in names for path in values_paths(folder, name)):
                 yield f"{chart_folder(folder)}/Chart.yaml".lstrip("/")
     links = [path for path, entry in request.new.entries.items() if entry.is_link]

@@ -43,7 +43,7 @@ def judged_through_parent(charts: Iterable[Chart]) -> set[str]:
 
 def values_files(request: Request, folder: str) -> list[str]:
     """The paths of the further values files that the configuration gives a chart."""
-    configured = request.config.at(posixpath.join(folder, "Chart.yaml")).helm.values
+    configured = request.config.at(posixpath.join(folder, "Chart.yaml")).helm_values
     places = (
         values_paths(key, name) for key, names in configured.items() if chart_folder(key) == folder for name in names
     )
