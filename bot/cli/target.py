@@ -142,6 +142,5 @@ def _against_folder(old: Path, paths: Sequence[Path]) -> Target:
     entries = {
         path: entry for path, entry in walk(root).items() if root == old or not (root / path).is_relative_to(old)
     }
-    return Target(
-        FolderTree(old, walk(old)).with_content_ids(), FolderTree(root, entries).with_content_ids(), _named(root, paths)
-    )
+    new = FolderTree(root, entries)
+    return Target(FolderTree(old, walk(old)).as_earlier_than(new), new, _named(root, paths))

@@ -8,14 +8,15 @@ from bot.config import Config
 from bot.review.found import Found, run_rules
 from bot.review.snapshots import Sides
 from rules.core.finding import SEVERITIES
-from rules.core.registry import Rule
+from rules.core.registry import Rule, rules_for
 
 # What two findings must share to be the same fault; None where a finding cannot take part.
 Likeness = Callable[[Found], Hashable | None]
 _MOST_TRIED = 20  # Old findings that are alike, for each new one.
 
 
-def introduced(rules: Sequence[Rule], sides: Sides, config: Config) -> list[Found]:
+def introduced(sides: Sides, config: Config) -> list[Found]:
+    rules = [it for it in rules_for(sides.new, sides.old) if config.overrides or config.severity(it.id, "error", "")]
     return _without_carried_over(_not_in_old_tree(rules, sides, config), sides, config)
 
 

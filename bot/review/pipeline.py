@@ -18,7 +18,6 @@ from bot.review.snapshots import Sides, take_snapshots
 from bot.trees.memory import MemoryTree
 from bot.trees.tree import TaggedTree, Tree
 from bot.trees.workspace import Cache, Workspace
-from rules.core.registry import all_rules
 from rules.core.snapshot import Release
 
 
@@ -51,8 +50,7 @@ def review(
     before.read(relevant)
     sides = take_snapshots(request, latest_release)
     progress(f"Checking {len(sides.new.resources)} objects")
-    rules = [rule for rule in all_rules().values() if config.overrides or config.severity(rule.id, "error", "")]
-    news = introduced(rules, sides, config)
+    news = introduced(sides, config)
     silenced = set(silenced_among(news, sides.new, config))
     still_there = {resource.identity for resource in sides.new.resources}
     reported = _told_once(
@@ -62,7 +60,7 @@ def review(
     def review_with(files: Mapping[str, bytes]) -> list[Found] | None:
         patched = Workspace(MemoryTree(files, under=new), shared)
         again = take_snapshots(request._replace(new=patched, touched=request.touched.union(files)), latest_release)
-        return introduced(rules, again, config) if _unread(again) <= _unread(sides) else None
+        return introduced(again, config) if _unread(again) <= _unread(sides) else None
 
     progress(f"Verifying fixes for {len(reported)} findings")
     attach_fixes(reported, silenced, news, after, review_with)

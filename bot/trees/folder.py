@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from bot.trees.memory import blob_id
 from bot.trees.tree import MAX_FILE_BYTES, TOO_LARGE, Entry, Unreadable
 
 # A `.gitignore` file's folder, and its verdict on a path from there: ignored, brought back, or None.
@@ -25,14 +24,24 @@ class FolderTree:
     def read(self, paths: Collection[str]) -> Mapping[str, bytes | Unreadable]:
         return {path: self._content(path) for path in paths}
 
-    def with_content_ids(self) -> "FolderTree":
-        """Reads every file. Only then can two folders be compared."""
-        entries = {}
-        for path, entry in self._entries.items():
-            content = self._content(path)
-            mark = content if isinstance(content, bytes) else b"\0%d" % os.lstat(self.root / path).st_size
-            entries[path] = entry._replace(id=blob_id(mark))
+    def as_earlier_than(self, later: "FolderTree") -> "FolderTree":
+        """With the other's ids for the files that are the same there, so that the two can be compared."""
+        entries = {
+            path: entry if self._is_same_in(later, path) else entry._replace(id=f"earlier {entry.id}")
+            for path, entry in self._entries.items()
+        }
         return FolderTree(self.root, entries)
+
+    def _is_same_in(self, other: "FolderTree", path: str) -> bool:
+        if other._entries.get(path) != self._entries[path] or self._size(path) != other._size(path):
+            return False
+        return self._content(path) == other._content(path)
+
+    def _size(self, path: str) -> int | None:
+        try:
+            return os.lstat(os.path.join(self.root, path)).st_size
+        except OSError:
+            return None
 
     def _content(self, path: str) -> bytes | Unreadable:
         full = os.path.join(self.root, path)
@@ -51,7 +60,7 @@ class FolderTree:
 
 
 def entry_on_disk(path: str, is_link: bool) -> Entry:
-    """An entry whose content is not known, and so equals no other."""
+    """An entry whose content is not known, and so equals none in a commit."""
     return Entry(f"disk:{path}", is_link)
 
 

@@ -7,7 +7,9 @@ from bot.trees.tree import MAX_FILE_BYTES, TOO_LARGE, Entry, Tree, Unreadable
 
 
 def blob_id(content: bytes) -> str:
-    return sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
+    digest = sha1(b"blob %d\0" % len(content), usedforsecurity=False)
+    digest.update(content)
+    return digest.hexdigest()
 
 
 class MemoryTree:

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from rules.bundle import SOURCES_FOLDER
 from rules.bundle.contents import CSV
 from rules.core.fields import string_at, strings_at
 from rules.core.paths import folders_above
@@ -11,7 +12,6 @@ from rules.core.rendered import KUSTOMIZATION_NAMES
 from rules.core.resource import Resource
 from rules.core.snapshot import Repository, Snapshot
 
-_ROOT = "config/manifests"
 _KINDS_OF_INTEREST = ("ServiceAccount", "Deployment", CSV)
 
 
@@ -39,7 +39,7 @@ def touched_sources(snapshot: Snapshot) -> Iterator[Sources]:
 
 
 def _root_above(repository: Repository, path: str) -> str | None:
-    roots = (_kustomization_in(repository, posixpath.join(folder, _ROOT)) for folder in folders_above(path))
+    roots = (_kustomization_in(repository, posixpath.join(folder, SOURCES_FOLDER)) for folder in folders_above(path))
     return next(filter(None, roots), None)
 
 

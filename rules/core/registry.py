@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from types import MappingProxyType
+from types import MappingProxyType, ModuleType
 from typing import NamedTuple
 
 import rules
@@ -52,10 +52,25 @@ def rule(
 
 @cache
 def all_rules() -> Mapping[str, Rule]:
-    """Imports the modules directly in each family. Code in a folder below loads only when a rule asks for it."""
-    for family in pkgutil.iter_modules(rules.__path__, "rules."):
-        if family.name != "rules.core":
-            for module in pkgutil.iter_modules(importlib.import_module(family.name).__path__, f"{family.name}."):
-                if not module.ispkg:
-                    importlib.import_module(module.name)
-    return dict(sorted(_registered.items()))
+    return {rule.id: rule for family in _families() for rule in _rules_of(family)}
+
+
+def rules_for(*snapshots: Snapshot) -> list[Rule]:
+    """Leaves out, and does not import, a family whose `concerns` says that it has nothing to look at in any."""
+    families = (it for it in _families() if not hasattr(it, "concerns") or any(map(it.concerns, snapshots)))
+    return [rule for family in families for rule in _rules_of(family)]
+
+
+@cache
+def _families() -> list[ModuleType]:
+    names = sorted(family.name for family in pkgutil.iter_modules(rules.__path__, "rules."))
+    return [importlib.import_module(name) for name in names if name != "rules.core"]
+
+
+@cache
+def _rules_of(family: ModuleType) -> list[Rule]:
+    """Imports the modules directly in a family. Code in a folder below loads only when a rule asks for it."""
+    for module in pkgutil.iter_modules(family.__path__, f"{family.__name__}."):
+        if not module.ispkg:
+            importlib.import_module(module.name)
+    return [_registered[id] for id in sorted(_registered) if family.__name__ == f"rules.{id.partition('/')[0]}"]

@@ -134,7 +134,7 @@ class TextFile:
         for splice in sorted(splices, key=lambda splice: splice[:2]):
             pieces += [self.text[start : splice.start], splice.text]
             start = max(start, splice.end)
-        return "".join(pieces) + self.text[start:end]
+        return "".join([*pieces, self.text[start:end]])
 
     def _lines_touched(self, splice: Splice) -> tuple[int, int]:
         start, end, text = splice

@@ -1,1 +1,21 @@
 """Pod Security Standards, OpenShift's SCCs and container images."""
+
+from rules.core.pods import all_pods
+from rules.core.snapshot import Snapshot
+from rules.core.source import SourceFile
+from rules.security.images import is_dockerfile
+
+# A binding to a role that may use an SCC does not mention it.
+_GRANT_WORDS = ("RoleBinding", "securitycontextconstraints", "SecurityContextConstraints")
+
+
+def concerns(snapshot: Snapshot) -> bool:
+    return bool(snapshot.shared(all_pods)) or any(map(is_dockerfile, snapshot.touched)) or may_grant_scc(snapshot)
+
+
+def may_grant_scc(snapshot: Snapshot) -> bool:
+    return any(word in file.text for file in snapshot.files if not _holds_only_crds(file) for word in _GRANT_WORDS)
+
+
+def _holds_only_crds(file: SourceFile) -> bool:
+    return {resource.kind for resource in file.resources} == {"CustomResourceDefinition"}

@@ -9,13 +9,12 @@ from rules.core.finding import Finding, Severity, code
 from rules.core.grants import GRANT_KINDS
 from rules.core.pods import WORKLOAD_KINDS, Pod, Scope, all_pods, pods_in
 from rules.core.snapshot import Snapshot
+from rules.security import may_grant_scc
 from rules.security.faults import fault
 
 SCC_DOCS = "https://github.com/openshift/apiserver-library-go/tree/master/pkg/securitycontextconstraints"
 
 _REFUSAL = "unable to validate against any security context constraint: … "
-# A binding to a role that may use an SCC does not mention it.
-_GRANT_WORDS = ("RoleBinding", "securitycontextconstraints", "SecurityContextConstraints")
 
 
 class FixedId(NamedTuple):
@@ -68,8 +67,7 @@ def fixed_ids(snapshot: Snapshot, steps: tuple[str, ...], is_fixed: Callable[[An
 
 def _pods_at_stake(snapshot: Snapshot) -> list[Pod]:
     """The changed pods, and their untouched neighbours too where the change may take an SCC away."""
-    old = snapshot.before or snapshot
-    if not any(word in file.text for file in old.files for word in _GRANT_WORDS):
+    if not may_grant_scc(snapshot.before or snapshot):
         return snapshot.shared(all_pods)
     units = snapshot.units_with((*WORKLOAD_KINDS, *GRANT_KINDS, "SecurityContextConstraints"))
     neighbours = (resource for unit in units for resource in unit.resources if not snapshot.unit_of(resource))

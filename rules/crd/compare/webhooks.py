@@ -26,6 +26,8 @@ def _is_declared(repository: Repository, definition: Definition) -> bool:
     """By a CSV, or by another copy of the CRD."""
     hints = ["clusterserviceversion", ".csv.", definition.plural]
     for file in repository.search([definition.name], near=definition.resource.path, hints=hints):
+        if file.path == definition.resource.path and file.resources == [definition.resource]:
+            continue  # Only the CRD itself, which may be megabytes long.
         if "ConversionWebhook" in file.text:
             hooks = (hook for csv in file.resources for _, hook in mappings_at(csv.data, "spec", "webhookdefinitions"))
             if any(definition.name in strings_at(hook, "conversionCRDs") for hook in hooks):
