@@ -1,9 +1,9 @@
 """The settings that hold for a path. Their file is read only where there is one, which most repositories lack."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
-from typing import Any, Literal
+from functools import lru_cache
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
 
 from bot.errors import UserError
 from rules.core.finding import Severity
@@ -20,8 +20,7 @@ class ConfigError(UserError):
         self.line = line
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(NamedTuple):
     fail_on: Literal["error", "warning", "never"] = "error"
     fail_on_skipped: bool = False
     pod_security: Literal["restricted", "baseline", "none"] = "restricted"
@@ -31,8 +30,8 @@ class Config:
     min_kubernetes: KubeVersion | None = None
     ignore: tuple[str, ...] = ()
     test_paths: tuple[str, ...] = DEFAULT_TEST_PATHS
-    rules: Mapping[str, Severity | Literal["off"]] = field(default_factory=dict)
-    helm_values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    rules: Mapping[str, Severity | Literal["off"]] = MappingProxyType({})
+    helm_values: Mapping[str, tuple[str, ...]] = MappingProxyType({})
     render: bool = True
     overrides: tuple[tuple[tuple[str, ...], Mapping[str, Any]], ...] = ()  # Patterns, and the fields set for them.
 
@@ -55,7 +54,8 @@ class Config:
         return bool(patterns) and matcher(patterns)(path)
 
     def settings(self, path: str) -> Settings:
-        return self.at(path)._settings
+        here = self.at(path)
+        return Settings(here.pod_security, here.openshift, here.crd_baseline, here.kubernetes, here.min_kubernetes)
 
     def severity(self, rule: str, default: Severity, path: str) -> Severity | None:
         """None where the rule is off."""
@@ -66,14 +66,10 @@ class Config:
     def fails(self, severity: Severity, path: str) -> bool:
         return severity in {"error": ("error",), "warning": ("error", "warning"), "never": ()}[self.at(path).fail_on]
 
-    @cached_property
-    def _settings(self) -> Settings:
-        return Settings(self.pod_security, self.openshift, self.crd_baseline, self.kubernetes, self.min_kubernetes)
-
     def _with(self, changes: Mapping[str, Any]) -> "Config":
         rules = changes.get("rules", {})
         kept = {rule: level for rule, level in self.rules.items() if rule.partition("/")[0] not in rules}
-        return replace(self, **{**changes, "rules": kept | rules, "ignore": self.ignore + changes.get("ignore", ())})
+        return self._replace(**{**changes, "rules": kept | rules, "ignore": self.ignore + changes.get("ignore", ())})
 
 
 def kube_version(text: str) -> KubeVersion:

@@ -35,7 +35,7 @@ def _defaults() -> dict[str, Any]:
         "kubernetes": "{}.{}".format(*config.kubernetes),
         "ignore": config.ignore,
         "testPaths": config.test_paths,
-        "rules": config.rules,
+        "rules": dict(config.rules),
         "render": config.render,
     }
 

@@ -2,7 +2,6 @@
 
 import sys
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
 
 from bot.cli.progress import progress_line
@@ -41,12 +40,12 @@ def _review(arguments: Namespace) -> tuple[Path, Report]:
         target = find_target(arguments.paths, arguments.base)
         config = _config(target.new.root, arguments.config)
         if any(config.is_test(f"{name}/") for name in target.named if arguments.paths):
-            config = replace(config, test_paths=())  # They were asked for by name.
+            config = config._replace(test_paths=())  # They were asked for by name.
         report = review(target.old, target.new, config, release=target.release, only=target.covers, progress=progress)
     unknown = sorted(name for name in target.named if name in target.new.entries() and not may_matter(name))
     reason = "only files that end in .yaml, .yml or .json are read as manifests"
     skipped = tuple(Skipped(name, reason, config.at(name).fail_on_skipped) for name in unknown)
-    return target.new.root, replace(report, skipped=report.skipped + skipped)
+    return target.new.root, report._replace(skipped=report.skipped + skipped)
 
 
 def _config(root: Path, named: str | None) -> Config:

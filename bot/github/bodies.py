@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from msgspec import structs
@@ -56,7 +55,7 @@ def new_review(placed: Sequence[Placed], held: list[Comment], history: History, 
 def comment_text(item: Placed) -> str:
     text = comment_body(item.comment, item.suggestion)
     if len(text) > _LONGEST_COMMENT:
-        lead = replace(item.comment.lead, witness=None)
+        lead = item.comment.lead._replace(witness=None)
         others = (*item.comment.findings[1:], *item.comment.copies)
         text = comment_body(Comment((lead,), others), item.suggestion)
     return text

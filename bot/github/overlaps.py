@@ -5,7 +5,6 @@ again, and the next patch is taken from its answer: the result is as verified as
 """
 
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 
 from bot.github.commits import CommitReader
 from bot.github.placement import overlap, span_of
@@ -34,7 +33,7 @@ async def merge_overlaps(report: Report, new: CommitReader, review: Review) -> R
             comments.append(comment)
         else:
             comments[index] = merged
-    return replace(report, comments=(*comments, *report.comments[_MOST_CONSIDERED:]))
+    return report._replace(comments=(*comments, *report.comments[_MOST_CONSIDERED:]))
 
 
 def _collide(one: Comment, other: Comment) -> bool:
@@ -61,7 +60,7 @@ async def _merged(first: Comment, second: Comment, new: CommitReader, review: Re
         return None
     patched = apply_line_edits(patched, next(iter(patches), ()))
     edit = _one_edit(original, patched, Location(*first.fix[0][:3]))
-    return replace(_joined(first, second), fix=(edit,))
+    return _joined(first, second)._replace(fix=(edit,))
 
 
 def _one_edit(original: bytes, patched: bytes, around: Location) -> LineEdit:

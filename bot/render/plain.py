@@ -40,7 +40,7 @@ def by_folder(files: Iterable[SourceFile]) -> list[Unit]:
 
 def read_files(workspace: Workspace, paths: Collection[str], old: Workspace) -> Rendering:
     """The files that hold or held manifests, and those that may and cannot be read."""
-    rendering = Rendering(claimed=set(paths))
+    rendering = Rendering(claimed=paths)
     for path, content in workspace.read(paths).items():
         if isinstance(content, Unreadable):
             rendering.skipped.append(Skipped(path, content.reason))

@@ -1,7 +1,6 @@
 """What the pipeline asks of a renderer, and what it gets back."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from bot.config import Config
@@ -18,14 +17,14 @@ class Request(NamedTuple):
     config: Config
 
 
-@dataclass
 class Rendering:
     """One side's share of the touched files."""
 
-    units: list[Unit] = field(default_factory=list)
-    claimed: set[str] = field(default_factory=set)  # Touched paths that must not be reviewed as plain files.
-    files: list[SourceFile] = field(default_factory=list)  # Claimed files that the `yaml/` rules should still read.
-    skipped: list[Skipped] = field(default_factory=list)  # The pipeline adds the units that never rendered.
+    def __init__(self, claimed: Iterable[str] = ()) -> None:
+        self.units: list[Unit] = []
+        self.claimed = set(claimed)  # Touched paths that must not be reviewed as plain files.
+        self.files: list[SourceFile] = []  # Claimed files that the `yaml/` rules should still read.
+        self.skipped: list[Skipped] = []  # The pipeline adds the units that never rendered.
 
 
 # Returns the old side and the new side.

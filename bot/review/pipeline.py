@@ -71,7 +71,6 @@ def review(
         added_ignores=tuple(added_ignores(before.files(relevant), after.files(relevant))) if compares else (),
         changes_config=compares and CONFIG_PATH in changed,
         config_problem=_config_problem(after) if compares and CONFIG_PATH in changed else "",
-        reviewed_files=sum(path in after.paths for path in relevant),
     )
 
 

@@ -1,6 +1,5 @@
 """What a review comes to. Plain data, so that it can leave the process that read the files."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rules.core.finding import Severity, Side, Witness
@@ -9,8 +8,7 @@ from rules.core.text import Location, Patch
 IDENTITY_DIGITS = 12
 
 
-@dataclass(frozen=True)
-class Reported:
+class Reported(NamedTuple):
     """A new finding, placed in a file. `message` and `advice` are plain text in which backticks mark code."""
 
     rule: str
@@ -32,8 +30,7 @@ class Reported:
     fails: bool = False  # Whether it is at or above `failOn` for its path.
 
 
-@dataclass(frozen=True)
-class Comment:
+class Comment(NamedTuple):
     """Findings that are told together. It stands where its first finding does."""
 
     findings: tuple[Reported, ...]  # Each with its own message, gravest first.
@@ -60,14 +57,12 @@ class AddedIgnore(NamedTuple):
     reason: str
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(NamedTuple):
     comments: tuple[Comment, ...] = ()  # Gravest first, then by place. Each finding is in exactly one.
     skipped: tuple[Skipped, ...] = ()  # Only what the change touches.
     added_ignores: tuple[AddedIgnore, ...] = ()
     changes_config: bool = False
     config_problem: str = ""  # What is wrong with the configuration file as the change leaves it.
-    reviewed_files: int = field(default=0, compare=False)
 
     @property
     def findings(self) -> list[Reported]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, NamedTuple
 
 from rules.core.edits import Edit
@@ -38,30 +37,39 @@ class Witness(NamedTuple):
     command: str
 
 
-@dataclass(eq=False)
 class Finding:
     """`message` and `advice` are plain text in which backticks mark code. Quote users' values with `code`."""
 
-    subject: Resource | Location  # A location where there is no object: a Dockerfile, a file that does not parse.
-    field: FieldPath
-    message: str  # Names the object and what will break.
-    _: KW_ONLY
-    error: str = ""  # Word for word what users would see.
-    advice: str = ""  # What to do.
-    severity: Severity | None = None  # Where it differs from the rule's.
-    side: Side = "head"  # "base" where the subject is from `snapshot.before`.
-    # Tells this fault from the subject's others, across pushes. Default: the field, with list items by name.
-    # A finding on a location must have one, and it never holds a line number.
-    key: str | None = None
-    # The fix: edits to the subject, or to any resources of the new tree.
-    edits: Sequence[Edit] | Mapping[Resource, Sequence[Edit]] = ()
-    patch: Patch = ()  # The fix, for a file that is not YAML.
-    witness: Witness | None = None
-    source_line: str = ""  # For a generated file: the line to put in its source, such as a `+kubebuilder` marker.
-    # Findings on one resource with the same batch share a comment and one combined fix, whatever their rules.
-    batch: str | None = None
-    # The same fault in other places. A generated copy joins the comment of a finding with its topic.
-    # Default: the same kind and key, and a name that differs at most by a prefix.
-    topic: str | None = None
-    topic_rule: str | None = None  # The rule whose topic that is, if it is not this one.
-    is_copy: bool = False  # Joins its topic's comment even where the file is not generated.
+    def __init__(
+        self,
+        subject: Resource | Location,  # A location where there is no object: a Dockerfile, a file that does not parse.
+        field: FieldPath,
+        message: str,  # Names the object and what will break.
+        *,
+        error: str = "",  # Word for word what users would see.
+        advice: str = "",  # What to do.
+        severity: Severity | None = None,  # Where it differs from the rule's.
+        side: Side = "head",  # "base" where the subject is from `snapshot.before`.
+        # Tells this fault from the subject's others, across pushes. Default: the field, with list items by name.
+        # A finding on a location must have one, and it never holds a line number.
+        key: str | None = None,
+        # The fix: edits to the subject, or to any resources of the new tree.
+        edits: Sequence[Edit] | Mapping[Resource, Sequence[Edit]] = (),
+        patch: Patch = (),  # The fix, for a file that is not YAML.
+        witness: Witness | None = None,
+        source_line: str = "",  # For a generated file: the line to put in its source, such as a `+kubebuilder` marker.
+        # Findings on one resource with the same batch share a comment and one combined fix, whatever their rules.
+        batch: str | None = None,
+        # The same fault in other places. A generated copy joins the comment of a finding with its topic.
+        # Default: the same kind and key, and a name that differs at most by a prefix.
+        topic: str | None = None,
+        topic_rule: str | None = None,  # The rule whose topic that is, if it is not this one.
+        is_copy: bool = False,  # Joins its topic's comment even where the file is not generated.
+    ) -> None:
+        self.subject, self.field, self.side, self.key, self.severity = subject, field, side, key, severity
+        self.message, self.error, self.advice, self.witness = message, error, advice, witness
+        self.edits, self.patch, self.source_line = edits, patch, source_line
+        self.batch, self.topic, self.topic_rule, self.is_copy = batch, topic, topic_rule, is_copy
+
+    def but(self, **changes: Any) -> "Finding":
+        return Finding(**(vars(self) | changes))

@@ -1,7 +1,7 @@
 """Rules register here, each with its explanation. A module in a family's folder is found by itself."""
 
 import importlib
-import pkgutil
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from types import MappingProxyType, ModuleType
@@ -63,14 +63,18 @@ def rules_for(*snapshots: Snapshot) -> list[Rule]:
 
 @cache
 def _families() -> list[ModuleType]:
-    names = sorted(family.name for family in pkgutil.iter_modules(rules.__path__, "rules."))
-    return [importlib.import_module(name) for name in names if name != "rules.core"]
+    names = (name for name in _public_names(rules) if name.isidentifier() and name != "core")
+    return [importlib.import_module(f"rules.{name}") for name in names]
 
 
 @cache
 def _rules_of(family: ModuleType) -> list[Rule]:
     """Imports the modules directly in a family. Code in a folder below loads only when a rule asks for it."""
-    for module in pkgutil.iter_modules(family.__path__, f"{family.__name__}."):
-        if not module.ispkg:
-            importlib.import_module(module.name)
+    for name in _public_names(family):
+        if name.endswith(".py"):
+            importlib.import_module(f"{family.__name__}.{name.removesuffix('.py')}")
     return [_registered[id] for id in sorted(_registered) if family.__name__ == f"rules.{id.partition('/')[0]}"]
+
+
+def _public_names(package: ModuleType) -> list[str]:
+    return sorted(name for name in os.listdir(package.__path__[0]) if not name.startswith(("_", ".")))

@@ -1,7 +1,6 @@
 """What a rule must know about resources that went through helm or kustomize."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from rules.core.resource import Resource, Unit
 from rules.core.snapshot import Snapshot
@@ -10,10 +9,9 @@ RELEASE_NAMESPACE = "release-namespace"  # What `.Release.Namespace` renders as.
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
-@dataclass(eq=False)
 class RenderedChart(Unit):
     # What it installs on OpenShift, or None if it does not adapt to it. The first call may cost a render.
-    on_openshift: Callable[[], Unit | None] = lambda: None
+    on_openshift: Callable[[], Unit | None] = staticmethod(lambda: None)
 
 
 def as_written(snapshot: Snapshot, resource: Resource) -> Resource | None:

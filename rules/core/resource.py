@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from copy import copy
 from typing import Any, Literal, NamedTuple, Protocol
 
 from rules.core.edits import Edit
@@ -54,23 +54,30 @@ class Failure(NamedTuple):
     unparsable: bool = False  # The tool ran, but what it wrote is not YAML.
 
 
-@dataclass(eq=False)
 class Unit:
     """What is installed together."""
 
-    kind: Literal["plain", "bundle", "chart", "kustomization"]
-    path: str  # Its folder, "" at the root. For a bundle, the folder that holds the CSV.
-    resources: list[Resource] = field(default_factory=list)
-    variant: str = ""  # The extra values file that a chart was rendered with.
-    # Objects that a chart holds but did not render. Only `apiVersion` and `kind` are known.
-    dormant: list[Resource] = field(default_factory=list)
-    repeated_keys: list[tuple[Resource, FieldPath]] = field(default_factory=list)  # In rendered output.
-    inputs: frozenset[str] = frozenset()  # The files that a kustomization was built from.
-    failure: Failure | None = None
+    def __init__(
+        self,
+        kind: Literal["plain", "bundle", "chart", "kustomization"],
+        path: str,  # Its folder, "" at the root. For a bundle, the folder that holds the CSV.
+        resources: Sequence[Resource] = (),
+        variant: str = "",  # The extra values file that a chart was rendered with.
+        *,
+        inputs: frozenset[str] = frozenset(),  # The files that a kustomization was built from.
+        failure: Failure | None = None,
+    ) -> None:
+        self.kind, self.path, self.variant, self.inputs, self.failure = kind, path, variant, inputs, failure
+        self.resources = list(resources)
+        # Objects that a chart holds but did not render. Only `apiVersion` and `kind` are known.
+        self.dormant: list[Resource] = []
+        self.repeated_keys: list[tuple[Resource, FieldPath]] = []  # In rendered output.
 
     @property
     def key(self) -> tuple[str, str, str]:
         return self.kind, self.path, self.variant
 
     def holding(self, resources: list[Resource]) -> "Unit":
-        return replace(self, resources=resources)
+        unit = copy(self)
+        unit.resources = resources
+        return unit

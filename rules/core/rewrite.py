@@ -50,7 +50,7 @@ def rewrite(file: SourceFile, document: Document, edits: Sequence[Edit], root: F
     splices = sorted(dict.fromkeys(writer.splices), key=lambda splice: splice[:2])
     if not splices or any(one.end > other.start for one, other in pairwise(splices)):
         raise EditError("the edits change nothing, or contradict each other")
-    result = SourceFile(file.path, file.spliced(splices, start, max(end, splices[-1].end)) + marker, [file]).documents
+    result = file.parse_draft(file.spliced(splices, start, max(end, splices[-1].end)) + marker).documents
     if len(result) != 1 or len(result[0].duplicates) > len(document.duplicates):
         raise EditError("the result is not the same valid document")
     # A list item's first line holds its dash.

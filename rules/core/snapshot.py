@@ -1,7 +1,6 @@
 """What a rule is given: one side of a change."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
@@ -44,7 +43,6 @@ class Release(NamedTuple):
     repository: Repository
 
 
-@dataclass(eq=False)
 class Snapshot:
     """Every rule runs on the new snapshot and then, if it found anything, on the old one.
 
@@ -52,17 +50,22 @@ class Snapshot:
     the two yields nothing there.
     """
 
-    units: list[Unit]  # Those that the change touches. A plain unit holds only a folder's touched files.
-    files: list[SourceFile]  # Touched files that hold, held or feed manifests, parsing or not. No templates.
-    touched: Collection[str]  # Every path that differs between the trees. The same on both sides.
-    repository: Repository
-    settings: Callable[[str], Settings]  # For a path.
-    # The units, with each plain one widened to the files near it that hold the kinds asked for.
-    # Both sides are widened alike, so a rule may report on an untouched neighbour.
-    units_with: Callable[[Collection[str]], list[Unit]]
-    before: "Snapshot | None" = None
-    release: Callable[[], Release | None] = lambda: None  # The latest one. The first call costs API calls.
-    _shared: dict[Callable[..., Any], Any] = field(default_factory=dict)
+    def __init__(
+        self,
+        units: list[Unit],  # Those that the change touches. A plain unit holds only a folder's touched files.
+        files: list[SourceFile],  # Touched files that hold, held or feed manifests, parsing or not. No templates.
+        touched: Collection[str],  # Every path that differs between the trees. The same on both sides.
+        repository: Repository,
+        settings: Callable[[str], Settings],  # For a path.
+        # The units, with each plain one widened to the files near it that hold the kinds asked for.
+        # Both sides are widened alike, so a rule may report on an untouched neighbour.
+        units_with: Callable[[Collection[str]], list[Unit]],
+    ) -> None:
+        self.units, self.files, self.touched = units, files, touched
+        self.repository, self.settings, self.units_with = repository, settings, units_with
+        self.before: Snapshot | None = None
+        self.release: Callable[[], Release | None] = lambda: None  # The latest one. The first call costs API calls.
+        self._shared: dict[Callable[..., Any], Any] = {}
 
     @cached_property
     def resources(self) -> list[Resource]:

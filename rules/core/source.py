@@ -25,15 +25,25 @@ class SourceFile(TextFile):
         """`relatives` may resemble it. One that is parsed already makes a big file quicker to parse."""
         super().__init__(path, text)
         self._relatives = relatives
+        self._draft: tuple[str, Parsed] | None = None
 
     @cached_property
     def parsed(self) -> Parsed:
         if len(self.text) < BIG_FILE:
             return parse(self.text)
         for relative in reversed(self._relatives):
+            if relative._draft and relative._draft[0] == self.text:
+                return relative._draft[1]
             if "parsed" in vars(relative):
                 return reparse(self.text, relative.text, relative.parsed)
         return parse_with_repeats(self.text)
+
+    def parse_draft(self, text: str) -> Parsed:
+        """The last big draft is kept, since the review that verifies an edit may read the same text again."""
+        draft = SourceFile(self.path, text, [self])
+        if len(text) >= BIG_FILE:
+            self._draft = draft.text, draft.parsed
+        return draft.parsed
 
     @property
     def documents(self) -> list[Document]:

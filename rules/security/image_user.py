@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 
 from rules.core.fields import dig
 from rules.core.finding import Finding
@@ -58,7 +57,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             finding.patch, finding.batch = dockerfile.with_numeric_user(), dockerfile.path
         if dockerfile and dockerfile.path in snapshot.touched:
             # A changed Dockerfile gets the comment, and only one for all copies of the workload.
-            moved = replace(finding, subject=dockerfile.user_location, field=(), key=finding.topic)
+            moved = finding.but(subject=dockerfile.user_location, field=(), key=finding.topic)
             on_dockerfiles.setdefault((dockerfile.path, finding.topic), moved)
         else:
             yield finding

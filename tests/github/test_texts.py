@@ -1,7 +1,6 @@
 """Whatever a pull request holds, what is posted fits GitHub's limits and stays text."""
 
 import re
-from dataclasses import replace
 
 import pytest
 from markdown_it import MarkdownIt
@@ -26,7 +25,7 @@ def rendered(body):
 async def test_names_and_reasons_cannot_mention_add_markup_or_forge(world):
     path = HOSTILE.replace("/", "_") + ".yaml"
     found = finding(path, 1, message=HOSTILE, error=HOSTILE, advice=HOSTILE, name=HOSTILE)
-    elsewhere = replace(found, location=Location(HOSTILE, 1, 1), fingerprint="f" * 18)
+    elsewhere = found._replace(location=Location(HOSTILE, 1, 1), fingerprint="f" * 18)
     fix = (LineEdit(HOSTILE, 1, 1, HOSTILE, HOSTILE),)
     ignores = (AddedIgnore(Location(HOSTILE, 1, 1), (HOSTILE,), HOSTILE),)
     comments = Comment((found,), fix=fix), Comment((elsewhere,), fix=fix)

@@ -1,6 +1,5 @@
 import json
 import subprocess
-from dataclasses import replace
 from random import Random
 
 import pytest
@@ -68,8 +67,8 @@ def test_a_suggestion_is_fenced_beyond_its_content_and_has_no_carriage_return():
 def test_a_comment_fits_github_whatever_it_holds():
     (comment,) = review({"a.yaml": with_fixed_uid()}).comments
     findings = tuple(
-        replace(
-            comment.lead, message=huge, advice=huge, error=huge, source_line=huge, witness=Witness({"a": huge}, huge)
+        comment.lead._replace(
+            message=huge, advice=huge, error=huge, source_line=huge, witness=Witness({"a": huge}, huge)
         )
         for huge in ("*" * 100_000, *(f"{n}`" + "<" * 100_000 for n in range(50)))
     )

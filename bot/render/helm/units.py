@@ -20,7 +20,9 @@ from rules.core.source import objects_in
 def plain_unit(chart: Chart, variant: str) -> Unit:
     """All that is known without rendering."""
     resources = [resource for found in plain_files(chart, "") for resource in plain_resources(*found)]
-    return Unit("chart", chart.folder, resources, variant, list(dormant_resources(chart, resources, Wording(chart))))
+    unit = Unit("chart", chart.folder, resources, variant)
+    unit.dormant = list(dormant_resources(chart, resources, Wording(chart)))
+    return unit
 
 
 def rendered_unit(build: Build, variant: str, change: Change) -> Unit:

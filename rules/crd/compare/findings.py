@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from rules.core.edits import Edit
 from rules.core.finding import Finding, code
@@ -94,8 +93,7 @@ def _finished(
         marker = f" The marker concerned is {code(found.marker)}." if found.marker and is_generated else ""
         yield (
             found.rule,
-            replace(
-                found.finding,
+            found.finding.but(
                 advice=found.finding.advice + marker,
                 source_line=found.finding.source_line if marker else "",
                 key=repr((found.version, found.label, found.aspect)),

@@ -1,7 +1,6 @@
 """Holds breaks against the latest release: what no release has shipped cannot be in use."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from rules.core.finding import code
 from rules.core.snapshot import Release
@@ -51,5 +50,5 @@ def _deleted_version(
 
 def _unreleased(found: Break, release: Release, reason: str) -> Break:
     note = f"The latest release, {code(release.tag)}, {reason}: only clusters that run unreleased code are affected."
-    finding = replace(found.finding, message=f"{found.finding.message} {note}", severity="notice", advice="")
+    finding = found.finding.but(message=f"{found.finding.message} {note}", severity="notice", advice="")
     return found._replace(finding=finding, edits=(), marker="")

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
@@ -162,7 +161,7 @@ def with_unserved(finding: Finding, old: Definition, version: Version) -> Findin
         for solved in islice(Search(world, lambda world: True).solutions(), MOST_CANDIDATES):
             with suppress(Unbuildable):
                 if create(old, resource := build(solved, SELF)).intact:
-                    return replace(finding, witness=Witness(resource, _CREATE), error=no_matches(resource))
+                    return finding.but(witness=Witness(resource, _CREATE), error=no_matches(resource))
     return finding
 
 

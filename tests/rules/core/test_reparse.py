@@ -89,3 +89,13 @@ def test_a_borrowed_mapping_is_edited_where_it_now_stands():
     assert apply_line_edits(new.text.encode(), patch).decode() == new.text.replace(
         "field7:\n                type: string", "field7:\n                type: integer"
     )
+
+
+def test_the_text_that_proved_an_edit_is_not_read_again():
+    file = SourceFile("crd.yaml", crd(*(f"field{index}" for index in range(2000))))
+    text = file.text.replace("field7:", "renamed:")
+    draft = file.parse_draft(text)
+
+    assert SourceFile("crd.yaml", text, relatives=[file]).parsed is draft
+    other = text.replace("field8:", "other:")
+    assert as_read(SourceFile("crd.yaml", other, relatives=[file]).parsed) == as_read(parse(other))
