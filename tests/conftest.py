@@ -1,5 +1,7 @@
 import pytest
 
+from bot.review import news
+from rules.core.registry import all_rules, rules_for
 from tests.apiserver import running_apiserver
 
 
@@ -7,3 +9,16 @@ from tests.apiserver import running_apiserver
 def apiserver():
     with running_apiserver() as server:
         yield server
+
+
+@pytest.fixture(autouse=True)
+def families_left_out_would_find_nothing(monkeypatch):
+    """Holds each family's `concerns` against every review that any test makes."""
+
+    def checked(*snapshots):
+        chosen = rules_for(*snapshots)
+        left_out = [rule for rule in all_rules().values() if rule not in chosen]
+        assert [rule.id for rule in left_out if any(rule.check(snapshots[0]))] == []
+        return chosen
+
+    monkeypatch.setattr(news, "rules_for", checked)

@@ -4,5 +4,5 @@ from rules.core.snapshot import Snapshot
 
 
 def concerns(snapshot: Snapshot) -> bool:
-    kinds = ("Role", "Binding", "ServiceAccount", "ClusterServiceVersion")
+    kinds = ("Role", "Binding", "ServiceAccount", "ClusterServiceVersion", "SecurityContextConstraints")
     return any(resource.kind.endswith(kinds) for resource in snapshot.resources)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.review import pipeline
+from bot.review import news, pipeline
 from rules.core.edits import Remove, Set
 from rules.core.finding import Finding
 from rules.core.registry import Example, Rule
@@ -33,7 +33,7 @@ def made_up_rules(monkeypatch):
 
         return Rule(f"test/{key}", "error", "", "", "", Example("", ""), [], check)
 
-    monkeypatch.setattr(pipeline, "all_rules", lambda: {key: rule(key) for key in ("bad", "worse")})
+    monkeypatch.setattr(news, "rules_for", lambda *snapshots: [rule("bad"), rule("worse")])
 
 
 def test_only_the_sound_fixes_among_many_are_offered(made_up_rules):
