@@ -6,7 +6,7 @@ from rules.core.registry import Example, rule
 from rules.core.resource import Resource
 from rules.core.snapshot import Snapshot
 from rules.crd.compare import NAME_BATCH
-from rules.crd.model.definition import definitions
+from rules.crd.compare.pairing import with_predecessors
 from rules.crd.model.example import queue_crd
 from rules.crd.model.schema import entries, in_schema, resource_path
 
@@ -34,12 +34,11 @@ strict validation, which is kubectl's default, refuses it.""",
     ],
 )
 def invalid(snapshot: Snapshot) -> Iterator[Finding]:
-    earlier = {old.name: old for old in definitions(snapshot.before.resources if snapshot.before else ())}
-    for definition in definitions(snapshot.resources):
+    for definition, old in with_predecessors(snapshot):
         from rules.crd.model.legality import shared_faults
 
         crd = definition.resource
-        for fault in shared_faults(snapshot, definition, earlier.get(definition.name))[:MOST_FINDINGS_FOR_A_CRD]:
+        for fault in shared_faults(snapshot, definition, old)[:MOST_FINDINGS_FOR_A_CRD]:
             if "openAPIV3Schema" not in fault.field and any(sign in fault.text for sign in _PLACEHOLDERS):
                 continue
             refusal = "under strict validation" if fault.strict_only else "by the API server"

@@ -5,7 +5,8 @@ from rules.core.finding import Finding, named
 from rules.core.registry import Example, rule
 from rules.core.resource import Resource
 from rules.core.snapshot import Snapshot
-from rules.crd.model.definition import Definition, definitions
+from rules.crd.compare.pairing import with_predecessors
+from rules.crd.model.definition import Definition
 from rules.crd.model.example import queue_crd
 from rules.crd.model.schema import properties_of
 
@@ -34,13 +35,11 @@ Argo CD for `ServerSideApply=true` or `Replace=true`.""",
     sources=["https://kubernetes.io/docs/reference/using-api/server-side-apply/"],
 )
 def too_large(snapshot: Snapshot) -> Iterator[Finding]:
-    earlier = {old.name: old for old in definitions(snapshot.before.resources if snapshot.before else ())}
-    for definition in definitions(snapshot.resources):
+    for definition, old in with_predecessors(snapshot):
         crd, unit = definition.resource, snapshot.unit_of(definition.resource)
         options = string_at(crd.data, "metadata", "annotations", "argocd.argoproj.io/sync-options")
         if (unit and unit.kind == "bundle") or "ServerSideApply=true" in options or "Replace=true" in options:
             continue
-        old = earlier.get(crd.name)
         if old and (old.resource.data == crd.data or _descriptions_are_too_large(old)):
             continue
         if (size := annotation_bytes(crd)) > ANNOTATION_BYTES >= (annotation_bytes(old.resource) if old else 0):

@@ -38,6 +38,7 @@ def incompatibilities(
     new: Definition,
     converts: Callable[[Definition], bool],
     told: Collection[tuple[str, str]],
+    has_conversion_code: Callable[[], bool],
 ) -> Iterator[Break]:
     """`converts` looks for a webhook in the repository. `told` holds the version and field of other breaks."""
     was_stored = old.storage.name if old and old.storage else ""
@@ -61,7 +62,8 @@ def incompatibilities(
         if is_stored and not is_retyped and (erased := groups.get((target, source, False, False))):
             finding.message += f" A write through {code(source)} also erases {listed([gap.label for gap in erased])}."
         # Where versions differed all along, something outside these files probably converts them.
-        if not is_stored or known or not old:
+        is_flipped = new.storage is not None and new.storage.name != was_stored
+        if not is_stored or not old or (known and (not is_flipped or has_conversion_code())):
             finding.severity = "warning"
         if old and is_stored and not is_retyped:
             finding.witness = _witness(old, new, source, gaps[first].path, converts)

@@ -20,7 +20,7 @@ def findings_by_rule(before: Snapshot, after: Snapshot) -> dict[str, list[Findin
     for old, new in successions(before, after):
         breaks = list(_breaks(before, after, old, new))
         if breaks and old and after.settings((new or old).resource.path).crd_baseline == "release":
-            breaks = _since_release(after, breaks, old, new)
+            breaks = _since_release(before, after, breaks, old, new)
         for rule, finding in _finished(after, breaks, old, new):
             found[rule].append(finding)
     return found
@@ -34,7 +34,7 @@ def _breaks(before: Snapshot, after: Snapshot, old: Definition | None, new: Defi
         return
     from rules.crd.compare.breaks import breaks_between
     from rules.crd.compare.conversion import incompatibilities
-    from rules.crd.compare.webhooks import has_webhook
+    from rules.crd.compare.webhooks import has_conversion_code, has_webhook
 
     known: dict[bool, bool] = {}
 
@@ -50,7 +50,7 @@ def _breaks(before: Snapshot, after: Snapshot, old: Definition | None, new: Defi
 
         yield from without_refused(breaks, shared_faults(after, new, old))
     told = {(found.version, found.label) for found in breaks if found.rule in ("crd/field-removed", "crd/type-changed")}
-    yield from incompatibilities(old, new, converts, told)
+    yield from incompatibilities(old, new, converts, told, lambda: has_conversion_code(after.repository, new))
 
 
 def _removed(old: Definition) -> Break:
@@ -68,12 +68,14 @@ def _removed(old: Definition) -> Break:
     return Break("crd/removed", "", "", "", with_unserved(finding, old, version) if version else finding)
 
 
-def _since_release(snapshot: Snapshot, breaks: list[Break], old: Definition, new: Definition | None) -> list[Break]:
-    if not (release := snapshot.release()):
+def _since_release(
+    before: Snapshot, after: Snapshot, breaks: list[Break], old: Definition, new: Definition | None
+) -> list[Break]:
+    if not (release := after.release()):
         return breaks
     from rules.crd.compare.release import against_release
 
-    return list(against_release(breaks, old, new, release))
+    return list(against_release(breaks, old, new, release, before.repository, after.repository))
 
 
 def _finished(
@@ -96,7 +98,7 @@ def _finished(
             found.finding.but(
                 advice=found.finding.advice + marker,
                 source_line=found.finding.source_line if marker else "",
-                key=repr((found.version, found.label, found.aspect)),
+                key=repr(found.key),
                 topic=repr((definition.name, *found.topic)),
                 is_copy=True,
                 batch=repr((found.version, found.label)) if found.rule in _TOLD_TOGETHER else found.finding.batch,

@@ -21,12 +21,13 @@ class Break(NamedTuple):
     what: str = ""  # The change, in words.
 
     @property
+    def key(self) -> tuple[str, str, str]:
+        return self.version, self.label, self.aspect
+
+    @property
     def topic(self) -> tuple[str, ...]:
         """The same in every version that has the break, and wherever the changed type is embedded again."""
-        steps = self.label.split(".")
-        if len(steps) <= _TELLING_STEPS:
-            return self.rule, self.label, self.aspect
-        return self.rule, *steps[-_TELLING_STEPS:], self.aspect, self.what
+        return self.rule, *self.label.split(".")[-_TELLING_STEPS:], self.aspect, self.what
 
 
 def api_name(definition: Definition, version: str = "") -> str:

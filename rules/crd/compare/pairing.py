@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rules.core.snapshot import Repository, Snapshot
 from rules.core.source import SourceFile
+from rules.crd.copies import is_current, is_set_apart, release_in
 from rules.crd.model.definition import CRD_KIND, Definition, definitions, is_crd
 
 
@@ -63,9 +64,23 @@ def _matched(old: list[Definition], new: list[Definition], before: Snapshot, aft
 
 
 def nearest(candidates: list[Definition], to: Definition) -> Definition | None:
-    """The one whose path has most in common with this one's."""
-    parts = set(to.resource.path.split("/"))
-    return max(candidates, key=lambda other: len(parts.intersection(other.resource.path.split("/"))), default=None)
+    """The one whose path has most in common with this one's, and of several releases the latest."""
+    own = to.resource.path
+    parts = set(own.split("/"))
+
+    def likeness(other: Definition) -> tuple[bool, bool, int, tuple[int, ...]]:
+        path = other.resource.path
+        return path == own, not is_set_apart(path, own), len(parts.intersection(path.split("/"))), release_in(path)
+
+    return max(candidates, key=likeness, default=None)
+
+
+def with_predecessors(snapshot: Snapshot) -> Iterator[tuple[Definition, Definition | None]]:
+    """Every CRD, with the nearest one of its name before the change."""
+    old = _by_name(snapshot.before) if snapshot.before else {}
+    in_place = {(name, each.resource.path): each for name, copies in old.items() for each in reversed(copies)}
+    for new in definitions(snapshot.resources):
+        yield new, in_place.get((new.name, new.resource.path)) or nearest(old.get(new.name, []), new)
 
 
 def _remains(after: Snapshot, gone: Definition) -> bool:
@@ -74,12 +89,12 @@ def _remains(after: Snapshot, gone: Definition) -> bool:
         return True  # It has become incomplete.
     if any(each.kind == CRD_KIND and each.path == path for unit in after.units for each in unit.dormant):
         return True
-    copies, is_templated = copies_in(after.repository, gone)
-    return bool(copies) or is_templated
+    copies, templates = copies_in(after.repository, gone)
+    return any(is_current(other, path) for other in (*(copy.resource.path for copy in copies), *templates))
 
 
-def copies_in(repository: Repository, wanted: Definition) -> tuple[list[Definition], bool]:
-    """The CRD as it is written in a tree, and whether a file that is not plain YAML may hold it too."""
+def copies_in(repository: Repository, wanted: Definition) -> tuple[list[Definition], list[str]]:
+    """The CRD as it is written in a tree, and the files that are not plain YAML and may hold it too."""
 
     def copies(files: list[SourceFile]) -> list[Definition]:
         return [found for file in files for found in definitions(file.resources) if found.name == wanted.name]
@@ -87,7 +102,7 @@ def copies_in(repository: Repository, wanted: Definition) -> tuple[list[Definiti
     path = wanted.resource.path
     at_same_path = repository.files([path])
     if found := copies(at_same_path):
-        return found, False
+        return found, []
     named = repository.search([wanted.name], near=path, hints=[wanted.plural or "crd", "crd"])
     files = [file for file in (*at_same_path, *named) if CRD_KIND in file.text]
-    return copies(files), any(file.parsed.problem or ("{{" in file.text and not file.resources) for file in files)
+    return copies(files), [it.path for it in files if it.parsed.problem or ("{{" in it.text and not it.resources)]

@@ -8,6 +8,7 @@ from rules.core.document import parse
 from rules.core.fields import dig, mapping_at, mappings_at, string_at, strings_at
 from rules.core.rendered import KUSTOMIZATION_NAMES
 from rules.core.snapshot import Repository
+from rules.crd.copies import is_current, is_set_apart
 from rules.crd.model.definition import CRD_KIND, Definition, definitions
 from rules.crd.model.patterns import matches
 from rules.crd.samples.patches import patch_entries
@@ -22,17 +23,24 @@ def has_webhook(repository: Repository, definition: Definition) -> bool:
     return definition.has_webhook or _is_patched_in(repository, definition) or _is_declared(repository, definition)
 
 
+def has_conversion_code(repository: Repository, definition: Definition) -> bool:
+    """An operator may register its webhook when it starts, so that no manifest shows it."""
+    paths = repository.below(repository.project(definition.resource.path))
+    return any(re.search("conver(t|sion)|webhook", path.lower()) for path in paths if not path.startswith("vendor/"))
+
+
 def _is_declared(repository: Repository, definition: Definition) -> bool:
     """By a CSV, or by another copy of the CRD."""
     hints = ["clusterserviceversion", ".csv.", definition.plural]
-    for file in repository.search([definition.name], near=definition.resource.path, hints=hints):
-        if file.path == definition.resource.path and file.resources == [definition.resource]:
+    own = definition.resource.path
+    for file in repository.search([definition.name], near=own, hints=hints):
+        if file.path == own and file.resources == [definition.resource]:
             continue  # Only the CRD itself, which may be megabytes long.
-        if "ConversionWebhook" in file.text:
+        if "ConversionWebhook" in file.text and not is_set_apart(file.path, own):
             hooks = (hook for csv in file.resources for _, hook in mappings_at(csv.data, "spec", "webhookdefinitions"))
             if any(definition.name in strings_at(hook, "conversionCRDs") for hook in hooks):
                 return True
-        if _STRATEGY.search(file.text):
+        if is_current(file.path, own) and _STRATEGY.search(file.text):
             copies = [copy for copy in definitions(file.resources) if copy.name == definition.name]
             # A template may hold the webhook behind a switch.
             if any(copy.has_webhook for copy in copies) or (file.parsed.problem and "{{" in file.text):

@@ -12,6 +12,7 @@ from rules.core.fields import FieldPath, mappings_at, string_at
 from rules.core.resource import Resource
 from rules.core.snapshot import Snapshot
 from rules.core.source import SourceFile
+from rules.crd.copies import is_set_apart, release_in
 from rules.crd.model.definition import CRD_KIND, Definition, definitions
 from rules.crd.samples.patches import patch_paths
 
@@ -24,8 +25,6 @@ _BUILT_IN_GROUP = re.compile(
     r"[a-z]*|(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery"
     r"|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io"
 )
-# A CRD in such a folder may be a stub or a stale copy. It speaks only for what lies beside it.
-_SET_APART = re.compile(r"(.*?(^|/)(tests?|testdata|testing|e2e|fixtures?|hack|vendor|third[-_]party))/")
 
 
 class Sample(NamedTuple):
@@ -94,13 +93,11 @@ class Catalogue:
         def speaks_for_sample(path: str) -> bool:
             if beside_only or repository.project(path) != project:
                 return posixpath.dirname(path) == folder
-            apart = _SET_APART.match(path)
-            return apart is None or near.startswith(f"{apart[1]}/")
+            return not is_set_apart(path, near)
 
         def remoteness(path: str) -> tuple[int, bool, bool, str]:
             shared = posixpath.commonprefix([path.split("/")[:-1], folder.split("/")])
-            is_past_release = re.search(r"(^|/)v?\d+\.\d+[^/]*/", path) is not None
-            return -len(shared), is_past_release, path not in touched, path
+            return -len(shared), bool(release_in(path)), path not in touched, path
 
         for path in sorted(filter(speaks_for_sample, {*touched, *files}), key=remoteness):
             if path in touched:
@@ -131,7 +128,7 @@ class Catalogue:
         folder = posixpath.dirname(path)
         if folder not in self._patches:
             self._patches[folder] = patch_paths(self._snapshot.repository, folder)
-        return path in self._patches[folder] or "patch" in path.lower().replace("dispatch", "")
+        return path in self._patches[folder] or bool(re.search(r"(?<!dis)patch(es)?(?![a-z])", path.lower()))
 
 
 def _samples_in(resource: Resource) -> list[Sample]:

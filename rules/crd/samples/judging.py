@@ -10,6 +10,7 @@ from rules.core.fields import FieldPath, dig, dotted, mapping_at, stable_name, s
 from rules.core.finding import Finding, code
 from rules.core.snapshot import Snapshot
 from rules.crd.model.admission import create
+from rules.crd.model.cel import escape
 from rules.crd.model.definition import Definition
 from rules.crd.model.names import subdomain
 from rules.crd.model.outcome import Problem, refusal, unknown_fields
@@ -22,12 +23,14 @@ MOST_FINDINGS_FOR_A_RESOURCE = 5
 
 _PLACEHOLDER = re.compile(
     r"""\$[{(A-Z]|\{[{%]|\{[A-Z_]+\}|\{"\w+":null\}|\\u003c[^"]{1,80}\\u003e|__\w+__|%[sdv(]|@\w+@|"ENC\["""
-    r"|(?i:change.?me|replace.?me|placeholder|\btodo\b|\byour[-_ ])"
+    r"""|\bTODO\b|(?i:change.?me|replace.?me|placeholder|"todo\b(?![-.]\w)|\byour[-_ ])"""
 )
+# In the middle of a name, these are as likely to say what a resource is for.
+_OUTCOME = "(errors?|fail(s|ing|ures?)?|reject(ed)?)"
 # What lies in such a place may be partial, or wrong on purpose.
 _FIXTURE = re.compile(
-    r"(?<![a-z])(tests?|testdata|testing|e2e|fixtures?|kuttl|chainsaw|assert|invalid|bad|broken|negative|wrong"
-    r"|errors?|fail(s|ing|ures?)?|reject(ed)?)(?![a-z])"
+    r"(?<![a-z])(tests?|testdata|testing|e2e|fixtures?|kuttl|chainsaw|assert|invalid|bad|broken|negative|wrong)"
+    rf"(?![a-z])|(^|/)[\d_-]*{_OUTCOME}(?![a-z])|(?<![a-z]){_OUTCOME}[\d_-]*[/.]"
 )
 
 
@@ -83,13 +86,26 @@ def _judged(catalogue: Catalogue, sample: Sample) -> tuple[Definition | None, li
         if not (may_be_completed and dig(data, *problem.field) is None)
     ]
     flaws += [Flaw(field, None) for field in outcome.pruned]
-    return definition, [flaw for flaw in flaws if not _is_left_to_a_tool(sample, flaw)]
+    return definition, [flaw for flaw in flaws if not _is_left_to_a_tool(sample, definition, flaw)]
 
 
-def _is_left_to_a_tool(sample: Sample, flaw: Flaw) -> bool:
+def _is_left_to_a_tool(sample: Sample, definition: Definition, flaw: Flaw) -> bool:
     value = dig(sample.data, *flaw.field)
+    version = definition.version(string_at(sample.data, "apiVersion").rpartition("/")[2])
+    if flaw.problem and version and (rule := string_at(version.schema, *flaw.problem.schema_field, "rule")):
+        value = _read_by(rule, value)
     is_empty_key = flaw.problem is None and value is None  # Nothing is lost.
     return is_empty_key or _PLACEHOLDER.search(go_json([flaw.field, value if flaw.problem else ""])) is not None
+
+
+def _read_by(rule: str, value: object) -> object:
+    """Without the fields that a CEL rule does not name. If it names none, it may read any."""
+    if isinstance(value, list):
+        return [_read_by(rule, item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    words = set(re.findall(r"[\w-]+", rule))
+    return {key: _read_by(rule, item) for key, item in value.items() if {key, escape(key)} & words} or value
 
 
 def _finding(sample: Sample, definition: Definition, flaw: Flaw) -> Finding:

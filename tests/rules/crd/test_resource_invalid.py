@@ -137,3 +137,30 @@ def test_a_rule_that_cannot_be_evaluated_refuses_nothing():
     crd = queue_crd("maxSize: {type: integer, x-kubernetes-validations: [{rule: RULE}]}")
     assert found({CRD: crd.replace("RULE", "self < 9"), SAMPLE: queue("maxSize: 48")})
     assert not found({CRD: crd.replace("RULE", "self.fromTheFuture()"), SAMPLE: queue("maxSize: 48")})
+
+
+@pytest.mark.parametrize(("low", "is_reported"), [("b", True), ("${LOW}", False)])
+def test_a_placeholder_excuses_only_a_rule_that_reads_it(low, is_reported):
+    crd = queue_crd("low: {type: string}\ncommand: {type: string}").replace(
+        "              properties:\n",
+        "              x-kubernetes-validations: [{rule: self.low == 'a'}]\n              properties:\n",
+    )
+    assert bool(found({CRD: crd, SAMPLE: queue(f"low: {low}\n  command: echo $HOME")})) == is_reported
+
+
+@pytest.mark.parametrize(("value", "is_reported"), [("todo-app", True), ("todo", False), ("TODO-mode", False)])
+def test_a_name_that_only_starts_like_a_placeholder(value, is_reported):
+    assert bool(found({CRD: WIDE, SAMPLE: queue(f"mode: {value}")})) == is_reported
+
+
+@pytest.mark.parametrize(
+    ("name", "is_reported"),
+    [("dead-letter-error-queue", True), ("queue-error", False), ("01-fails-on-size", False), ("errors/queue", False)],
+)
+def test_a_name_can_say_that_a_sample_is_wrong_on_purpose(name, is_reported):
+    assert bool(found({CRD: NARROW, f"examples/{name}.yaml": queue("maxSize: 48")}, {CRD: NARROW})) == is_reported
+
+
+@pytest.mark.parametrize(("name", "is_reported"), [("v1_patchpolicy", True), ("dispatch", True), ("size_patch", False)])
+def test_a_patch_is_known_by_that_word_in_its_name(name, is_reported):
+    assert bool(after_change({f"config/samples/{name}.yaml": queue("maxSize: 48")})) == is_reported

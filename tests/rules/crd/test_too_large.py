@@ -36,3 +36,9 @@ def test_a_crd_that_was_too_large_already_is_not_news():
 
 def test_argo_cd_can_be_told_to_apply_on_the_server():
     assert not found(crd_of(300_000, **{"argocd.argoproj.io/sync-options": "ServerSideApply=true"}))
+
+
+def test_each_copy_is_compared_with_its_own_past():
+    base = {"a/crd.json": crd_of(200_000), "z/crd.json": crd_of(300_000)}
+    head = {"a/crd.json": crd_of(300_001), "z/crd.json": crd_of(300_001)}
+    assert [(it.rule, it.location.path) for it in review(head, base).findings] == [("crd/too-large", "a/crd.json")]

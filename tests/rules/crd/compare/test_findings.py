@@ -1,12 +1,11 @@
-"""Pairing, versions, webhooks, copies and the release baseline, through the whole review."""
+"""Pairing, versions, webhooks and copies, through the whole review."""
 
 import pytest
 import yaml
 
-from bot.config import CONFIG_PATH, parse_config
-from bot.review import pipeline
+from bot.config import CONFIG_PATH
 from tests.apiserver import unique_group
-from tests.harness import fixed, review, tree
+from tests.harness import fixed, review
 from tests.programs import require
 from tests.rules.crd.builders import NAME, PATH, comparisons, crd, field, summary, version
 
@@ -52,6 +51,8 @@ def test_copies_are_paired_by_their_file():
         ({}, [("removed", "error")]),
         ({"crds/patch.yaml": PATCH}, [("removed", "error")]),
         ({"install/all.yaml": crd()}, []),
+        ({"releases/v0.1.0/all.yaml": crd(), "deploy/all-0.1.0.yaml": crd()}, [("removed", "error")]),
+        ({"test/testdata/crd.yaml": crd()}, [("removed", "error")]),
         ({"chart/templates/crd.yaml": "{{- if .Values.crds }}\n" + crd() + "{{- end }}\n"}, []),
     ],
 )
@@ -159,48 +160,15 @@ def test_dropping_the_webhook_makes_versions_incompatible():
             True,
         ),
         ({"bundle/queue.clusterserviceversion.yaml": CSV}, True),
+        ({"test/queue.clusterserviceversion.yaml": CSV}, False),
+        ({"install/all.yaml": crd(conversion=WEBHOOK)}, True),
+        ({"releases/v0.1.0/all.yaml": crd(conversion=WEBHOOK)}, False),
+        ({"test/testdata/crd.yaml": crd(conversion=WEBHOOK)}, False),
         ({"bundle/queue.clusterserviceversion.yaml": CSV.replace("[queues", "[others")}, False),
     ],
 )
 def test_webhook_counts_wherever_it_is_declared(beside, converts):
     assert (between(crd(), DIVERGED, **beside, **NO_RENDERING) == []) == converts
-
-
-@pytest.mark.parametrize(
-    ("release", "severity"), [(crd(version(BOTH)), "error"), (crd(), "notice"), ("", "notice"), (None, "error")]
-)
-def test_break_of_something_unreleased_is_a_notice(release, severity):
-    [finding] = between(crd(version(BOTH)), crd(), release)
-
-    assert (finding.severity, "`v1.0.0`" in finding.message) == (severity, severity == "notice")
-
-
-def test_release_is_found_at_another_path():
-    report = review({PATH: crd()}, {PATH: crd(version(BOTH))}, {"old/queues.yaml": crd(version(BOTH))})
-
-    assert summary(report.findings) == [("field-removed", "error")]
-
-
-@pytest.mark.parametrize("served", [True, False])
-def test_version_that_the_release_stored_counts_as_stored(served):
-    old = crd(version(), version(name="v0", served=served))
-
-    findings = between(old, crd(), release=crd(version(name="v0", storage=True)))
-
-    assert summary(findings) == [("stored-version-removed", "error")]
-
-
-@pytest.mark.parametrize(
-    ("new", "config"),
-    [(crd(version(BOTH)), b""), (crd(version(TEAM)), b"crd: {baseline: base}")],
-    ids=["no break", "baseline: base"],
-)
-def test_release_is_not_read_without_need(new, config):
-    report = pipeline.review(
-        tree({PATH: crd()}), tree({PATH: new}), parse_config(config), release=lambda: pytest.fail("was read")
-    )
-
-    assert report.fails == ("owner" not in new)
 
 
 def test_a_type_that_is_embedded_twice_gets_one_comment_for_all_its_new_constraints():
@@ -241,3 +209,23 @@ def test_patch_restores_the_default_of_a_required_field():
     [finding] = review(head, base).findings
 
     assert fixed(head, finding) == base
+
+
+def test_a_catalog_may_drop_an_old_release():
+    kept = {"catalog/2.0.0/crd.yaml": crd()}
+
+    assert review(kept, {"catalog/1.0.0/crd.yaml": crd(), **kept}).findings == []
+
+
+@pytest.mark.parametrize(("beside", "severity"), [({}, "error"), ({"api/v1/queue_conversion.go": ""}, "warning")])
+def test_storage_moves_between_versions_that_always_differed(beside, severity):
+    old, new = (crd(version(BOTH, storage=is_old), version(TEAM, "v2", storage=not is_old)) for is_old in (True, False))
+
+    assert summary(between(old, new, **beside)) == [("versions-incompatible", severity)]
+
+
+def test_different_losses_in_two_versions_are_told_apart():
+    def with_enums(*enums):
+        return {PATH: crd(*(version(field(f"type: string, enum: {e}"), f"v{n}") for n, e in enumerate(enums, 1)))}
+
+    assert len(review(with_enums("[a, b]", "[a, c]"), with_enums("[a, b, c]", "[a, b, c]")).comments) == 2
