@@ -40,6 +40,7 @@ class Build:
         self._marked: dict[str | None, dict[str, list[Any]]] = {}
         self._probed: dict[tuple[object, ...], dict[str, list[Any]]] = {}
         self._values: dict[tuple[str, ...], Values] = {}
+        self._switched: dict[tuple[FieldPath, ...], Build] = {}
         self.plain: dict[str, Source] = {}  # The templates without actions that are installed.
         self.outputs: list[Output] = []
         self.unread: list[tuple[Source, str]] = []
@@ -59,6 +60,12 @@ class Build:
         """None for a chart that is the same there, or does not render there."""
         render = on_openshift(self.helm)
         return Build(*render, self._parses) if render and render[1].succeeded else None
+
+    def with_switches_on(self, switches: tuple[FieldPath, ...]) -> "Build":
+        if switches not in self._switched:
+            helm = self.helm._replace(switched_on=switches)
+            self._switched[switches] = Build(helm, helm.run(), self._parses)
+        return self._switched[switches]
 
     def values(self, source: Source) -> Values:
         if source.aliases not in self._values:

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 from bot.render.confine import Outcome, run_confined
 from bot.render.helm.chart import Chart, data_of, is_plain
 from bot.render.helm.stand_ins import HELPERS, HELPERS_NAME, name_helpers, with_stand_ins
+from bot.render.helm.walking import nested
 from rules.core.document import Map
+from rules.core.fields import FieldPath
 from rules.core.rendered import RELEASE_NAMESPACE
 from rules.core.settings import KubeVersion
 from rules.core.source import SourceFile
@@ -36,6 +38,7 @@ class Helm(NamedTuple):
     values: SourceFile | None
     kubernetes: KubeVersion
     api_versions: Sequence[str]
+    switched_on: Sequence[FieldPath] = ()
 
     def run(self, text_of: TextOf | None = None, overrides: Any = None, debug: bool = False) -> Outcome:
         files = {f"chart/{HELPERS_NAME}": HELPERS}
@@ -52,6 +55,7 @@ class Helm(NamedTuple):
         arguments += (f"--api-versions={version}" for version in self.api_versions)
         for name, text in (
             ("variant", self.values.text if self.values else None),
+            ("switches", json.dumps(nested(dict.fromkeys(self.switched_on, True))) if self.switched_on else None),
             ("probe", json.dumps(overrides) if overrides else None),
         ):
             if text:

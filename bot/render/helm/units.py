@@ -1,12 +1,14 @@
 """Makes a unit of a chart, rendered or not."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from bot.render.helm.build import Build
 from bot.render.helm.chart import Chart
 from bot.render.helm.failure import failure_of
 from bot.render.helm.origin import Change, Rendered
+from bot.render.helm.switches import crd_switches
 from bot.render.helm.unrendered import dormant_resources, plain_files, plain_resources
 from bot.render.helm.walking import nodes
 from bot.render.helm.wording import Wording
@@ -15,6 +17,7 @@ from rules.core.fields import FieldPath
 from rules.core.rendered import RenderedChart
 from rules.core.resource import Resource, Unit
 from rules.core.source import objects_in
+from rules.crd.model.definition import CRD_KIND
 
 
 def plain_unit(chart: Chart, variant: str) -> Unit:
@@ -34,14 +37,35 @@ def rendered_unit(build: Build, variant: str, change: Change) -> Unit:
     plain = (*plain_files(chart, "crds/"), *((source.chart, source.name) for source in build.plain.values()))
     unit = RenderedChart("chart", chart.folder, [each for found in plain for each in plain_resources(*found)], variant)
     unit.on_openshift = lambda: rendered_unit(build.on_openshift, variant, change) if build.on_openshift else None
+    for resource, document in _printed(build, change):
+        unit.resources.append(resource)
+        unit.repeated_keys += [(resource, field) for field in _repeated_keys(document, resource.data)]
+    unit.dormant = list(dormant_resources(chart, unit.resources, build.wording))
+    if crds := _crds_that_are_off(build, unit, change):
+        unit.resources += crds
+        unit.dormant = list(dormant_resources(chart, unit.resources, build.wording))
+    return unit
+
+
+def _printed(build: Build, change: Change) -> Iterator[tuple[Resource, Document]]:
     for output in build.outputs:
         path = output.source.at_line(1).path
         for root, data in objects_in(output.document.data):
-            resource = Resource(data, path, Rendered(build, output, root, change))
-            unit.resources.append(resource)
-            unit.repeated_keys += [(resource, field) for field in _repeated_keys(output.document, data)]
-    unit.dormant = list(dormant_resources(chart, unit.resources, build.wording))
-    return unit
+            yield Resource(data, path, Rendered(build, output, root, change)), output.document
+
+
+def _crds_that_are_off(build: Build, unit: Unit, change: Change) -> list[Resource]:
+    """Those in changed templates. Users who switch them on meet every break."""
+    wanted = {each.path for each in unit.dormant if each.kind == CRD_KIND and each.path in change.touched}
+    crds = {each.name: each for each in unit.resources if each.kind == CRD_KIND}
+    installed = len(crds)
+    for switches in crd_switches(build.helm.chart, wanted, build.wording) if wanted else ():
+        for resource, _ in _printed(build.with_switches_on(switches), change):
+            if resource.kind == CRD_KIND and resource.path in wanted:
+                crds.setdefault(resource.name, resource)
+        if wanted <= {each.path for each in list(crds.values())[installed:]}:
+            break
+    return list(crds.values())[installed:]
 
 
 def _repeated_keys(document: Document, data: dict[str, Any]) -> list[FieldPath]:
