@@ -112,12 +112,10 @@ class _Verifier:
         """Tries the patches at once, and gives each finding that is gone its fix."""
         after = self._review_with(self._patched(edit for group in groups for edit in group[0].patch))
         left = Counter(map(_tally_key, after or ()))
-        errors = (_tally_key(found) for found in after or () if found.severity == "error")
-        if after is None or any(left[key] > self._before[key] for key in errors) or not left.keys() >= self._silenced:
-            if len(groups) == 1 or not self._splits_left:
-                return [proposal for group in groups for proposal in group]
-            self._splits_left -= 1
-            return self.failures(groups[: len(groups) // 2]) + self.failures(groups[len(groups) // 2 :])
+        errors = (found for found in after or () if found.severity == "error")
+        harmed = {(it.path, it.object) for it in errors if left[_tally_key(it)] > self._before[_tally_key(it)]}
+        if after is None or harmed or not left.keys() >= self._silenced:
+            return self._culprits(groups, harmed)
         failed = []
         for proposal in (proposal for group in groups for proposal in group):
             if all(left[_tally_key(found)] < self._before[_tally_key(found)] for found in proposal.members):
@@ -126,6 +124,22 @@ class _Verifier:
             else:
                 failed.append(proposal)
         return failed
+
+    def _culprits(self, groups: list[list[_Proposal]], harmed: set[tuple[str, tuple[str, str]]]) -> list[_Proposal]:
+        """A patch is to blame for a new error in its own object. Any other harm is tracked down by halves."""
+        if len(groups) == 1 or not self._splits_left:
+            return [proposal for group in groups for proposal in group]
+        self._splits_left -= 1
+        blamed: list[_Proposal] = []
+        rest = []
+        for group in groups:
+            lead = group[0].members[0]
+            if (lead.path, lead.object) in harmed:
+                blamed += group
+            else:
+                rest.append(group)
+        parts = [rest] if blamed else [rest[: len(rest) // 2], rest[len(rest) // 2 :]]
+        return blamed + [proposal for part in parts if part for proposal in self.failures(part)]
 
     def _patched(self, edits: Iterable[LineEdit]) -> dict[str, bytes]:
         by_path: defaultdict[str, list[LineEdit]] = defaultdict(list)

@@ -81,3 +81,12 @@ def test_a_fix_spares_a_container_that_is_ignored():
         "      # manifest-review: ignore[security]\n      - name: old\n        image: a\n        securityContext: *s\n"
     )
     assert [("`app`" in it.message, it.fix) for it in review({"a.yaml": text}).findings] == [(True, ())]
+
+
+def test_many_harmful_fixes_cost_one_more_review_and_spare_the_sound_one(made_up_rules, monkeypatch):
+    reviews = []
+    monkeypatch.setattr(pipeline, "introduced", lambda *sides: reviews.append(sides) or news.introduced(*sides))
+    kinds = ["harmful"] * 40 + ["sound"]
+    text = "---\n".join(config_map(f"c{index}", bad=kind) for index, kind in enumerate(kinds))
+    assert [bool(finding.fix) for finding in review({"a.yaml": text}).findings] == [kind == "sound" for kind in kinds]
+    assert len(reviews) == 3
