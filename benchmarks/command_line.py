@@ -16,6 +16,7 @@ from statistics import median
 from typing import NamedTuple
 
 from benchmarks import inputs
+from tests.cli.shell import write
 
 OURS = [str(Path(sys.executable).with_name("manifest-review")), "check"]
 TRIVY = ["trivy", "config", "--skip-check-update", "--skip-version-check", "--disable-telemetry", "--quiet"]
@@ -57,14 +58,14 @@ def race(name: str, target: Path, base: Path | None, rounds: int) -> None:
 def scale(scratch: Path, rounds: int) -> None:
     costs = {}
     for count in 200, 2_000, 20_000:
-        folder = inputs.write(scratch / str(count), inputs.many_manifests(count))
+        folder = write(scratch / str(count), inputs.many_manifests(count))
         costs[count] = typical([measure(OURS, folder) for _ in range(3)])
         growth = f", {costs[count].wall / costs[count // 10].wall:.1f}x the time" if count // 10 in costs else ""
         print(f"{count} manifests, one in ten with a fix: {costs[count]}{growth}")
     who = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
     for arguments in ["init", "-q"], ["add", "-A"], [*who, "-c", "gc.auto=0", "commit", "-qm", "base"]:
         subprocess.run(["git", *arguments], cwd=folder, check=True)
-    inputs.write(folder, {"apps/0/app1.yaml": inputs.deployment("app1", has_fault=True)})
+    write(folder, {"apps/0/app1.yaml": inputs.deployment("app1", has_fault=True)})
     print("One changed file among them:", typical([measure([*OURS, "--base", "HEAD"], folder) for _ in range(rounds)]))
 
 
@@ -80,10 +81,10 @@ def main() -> None:
         return
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        small = inputs.write(scratch / "small", {"app.yaml": inputs.deployment("web", has_fault=True)})
+        small = write(scratch / "small", {"app.yaml": inputs.deployment("web", has_fault=True)})
         race("One small manifest with a fix", small, None, arguments.rounds)
-        old = inputs.write(scratch / "old", {"crd.yaml": inputs.big_crd("secretRef")})
-        new = inputs.write(scratch / "new", {"crd.yaml": inputs.big_crd("secret")})
+        old = write(scratch / "old", {"crd.yaml": inputs.big_crd("secretRef")})
+        new = write(scratch / "new", {"crd.yaml": inputs.big_crd("secret")})
         race("A 2 MB CRD that renames a field", new, old, arguments.rounds)
         scale(scratch, arguments.rounds)
 

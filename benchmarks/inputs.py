@@ -1,18 +1,9 @@
 """Generated repositories for the benchmarks."""
 
-from collections.abc import Mapping
-from pathlib import Path
 from textwrap import indent
 
 from tests.samples import crd
 from tests.samples import deployment as clean_deployment
-
-
-def write(folder: Path, files: Mapping[str, str]) -> Path:
-    for path, text in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_text(text)
-    return folder
 
 
 def deployment(name: str, *, has_fault: bool) -> str:

@@ -5,6 +5,7 @@ import resource
 import time
 from collections.abc import Collection, Mapping
 
+from benchmarks import inputs
 from bot.config import Config
 from bot.review.pipeline import review
 from bot.trees.memory import MemoryTree
@@ -23,24 +24,6 @@ spec:
       containers:
       - {name: app, image: example.com/NAME}
 """
-CRD = """\
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: caches.example.com}
-spec:
-  group: example.com
-  names: {kind: Cache, plural: caches}
-  scope: Namespaced
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema:
-      openAPIV3Schema:
-        type: object
-        properties:
-"""
-PROPERTY = "          field{0}:\n            type: string\n            description: What field {0} is for.\n"
 
 
 class CountingTree(MemoryTree):
@@ -91,7 +74,7 @@ def main() -> None:
     measure("One base and overlay", one, "apps/app0/web.yaml")
     many = {path: text for number in range(2000) for path, text in application(f"app{number}").items()}
     measure(f"One of {len(many):,} files, 4,000 kustomizations", many, "apps/app1234/web.yaml")
-    crd = CRD + "".join(map(PROPERTY.format, range(11_000)))
+    crd = inputs.big_crd("last")
     measure(f"A changed CRD of {len(crd) / 1e6:.1f} MB", one | {"apps/app0/c0.yaml": crd}, "apps/app0/c0.yaml")
 
 

@@ -1,10 +1,12 @@
+import yaml
+
 from bot.trees.workspace import Cache
 from rules.core.fields import dig
 from tests.render.kustomize.trees import CRD, line_at, overlay, render, resource
 
 KIND = "CustomResourceDefinition"
 SCHEMA = ("spec", "versions", 0, "schema", "openAPIV3Schema")
-SIZE = (*SCHEMA, "properties", "size")
+SIZE = (*SCHEMA, "properties", "spec", "properties", "size")
 
 
 def with_operation(path, value):
@@ -15,20 +17,20 @@ def with_operation(path, value):
 def test_a_patched_crd_keeps_its_schema_and_its_lines():
     head = with_operation("/spec/conversion", "{strategy: Webhook}")
     crd = resource(head, KIND)
-    assert dig(crd.data, *SCHEMA) == {"type": "object", "properties": {"size": {"type": "integer"}}}
+    assert dig(crd.data, *SCHEMA) == dig(yaml.safe_load(CRD), *SCHEMA)
     assert crd.data["spec"]["conversion"] == {"strategy": "Webhook"}
-    assert line_at(head, crd.origin.locate(SIZE)) == ("base/web.yaml", "size: {type: integer}")
+    assert line_at(head, crd.origin.locate(SIZE)) == ("base/web.yaml", "size:")
 
 
 def test_a_patch_may_reach_into_a_schema():
-    head = with_operation("/spec/versions/0/schema/openAPIV3Schema/properties/size/maximum", 9)
+    head = with_operation("/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/size/maxLength", 9)
     crd = resource(head, KIND)
-    assert dig(crd.data, *SIZE) == {"type": "integer", "maximum": 9}
-    assert crd.origin.locate((*SIZE, "maximum")).path == "prod/patch.yaml"
+    assert dig(crd.data, *SIZE) == {"type": "string", "maxLength": 9}
+    assert crd.origin.locate((*SIZE, "maxLength")).path == "prod/patch.yaml"
 
 
 def test_a_change_to_a_schema_costs_one_build_and_shows_on_its_own_side():
     base, cache = overlay() | {"base/web.yaml": CRD}, Cache()
-    sides = render(base | {"base/web.yaml": CRD.replace("integer", "string")}, base, cache=cache)
-    assert [dig(side.units[0].resources[0].data, *SIZE, "type") for side in sides] == ["integer", "string"]
+    sides = render(base | {"base/web.yaml": CRD.replace("string", "integer")}, base, cache=cache)
+    assert [dig(side.units[0].resources[0].data, *SIZE, "type") for side in sides] == ["string", "integer"]
     assert len(cache.renders) == 1

@@ -8,6 +8,7 @@ from bot.render.rendering import Request
 from bot.trees.memory import MemoryTree
 from bot.trees.workspace import Cache, Workspace
 from tests.harness import as_bytes
+from tests.samples import crd
 
 DEPLOYMENT = """\
 apiVersion: apps/v1
@@ -32,25 +33,7 @@ spec:
           capabilities:
             drop: [ALL]
 """
-CRD = """\
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata:
-  name: caches.example.com
-spec:
-  group: example.com
-  names: {kind: Cache, plural: caches}
-  scope: Namespaced
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema:
-      openAPIV3Schema:
-        type: object
-        properties:
-          size: {type: integer}
-"""
+CRD = crd("size")
 POD = ("spec", "template", "spec")
 BASE = {"base/kustomization.yaml": "resources:\n- web.yaml\n", "base/web.yaml": DEPLOYMENT}
 TOP = "prod/kustomization.yaml"
