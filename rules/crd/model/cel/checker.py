@@ -9,14 +9,16 @@ from math import ceil
 from typing import NamedTuple
 
 from rules.crd.model.cel import available
+from rules.crd.model.cel.calls import Uncompilable, check_arguments, check_name
 from rules.crd.model.cel.sizes import STRING, element_of, field_of, kind_of, largest_size
 from rules.crd.model.cel.syntax import Expr, parse
 from rules.crd.model.schema import Schema, type_of
 from rules.crd.model.wording import ELIDED
 
-_BOOL, _INT = {"type": "boolean"}, {"type": "integer"}
+_BOOL, _INT, _NULL = {"type": "boolean"}, {"type": "integer"}, {"type": "null"}
 _SCALARS = {"bool", "int", "double", "string"}
 _COMPARABLE = _SCALARS | {"bytes", "duration", "timestamp"}
+_NEVER_NULL = _SCALARS | {"bytes", "list", "map"}  # To the checker, even with `nullable`.
 _ORDERINGS = ("<", "<=", ">", ">=")
 _PREDICATES = ("all", "exists", "exists_one", "matches", "contains", "startsWith", "endsWith")
 # Types, and the namespaces of types. That of a function is told by the call that follows it.
@@ -24,10 +26,6 @@ _TYPES = ("bool", "bytes", "double", "dyn", "int", "list", "map", "null_type", "
 _NAMESPACES = ("google", "kubernetes", "net")
 _COST_OF_A_TURN = {"all": 3, "exists": 4, "exists_one": 2, "filter": 13, "map": 12}
 _SCANS = ("lowerAscii", "upperAscii", "trim", "substring", "split", "replace", "isIP", "ip", "isCIDR", "cidr", "url")
-
-
-class Uncompilable(Exception):
-    """With the server's words for why."""
 
 
 class Estimate(NamedTuple):
@@ -79,7 +77,8 @@ def _estimate(tree: Expr, scope: dict[str, Schema]) -> Estimate:
         return _of(_BOOL, max(parts[0].cost - 1, 0))
     if tree.parts[:1] == (("literal", "0", ()),) and tree.name == "-":
         return _of({}, parts[1].cost)  # Also how a negation is parsed.
-    return _call(tree.name, parts)
+    check_name(tree.name)
+    return _call(tree, parts)
 
 
 def _selection(tree: Expr, scope: dict[str, Schema]) -> Estimate:
@@ -99,9 +98,10 @@ def _method(tree: Expr, scope: dict[str, Schema]) -> Estimate:
             _estimate(target, scope)
         return _of({}, 0)  # A function in a namespace.
     receiver = _estimate(target, scope)
+    check_name(tree.name)
     is_macro = len(arguments) > 1 and arguments[0].form == "name"
     if not is_macro or (tree.name not in _COST_OF_A_TURN and arguments[0].name in scope):
-        return _call(tree.name, [receiver, *(_estimate(argument, scope) for argument in arguments)])
+        return _call(tree, [receiver, *(_estimate(argument, scope) for argument in arguments)])
     variables = [argument.name for argument in arguments[:-1] if argument.form == "name"]
     inner: dict[str, Schema] = scope | {variable: {} for variable in variables}
     if tree.name in _COST_OF_A_TURN and len(variables) == 1 and receiver.kind == "list":
@@ -112,8 +112,8 @@ def _method(tree: Expr, scope: dict[str, Schema]) -> Estimate:
     return _of(_BOOL if tree.name in _PREDICATES else {}, cost)
 
 
-def _call(name: str, parts: list[Estimate]) -> Estimate:
-    cost = sum(part.cost for part in parts)
+def _call(tree: Expr, parts: list[Estimate]) -> Estimate:
+    name, cost = tree.name, sum(part.cost for part in parts)
     if name == "?:":
         return _of({}, parts[0].cost + max(parts[1].cost, parts[2].cost))
     if name in ("&&", "||"):
@@ -122,6 +122,7 @@ def _call(name: str, parts: list[Estimate]) -> Estimate:
         return _of(_BOOL, cost)
     if len(parts) == 2 and (name == "in" or not name.isidentifier()):
         return _operation(name, parts[0], parts[1], cost)
+    check_arguments(tree, parts[0].kind if parts else "")
     size = parts[0].size if parts and parts[0].kind == "string" else 0
     if name in ("matches", "find", "findAll") and len(parts) > 1:
         cost += ceil((size + 1) / 10) * ceil(parts[1].size / 4)
@@ -145,6 +146,10 @@ def _operation(sign: str, left: Estimate, right: Estimate, cost: int) -> Estimat
         return _of(_BOOL, cost + (right.size if right.kind == "list" else 0))
     kinds = {left.kind, right.kind}
     is_comparison = sign in ("==", "!=", *_ORDERINGS)
+    if is_comparison and kinds & _NEVER_NULL and _NULL in (left.schema, right.schema):
+        types = ", ".join(ELIDED if side.kind in ("list", "map") else side.kind or "null" for side in (left, right))
+        advice = "A rule sees a null field as absent: test it with `has()` on its parent."
+        raise Uncompilable(f"found no matching overload for '_{sign}_' applied to '({types})'", advice)
     must_match = _COMPARABLE if is_comparison else _SCALARS
     if len(kinds) == 2 and kinds <= must_match and not (sign in _ORDERINGS and kinds == {"int", "double"}):
         raise Uncompilable(f"found no matching overload for '_{sign}_' applied to '({left.kind}, {right.kind})'")

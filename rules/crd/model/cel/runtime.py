@@ -62,7 +62,7 @@ def has_syntax_error(expression: str) -> bool:
     try:
         _environment().compile(expression, disable_check=True)
     except RuntimeError as error:
-        return "Syntax error" in str(error)
+        return "Syntax error" in str(error) or "Illegal escape sequence" in str(error)
     return False
 
 

@@ -151,6 +151,8 @@ def _unquoted(text: str) -> str:
 
 def _unescaped(escape: re.Match[str]) -> str:
     if escape[5]:
+        if escape[5] not in _CONTROLS and escape[5] not in "\\?\"'`":
+            raise Unsupported  # Such as `\d`, which needs a raw string.
         return _CONTROLS.get(escape[5], escape[5])
     code = int(escape[4], 8) if escape[4] else int(escape[1] or escape[2] or escape[3], 16)
     if 0xD800 <= code < 0xE000:

@@ -7,7 +7,8 @@ from rules.core.edits import Remove
 from rules.core.fields import FieldPath, string_at
 from rules.crd.model.admission import validate
 from rules.crd.model.cel import is_transition
-from rules.crd.model.cel.checker import Uncompilable, check
+from rules.crd.model.cel.calls import Uncompilable
+from rules.crd.model.cel.checker import check
 from rules.crd.model.cel.sizes import REQUEST_BYTES, fewest_bytes, has_type
 from rules.crd.model.legality.fault import Fault
 from rules.crd.model.legality.nodes import Node
@@ -91,16 +92,17 @@ def _wording_faults(at: Node, steps: FieldPath, rule: dict[str, Any]) -> Iterato
 def _compilation_faults(at: Node, steps: FieldPath, rule: dict[str, Any]) -> Iterator[Fault]:
     schema = {**at.schema, EMBEDDED: at.is_resource}
     variables = {"self": schema, "oldSelf": {} if rule.get("optionalOldSelf") else schema}
-    for key, result, stage in (
-        ("rule", "bool", "compilation"),
-        ("messageExpression", "string", "messageExpression compilation"),
+    for key, result, checking, building in (
+        ("rule", "bool", "compilation", "program instantiation"),
+        ("messageExpression", "string", "messageExpression compilation", "messageExpression instantiation"),
     ):
         if not (expression := string_at(rule, key)):
             continue
         try:
             estimate = check(expression, variables)
         except Uncompilable as reason:
-            yield at.fault((*steps, key), invalid(..., f"{stage} failed: ERROR: {ELIDED} {reason}"))
+            opening = f"{building} failed:" if reason.is_checked else f"{checking} failed: ERROR: {ELIDED}"
+            yield at.fault((*steps, key), invalid(..., f"{opening} {reason}"), reason.advice)
             return
         if estimate.kind not in ("", result):
             subject = "cel expression" if key == "rule" else key
