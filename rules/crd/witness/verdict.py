@@ -20,18 +20,13 @@ from rules.crd.model.admission import admit, create
 from rules.crd.model.definition import Definition, Version
 from rules.crd.model.outcome import Outcome, no_matches, refusal, unknown_fields
 from rules.crd.witness.build import Unbuildable, build
+from rules.crd.witness.command import CREATE, write_status
 
 STEPS_FOR_A_SEARCH = 150_000
 STEPS_FOR_A_CRD = 3_000_000
 STEPS_FOR_A_CONFIRMATION = 500
 MOST_CANDIDATES = 40
 MOST_FIELDS_DROPPED = 20
-
-_CREATE = "kubectl create --dry-run=server -f witness.yaml"
-_WRITE_STATUS = (
-    "kubectl create --validate=false -f witness.yaml"
-    " && kubectl patch -f witness.yaml --subresource=status --type=merge --patch-file=witness.yaml"
-)
 
 
 class Verdict(NamedTuple):
@@ -129,7 +124,7 @@ class _Trial(NamedTuple):
             return None
         error = refusal(resource, now.errors) if now.errors else unknown_fields(now.pruned) if now.pruned else ""
         writes_status = "status" in resource and "status" in self.before.subresources
-        command = _WRITE_STATUS if writes_status else _CREATE
+        command = write_status(resource["status"]) if writes_status else CREATE
         return Verdict(True, Witness(resource, command if error else f"{command} -o yaml"), error)
 
     def _shows(self, world: World, resource: dict[str, Any], was: Outcome, now: Outcome) -> bool:
@@ -161,7 +156,7 @@ def with_unserved(finding: Finding, old: Definition, version: Version) -> Findin
         for solved in islice(Search(world, lambda world: True).solutions(), MOST_CANDIDATES):
             with suppress(Unbuildable):
                 if create(old, resource := build(solved, SELF)).intact:
-                    return finding.but(witness=Witness(resource, _CREATE), error=no_matches(resource))
+                    return finding.but(witness=Witness(resource, CREATE), error=no_matches(resource))
     return finding
 
 
