@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from rules.core.edits import Add, Set
+from rules.core.edits import Add, Remove, Set
 from rules.core.fields import FieldPath, list_at, mappings_at
 from rules.core.finding import code
 from rules.crd.compare.change import Change, Pair, listed, shown
@@ -17,8 +17,8 @@ from rules.crd.logic.world import World
 from rules.crd.model import cel
 from rules.crd.model.cel.syntax import Expr, operands, parse
 from rules.crd.model.patterns import pattern_error
-from rules.crd.model.schema import INT_OR_STRING, VALIDATIONS, node, rules_of
-from rules.crd.model.validation import JUNCTORS
+from rules.crd.model.schema import INT_OR_STRING, VALIDATIONS, node, number_at, rules_of
+from rules.crd.model.validation import JUNCTORS, overflows
 
 _ADVICE = (
     "Keep this version as wide as it was, and tighten in a new one. Since Kubernetes 1.30 a stored object may keep "
@@ -92,6 +92,8 @@ def _is_new_demand(pair: Pair, keyword: str) -> bool:
     was, now = fact_of(pair.old.schema, keyword), fact_of(pair.new.schema, keyword)
     if now is None or (keyword == "maxProperties" and _has_new_defaults(pair)):
         return now is not None
+    if keyword == "maximum" and _overflows(pair.old) and _overflows(pair.new):
+        return False
     if keyword == "maxItems" and _most_distinct_items(pair.old) <= now[0].argument:
         return False
     if was and keyword == "format" and _WIDER_FORMATS.get(was[0].argument) == now[0].argument:
@@ -99,6 +101,10 @@ def _is_new_demand(pair: Pair, keyword: str) -> bool:
     if was and now[0].name == "longer":
         return bool(now[0].argument > was[0].argument if now[1] else now[0].argument < was[0].argument)
     return now != was
+
+
+def _overflows(shape: Shape) -> bool:
+    return "integer" in shape.kinds and overflows(number_at(shape.schema, "maximum") or 0)
 
 
 def _most_distinct_items(shape: Shape) -> float:
@@ -122,6 +128,12 @@ def _keyword(pair: Pair, keyword: str) -> Change:
         is_plain=keyword not in ("pattern", "format") and not (keyword.endswith("Length") and "format" in old),
         marker=f"+kubebuilder:validation:{at[0].upper()}{at[1:]}",
     )
+    if keyword == "maximum" and _overflows(pair.new):
+        return change._replace(
+            consequence="an API server on x86-64 refuses even the integer 1",
+            advice="It holds the bound as a float, which overflows 64 bits. Leave it out: no integer is larger.",
+            edits=[Remove((*pair.new.field, key)) for key in (keyword, EXCLUSIVE[keyword]) if key in new],
+        )
     if keyword != "enum":
         return change
     kept = set(map(frozen, new[keyword]))

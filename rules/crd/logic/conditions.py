@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from rules.crd.model import formats, patterns
 from rules.crd.model.schema import Schema
+from rules.crd.model.validation import integer_bound, overflows
 
 # "fraction" is a number that is not an integer.
 Kind = Literal["string", "integer", "boolean", "object", "array", "fraction", "null"]
@@ -72,7 +73,7 @@ def exactly(number: float) -> Fraction:
     return Fraction(str(number))
 
 
-def fact_of(schema: Schema, keyword: str, kind: Kind | None = None) -> Fact | None:
+def fact_of(schema: Schema, keyword: str, kind: Kind | None = None, *, is_new: bool = False) -> Fact | None:
     """What a plain keyword demands. None where it is absent, does nothing, or is one that the server refuses."""
     value = schema.get(keyword)
     if keyword == "enum":
@@ -87,7 +88,9 @@ def fact_of(schema: Schema, keyword: str, kind: Kind | None = None) -> Fact | No
     if not isinstance(value, int | float) or isinstance(value, bool):
         return None
     if kind == "integer":
-        value = int(value)  # The server cuts a bound down to the type of the value.
+        # Only x86-64 overflows. A stored object may come from another processor, and a new one must pass on all.
+        is_as_written = overflows(value) and (keyword == "minimum") == is_new
+        value = min(int(value), 2**63 - 1) if is_as_written else integer_bound(value)
     if keyword == "multipleOf":
         return (Condition("multiple-of", exactly(value)) if value > 0 else among([]), True)
     is_lower = keyword.startswith("min")

@@ -25,7 +25,8 @@ def passes(world: World, ref: Ref, schema: Schema, keyword: str) -> bool:
     world.trail.spend(1)
     kind = world.kind(ref.path)
     if keyword in PLAIN_KEYWORDS:
-        if kind not in PLAIN_KEYWORDS[keyword] or not (fact := fact_of(schema, keyword, kind)):
+        is_new = ref.shape is not world.shape(ref.path)
+        if kind not in PLAIN_KEYWORDS[keyword] or not (fact := fact_of(schema, keyword, kind, is_new=is_new)):
             return True
         condition, wanted = fact
         if condition.name == "longer":

@@ -156,11 +156,8 @@ def _number_faults(schema: Schema, number: float, field: FieldPath) -> _Faults:
     for keyword in ("multipleOf", "minimum", "maximum"):
         if (written := number_at(schema, keyword)) is None:
             continue
-        # The server holds every bound as a float, and cuts off its fraction to compare it with an integer.
-        bound = int(float(written)) if isinstance(number, int) else float(written)
-        if type_of(bound) != type_of(number):
-            yield keyword, None  # What Go makes of a float past 64 bits depends on the processor.
-        elif keyword != "multipleOf":
+        bound = integer_bound(written) if isinstance(number, int) else float(written)
+        if keyword != "multipleOf":
             is_exclusive = schema.get(f"exclusive{keyword.title()}") is True
             if (number < bound if keyword == "minimum" else number > bound) or (is_exclusive and number == bound):
                 relation = ("greater" if keyword == "minimum" else "less") + (
@@ -174,6 +171,16 @@ def _number_faults(schema: Schema, number: float, field: FieldPath) -> _Faults:
             )
         elif not _is_multiple(number, bound):
             yield keyword, _in_body(field, number, f"should be a multiple of {shown(bound)}")
+
+
+def overflows(bound: float) -> bool:
+    """The server holds every bound as a float, which rounds the largest integers up and out of 64 bits."""
+    return bound >= 2**63 - 512
+
+
+def integer_bound(bound: float) -> int:
+    """What an integer is compared with. On x86-64, Go turns a float that does not fit into the least integer."""
+    return -(2**63) if overflows(bound) or bound < -(2**63) else int(float(bound))
 
 
 def _is_multiple(number: float, factor: float) -> bool:
