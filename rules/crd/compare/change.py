@@ -37,6 +37,7 @@ class Change(NamedTuple):
     source_line: str = ""  # What to write there.
     group: str = ""  # Only the first break of a group is told.
     omits: str = ""  # A field of the value that the witness must leave to its default.
+    refused_by: FieldPath = ()  # In the new CRD. If given, it is a break only where that refuses a witness.
 
 
 class Pair(NamedTuple):
@@ -46,6 +47,7 @@ class Pair(NamedTuple):
     new: Shape
     at: FieldPath
     label: str = ""
+    above: "Pair | None" = None
 
     def label_of(self, step: str) -> str:
         return f"{self.label}{step}" if step == "[]" or not self.label else f"{self.label}.{step}"
@@ -54,6 +56,13 @@ class Pair(NamedTuple):
     def declarations(self) -> str:
         """The group of the changes that give a free-form object here a schema."""
         return f"declared in {self.at}"
+
+    def marker(self, name: str) -> str:
+        """A slice of a built-in type is marked on its field. A named type, whose comment shows, has its own markers."""
+        is_item = self.label.endswith("[]") and not self.label.endswith(("[][]", "*[]"))
+        is_scalar = not {"object", "array"} & set(self.new.kinds)
+        is_on_the_slice = is_item and is_scalar and "description" not in self.new.schema
+        return f"+kubebuilder:validation:{'items:' * is_on_the_slice}{name}"
 
     def change(
         self, rule: str, aspect: str, breaks: Callable[[World, Ref], bool], field: FieldPath, what: str

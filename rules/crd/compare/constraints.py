@@ -15,7 +15,7 @@ from rules.crd.logic.validity import conforms, passes, previous
 from rules.crd.logic.views import Ref
 from rules.crd.logic.world import World
 from rules.crd.model import cel
-from rules.crd.model.cel.syntax import Expr, operands, parse
+from rules.crd.model.cel.syntax import Expr, normal_form, operands
 from rules.crd.model.patterns import pattern_error
 from rules.crd.model.schema import INT_OR_STRING, VALIDATIONS, node, number_at, rules_of
 from rules.crd.model.validation import JUNCTORS, overflows
@@ -29,8 +29,8 @@ _WIDER_FORMATS = {"isbn10": "isbn", "isbn13": "isbn"}
 
 def changes(pair: Pair) -> Iterator[Change]:
     yield from _type(pair)
-    if "null" in pair.old.kinds and "null" not in pair.new.kinds and pair.old.field:
-        yield _null(pair)
+    if "null" in pair.old.kinds and "null" not in pair.new.kinds:
+        yield from _null(pair)
     for keyword in PLAIN_KEYWORDS:
         if keyword in pair.new.schema and _is_new_demand(pair, keyword):
             yield _keyword(pair, keyword)
@@ -53,7 +53,7 @@ def _type(pair: Pair) -> Iterator[Change]:
     change = pair.change("type-changed", "", lambda world, ref: world.kind(ref.path) in lost, field, what)._replace(
         consequence="values that are valid today are refused, and typed clients cannot read those that are stored",
         advice="Add a field of the new type beside it, or change it in a new version with a conversion webhook.",
-        marker="+kubebuilder:validation:Type",
+        marker=pair.marker("Type"),
     )
     if not old.field:
         what = f"could hold anything and is now declared as {code(type_name(new))}"
@@ -61,7 +61,7 @@ def _type(pair: Pair) -> Iterator[Change]:
     yield change
 
 
-def _null(pair: Pair) -> Change:
+def _null(pair: Pair) -> Iterator[Change]:
     field = (*pair.old.field, "nullable")
     change = pair.change(
         "validation-tightened",
@@ -70,7 +70,7 @@ def _null(pair: Pair) -> Change:
         field,
         "is no longer nullable",
     )
-    return change._replace(
+    change = change._replace(
         consequence="a null is refused" if pair.label.endswith("[]") else "a null is dropped, or replaced by a default",
         advice="Keep `nullable: true`.",
         effect="pruned",
@@ -78,6 +78,16 @@ def _null(pair: Pair) -> Change:
         edits=[Set((*pair.new.field, "nullable"), True)] if pair.new.field else (),
         marker="+nullable",
     )
+    if pair.old.field:
+        yield change
+    elif pair.above and pair.above.old.prunes and set(pair.old.kinds) <= {*pair.new.kinds, "null"}:
+        yield change._replace(
+            field=pair.new.field,
+            side="head",
+            what="could hold anything and now has a schema that is not nullable",
+            advice="Add `nullable: true`.",
+            group=pair.above.declarations,
+        )
 
 
 def _has_new_defaults(pair: Pair) -> bool:
@@ -117,6 +127,8 @@ def _keyword(pair: Pair, keyword: str) -> Change:
     old, new = pair.old.schema, pair.new.schema
     at = EXCLUSIVE[keyword] if keyword in EXCLUSIVE and old.get(keyword) == new[keyword] else keyword
     what = f"now has {code(f'{at}: {_plain(new.get(at))}')}" + (f" instead of {shown(old[at])}" if at in old else "")
+    if keyword == "maxProperties" and old.get(keyword) == new[keyword]:
+        what = f"has a new field with a default, which counts towards {code(f'{at}: {_plain(new[at])}')}"
     change = pair.change(
         "validation-tightened",
         keyword,
@@ -126,7 +138,7 @@ def _keyword(pair: Pair, keyword: str) -> Change:
     )._replace(
         advice=_ADVICE,
         is_plain=keyword not in ("pattern", "format") and not (keyword.endswith("Length") and "format" in old),
-        marker=f"+kubebuilder:validation:{at[0].upper()}{at[1:]}",
+        marker=pair.marker(f"{at[0].upper()}{at[1:]}"),
     )
     if keyword == "maximum" and _overflows(pair.new):
         return change._replace(
@@ -159,6 +171,8 @@ def _alternatives(pair: Pair) -> Iterator[Change]:
 
     def change(keyword: str, demand: dict[str, Any], field: FieldPath) -> Change:
         what = f"has a {'changed' if keyword in old else 'new'} `{keyword}`"
+        if frozen(old.get(keyword)) == frozen(new[keyword]):
+            what = f"has a new field with a default, which its `{keyword}` sees"
         return pair.change(
             "validation-tightened", keyword, lambda world, ref: not conforms(world, ref, demand), field, what
         )._replace(advice=_ADVICE, is_plain=False)
@@ -181,7 +195,7 @@ def _alternatives(pair: Pair) -> Iterator[Change]:
 def _clauses(rule: dict[str, Any]) -> Iterator[tuple[bool, frozenset[Expr]]]:
     """What the rule joins by `&&`, each as what it joins by `||`, and whether it is checked on creation."""
     on_creation = rule.get("optionalOldSelf") is True or not cel.is_transition(rule["rule"])
-    for part in operands(parse(rule["rule"]), "&&"):
+    for part in operands(normal_form(rule["rule"]), "&&"):
         yield on_creation, frozenset(operands(part, "||"))
 
 
@@ -209,7 +223,7 @@ def _rule(pair: Pair, index: int, rule: dict[str, Any]) -> Iterator[Change]:
         lambda world, ref: not cel_rules.holds(world, rule, ref),
         (*pair.new.field, VALIDATIONS, index),
         f"must now satisfy {code(text)}",
-    )._replace(advice=_ADVICE, is_plain=False, marker="+kubebuilder:validation:XValidation")
+    )._replace(advice=_ADVICE, is_plain=False, marker=pair.marker("XValidation"))
     yield change
     if cel.is_transition(rule["rule"]):
         yield change._replace(

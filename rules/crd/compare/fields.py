@@ -5,35 +5,68 @@ from typing import Any
 
 from rules.core.edits import Remove, Set
 from rules.crd.compare.change import Change, Pair, shown
-from rules.crd.logic import views
-from rules.crd.logic.conditions import among, frozen
+from rules.crd.logic.conditions import frozen
 from rules.crd.logic.shape import Shape
 from rules.crd.logic.views import Ref
 from rules.crd.logic.world import World
 from rules.crd.model.admission import admit
-from rules.crd.model.schema import ABSENT, EMBEDDED, META_FIELDS, node
+from rules.crd.model.schema import ABSENT, EMBEDDED, META_FIELDS
 
 
 def changes(pair: Pair) -> Iterator[Change]:
     for name in dict.fromkeys(pair.new.required):
-        if _default(pair.new, name) is ABSENT:
-            if _default(pair.old, name) is not ABSENT:
+        if pair.new.default_of(name) is ABSENT:
+            if pair.old.default_of(name) is not ABSENT:
                 yield _required_without_default(pair, name)
             elif name not in pair.old.required:
                 yield _required(pair, name)
     for name in pair.old.properties:
-        was, now = _default(pair.old, name), _default(pair.new, name)
+        was, now = pair.old.default_of(name), pair.new.default_of(name)
         if was is not now and (after := pair.new.child(name)) and (before := pair.old.child(name)):
             is_refused_instead = now is ABSENT and name in pair.new.required
             was_always_written = was is ABSENT and name in pair.old.required
             is_retyped = not set(before.kinds) <= {*after.kinds, "null"}
-            if not (is_refused_instead or was_always_written or is_retyped or _is_same_default(before, was, now)):
-                yield _default_changed(pair, name, before, after)
+            if is_refused_instead or was_always_written or is_retyped:
+                continue
+            if ABSENT in (was, now) or frozen(was) != frozen(now):
+                change = _default_changed(pair, name, before, after)
+                yield from _refusals(pair, name, change)
+                if not _is_same_default(before, was, now):
+                    yield change
+    for name in pair.new.properties:
+        if name not in pair.old.properties and (now := pair.new.default_of(name)) is not ABSENT:
+            change = _left_out(pair, name, "default-changed", f"is new and defaults to {shown(now)}")._replace(
+                field=(*pair.new.field, "properties", name, "default"), advice="Let the controller fill it in."
+            )
+            yield from _refusals(pair, name, change)
 
 
-def _default(parent: Shape, name: str) -> Any:
-    default = node(parent.properties.get(name)).get("default")
-    return ABSENT if default is None else default
+def member_defaults(pair: Pair) -> Iterator[Change]:
+    """The default of a list's items or a map's values stands in for a null."""
+    old, new = pair.old, pair.new
+    if not (isinstance(pair.at[-1], int) and old.field and new.field) or "null" in (*old.kinds, *new.kinds):
+        return
+    was, now, is_item = old.default, new.default, pair.label.endswith("[]")
+    if (was is ABSENT and is_item) or not set(old.kinds) <= set(new.kinds) or _is_same_default(old, was, now):
+        return
+    fate = "is stored as another value" if now is not ABSENT else "is refused" if is_item else "is dropped"
+    field = (*(old if now is ABSENT else new).field, "default")
+    yield pair.change("default-changed", "", lambda world, ref: True, field, _default_words(was, now))._replace(
+        consequence=f"a null in its place {'is no longer dropped' if was is ABSENT else fate}",
+        advice="Let the controller fill it in." if was is ABSENT else "Keep the old default in this version.",
+        effect="words",
+        side="base" if now is ABSENT else "head",
+        severity="error" if now is ABSENT and is_item else None,
+        marker="+kubebuilder:default",
+    )
+
+
+def _refusals(pair: Pair, name: str, change: Change) -> Iterator[Change]:
+    from rules.crd.compare.upsets import refusals  # Few changes touch a default.
+
+    was, field = pair.old.default_of(name), (*pair.new.field, "properties", name, "default")
+    edits = [Remove(field) if was is ABSENT else Set(field, was)] if name in pair.new.properties else []
+    return refusals(pair, name, change._replace(edits=edits))
 
 
 def _is_same_default(old: Shape, was: Any, now: Any) -> bool:
@@ -75,18 +108,23 @@ def _required_without_default(pair: Pair, name: str) -> Change:
         field=field,
         consequence="resources that leave it out are refused",
         advice="Keep the default.",
-        edits=[Set((*field, "default"), _default(pair.old, name))] if name in pair.new.properties else (),
+        edits=[Set((*field, "default"), pair.old.default_of(name))] if name in pair.new.properties else (),
     )
 
 
-def _default_changed(pair: Pair, name: str, before: Shape, after: Shape) -> Change:
-    was, now = _default(pair.old, name), _default(pair.new, name)
+def _default_words(was: Any, now: Any) -> str:
     if now is ABSENT:
-        what, consequence = f"no longer defaults to {shown(was)}", "resources that leave it out are stored without it"
+        return f"no longer defaults to {shown(was)}"
+    return f"now defaults to {shown(now)}" + ("" if was is ABSENT else f" instead of {shown(was)}")
+
+
+def _default_changed(pair: Pair, name: str, before: Shape, after: Shape) -> Change:
+    was, now = pair.old.default_of(name), pair.new.default_of(name)
+    if now is ABSENT:
+        consequence = "resources that leave it out are stored without it"
     else:
-        what = f"now defaults to {shown(now)}" + ("" if was is ABSENT else f" instead of {shown(was)}")
         consequence = "the same manifest makes another object, and stored objects that lack the field change on read"
-    return _left_out(pair, name, "default-changed", what)._replace(
+    return _left_out(pair, name, "default-changed", _default_words(was, now))._replace(
         field=(*(before if now is ABSENT else after).field, "default"),
         side="base" if now is ABSENT else "head",
         consequence=consequence,
@@ -101,10 +139,9 @@ def _left_out(pair: Pair, name: str, rule: str, what: str) -> Change:
     def is_left_out(world: World, ref: Ref) -> bool:
         if world.kind(ref.path) != "object":
             return False
-        if _default(pair.old, name) is ABSENT:
+        if pair.old.default_of(name) is ABSENT:
             return not world.has(ref.path, name)
-        value = views.field(world, Ref(ref.path, pair.old), name)
-        return world.kind(value.path) in ("object", "array") or world.ask(value.path, among([value.shape.default]))
+        return world.has(ref.path, name) and world.is_left_out((*ref.path, name))
 
     change = pair.change(rule, "", is_left_out, (), what)
     return change._replace(label=pair.label_of(name), omits=name, marker="+kubebuilder:default")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rules.core.finding import code
 from rules.crd.compare.change import Change, Pair, listed
 from rules.crd.logic import views
+from rules.crd.logic.uniqueness import implies_keys
 from rules.crd.logic.views import Ref
 from rules.crd.logic.world import World
 from rules.crd.model.schema import LIST_MAP_KEYS, LIST_TYPE, MAP_TYPE
@@ -47,8 +48,7 @@ def _merged_whole(pair: Pair, keyword: str, what: str) -> Change:
 
 def _duplicates(pair: Pair, keyword: str, what: str) -> Change:
     def has_duplicates(world: World, ref: Ref) -> bool:
-        first, second = views.member(world, ref, 0), views.member(world, ref, 1)
-        return bool(first and second and views.collide(world, first.value, second.value, pair.new.list_keys))
+        return not implies_keys(pair.old, pair.new) and views.has_duplicates(world, ref, pair.new.list_keys)
 
     repeated = "keys" if pair.new.list_keys else "items"
     return pair.change("list-type-changed", keyword, has_duplicates, (*pair.new.field, keyword), what)._replace(

@@ -4,13 +4,11 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from rules.core.edits import Set
-from rules.core.fields import FieldPath, dig
-from rules.crd.compare import constraints, fields, lists
+from rules.crd.compare import constraints, fields, lists, removals
 from rules.crd.compare.change import Change, Pair
 from rules.crd.logic.conditions import frozen
 from rules.crd.logic.shape import Shape
-from rules.crd.model.schema import META_FIELDS, PRESERVE, properties_of
+from rules.crd.model.schema import properties_of
 
 
 def changes(pair: Pair, old_crd: dict[str, Any]) -> Iterator[Change]:
@@ -22,7 +20,8 @@ def changes(pair: Pair, old_crd: dict[str, Any]) -> Iterator[Change]:
     shared = set(old.kinds) & set(new.kinds)
     if "object" in shared:
         yield from fields.changes(pair)
-        yield from _removals(pair, old_crd)
+        yield from removals.changes(pair, old_crd)
+    yield from fields.member_defaults(pair)
     yield from lists.changes(pair)
     for child in children(pair):
         yield from changes(child, old_crd)
@@ -39,15 +38,15 @@ def children(pair: Pair, is_alike: Callable[[Any, Any], bool] = operator.is_) ->
         return
     shared = set(old.kinds) & set(new.kinds)
     if "array" in shared:
-        yield Pair(old.items, new.items, (*pair.at, 0), pair.label_of("[]"))
+        yield Pair(old.items, new.items, (*pair.at, 0), pair.label_of("[]"), pair)
     if "object" in shared:
         for name in old.properties | new.properties:
             if old.prunes == new.prunes and is_alike(old.properties.get(name), new.properties.get(name)):
                 continue
             if (before := old.held(name)) and (after := new.child(name)):
-                yield Pair(before, after, (*pair.at, name), pair.label_of(name))
+                yield Pair(before, after, (*pair.at, name), pair.label_of(name), pair)
         if old.entries and new.entries:
-            yield Pair(old.entries, new.entries, (*pair.at, 0), pair.label_of("*"))
+            yield Pair(old.entries, new.entries, (*pair.at, 0), pair.label_of("*"), pair)
 
 
 def _has_same_literals(old: Any, new: Any) -> bool:
@@ -62,42 +61,3 @@ def _has_same_literals(old: Any, new: Any) -> bool:
     return all(_has_same_literals(child, theirs[name]) for name, child in properties_of(old).items()) and all(
         _has_same_literals(old[key], new[key]) for key in ("items", "additionalProperties") if key in old
     )
-
-
-def _removals(pair: Pair, old_crd: dict[str, Any]) -> Iterator[Change]:
-    old, new = pair.old, pair.new
-    if new.entries or pair.label == "metadata":  # No schema prunes that.
-        return
-
-    def restore(*steps: str) -> list[Set]:
-        written = dig(old_crd, *old.field, *steps) if old.field and new.field else None
-        return [] if written is None else [Set((*new.field, *steps), written)]
-
-    def removal(step: str | int, field: FieldPath, what: str) -> Change:
-        change = pair.change("field-removed", "", lambda world, ref: world.has(ref.path, step), field, what)
-        consequence = "stored values vanish from reads at once and are lost at the next write"
-        return change._replace(consequence=consequence, effect="pruned", side="base")
-
-    for name in old.properties:
-        if name not in new.properties:
-            yield removal(name, (*old.field, "properties", name), "is removed")._replace(
-                label=pair.label_of(name),
-                advice="Keep the field and mark it deprecated, or remove it in a new version.",
-                edits=restore("properties", name),
-            )
-    if not old.entries:
-        return
-    keyword = "additionalProperties" if old.schema.get("additionalProperties") else PRESERVE
-    change = removal(0, (*old.field, keyword), "no longer keeps keys that it does not declare")._replace(
-        aspect="undeclared",
-        group=pair.declarations,
-        advice=f"Keep `{keyword}`.",
-        edits=restore(keyword) if keyword == PRESERVE or not new.properties else (),
-        marker="+kubebuilder:pruning:PreserveUnknownFields" if keyword == PRESERVE else "",
-    )
-    if keyword not in old.schema and new.field:
-        change = change._replace(field=new.field, side="head", edits=[Set((*new.field, PRESERVE), True)])
-        change = change._replace(advice=f"Declare its keys, or set `{PRESERVE}: true`.")
-        if not old.prunes and old.properties.keys() - META_FIELDS and not old.preserves:
-            change = change._replace(label="", aspect="starts pruning", group="", severity="notice", edits=())
-    yield change

@@ -3,9 +3,11 @@
 import json
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple
 
+from rules.core.fields import FieldPath
 from rules.crd.logic.conditions import NUMBERS, Condition, among, answer, exactly, kind_of
 from rules.crd.logic.views import Ref, order, same
 from rules.crd.logic.world import World
@@ -25,6 +27,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 SEARCHES = {"matches": "", "contains": "{}", "startsWith": "^{}", "endsWith": "{}$"}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+_QUANTITY_TESTS = ("isGreaterThan", "isLessThan", "compareTo")
 _DURATION = r"(\d{1,6}(\.\d{1,9})?(h|m|[mun]?s)){1,6}"
 
 
@@ -41,11 +44,12 @@ class Term(NamedTuple):
 
     text: str
     whole: bool = False  # Known to be an integer.
+    amount: float | None = None  # Of a quantity that is a constant.
 
 
 class Operators:
-    def __init__(self, world: World, hints: Sequence[Any]) -> None:
-        """`hints` are values worth trying where a field must be given one."""
+    def __init__(self, world: World, hints: Callable[[FieldPath], Iterable[Any]]) -> None:
+        """`hints` gives the values worth trying where a field must be given one."""
         self.world = world
         self.hints = hints
 
@@ -80,6 +84,8 @@ class Operators:
         if name in _ARITHMETIC and all(isinstance(value, int | float) and abs(value) < 2**63 for value in values):
             return _ARITHMETIC[name](*values)
         texts = [self.text(value) for value in values]
+        if not self.world.concrete and (known := self._of_quantities(name, values)) is not None:
+            return known
         if name in ("+", "-", "*", "/", "%", "in"):
             return self.term(f"({texts[0]} {name} {texts[1]})")
         receiver = f"({texts.pop(0)})." if is_method else ""
@@ -136,6 +142,19 @@ class Operators:
             raise Failed
         return _ordered(sign, constant, lambda what: self.world.ask(left.path, what)) if kind in NUMBERS else None
 
+    def _of_quantities(self, name: str, values: Sequence[Any]) -> Any:
+        """A quantity is some number, which can be held against a constant. None for any other call."""
+        if name == "quantity" and len(values) == 1 and (amount := _amount(values[0])) is not None:
+            return Term(f"quantity({self.text(values[0])})", amount=amount)
+        if name not in _QUANTITY_TESTS or len(values) != 2 or not all(isinstance(value, Term) for value in values):
+            return None
+        if all(value.amount is None for value in values):
+            return None
+        left, right = (value if value.amount is None else value.amount for value in values)
+        if name == "compareTo":
+            return 1 if self.compare(">", left, right) else -self.compare("<", left, right)
+        return self.compare(">" if name == "isGreaterThan" else "<", left, right)
+
     def _search(self, subject: Ref | str, pattern: str) -> bool:
         if matches(pattern, "") is None:
             raise Unsupported
@@ -161,7 +180,7 @@ class Operators:
             return [self._settled(Ref(path, value.shape.items)) for path in paths if self.world.reaches(path)]
         if kind == "object":
             raise Unsupported
-        constant = self.world.value(value.path, self.hints)
+        constant = self.world.value(value.path, lambda: self.hints(value.path))
         return float(constant) if kind in NUMBERS and value.shape.schema.get("type") == "number" else constant
 
     def _run(self, term: Term) -> bool:
@@ -170,6 +189,17 @@ class Operators:
         if result.holds is False and result.detail:
             raise Failed
         return self.world.guess(term, (True, False)) if result.holds is None else result.holds
+
+
+def _amount(text: Any) -> float | None:
+    """Of a quantity, where a float holds it exactly and has room for fractions beside it."""
+    from rules.crd.model.cel.library import parse_quantity
+
+    try:
+        amount = Fraction(parse_quantity(text)) if isinstance(text, str) else None
+    except (ValueError, NotImplementedError):
+        return None
+    return float(amount) if amount is not None and abs(amount) <= 2**50 and exactly(float(amount)) == amount else None
 
 
 def _is_open(value: Any) -> bool:

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 from rules.crd.logic import views
 from rules.crd.logic.cel_operators import Failed, Operators, Term
-from rules.crd.logic.conditions import NUMBERS, among, kind_of
+from rules.crd.logic.conditions import among
+from rules.crd.logic.hints import hints
+from rules.crd.logic.uniqueness import is_implied_by_keys
 from rules.crd.logic.views import Member, Ref
 from rules.crd.logic.world import KEY, MEMBERS, OLD_SELF, SELF, World
 from rules.crd.model import cel
-from rules.crd.model.cel.syntax import Expr, Unsupported, literals, parse
-from rules.crd.model.schema import ABSENT
+from rules.crd.model.cel.syntax import Expr, Unsupported, normal_form
+from rules.crd.model.schema import ABSENT, Schema, properties_of, schema_at
 
 Scope = Mapping[str, Any]
 
@@ -19,11 +21,6 @@ _MACROS = ("all", "exists", "exists_one", "existsOne", "filter", "map")
 _NAMESPACES = ("format", "sets", "ip", "cidr", "strings", "math", "lists", "base64")
 _TYPES = {"string": "string", "int": "integer", "bool": "boolean", "double": "fraction"}
 _TYPED_FORMATS = {"duration": "duration", "date-time": "timestamp", "date": "date", "byte": "bytes"}
-_PROBES = (
-    *(0, -1, 10, 100, 1000, 100_000, 2**31, -1.5, 1000.5),
-    *("", "A", " ", "/", "a.b", "a/b", "a,a", " a", "-", "0", "0s", "1ms", "1h", "9999h", "1Gi", "1000Ti", "1.2.3"),
-    *("192.0.2.1", "2001:db8::1", "10.0.0.0/8", "https://example.com", "http://example.com", "a" * 64, "a" * 254),
-)
 
 
 class Maybe(NamedTuple):
@@ -34,7 +31,7 @@ class Maybe(NamedTuple):
 
 def holds(world: World, rule: Mapping[str, Any], subject: Ref, previous: Ref | None = None) -> bool:
     """`previous` is the value before an update."""
-    tree = parse(rule["rule"])
+    tree = normal_form(rule["rule"])
     is_optional = rule.get("optionalOldSelf") is True
     if world.kind(subject.path) == "null" or (not previous and not is_optional and cel.is_transition(rule["rule"])):
         return True
@@ -52,7 +49,7 @@ def holds(world: World, rule: Mapping[str, Any], subject: Ref, previous: Ref | N
 class _Evaluation:
     def __init__(self, world: World, tree: Expr) -> None:
         self.world = world
-        self.operators = Operators(world, [*_near(literals(tree)), *_PROBES] if world.concrete else ())
+        self.operators = Operators(world, lambda path: hints(world, tree, path))
 
     def outcome(self, compute: Callable[[], Any]) -> bool | None:
         """None for an error."""
@@ -63,7 +60,10 @@ class _Evaluation:
 
     def typed(self, value: Any) -> Any:
         """CEL sees strings of some formats as durations, times or bytes."""
-        if isinstance(value, Ref) and (name := _TYPED_FORMATS.get(str(value.shape.schema.get("format")))):
+        return self._formatted(value, value.shape.schema) if isinstance(value, Ref) else value
+
+    def _formatted(self, value: Any, schema: Schema) -> Any:
+        if name := _TYPED_FORMATS.get(str(schema.get("format"))):
             if name in ("date", "bytes") and self.world.concrete:
                 raise Unsupported
             return self.operators.call(name, [value])
@@ -116,6 +116,8 @@ class _Evaluation:
         if receiver.form == "name" and receiver.name in _NAMESPACES and receiver.name not in scope:
             return self.operators.call(f"{receiver.name}.{name}", [self.value(part, scope) for part in parts])
         target = self.value(receiver, scope)
+        if isinstance(target, Ref) and is_implied_by_keys(self.world, tree, target):
+            return True
         if name in _MACROS and len(parts) in (2, 3) and not (name == "map" and len(parts) == 3):
             return self._macro(name, target, [part.name for part in parts[:-1]], parts[-1], scope)
         if isinstance(target, Maybe):
@@ -154,8 +156,18 @@ class _Evaluation:
         if escaped and "__" in name:
             name = next((declared for declared in target.shape.properties if cel.escape(declared) == name), name)
         found = views.field(self.world, target, name)
+        if found is not ABSENT and not isinstance(found, Ref):
+            return self._typed_default(found, target.shape.properties[name])
         is_null = isinstance(found, Ref) and self.world.kind(found.path) == "null"
         return ABSENT if is_null and name in target.shape.properties else found
+
+    def _typed_default(self, value: Any, schema: Schema) -> Any:
+        if isinstance(value, dict):
+            typed = {key: self._typed_default(item, schema_at(schema, (key,))) for key, item in value.items()}
+            return typed | {cel.escape(key): item for key, item in typed.items() if key in properties_of(schema)}
+        if isinstance(value, list):
+            return [self._typed_default(item, schema_at(schema, (0,))) for item in value]
+        return self._formatted(value, schema) if isinstance(value, str) else value
 
     def _contains(self, collection: Any, wanted: Any) -> Any:
         if isinstance(collection, list):
@@ -186,10 +198,15 @@ class _Evaluation:
         def outcome(member: Member) -> bool | None:
             return self.outcome(lambda: applied(member))
 
+        def oddness(member: Member) -> int:
+            """An error outweighs an ordinary member. In `all` and `exists`, a decisive one outweighs an error."""
+            result = outcome(member)
+            return 0 if result is (name == "all") else 1 if result is None and name in ("all", "exists") else 2
+
         if isinstance(target, list):
             members: Iterable[Member] = [Member(index, item) for index, item in enumerate(target)]
         elif isinstance(target, Ref) and (name != "map" or self.world.concrete):
-            members = self._members(target, question, lambda member: outcome(member) is (name == "all"), scope)
+            members = self._members(target, question, oddness, scope)
         elif self.world.concrete:
             raise Unsupported
         else:
@@ -203,10 +220,8 @@ class _Evaluation:
             return Term(question)  # A stand-in shows that there are some, but not how many.
         return chosen if name == "filter" else len(chosen) == 1
 
-    def _members(
-        self, target: Ref, question: str, is_ordinary: Callable[[Member], bool], scope: Scope
-    ) -> Iterable[Member]:
-        yield from views.deciding_members(self.world, target, question, is_ordinary)
+    def _members(self, target: Ref, question: str, oddness: Callable[[Member], int], scope: Scope) -> Iterable[Member]:
+        yield from views.deciding_members(self.world, target, question, oddness, oddest=2)
         if self.world.concrete and self.world.has(target.path, MEMBERS - 1):
             # Further members resemble the last. Inside another loop, which compares them, they count as distinct.
             is_long = self.world.is_longer(target.path, MEMBERS) and self.world.guess("long", (True,))
@@ -239,12 +254,3 @@ def _without_shapes(value: Any) -> Any:
     if isinstance(value, tuple | list):
         return [_without_shapes(part) for part in value]
     return ... if value is ABSENT else value
-
-
-def _near(constants: Iterable[Any]) -> Iterable[Any]:
-    for constant in constants:
-        if kind_of(constant) in NUMBERS:
-            yield from (constant, constant + 1, constant - 1)
-            yield from ("a" * length for length in range(300) if abs(length - constant) <= 1)
-        elif isinstance(constant, str):
-            yield from (constant, f"1{constant}", f"{constant}1s", f"a{constant}a", constant.upper())

@@ -31,7 +31,7 @@ class Search:
     def _is_solved(self) -> bool:
         world, decisions = self.world, self.world.trail.decisions
         if "goal" not in self._passed:
-            world.goal_length = None
+            world.goal_length, world.ceilings = None, []
             if not self._check("goal", lambda: world.kind((SELF,)) == "object" and self._goal(world)):
                 return False
             world.goal_length = len(decisions)

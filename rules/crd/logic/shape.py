@@ -57,6 +57,10 @@ class Shape:
         default = self.schema.get("default")
         return ABSENT if default is None else default
 
+    def default_of(self, name: str) -> Any:
+        default = node(self.properties.get(name)).get("default")
+        return ABSENT if default is None else default
+
     @cached_property
     def required(self) -> list[str]:
         return strings_at(self.schema, "required")

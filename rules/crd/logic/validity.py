@@ -44,10 +44,10 @@ def passes(world: World, ref: Ref, schema: Schema, keyword: str) -> bool:
         return all(conforms(world, views.field(world, ref, k), node(v)) for k, v in properties_of(schema).items())
     if keyword == "items" and kind == "array":
 
-        def is_valid(member: Member) -> bool:
-            return conforms(world, member.value, node(schema[keyword]))
+        def is_invalid(member: Member) -> bool:
+            return not conforms(world, member.value, node(schema[keyword]))
 
-        return all(map(is_valid, views.deciding_members(world, ref, repr(schema[keyword]), is_valid)))
+        return not any(map(is_invalid, views.deciding_members(world, ref, repr(schema[keyword]), is_invalid)))
     return True
 
 
@@ -84,10 +84,15 @@ def _combines(world: World, ref: Ref, schema: Schema, keyword: str) -> bool:
 
 
 def _defaults_added(world: World, ref: Ref) -> int:
-    """How many fields this view of an object has that the world's own schema does not."""
-    declared = world.shape(ref.path).properties
-    names = [name for name in ref.shape.properties if name not in declared] if world.kind(ref.path) == "object" else []
-    return sum(node(ref.shape.properties[name]).get("default") is not None for name in names)
+    """How many more fields this view of an object has than the world's own schema fills in."""
+    own = world.shape(ref.path)
+    if own is ref.shape or world.kind(ref.path) != "object":
+        return 0
+    return sum(
+        (views.field(world, ref, name) is not ABSENT) - world.has(ref.path, name) if name in own.properties else 1
+        for name in ref.shape.properties
+        if (own.default_of(name) is ABSENT) != (ref.shape.default_of(name) is ABSENT)
+    )
 
 
 def _is_complete(world: World, ref: Ref) -> bool:

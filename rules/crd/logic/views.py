@@ -1,14 +1,16 @@
 """The values of a world as one schema sees them: the new schema prunes and defaults in its own way."""
 
 from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from rules.core.fields import FieldPath
-from rules.crd.logic.conditions import among
+from rules.crd.logic.conditions import among, frozen
 from rules.crd.logic.shape import ANYTHING, MAP_KEY, Shape
 from rules.crd.logic.trail import DeadEnd
 from rules.crd.logic.world import KEY, MEMBERS, World
 from rules.crd.model.admission import admit
+from rules.crd.model.cel.syntax import Unsupported
 from rules.crd.model.schema import ABSENT
 
 
@@ -29,11 +31,20 @@ def field(world: World, parent: Ref, name: str) -> Any:
     shape = parent.shape.child(name)
     if shape is None:
         return ABSENT
-    if world.has(parent.path, name):
+    if world.has(parent.path, name) and not _is_defaulted_anew(world, parent, name):
         return Ref((*parent.path, name), shape)
     if name not in parent.shape.properties or shape.default is ABSENT:
         return ABSENT
     return admit(shape.schema, shape.default, cel=False).stored
+
+
+def _is_defaulted_anew(world: World, parent: Ref, name: str) -> bool:
+    """Whether the world holds a default here that this schema does not share."""
+    own = world.shape(parent.path)
+    if own is parent.shape or (was := own.default_of(name)) is ABSENT:
+        return False
+    now = parent.shape.default_of(name)
+    return (now is ABSENT or frozen(now) != frozen(was)) and world.is_left_out((*parent.path, name))
 
 
 def member(world: World, parent: Ref, number: int) -> Member | None:
@@ -61,23 +72,45 @@ def built_members(world: World, parent: Ref) -> Iterator[Member]:
 
 
 def deciding_members(
-    world: World, parent: Ref, question: Hashable, is_ordinary: Callable[[Member], bool]
+    world: World, parent: Ref, question: Hashable, oddness: Callable[[Member], int], oddest: int = 1
 ) -> Iterator[Member]:
-    """Enough members to tell whether all of them are ordinary.
+    """Enough members to tell how odd the oddest of them is, from 0 to `oddest`.
 
-    A proof takes one stand-in, which is the odd one out if there is any. So where the stand-in is ordinary,
-    the members that the goal has singled out must be ordinary too.
+    A proof takes one stand-in, which is that member. So none that the goal has singled out is odder than a stand-in
+    of the old schema's, and the reverse.
     """
     yield from declared_members(world, parent)
     if world.concrete:
         yield from built_members(world, parent)
-    elif stand_in := member(world, parent, world.stand_in(parent.path, question)):
-        if is_ordinary(stand_in):
+    elif stand_in := member(world, parent, number := world.stand_in(parent.path, question)):
+        ceiling = oddness(stand_in)
+
+        def is_within(number: int) -> bool:
+            other = member(world, parent, number)
+            return not other or oddness(other) <= ceiling
+
+        if ceiling < oddest:
             for path in world.paths(world.goal_length):
-                other = path[:-1] == parent.path and isinstance(path[-1], int) and member(world, parent, path[-1])
-                if other and not is_ordinary(other):
+                if path[:-1] == parent.path and isinstance(path[-1], int) and not is_within(path[-1]):
                     raise DeadEnd
+            if world.goal_length is None:
+                world.ceilings.append((parent.path, is_within))
+        if ceiling and world.goal_length is not None:
+            _hold_against_the_goal(world, parent.path, number)
         yield stand_in
+
+
+def _hold_against_the_goal(world: World, parent: FieldPath, number: int) -> None:
+    ceilings, world.ceilings = world.ceilings, []  # Nested loops would else single out members without end.
+    try:
+        with suppress(Unsupported):
+            if not all(is_within(number) for path, is_within in ceilings if path == parent):
+                raise DeadEnd
+    except DeadEnd:
+        world.trail.read |= set(range(world.goal_length or 0))
+        raise
+    finally:
+        world.ceilings = ceilings
 
 
 def order(world: World, left: str, right: str) -> int:
@@ -111,6 +144,11 @@ def same(world: World, left: Any, right: Any) -> bool:
         same(world, one.key, other.key) and same(world, one.value, other.value)
         for one, other in zip(ours, theirs, strict=True)
     )
+
+
+def has_duplicates(world: World, items: Ref, keys: list[str]) -> bool:
+    first, second = member(world, items, 0), member(world, items, 1)
+    return bool(first and second and collide(world, first.value, second.value, keys))
 
 
 def collide(world: World, left: Ref, right: Ref, keys: list[str]) -> bool:

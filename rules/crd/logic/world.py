@@ -4,10 +4,10 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from rules.core.fields import FieldPath
-from rules.crd.logic.conditions import NUMBERS, Condition, Fact, Kind, answer, arguments, fits, kind_of, longer
+from rules.crd.logic.conditions import NUMBERS, Condition, Fact, Kind, among, answer, arguments, fits, kind_of, longer
 from rules.crd.logic.examples import examples
 from rules.crd.logic.shape import MAP_KEY, Shape
-from rules.crd.logic.trail import Trail
+from rules.crd.logic.trail import DeadEnd, Trail
 from rules.crd.model.schema import ABSENT
 
 T = TypeVar("T")
@@ -31,6 +31,7 @@ class World:
         self.trail = trail
         self.concrete = concrete
         self.goal_length: int | None = None  # The decisions before this position were made for the goal.
+        self.ceilings: list[tuple[FieldPath, Callable[[int], bool]]] = []  # The goal's tests for members by number.
         self.is_partial = False  # Whether it has passed over resources that may exist.
         self._shapes: dict[FieldPath, Shape] = {(SELF,): root, (OLD_SELF,): root}
         self._asked: dict[Hashable, dict[Condition, None]] = {}
@@ -88,6 +89,20 @@ class World:
             self.kind(path)
         return is_present
 
+    def is_left_out(self, path: FieldPath) -> bool:
+        """Whether a field with a default was filled in rather than written. What is stored before an update is kept."""
+        if path[0] != SELF or not self.trail.decide(("left out", path), lambda: (False, True)):
+            return False
+        default = self.shape(path).default
+        kind = self.kind(path)
+        if kind != kind_of(default) or not (kind in ("object", "array") or self.ask(path, among([default]))):
+            raise DeadEnd
+        return True
+
+    def left_out(self) -> list[FieldPath]:
+        decided = (decision.key for decision in self.trail.decisions if decision.value is True)
+        return [key[1] for key in decided if isinstance(key, tuple) and key[0] == "left out"]
+
     def stand_in(self, parent: FieldPath, question: Hashable) -> int:
         """The number of whichever member settles a question about a list or map. It may be any other member too."""
         known = self._stand_ins.setdefault(parent, {})
@@ -121,14 +136,14 @@ class World:
     def settled(self, path: FieldPath) -> Any:
         return self.trail.recall(("value", path)) if ("value", path) in self.trail else ABSENT
 
-    def value(self, path: FieldPath, hints: Iterable[Any] = ()) -> Any:
+    def value(self, path: FieldPath, hints: Callable[[], Iterable[Any]] = tuple) -> Any:
         """Settles a scalar of a concrete world."""
 
         def options() -> list[Any]:
             kind, facts = self.kind(path), self.facts(path)
             found = examples(kind, facts, VALUES_TRIED).values
             self.is_partial |= kind != "boolean" and not arguments(facts, "among", True)
-            hinted = [hint for hint in hints if kind_of(hint) == kind and fits(hint, facts)]
+            hinted = [hint for hint in hints() if kind_of(hint) == kind and fits(hint, facts)]
             return list(dict.fromkeys([*found, *hinted]))
 
         return self.trail.decide(("value", path), options)

@@ -26,7 +26,7 @@ def build(world: World, root: str, without: Collection[FieldPath] = ()) -> dict[
 class _Builder:
     def __init__(self, world: World, without: Collection[FieldPath]) -> None:
         self._world = world
-        self._present = set(world.paths()).difference(without)
+        self._present = set(world.paths()).difference(without, world.left_out())
         self._names: defaultdict[FieldPath, list[str]] = defaultdict(list)
         for *parent, step in world.paths():
             if isinstance(step, str) and (*parent, step) in self._present:

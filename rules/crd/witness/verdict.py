@@ -24,6 +24,7 @@ from rules.crd.witness.command import CREATE, write_status
 
 STEPS_FOR_A_SEARCH = 150_000
 STEPS_FOR_A_CRD = 3_000_000
+STEPS_FOR_DEFAULTS = 1_000_000  # Besides: each is held against many rules, which must not starve other changes.
 STEPS_FOR_A_CONFIRMATION = 500
 MOST_CANDIDATES = 40
 MOST_FIELDS_DROPPED = 20
@@ -39,19 +40,20 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    """For the changes between two definitions of a CRD, which share one limit on work."""
+    """For the changes between two definitions of a CRD, which share their limits on work."""
 
     def __init__(self, old: Definition, new: Definition, converts: Callable[[Definition], bool] | None) -> None:
         self._old, self._new = old, new
         self._converts = converts
-        self._steps = STEPS_FOR_A_CRD
+        self._steps = {"changes": STEPS_FOR_A_CRD, "defaults": STEPS_FOR_DEFAULTS}
 
     def verdict(self, change: Change, before: Version, after: Version, root: Shape) -> Verdict | None:
         """None where no resource that `before` admits is harmed. `root` is its shape."""
-        with self._search(change, root, concrete=False) as search:
-            if not any(search.solutions()):
-                return None
-        if self._converts and before.served and after.served and change.effect != "words":
+        if not change.refused_by:
+            with self._search(change, root, concrete=False) as search:
+                if not any(search.solutions()):
+                    return None
+        if (self._converts or change.refused_by) and before.served and after.served and change.effect != "words":
             old, new = (self._old, self._new) if before.storage and after.storage else self._with_webhooks
             trial = _Trial(change, old, new, before, after)
             with self._search(change, root, concrete=True) as search:
@@ -62,7 +64,7 @@ class Judge:
                     tried += 1
                 if not (tried or search.world.is_partial or change.is_plain):
                     return None
-        return Verdict(change.is_plain)
+        return None if change.refused_by else Verdict(change.is_plain)
 
     @cached_property
     def _with_webhooks(self) -> list[Definition]:
@@ -78,13 +80,14 @@ class Judge:
         def goal(world: World) -> bool:
             return world.reaches(change.at) and change.breaks(world, Ref(change.at, change.shape))
 
-        allowed = min(STEPS_FOR_A_SEARCH, self._steps)
+        account = "defaults" if change.refused_by else "changes"
+        allowed = min(STEPS_FOR_A_SEARCH, self._steps[account])
         trail = Trail(allowed)
         try:
             with suppress(OutOfSteps):
                 yield Search(World(root, trail, concrete=concrete), goal, updating=change.effect == "update refused")
         finally:
-            self._steps -= allowed - trail.steps
+            self._steps[account] -= allowed - trail.steps
 
 
 class _Trial(NamedTuple):
@@ -133,9 +136,10 @@ class _Trial(NamedTuple):
         if self.change.effect == "pruned":
             return bool(now.errors) or not _is_kept(resource, now.stored)
         # Any other change to the CRD may refuse it too, so a guess must be borne out by this change's own error.
-        own = self.change.field[len(self.after.schema_field) :]
+        own = (self.change.refused_by or self.change.field)[len(self.after.schema_field) :]
         is_own = any(problem.schema_field[: len(own)] == own for problem in now.errors)
-        return is_own or (bool(now.errors) and (self.change.is_plain or not world.is_guessed))
+        is_sure = self.change.is_plain or not (world.is_guessed or self.change.refused_by)
+        return is_own or (bool(now.errors) and is_sure)
 
     def _of_update(self, world: World) -> Verdict | None:
         stored, sent = build(world, OLD_SELF), build(world, SELF)

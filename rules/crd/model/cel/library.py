@@ -106,7 +106,7 @@ _SUFFIXES = {suffix: Fraction(1000) ** power for power, suffix in enumerate(["n"
 _SUFFIXES |= {f"{letter}i": Fraction(1024) ** power for power, letter in enumerate("KMGTPE", 1)}
 
 
-def _quantity(text: str) -> str:
+def parse_quantity(text: str) -> str:
     """As a fraction, such as `3/2`."""
     match = re.fullmatch(r"([-+]?)([0-9]*\.?[0-9]*)([numkMGTPE]?|[KMGTPE]i|[eE][-+]?[0-9]+)", text)
     if not text or not match:
@@ -122,7 +122,7 @@ def _quantity(text: str) -> str:
 
 def _plain_quantity(text: str) -> str:
     """For a rule that asks whether it is an integer. The server's answer for `1000m` or `1.5Gi` is a quirk."""
-    quantity = _quantity(text)
+    quantity = parse_quantity(text)
     if _is_integer(quantity) and re.search(r"[.num]|[eE]-|[TPE]i", text):
         raise NotImplementedError("a whole quantity that is not written as one")
     return quantity
@@ -215,8 +215,8 @@ LIBRARY: dict[str, Callable[..., Any]] = {
     "string.containsCIDR(string)": lambda cidr, other: (
         _cidr(other)[0] in _network(cidr) and _cidr(other)[1] >= _cidr(cidr)[1]
     ),
-    ".isQuantity(string)": _succeeds(_quantity),
-    ".quantity(string)": _quantity,
+    ".isQuantity(string)": _succeeds(parse_quantity),
+    ".quantity(string)": parse_quantity,
     ".plainQuantity(string)": _plain_quantity,
     ".sign(string)": lambda quantity: _compare(quantity, "0"),
     "string.isInteger()": _is_integer,

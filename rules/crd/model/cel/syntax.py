@@ -25,6 +25,7 @@ class Unsupported(Exception):
 
 _ESCAPE = r"\\(?:[xX]([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U(000[0-9a-fA-F]{5})|([0-3][0-7]{2})|(.))"
 _CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
+_QUANTIFIERS = ("all", "exists", "exists_one", "existsOne")
 _BINDING = {"||": 1, "&&": 2, **dict.fromkeys(("==", "!=", "<", "<=", ">", ">=", "in"), 3), "+": 4, "-": 4}
 _BINDING |= dict.fromkeys("*/%", 5)
 
@@ -41,6 +42,24 @@ def parse(rule: str) -> Expr:
     except Unsupported:
         pass
     return Expr("name", rule)
+
+
+@lru_cache(maxsize=2048)
+def normal_form(rule: str) -> Expr:
+    """The tree, with the variables of its macros named by their depth."""
+    return _renamed(parse(rule), {}, 0)
+
+
+def _renamed(tree: Expr, names: dict[str, str], depth: int) -> Expr:
+    if tree.form == "name":
+        return Expr("name", names.get(tree.name, tree.name))
+    count = 0
+    if tree.form == "method" and len(tree.parts) > 2:
+        count = len(tree.parts) - 2 if tree.name in _QUANTIFIERS else int(tree.name in ("filter", "map"))
+    variables = tree.parts[1 : 1 + count]
+    inner = names | {variable.name: f"#{depth + number}" for number, variable in enumerate(variables)}
+    receiver = [_renamed(part, names, depth) for part in tree.parts[:1]]
+    return tree._replace(parts=(*receiver, *(_renamed(part, inner, depth + count) for part in tree.parts[1:])))
 
 
 def operands(tree: Expr, operator: str) -> tuple[Expr, ...]:

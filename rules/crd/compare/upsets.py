@@ -1,0 +1,114 @@
+"""A default that makes an unchanged rule, junctor, size or list type refuse the resources that it fills in."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from rules.core.fields import FieldPath
+from rules.core.finding import code
+from rules.crd.compare import constraints, lists
+from rules.crd.compare.change import Change, Pair
+from rules.crd.logic import cel_rules, views
+from rules.crd.logic.shape import Shape
+from rules.crd.logic.validity import conforms, passes
+from rules.crd.logic.views import Ref
+from rules.crd.logic.world import World
+from rules.crd.model import cel
+from rules.crd.model.admission import admit
+from rules.crd.model.cel.syntax import Expr, literals, parse
+from rules.crd.model.cel.tokens import spellings
+from rules.crd.model.schema import LIST_TYPE, VALIDATIONS, Schema, node, rules_of
+from rules.crd.model.validation import JUNCTORS, branches
+
+
+class _Demand(NamedTuple):
+    keyword: FieldPath  # In the schema that makes it.
+    words: str
+    holds: Callable[[World, Ref], bool]
+
+
+def refusals(pair: Pair, name: str, left_out: Change) -> Iterator[Change]:
+    """`left_out` is the change to the default of `name`, and holds for the resources that leave that field out."""
+
+    def refusal(field: FieldPath, words: str, fails: Callable[[World], bool]) -> Change:
+        return left_out._replace(
+            breaks=lambda world, ref: left_out.breaks(world, ref) and fails(world),
+            consequence=f"resources that leave it out can now be refused by {words}",
+            effect="refused",
+            is_plain=False,
+            severity="error",
+            refused_by=field,
+        )
+
+    # The server checks a default before the defaults inside it apply.
+    if (own := pair.new.child(name)) and isinstance(own.default, dict | list):
+        for error in admit(own.schema, own.default, prunes=own.prunes).errors[:1]:
+            yield refusal((*own.field, *error.schema_field), "its own schema", lambda world: True)
+    holder: Pair | None = pair
+    while holder and holder.new.field:
+        demands = list(_demands(holder.new, name, pair.at[len(holder.at) :]))
+        # What has itself changed is judged as a change of its own.
+        judged = {each.field for each in (*constraints.changes(holder), *lists.changes(holder))} if demands else ()
+        for demand in demands:
+            if (field := (*holder.new.field, *demand.keyword)) not in judged:
+                words = f"{demand.words} of {code(holder.label)}" if holder.label else demand.words
+                yield refusal(field, words, _upset(holder, pair, name, demand))
+        holder = holder.above
+
+
+def _demands(shape: Shape, name: str, between: FieldPath) -> Iterator[_Demand]:
+    """Those that may depend on a field of the object that lies `between` steps below."""
+    schema = shape.schema
+    for keyword in (*JUNCTORS, *(() if between else ("minProperties", "maxProperties"))):
+        if keyword == "allOf":
+            for steps, branch in branches(schema, keyword):
+                yield _Demand(steps, "the `allOf`", partial(conforms, schema=branch))
+        elif keyword in schema:
+            yield _Demand((keyword,), f"the `{keyword}`", partial(passes, schema=schema, keyword=keyword))
+    if shape.list_type == "set" or name in shape.list_keys:
+        words = "the check for duplicates"
+        yield _Demand((LIST_TYPE,), words, lambda world, ref: not views.has_duplicates(world, ref, shape.list_keys))
+    holders = {spelling for step in between if isinstance(step, str) for spelling in spellings(step)}
+    for index, rule in rules_of(schema):
+        runs_on_creation = rule.get("optionalOldSelf") is True or not cel.is_transition(rule["rule"])
+        if runs_on_creation and _may_read(parse(rule["rule"]), {name, *spellings(name)}, holders):
+            words = f"the rule {code(' '.join(rule['rule'].split()))}"
+            yield _Demand((VALIDATIONS, index), words, partial(_holds, rule))
+
+
+def _holds(rule: dict[str, Any], world: World, ref: Ref) -> bool:
+    return cel_rules.holds(world, rule, ref)
+
+
+def _may_read(tree: Expr, names: set[str], holders: set[str]) -> bool:
+    """Whether it names the field, or compares whole values that may hold it."""
+    if tree.name in names or (tree.form == "literal" and literals(tree)[0] in names):
+        return True
+    if tree.name in ("==", "!=", "in") and all(
+        part.form == "name" or part.name in (*holders, "[]") for part in tree.parts
+    ):
+        return True
+    return any(_may_read(part, names, holders) for part in tree.parts)
+
+
+def _upset(holder: Pair, pair: Pair, name: str, demand: _Demand) -> Callable[[World], bool]:
+    """Another change may fail the demand too. This default is to blame if it tips the new schema or the old one."""
+    was, now = (node(shape.properties.get(name)).get("default") for shape in (pair.old, pair.new))
+
+    def fails(world: World) -> bool:
+        def holds(shape: Shape) -> bool:
+            return demand.holds(world, Ref(holder.at, shape))
+
+        return not holds(holder.new) and (holds(reverted) or (alone is not None and not holds(alone)))
+
+    reverted = _with_default(holder.new, pair.new, name, was)
+    alone = _with_default(holder.old, pair.old, name, now) if name in pair.old.properties else None
+    return fails
+
+
+def _with_default(holder: Shape, parent: Shape, name: str, default: Any) -> Shape:
+    def replaced(schema: Schema, steps: FieldPath) -> Any:
+        return {**schema, steps[0]: replaced(node(schema.get(str(steps[0]))), steps[1:])} if steps else default
+
+    schema = replaced(holder.schema, (*parent.field[len(holder.field) :], "properties", name, "default"))
+    return Shape(schema, holder.field, prunes=holder.prunes, preserves=holder.preserves)
