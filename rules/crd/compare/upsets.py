@@ -15,7 +15,7 @@ from rules.crd.logic.views import Ref
 from rules.crd.logic.world import World
 from rules.crd.model import cel
 from rules.crd.model.admission import admit
-from rules.crd.model.cel.syntax import Expr, literals, parse
+from rules.crd.model.cel.syntax import Expr, literals, parse, subtrees
 from rules.crd.model.cel.tokens import spellings
 from rules.crd.model.schema import LIST_TYPE, VALIDATIONS, Schema, node, rules_of
 from rules.crd.model.validation import JUNCTORS, branches
@@ -68,10 +68,10 @@ def _demands(shape: Shape, name: str, between: FieldPath) -> Iterator[_Demand]:
     if shape.list_type == "set" or name in shape.list_keys:
         words = "the check for duplicates"
         yield _Demand((LIST_TYPE,), words, lambda world, ref: not views.has_duplicates(world, ref, shape.list_keys))
-    holders = {spelling for step in between if isinstance(step, str) for spelling in spellings(step)}
+    path = [step for step in (*between, name) if isinstance(step, str)]
     for index, rule in rules_of(schema):
         runs_on_creation = rule.get("optionalOldSelf") is True or not cel.is_transition(rule["rule"])
-        if runs_on_creation and _may_read(parse(rule["rule"]), {name, *spellings(name)}, holders):
+        if runs_on_creation and _may_read(parse(rule["rule"]), path):
             words = f"the rule {code(' '.join(rule['rule'].split()))}"
             yield _Demand((VALIDATIONS, index), words, partial(_holds, rule))
 
@@ -80,15 +80,16 @@ def _holds(rule: dict[str, Any], world: World, ref: Ref) -> bool:
     return cel_rules.holds(world, rule, ref)
 
 
-def _may_read(tree: Expr, names: set[str], holders: set[str]) -> bool:
-    """Whether it names the field, or compares whole values that may hold it."""
-    if tree.name in names or (tree.form == "literal" and literals(tree)[0] in names):
-        return True
-    if tree.name in ("==", "!=", "in") and all(
-        part.form == "name" or part.name in (*holders, "[]") for part in tree.parts
-    ):
-        return True
-    return any(_may_read(part, names, holders) for part in tree.parts)
+def _may_read(rule: Expr, path: list[str]) -> bool:
+    """Whether it names every step to the field, or compares whole values that may hold it."""
+    trees = list(subtrees(rule))
+    words = {tree.name for tree in trees}.union(literals(rule))
+    steps = [{step, *spellings(step)} for step in path]
+    holders = {"[]"}.union(*steps[:-1])
+    return all(step & words for step in steps) or any(
+        tree.name in ("==", "!=", "in") and all(part.form == "name" or part.name in holders for part in tree.parts)
+        for tree in trees
+    )
 
 
 def _upset(holder: Pair, pair: Pair, name: str, demand: _Demand) -> Callable[[World], bool]:

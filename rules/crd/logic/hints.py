@@ -8,7 +8,7 @@ from typing import Any
 from rules.core.fields import FieldPath
 from rules.crd.logic.conditions import NUMBERS, kind_of
 from rules.crd.logic.world import KEY, World
-from rules.crd.model.cel.syntax import Expr, literals, parse
+from rules.crd.model.cel.syntax import Expr, literals, parse, subtrees
 from rules.crd.model.cel.tokens import spellings
 from rules.crd.model.schema import rules_of
 
@@ -35,7 +35,7 @@ def hints(world: World, rule: Expr, path: FieldPath) -> Iterator[Any]:
         for constant in literals(tree):
             yield from _near(constant)
     yield from _PROBES
-    named = {name.lower().removeprefix("is") for tree in rules for name in _names(tree)}
+    named = {part.name.lower().removeprefix("is") for tree in rules for part in subtrees(tree)}
     for function, probes in _PROBES_BY_FUNCTION.items():
         yield from probes if function in named else ()
 
@@ -46,14 +46,8 @@ def _old_rules(world: World, path: FieldPath) -> Iterator[Expr]:
         below = [step for step in path[end:] if isinstance(step, str) and step != KEY]
         for _, rule in rules_of(world.shape(path[:end]).schema):
             tree = parse(rule["rule"])
-            if not below or set(spellings(below[-1])) & set(_names(tree)):
+            if not below or set(spellings(below[-1])) & {part.name for part in subtrees(tree)}:
                 yield tree
-
-
-def _names(tree: Expr) -> Iterator[str]:
-    yield tree.name
-    for part in tree.parts:
-        yield from _names(part)
 
 
 def _near(constant: Any) -> Iterator[Any]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -65,6 +66,12 @@ def _renamed(tree: Expr, names: dict[str, str], depth: int) -> Expr:
 def operands(tree: Expr, operator: str) -> tuple[Expr, ...]:
     """What `&&` or `||` joins."""
     return tree.parts if tree[:2] == ("call", operator) else (tree,)
+
+
+def subtrees(tree: Expr) -> Iterator[Expr]:
+    yield tree
+    for part in tree.parts:
+        yield from subtrees(part)
 
 
 def literals(tree: Expr) -> list[Any]:
