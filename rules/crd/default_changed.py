@@ -9,7 +9,8 @@ from rules.crd.compare import SCHEMA_DOCS, field_example, findings_of
     "warning",
     summary="The default of an existing field is added, changed or removed.",
     what="""Compares what the API server fills in for a field that a resource leaves out. A default on a new field is
-silent, and adding or removing a default of `""` is a notice.""",
+silent, and adding or removing a default of `""` is a notice. It is an error, even on a new field, where the
+default makes a rule, a junctor or a list's keys refuse a resource.""",
     why="""The same manifest now makes another object. Defaults also apply on read, so stored objects that lack the
 field change without a write.""",
     example=field_example("durable: {type: boolean, default: true}", "durable: {type: boolean, default: false}"),

@@ -13,8 +13,9 @@ from tests.rules.crd.samples import FORMATS, JUNK, NUMBERS, PATTERNS, RULES, STR
 NAMES = ["size", "mode", "host", "items", "max-age", "namespace", "a.b", "kind"]
 
 
-def trials(default):
-    return int(os.environ.get("TRIALS", default))
+def trial_seeds(count):
+    first = int(os.environ.get("FIRST_SEED", "0"))
+    return range(first, first + int(os.environ.get("TRIALS", count)))
 
 
 def crd_for(schema, group, *, subresources=None):

@@ -10,7 +10,7 @@ from rules.crd.compare.breaks import breaks_between
 from rules.crd.model.admission import admit
 from rules.crd.model.schema import VALIDATIONS
 from tests.rules.crd.builders import changed, field, summary
-from tests.rules.crd.generate import as_definition, crd_for, trials
+from tests.rules.crd.generate import as_definition, crd_for, trial_seeds
 
 STRING = "type: string, maxLength: 64"
 NUMBERS = "type: array, maxItems: 8, items: {type: integer}"
@@ -127,7 +127,7 @@ def test_no_short_list_contradicts_a_proof_about_loops():
     items = {"type": "array", "maxItems": 3, "items": {"type": "object", "properties": {"v": {"type": "integer"}}}}
     lists = [list(each) for size in range(4) for each in product([{}, {"v": 0}, {"v": 1}, {"v": 2}], repeat=size)]
     proved = 0
-    for seed in range(trials(60)):
+    for seed in trial_seeds(60):
         rng = random.Random(seed)
         old, new = (items | {VALIDATIONS: [{"rule": random_loop(rng)} for _ in range(count)]} for count in (2, 1))
         crds = [crd_for({"type": "object", "properties": {"x": schema}}, "example.com") for schema in (old, new)]

@@ -8,7 +8,7 @@ from collections import Counter
 from rules.crd.model.legality import faults
 from rules.crd.model.wording import ELIDED
 from tests.apiserver import unique_group
-from tests.rules.crd.generate import as_definition, crd_for, random_resource, random_schema, trials
+from tests.rules.crd.generate import as_definition, crd_for, random_resource, random_schema, trial_seeds
 from tests.rules.crd.model.breakage import tampered
 from tests.rules.crd.model.comparison import disagreement, is_among
 
@@ -27,8 +27,8 @@ def random_crd(rng):
 
 def test_resources_get_the_servers_verdict_errors_and_stored_form(apiserver):
     verdicts, differences = Counter(), []
-    seeds = range(trials(40))
-    for start in seeds[::BATCH]:
+    seeds = trial_seeds(40)
+    for start in range(0, len(seeds), BATCH):
         generators = {seed: random.Random(seed) for seed in seeds[start : start + BATCH]}
         crds = {seed: random_crd(rng) for seed, rng in generators.items()}
         apiserver.install(*crds.values())
@@ -48,7 +48,7 @@ def test_resources_get_the_servers_verdict_errors_and_stored_form(apiserver):
 
 def test_crds_are_refused_when_the_server_refuses_them_and_in_its_words(apiserver):
     counts, differences = Counter(), []
-    for seed in range(trials(300)):
+    for seed in trial_seeds(300):
         rng = random.Random(seed)
         valid = crd_for(random_schema(rng, depth=2), unique_group())
         crd = tampered(rng, valid)

@@ -12,7 +12,7 @@ import pytest
 from rules.crd.compare.breaks import breaks_between
 from rules.crd.model.admission import create
 from tests.apiserver import unique_group
-from tests.rules.crd.generate import as_definition, crd_for, random_resource, trials
+from tests.rules.crd.generate import as_definition, crd_for, random_resource, trial_seeds
 from tests.rules.crd.witness.mutate import random_change
 
 BATCH = 100
@@ -93,8 +93,8 @@ def faults_in(rng, crds, write_old, write_new, counts):
 
 def test_witnesses_hold_and_harmless_changes_break_nothing_on_the_server(apiserver):
     counts, faults = Counter(), []
-    seeds = range(trials(60))
-    for start in seeds[::BATCH]:
+    seeds = trial_seeds(60)
+    for start in range(0, len(seeds), BATCH):
         generators = {seed: random.Random(seed) for seed in seeds[start : start + BATCH]}
         changes = {seed: random_change(rng) for seed, rng in generators.items()}
         installed = install_together(apiserver, changes)
@@ -112,8 +112,8 @@ def test_witnesses_hold_and_harmless_changes_break_nothing_on_the_server(apiserv
 def test_harmless_changes_break_nothing_in_the_model():
     """Without the server, many more resources can be tried."""
     tried = 0
-    for seed in range(10_000, 10_000 + trials(100)):
-        rng = random.Random(seed)
+    for seed in trial_seeds(100):
+        rng = random.Random(10_000 + seed)
         old, new = random_change(rng)
         for resource in () if judged(old, new) else valid_resources(rng, old):
             now = create(as_definition(new), resource, keep_status=True)
