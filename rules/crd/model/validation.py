@@ -10,6 +10,8 @@ from rules.crd.model.patterns import matches
 from rules.crd.model.schema import INT_OR_STRING, Schema, child, entries, node, number_at, properties_of, type_of
 from rules.crd.model.wording import go_json, invalid, quoted, required, shown, too_long, too_many, unsupported
 
+# Not a keyword. It marks a schema whose format is not dropped for being unknown, as for the check of a default.
+ANY_FORMAT = " any format"
 JUNCTORS = ("anyOf", "oneOf", "allOf", "not")
 
 
@@ -115,7 +117,7 @@ def _type_faults(schema: Schema, value: Any, field: FieldPath) -> _Faults:
     if (found == "integer" and "number" in types) or (found == "number" and "integer" in types and _is_whole(value)):
         return
     name = string_at(schema, "format")
-    if found != "null" and (formats.is_checked(name) or name == "password"):
+    if found != "null" and (formats.is_checked(name) or name == "password" or (name and ANY_FORMAT in schema)):
         # With a format, a string or a list passes for any type but a number, and nothing else passes for none.
         if found not in ("string", "array"):
             yield "type", _not_of_type(field, name, {"integer": "int64", "number": "float64"}.get(found, ""))

@@ -86,7 +86,7 @@ def _selection(tree: Expr, scope: dict[str, Schema]) -> Estimate:
     field = field_of(owner.schema, tree.name) if owner.kind == "object" else element_of(owner.schema)
     if field is None:
         raise Uncompilable(f"undefined field '{tree.name}'")
-    if tree.form == "select" and owner.kind in (*_SCALARS, "list"):
+    if tree.form == "select" and owner.kind in (*_COMPARABLE, "list"):
         raise Uncompilable(f"type '{ELIDED}' does not support field selection")
     return _of(field, owner.cost + 1) if tree.form == "select" and owner.kind else _of({}, owner.cost)
 

@@ -23,6 +23,7 @@ from rules.crd.model.schema import (
     properties_of,
     rule_field,
 )
+from rules.crd.model.validation import ANY_FORMAT
 from rules.crd.model.wording import ELIDED, forbidden, invalid, required, unsupported
 
 COST_BUDGET = 10_000_000  # For one expression.
@@ -67,6 +68,7 @@ def _default_faults(at: Node, default: Any) -> Iterator[Fault]:
 def _for_a_default(schema: Schema) -> Schema:
     """In a default the server looks neither for duplicates nor at int-or-string."""
     result = {keyword: value for keyword, value in schema.items() if keyword not in (LIST_TYPE, INT_OR_STRING)}
+    result[ANY_FORMAT] = True
     for keyword in ("items", "additionalProperties"):
         if isinstance(schema.get(keyword), dict):
             result[keyword] = _for_a_default(schema[keyword])

@@ -10,6 +10,7 @@ from rules.crd.model.legality.fault import Fault
 from rules.crd.model.schema import EMBEDDED, LIST_TYPE, META_FIELDS, Schema, node, number_at, properties_of
 from rules.crd.model.validation import JUNCTORS, branches
 
+_MAPS = ("properties", "patternProperties", "definitions")
 _INTEGER_OR_STRING = [{"type": "integer"}, {"type": "string"}]
 
 
@@ -46,8 +47,15 @@ def printed(steps: FieldPath) -> str:
 def shared_path(definition: Definition, version: Version, key: str, shared_key: str = "") -> str:
     """The server moves what all versions have alike up to `spec`, and names it there in its errors."""
     first, *others = (dig(definition.resource.data, *each.field, key) for each in definition.versions)
-    is_shared = all(other == first for other in others)
+    is_shared = all(_without_empty_maps(other) == _without_empty_maps(first) for other in others)
     return f"spec.{shared_key or key}" if is_shared else f"spec.versions[{version.field[-1]}].{key}"
+
+
+def _without_empty_maps(part: Any) -> Any:
+    """The server takes such a keyword for an absent one when it compares versions."""
+    if not isinstance(root := dig(part, "openAPIV3Schema"), dict):
+        return part
+    return {key: value for key, value in root.items() if value != {} or key not in _MAPS}
 
 
 def schema_nodes(definition: Definition, before: Definition | None) -> Iterator[Node]:

@@ -153,8 +153,9 @@ def _root_faults(at: Node) -> Iterator[Fault]:
     if said or properties_of(metadata).keys() - {"name", "generateName"}:
         detail = "must not specify anything other than name and generateName, but metadata is implicitly specified"
         yield at.fault(("properties", "metadata"), forbidden(detail))
-    for keyword in _NOT_AT_A_ROOT_WITH_STATUS:
-        if "status" in at.version.subresources and _is_set(keyword, schema.get(keyword)):
+    empty_maps = [keyword for keyword in ("patternProperties", "definitions") if schema.get(keyword) == {}]
+    for keyword in (*(each for each in _NOT_AT_A_ROOT_WITH_STATUS if _is_set(each, schema.get(each))), *empty_maps):
+        if "status" in at.version.subresources:
             detail = f"only {ELIDED} fields are allowed at the root of the schema if the status subresource is enabled"
             yield at.fault((keyword,), invalid(..., detail))._replace(path=at.path)
     yield from _undeclared(at, schema, (), schema, ())

@@ -14,6 +14,7 @@ from tests.rules.crd.model.comparison import disagreement, is_among
 
 BATCH = 50
 RESOURCES_FOR_A_CRD = 10
+ONCE_DIFFERED = (461, 50793, 50917, 51040, 51472, 52449)
 
 
 def random_crd(rng):
@@ -48,7 +49,7 @@ def test_resources_get_the_servers_verdict_errors_and_stored_form(apiserver):
 
 def test_crds_are_refused_when_the_server_refuses_them_and_in_its_words(apiserver):
     counts, differences = Counter(), []
-    for seed in trial_seeds(300):
+    for seed in dict.fromkeys([*trial_seeds(300), *ONCE_DIFFERED]):
         rng = random.Random(seed)
         valid = crd_for(random_schema(rng, depth=2), unique_group())
         crd = tampered(rng, valid)
