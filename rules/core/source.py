@@ -31,9 +31,10 @@ class SourceFile(TextFile):
     def parsed(self) -> Parsed:
         if len(self.text) < BIG_FILE:
             return parse(self.text)
-        for relative in reversed(self._relatives):
+        for relative in self._relatives:
             if relative._draft and relative._draft[0] == self.text:
                 return relative._draft[1]
+        for relative in reversed(self._relatives):
             if "parsed" in vars(relative):
                 return reparse(self.text, relative.text, relative.parsed)
         return parse_with_repeats(self.text)

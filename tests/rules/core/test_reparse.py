@@ -96,6 +96,8 @@ def test_the_text_that_proved_an_edit_is_not_read_again():
     text = file.text.replace("field7:", "renamed:")
     draft = file.parse_draft(text)
 
-    assert SourceFile("crd.yaml", text, relatives=[file]).parsed is draft
+    old = SourceFile("crd.yaml", file.text)
+    assert old.documents
+    assert SourceFile("crd.yaml", text, relatives=[file, old]).parsed is draft
     other = text.replace("field8:", "other:")
     assert as_read(SourceFile("crd.yaml", other, relatives=[file]).parsed) == as_read(parse(other))
