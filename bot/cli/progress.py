@@ -1,7 +1,6 @@
 """One line on a terminal that says what a long run is doing."""
 
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,6 +15,8 @@ def progress_line() -> Iterator[Callable[[str], None]]:
     if not sys.stderr.isatty():
         yield stages.append
         return
+    import threading
+
     started, done = time.monotonic(), threading.Event()
 
     def show() -> None:

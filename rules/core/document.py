@@ -156,7 +156,7 @@ def _explained(error: yaml.MarkedYAMLError, text: str) -> Problem:
 _NO_KEY: Any = object()
 _MERGE: Any = object()
 _TYPE_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null"))
-_STRING_TAGS = ("tag:yaml.org,2002:str", "tag:yaml.org,2002:binary", "!")
+_STRING_TAGS = frozenset(("tag:yaml.org,2002:str", "tag:yaml.org,2002:binary", "!"))
 
 
 def _documents(text: str) -> list[Document]:

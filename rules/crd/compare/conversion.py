@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rules.core.fields import FieldPath
 from rules.core.finding import Finding, Witness, code
 from rules.crd.compare.change import Pair, listed
+from rules.crd.compare.drift import drifts_no_further
 from rules.crd.compare.found import Break, api_name
 from rules.crd.compare.schemas import children, is_equal
 from rules.crd.logic.shape import Shape
@@ -42,10 +43,12 @@ def incompatibilities(
 ) -> Iterator[Break]:
     """`converts` looks for a webhook in the repository. `told` holds the version and field of other breaks."""
     was_stored = old.storage.name if old and old.storage else ""
-    gaps = {} if new.has_webhook else _gaps(new, was_stored)
-    if not gaps or converts(new):
+    if new.has_webhook or not any(_gaps(new, was_stored)) or converts(new):
         return
-    known = _gaps(old, was_stored) if old and not converts(old) else {}
+    unconverted = old if old and not converts(old) else None
+    if unconverted and drifts_no_further(unconverted, new):
+        return
+    gaps, known = dict(_gaps(new, was_stored)), dict(_gaps(unconverted, was_stored) if unconverted else ())
     groups: defaultdict[tuple[str, str, bool, bool], list[Gap]] = defaultdict(list)
     for gap in gaps:
         # What was lost at once, and now only at a write through the other version, is no worse off.
@@ -97,27 +100,24 @@ def _message(definition: Definition, gaps: list[Gap]) -> str:
     return f"{source} has {fields}, which {target} lacks, and no webhook converts them, so {effect}."
 
 
-def _gaps(definition: Definition, was_stored: str) -> dict[Gap, Place]:
+def _gaps(definition: Definition, was_stored: str) -> Iterator[tuple[Gap, Place]]:
     """Each with where its field is declared. Everything passes through the storage version."""
-    gaps: dict[Gap, Place] = {}
     storage = definition.storage
     for version in definition.versions:
         if storage and not version.storage and version.schema and storage.schema:
-            if version.served or version.name == was_stored:
-                gaps |= _lost(definition, version, storage)
+            is_written, retyped = version.served or version.name == was_stored, set()
+            for gap, place in _lost(definition, version, storage) if is_written else ():
+                if gap.is_retyped:
+                    retyped.add(gap.label)
+                yield gap, place
             if version.served:
-                retyped = {gap.label for gap in gaps if gap.is_retyped and gap.source == version.name}
-                back = _lost(definition, storage, version).items()
-                gaps |= {gap: place for gap, place in back if gap.label not in retyped}
-    return gaps
+                yield from (found for found in _lost(definition, storage, version) if found[0].label not in retyped)
 
 
-def _lost(definition: Definition, source: Version, target: Version) -> dict[Gap, Place]:
+def _lost(definition: Definition, source: Version, target: Version) -> Iterator[tuple[Gap, Place]]:
     pair = Pair(Shape.of(definition, source), Shape.of(definition, target), (SELF,))
-    return {
-        Gap(source.name, target.name, target.storage, label, is_retyped): place
-        for label, is_retyped, place in _differences(pair)
-    }
+    for label, is_retyped, place in _differences(pair):
+        yield Gap(source.name, target.name, target.storage, label, is_retyped), place
 
 
 def _differences(pair: Pair) -> Iterator[tuple[str, bool, Place]]:
