@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -55,13 +56,20 @@ def race(name: str, target: Path, base: Path | None, rounds: int) -> None:
     print(f"  median ratio: {ratio.wall:.1f}x faster, {ratio.cpu:.1f}x less CPU, {ratio.mib:.1f}x less memory")
 
 
+def _generated(scratch: Path, count: int) -> Path:
+    return Path(write(scratch / str(count), inputs.many_manifests(count)))
+
+
 def scale(scratch: Path, rounds: int) -> None:
-    costs = {}
-    for count in 200, 2_000, 20_000:
-        folder = write(scratch / str(count), inputs.many_manifests(count))
-        costs[count] = typical([measure(OURS, folder) for _ in range(3)])
+    with ProcessPoolExecutor(1) as pool:  # A child's peak memory starts at this process's, which must stay small.
+        folders = {count: pool.submit(_generated, scratch, count).result() for count in (200, 2_000, 20_000)}
+    # In turn, so that a machine whose speed drifts slows all sizes alike.
+    turns = [{count: measure(OURS, folder) for count, folder in folders.items()} for _ in range(5)]
+    costs = {count: typical([turn[count] for turn in turns]) for count in folders}
+    for count in folders:
         growth = f", {costs[count].wall / costs[count // 10].wall:.1f}x the time" if count // 10 in costs else ""
         print(f"{count} manifests, one in ten with a fix: {costs[count]}{growth}")
+    folder = folders[20_000]
     who = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
     for arguments in ["init", "-q"], ["add", "-A"], [*who, "-c", "gc.auto=0", "commit", "-qm", "base"]:
         subprocess.run(["git", *arguments], cwd=folder, check=True)
