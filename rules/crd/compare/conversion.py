@@ -11,7 +11,7 @@ from rules.crd.compare.change import Pair, listed
 from rules.crd.compare.drift import drifts_no_further
 from rules.crd.compare.found import Break, api_name
 from rules.crd.compare.schemas import children, is_equal
-from rules.crd.logic.shape import Shape
+from rules.crd.logic.shape import EMPTIED, Shape
 from rules.crd.logic.world import SELF
 from rules.crd.model.definition import Definition, Version
 from rules.crd.witness.verdict import Judge
@@ -133,5 +133,12 @@ def _differences(pair: Pair) -> Iterator[tuple[str, bool, Place]]:
                 yield pair.label_of(name), False, Place((*source.field, "properties", name), (*pair.at, name))
         if source.entries:
             yield pair.label_of("*"), False, Place(source.field, (*pair.at, 0))
+    if "object" in source.kinds and target.entries is EMPTIED and _keeps_objects(source.entries):
+        yield pair.label_of("*.*"), False, Place(source.field, (*pair.at, 0, 0))
     for child in children(pair, operator.eq):
         yield from _differences(child)
+
+
+def _keeps_objects(values: Shape | None) -> bool:
+    """Declared fields aside, which are compared one by one."""
+    return values is not None and not values.field and values.entries is not None

@@ -14,7 +14,7 @@ from rules.crd.model.cel import escape
 from rules.crd.model.definition import Definition
 from rules.crd.model.names import subdomain
 from rules.crd.model.outcome import Problem, refusal, unknown_fields
-from rules.crd.model.schema import properties_of, schema_at
+from rules.crd.model.schema import Schema, properties_of, schema_at
 from rules.crd.model.spelling import respelled
 from rules.crd.model.wording import go_json
 from rules.crd.samples.catalogue import ALM_EXAMPLES, Catalogue, Sample
@@ -93,19 +93,20 @@ def _is_left_to_a_tool(sample: Sample, definition: Definition, flaw: Flaw) -> bo
     value = dig(sample.data, *flaw.field)
     version = definition.version(string_at(sample.data, "apiVersion").rpartition("/")[2])
     if flaw.problem and version and (rule := string_at(version.schema, *flaw.problem.schema_field, "rule")):
-        value = _read_by(rule, value)
+        value = _read_by(rule, schema_at(version.schema, flaw.field), value)
     is_empty_key = flaw.problem is None and value is None  # Nothing is lost.
     return is_empty_key or _PLACEHOLDER.search(go_json([flaw.field, value if flaw.problem else ""])) is not None
 
 
-def _read_by(rule: str, value: object) -> object:
-    """Without the fields that a CEL rule does not name. If it names none, it may read any."""
+def _read_by(rule: str, schema: Schema, value: object) -> object:
+    """Without the declared fields that a CEL rule does not name."""
     if isinstance(value, list):
-        return [_read_by(rule, item) for item in value]
+        return [_read_by(rule, schema_at(schema, (0,)), item) for item in value]
     if not isinstance(value, dict):
         return value
-    words = set(re.findall(r"[\w-]+", rule))
-    return {key: _read_by(rule, item) for key, item in value.items() if {key, escape(key)} & words} or value
+    words = set(re.findall(r"\w+", rule))
+    read = (key for key in value if key not in properties_of(schema) or {key, escape(key)} & words)
+    return {key: _read_by(rule, schema_at(schema, (key,)), value[key]) for key in read}
 
 
 def _finding(sample: Sample, definition: Definition, flaw: Flaw) -> Finding:

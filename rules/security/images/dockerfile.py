@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from copy import copy
 
 from rules.core.text import Location, Patch, TextFile
 from rules.security.images.instructions import Instruction, Variables, expand, instructions
@@ -12,15 +12,20 @@ from rules.security.images.reference import NONROOT_UID, Reference, User, needs_
 MOST_VARIABLES = 1000  # In a stage. Each later stage copies them.
 
 
-@dataclass
 class _Stage:
-    base: Reference | None  # The outside image, also through earlier stages.
-    base_at: Instruction  # Its `FROM`, or the `ARG` that holds the tag.
-    user: User | None
-    user_at: Instruction  # Its `USER`, or the `FROM` that it has its user from.
-    variables: dict[str, str | None] = field(default_factory=dict)
-    environment: frozenset[str] = frozenset()  # The variables from `ENV`, which no `ARG` overrides.
-    needs_shell: bool = False
+    def __init__(self, base: Reference | None, base_at: Instruction, user: User | None, user_at: Instruction) -> None:
+        self.base = base  # The outside image, also through earlier stages.
+        self.base_at = base_at  # Its `FROM`, or the `ARG` that holds the tag.
+        self.user = user
+        self.user_at = user_at  # Its `USER`, or the `FROM` that it has its user from.
+        self.variables: dict[str, str | None] = {}
+        self.environment: frozenset[str] = frozenset()  # The variables from `ENV`, which no `ARG` overrides.
+        self.needs_shell = False
+
+    def continued(self) -> "_Stage":
+        stage = copy(self)
+        stage.variables = dict(self.variables)
+        return stage
 
 
 class Dockerfile:
@@ -81,7 +86,7 @@ def _started(
     step: Instruction, image: str | None, named: dict[str, _Stage], arguments: dict[str, Instruction]
 ) -> _Stage:
     if image and (parent := named.get(image.lower())):
-        return replace(parent, variables=dict(parent.variables))
+        return parent.continued()
     base = Reference.parse(image) if image else None
     if base is None:
         return _Stage(None, step, None, step)

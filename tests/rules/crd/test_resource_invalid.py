@@ -139,13 +139,13 @@ def test_a_rule_that_cannot_be_evaluated_refuses_nothing():
     assert not found({CRD: crd.replace("RULE", "self.fromTheFuture()"), SAMPLE: queue("maxSize: 48")})
 
 
-@pytest.mark.parametrize(("low", "is_reported"), [("b", True), ("${LOW}", False)])
+@pytest.mark.parametrize(("low", "is_reported"), [("low: b", True), ("", True), ("low: ${LOW}", False)])
 def test_a_placeholder_excuses_only_a_rule_that_reads_it(low, is_reported):
     crd = queue_crd("low: {type: string}\ncommand: {type: string}").replace(
         "              properties:\n",
         "              x-kubernetes-validations: [{rule: self.low == 'a'}]\n              properties:\n",
     )
-    assert bool(found({CRD: crd, SAMPLE: queue(f"low: {low}\n  command: echo $HOME")})) == is_reported
+    assert bool(found({CRD: crd, SAMPLE: queue(f"{low}\n  command: echo $HOME")})) == is_reported
 
 
 @pytest.mark.parametrize(("value", "is_reported"), [("todo-app", True), ("todo", False), ("TODO-mode", False)])

@@ -229,3 +229,14 @@ def test_different_losses_in_two_versions_are_told_apart():
         return {PATH: crd(*(version(field(f"type: string, enum: {e}"), f"v{n}") for n, e in enumerate(enums, 1)))}
 
     assert len(review(with_enums("[a, b]", "[a, c]"), with_enums("[a, b, c]", "[a, b, c]")).comments) == 2
+
+
+def test_a_storage_version_that_empties_free_form_objects_loses_data():
+    free, emptying = (
+        field(f"type: object, {it}: true") for it in ("x-kubernetes-preserve-unknown-fields", "additionalProperties")
+    )
+
+    [finding] = between(crd(version(free)), crd(version(free, storage=False), version(emptying, "v2", storage=True)))
+
+    assert (finding.rule, finding.severity) == ("crd/versions-incompatible", "error")
+    assert [list(value) != [] for value in finding.witness.resource["spec"]["x"].values()] == [True]
