@@ -20,13 +20,15 @@ def scalars(value: Any, field: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]
 
 
 def nested(values: Mapping[FieldPath, Any]) -> dict[str | int, Any]:
-    """The mapping that has each value at its path."""
+    """The mapping that has each value at its path. A longer path wins over one that it passes through."""
     root: dict[str | int, Any] = {}
     for path, value in values.items():
         mapping = root
         for step in path[:-1]:
-            mapping = mapping.setdefault(step, {})
-        mapping[path[-1]] = value
+            if not isinstance(mapping.get(step), dict):
+                mapping[step] = {}
+            mapping = mapping[step]
+        mapping.setdefault(path[-1], value)
     return root
 
 

@@ -55,3 +55,11 @@ def test_a_switch_that_cannot_be_turned_on_alone_removes_nothing():
     needy = '{{ required "name it" .Values.issuer }}\n' + NARROW
 
     assert review(with_crd(needy), with_crd(WIDE)).findings == []
+
+
+def test_a_switch_that_a_parent_chart_turns_into_a_mapping():
+    parent = chart(metadata=depends_on("queue"), values="queue: {installCRDs: {now: false}}\n", template="")
+    condition = "and .Values.installCRDs .Values.installCRDs.now"
+    base, head = (parent | with_crd(text, condition, folder="web/charts/queue") for text in (WIDE, NARROW))
+
+    assert [finding.rule for finding in review(head, base).findings] == ["crd/field-removed"]
