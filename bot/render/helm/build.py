@@ -58,13 +58,12 @@ class Build:
     @cached_property
     def on_openshift(self) -> "Build | None":
         """None for a chart that is the same there, or does not render there."""
-        render = on_openshift(self.helm)
-        return Build(*render, self._parses) if render and render[1].succeeded else None
+        helm = on_openshift(self.helm)
+        return build if helm and (build := self._again(helm)).outcome.succeeded else None
 
     def with_switches_on(self, switches: tuple[FieldPath, ...]) -> "Build":
         if switches not in self._switched:
-            helm = self.helm._replace(switched_on=switches)
-            self._switched[switches] = Build(helm, helm.run(), self._parses)
+            self._switched[switches] = self._again(self.helm._replace(switched_on=switches))
         return self._switched[switches]
 
     def values(self, source: Source) -> Values:
@@ -96,6 +95,9 @@ class Build:
             unmarked = _sparing(output, lambda chart, name: chart.files[name].text)
             self._probed[key] = self._documents(self.helm.run(unmarked, overrides))
         return self._twin(output, self._probed.get(key, {}))
+
+    def _again(self, helm: Helm) -> "Build":
+        return Build(helm, helm.run(), self._parses)
 
     def _read_output(self) -> None:
         seen: Counter[tuple[str, str]] = Counter()

@@ -2,10 +2,9 @@
 
 import re
 
-from bot.render.confine import Outcome
 from bot.render.helm.chart import Chart, data_of
 from bot.render.helm.program import Helm
-from bot.render.helm.walking import nested, scalars
+from bot.render.helm.walking import scalars
 from rules.core.fields import FieldPath
 
 # Those that charts test for.
@@ -20,15 +19,14 @@ _API_TEST = r"APIVersions\.Has\W{1,5}\w+\.openshift\.io"
 _SWITCH = r"(?i)(^|\.)(is|on|use|enable)?_?openshift(\.enabled?|_?enabled)?$"
 
 
-def on_openshift(helm: Helm) -> tuple[Helm, Outcome] | None:
+def on_openshift(helm: Helm) -> Helm | None:
     """The render with OpenShift's APIs and the chart's own switch for it on. None if it has no use for either."""
-    overrides = nested(dict.fromkeys(_switches(helm.chart), True))
+    switches = _switches(helm.chart)
     texts = (file.text for _, chart in helm.chart.walk() for file in chart.files.values())
-    if not overrides and not any(re.search(_API_TEST, text) for text in texts):
+    if not switches and not any(re.search(_API_TEST, text) for text in texts):
         return None
     versions = (name for api in _APIS for name in (api, api.rpartition("/")[0]))
-    helm = helm._replace(api_versions=[*helm.api_versions, *versions])
-    return helm, helm.run(overrides=overrides)
+    return helm._replace(api_versions=[*helm.api_versions, *versions], switched_on=switches)
 
 
 def _switches(chart: Chart) -> list[FieldPath]:

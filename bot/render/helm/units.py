@@ -57,15 +57,15 @@ def _printed(build: Build, change: Change) -> Iterator[tuple[Resource, Document]
 def _crds_that_are_off(build: Build, unit: Unit, change: Change) -> list[Resource]:
     """Those in changed templates. Users who switch them on meet every break."""
     wanted = {each.path for each in unit.dormant if each.kind == CRD_KIND and each.path in change.touched}
-    crds = {each.name: each for each in unit.resources if each.kind == CRD_KIND}
-    installed = len(crds)
+    installed = {each.name for each in unit.resources if each.kind == CRD_KIND}
+    crds: dict[str, Resource] = {}
     for switches in crd_switches(build.helm.chart, wanted, build.wording) if wanted else ():
         for resource, _ in _printed(build.with_switches_on(switches), change):
-            if resource.kind == CRD_KIND and resource.path in wanted:
+            if resource.kind == CRD_KIND and resource.path in wanted and resource.name not in installed:
                 crds.setdefault(resource.name, resource)
-        if wanted <= {each.path for each in list(crds.values())[installed:]}:
+        if wanted <= {each.path for each in crds.values()}:
             break
-    return list(crds.values())[installed:]
+    return list(crds.values())
 
 
 def _repeated_keys(document: Document, data: dict[str, Any]) -> list[FieldPath]:

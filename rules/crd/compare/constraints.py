@@ -194,7 +194,7 @@ def _alternatives(pair: Pair) -> Iterator[Change]:
 
 def _clauses(rule: dict[str, Any]) -> Iterator[tuple[bool, frozenset[Expr]]]:
     """What the rule joins by `&&`, each as what it joins by `||`, and whether it is checked on creation."""
-    on_creation = rule.get("optionalOldSelf") is True or not cel.is_transition(rule["rule"])
+    on_creation = cel.runs_on_creation(rule)
     for part in operands(normal_form(rule["rule"]), "&&"):
         yield on_creation, frozenset(operands(part, "||"))
 

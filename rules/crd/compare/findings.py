@@ -7,7 +7,7 @@ from rules.core.edits import Edit
 from rules.core.finding import Finding, code
 from rules.core.generated import GO_TYPES, generator_of
 from rules.core.snapshot import Snapshot
-from rules.crd.compare.found import Break, api_name
+from rules.crd.compare.found import LOSING_DATA, Break, api_name
 from rules.crd.compare.pairing import successions
 from rules.crd.model.definition import Definition
 
@@ -49,7 +49,7 @@ def _breaks(before: Snapshot, after: Snapshot, old: Definition | None, new: Defi
         from rules.crd.model.legality import shared_faults
 
         yield from without_refused(breaks, shared_faults(after, new, old))
-    told = {(found.version, found.label) for found in breaks if found.rule in ("crd/field-removed", "crd/type-changed")}
+    told = {(found.version, found.label) for found in breaks if found.rule in LOSING_DATA}
     yield from incompatibilities(old, new, converts, told, lambda: has_conversion_code(after.repository, new))
 
 

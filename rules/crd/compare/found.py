@@ -7,6 +7,7 @@ from rules.core.edits import Edit
 from rules.core.finding import Finding, code
 from rules.crd.model.definition import Definition
 
+LOSING_DATA = ("crd/field-removed", "crd/type-changed")
 _TELLING_STEPS = 2  # A field and the one that holds it.
 
 

@@ -95,14 +95,15 @@ def _remains(after: Snapshot, gone: Definition) -> bool:
 
 def copies_in(repository: Repository, wanted: Definition) -> tuple[list[Definition], list[str]]:
     """The CRD as it is written in a tree, and the files that are not plain YAML and may hold it too."""
-
-    def copies(files: list[SourceFile]) -> list[Definition]:
-        return [found for file in files for found in definitions(file.resources) if found.name == wanted.name]
-
     path = wanted.resource.path
     at_same_path = repository.files([path])
-    if found := copies(at_same_path):
+    if found := copies_among(at_same_path, wanted):
         return found, []
     named = repository.search([wanted.name], near=path, hints=[wanted.plural or "crd", "crd"])
     files = [file for file in (*at_same_path, *named) if CRD_KIND in file.text]
-    return copies(files), [it.path for it in files if it.parsed.problem or ("{{" in it.text and not it.resources)]
+    templates = [file.path for file in files if file.parsed.problem or ("{{" in file.text and not file.resources)]
+    return copies_among(files, wanted), templates
+
+
+def copies_among(files: list[SourceFile], wanted: Definition) -> list[Definition]:
+    return [found for file in files for found in definitions(file.resources) if found.name == wanted.name]

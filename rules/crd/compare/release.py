@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from rules.core.finding import code
 from rules.core.snapshot import Release, Repository
 from rules.crd.compare.breaks import breaks_between
-from rules.crd.compare.found import Break
-from rules.crd.compare.pairing import copies_in, nearest
+from rules.crd.compare.found import LOSING_DATA, Break
+from rules.crd.compare.pairing import copies_among, copies_in, nearest
 from rules.crd.compare.versions import VERSION_RULES, deleted
 from rules.crd.compare.webhooks import has_webhook
 from rules.crd.model.admission import create
-from rules.crd.model.definition import Definition, definitions
+from rules.crd.model.definition import Definition
 
 _INCOMPATIBLE = "crd/versions-incompatible"  # It harms every later user too.
-_LOSING_DATA = ("crd/field-removed", "crd/type-changed")
 
 
 def against_release(
@@ -52,8 +51,7 @@ def _is_alike(one: Definition, other: Definition) -> bool:
 
 def _of_patched_parts(breaks: list[Break], old: Definition, new: Definition, before: Repository) -> list[Break]:
     """The release is read as it is written, so it cannot tell whether what an overlay adds was shipped."""
-    in_file = definitions(resource for file in before.files([old.resource.path]) for resource in file.resources)
-    written = next((each for each in in_file if each.name == old.name), None)
+    written = next(iter(copies_among(before.files([old.resource.path]), old)), None)
     if written is None or written.versions == old.versions:
         return []
     of_written = {found.key for found in breaks_between(written, new, None)}
@@ -64,13 +62,13 @@ def _through_unreleased_versions(
     breaks: list[Break], released: Definition, new: Definition, after: Repository
 ) -> Iterator[Break]:
     """Without a webhook, objects of the released versions pass through the schema of a new one as they are."""
-    names = {found.version for found in breaks if found.rule in _LOSING_DATA and not released.version(found.version)}
+    names = {found.version for found in breaks if found.rule in LOSING_DATA and not released.version(found.version)}
     if not names or has_webhook(after, new):
         return
     for version in released.versions:
         if version.served or version.storage:
             renamed = released._replace(versions=tuple(version._replace(name=name, storage=True) for name in names))
-            yield from (found for found in breaks_between(renamed, new, None) if found.rule in _LOSING_DATA)
+            yield from (found for found in breaks_between(renamed, new, None) if found.rule in LOSING_DATA)
 
 
 def _has_released_witness(found: Break, released: Definition) -> bool:

@@ -70,8 +70,7 @@ def _demands(shape: Shape, name: str, between: FieldPath) -> Iterator[_Demand]:
         yield _Demand((LIST_TYPE,), words, lambda world, ref: not views.has_duplicates(world, ref, shape.list_keys))
     path = [step for step in (*between, name) if isinstance(step, str)]
     for index, rule in rules_of(schema):
-        runs_on_creation = rule.get("optionalOldSelf") is True or not cel.is_transition(rule["rule"])
-        if runs_on_creation and _may_read(parse(rule["rule"]), path):
+        if cel.runs_on_creation(rule) and _may_read(parse(rule["rule"]), path):
             words = f"the rule {code(' '.join(rule['rule'].split()))}"
             yield _Demand((VALIDATIONS, index), words, partial(_holds, rule))
 

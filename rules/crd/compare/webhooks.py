@@ -8,8 +8,9 @@ from rules.core.document import parse
 from rules.core.fields import dig, mapping_at, mappings_at, string_at, strings_at
 from rules.core.rendered import KUSTOMIZATION_NAMES
 from rules.core.snapshot import Repository
+from rules.crd.compare.pairing import copies_among
 from rules.crd.copies import is_current, is_set_apart
-from rules.crd.model.definition import CRD_KIND, Definition, definitions
+from rules.crd.model.definition import CRD_KIND, Definition
 from rules.crd.model.patterns import matches
 from rules.crd.samples.patches import patch_entries
 
@@ -41,7 +42,7 @@ def _is_declared(repository: Repository, definition: Definition) -> bool:
             if any(definition.name in strings_at(hook, "conversionCRDs") for hook in hooks):
                 return True
         if is_current(file.path, own) and _STRATEGY.search(file.text):
-            copies = [copy for copy in definitions(file.resources) if copy.name == definition.name]
+            copies = copies_among([file], definition)
             # A template may hold the webhook behind a switch.
             if any(copy.has_webhook for copy in copies) or (file.parsed.problem and "{{" in file.text):
                 return True

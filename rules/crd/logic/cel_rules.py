@@ -33,7 +33,7 @@ def holds(world: World, rule: Mapping[str, Any], subject: Ref, previous: Ref | N
     """`previous` is the value before an update."""
     tree = normal_form(rule["rule"])
     is_optional = rule.get("optionalOldSelf") is True
-    if world.kind(subject.path) == "null" or (not previous and not is_optional and cel.is_transition(rule["rule"])):
+    if world.kind(subject.path) == "null" or not (previous or cel.runs_on_creation(rule)):
         return True
     evaluation = _Evaluation(world, tree)
     try:

@@ -1,5 +1,6 @@
 """CEL validation rules. The runtime is loaded only when a rule has to be evaluated."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ from rules.core.fields import string_at
 from rules.crd.model.cel.tokens import escape, is_transition
 from rules.crd.model.schema import ABSENT, Schema
 
-__all__ = ["Result", "applies", "available", "escape", "evaluate", "is_transition"]
+__all__ = ["Result", "applies", "available", "escape", "evaluate", "is_transition", "runs_on_creation"]
 
 
 class Result(NamedTuple):
@@ -22,9 +23,13 @@ def available() -> bool:
     return find_spec("cel_expr_python") is not None
 
 
+def runs_on_creation(rule: Mapping[str, Any]) -> bool:
+    return rule.get("optionalOldSelf") is True or not is_transition(rule["rule"])
+
+
 def applies(rule: dict[str, Any], value: Any, old: Any = ABSENT) -> bool:
     has_old = old is not ABSENT and old is not None
-    return value is not None and (has_old or rule.get("optionalOldSelf") is True or not is_transition(rule["rule"]))
+    return value is not None and (has_old or runs_on_creation(rule))
 
 
 def evaluate(rule: dict[str, Any], schema: Schema, value: Any, old: Any = ABSENT) -> Result:

@@ -75,7 +75,7 @@ def subtrees(tree: Expr) -> Iterator[Expr]:
 
 
 def literals(tree: Expr) -> list[Any]:
-    return [json.loads(tree.name)] if tree.form == "literal" else [v for part in tree.parts for v in literals(part)]
+    return [json.loads(part.name) for part in subtrees(tree) if part.form == "literal"]
 
 
 class _Parser:

@@ -11,25 +11,32 @@ from tests.apiserver import unique_group
 from tests.rules.crd.generate import as_definition, crd_for
 
 
+def tried_on_both(apiserver, tmp_path, old, new):
+    """The one finding, and the results of its commands under each CRD."""
+    apiserver.install(old, new)
+    updated = {**old, "spec": {**old["spec"], "versions": new["spec"]["versions"]}}
+    [found] = breaks_between(as_definition(old), as_definition(updated), lambda _: False)
+    witness, file = found.finding.witness, tmp_path / "witness.yaml"
+
+    def run(installed):
+        file.write_text(json.dumps(witness.resource | {"apiVersion": f"{installed['spec']['group']}/v1"}))
+        commands = witness.command.replace("witness.yaml", str(file)).split(" && ")
+        return [apiserver.kubectl(*shlex.split(command)[1:]) for command in commands]
+
+    return found.finding, run(old), run(new)
+
+
 @pytest.mark.parametrize("part", ["spec", "status"])
 def test_command_works_today_and_prints_the_quoted_error_after_the_change(apiserver, tmp_path, part):
     def crd(values):
         inner = {"type": "object", "properties": {"mode": {"type": "string", "enum": values}}}
         return crd_for({"type": "object", "properties": {part: inner}}, unique_group(), subresources={"status": {}})
 
-    old, new = crd(["a", "b"]), crd(["a"])
-    apiserver.install(old, new)
-    updated = {**old, "spec": {**old["spec"], "versions": new["spec"]["versions"]}}
-    [found] = breaks_between(as_definition(old), as_definition(updated), lambda _: False)
-    witness, file = found.finding.witness, tmp_path / "witness.yaml"
+    finding, *runs = tried_on_both(apiserver, tmp_path, crd(["a", "b"]), crd(["a"]))
 
-    def errors(installed):
-        file.write_text(json.dumps(witness.resource | {"apiVersion": f"{installed['spec']['group']}/v1"}))
-        commands = witness.command.replace("witness.yaml", str(file)).split(" && ")
-        return "".join(apiserver.kubectl(*shlex.split(command)[1:]).stderr for command in commands).strip()
-
-    assert errors(old) == ""
-    assert errors(new) == found.finding.error
+    before, after = ("".join(command.stderr for command in commands).strip() for commands in runs)
+    assert before == ""
+    assert after == finding.error
 
 
 def test_command_writes_a_null_into_the_status(apiserver, tmp_path):
@@ -40,17 +47,8 @@ def test_command_writes_a_null_into_the_status(apiserver, tmp_path):
             {"type": "object", "properties": {"status": status}}, unique_group(), subresources={"status": {}}
         )
 
-    old, new = crd(nullable=True), crd()
-    apiserver.install(old, new)
-    updated = {**old, "spec": {**old["spec"], "versions": new["spec"]["versions"]}}
-    [found] = breaks_between(as_definition(old), as_definition(updated), lambda _: False)
-    witness, file = found.finding.witness, tmp_path / "witness.yaml"
+    _, *runs = tried_on_both(apiserver, tmp_path, crd(nullable=True), crd())
 
-    def status(installed):
-        file.write_text(json.dumps(witness.resource | {"apiVersion": f"{installed['spec']['group']}/v1"}))
-        commands = witness.command.replace("witness.yaml", str(file)).split(" && ")
-        outputs = [apiserver.kubectl(*shlex.split(command)[1:]).stdout for command in commands]
-        return yaml.safe_load(outputs[-1])["status"]
-
-    assert status(old) == {"mode": None, "note": "it's"}
-    assert status(new) == {"note": "it's"}
+    before, after = (yaml.safe_load(commands[-1].stdout)["status"] for commands in runs)
+    assert before == {"mode": None, "note": "it's"}
+    assert after == {"note": "it's"}
