@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from rules.core.edits import Edit
 from rules.core.fields import FieldPath
+from rules.core.fix import Fix
 from rules.core.resource import Resource
 from rules.core.text import Location, Patch
 
@@ -53,6 +54,7 @@ class Finding:
         # Tells this fault from the subject's others, across pushes. Default: the field, with list items by name.
         # A finding on a location must have one, and it never holds a line number.
         key: str | None = None,
+        fix: Fix | None = None,
         # The fix: edits to the subject, or to any resources of the new tree.
         edits: Sequence[Edit] | Mapping[Resource, Sequence[Edit]] = (),
         patch: Patch = (),  # The fix, for a file that is not YAML.
@@ -68,7 +70,8 @@ class Finding:
     ) -> None:
         self.subject, self.field, self.side, self.key, self.severity = subject, field, side, key, severity
         self.message, self.error, self.advice, self.witness = message, error, advice, witness
-        self.edits, self.patch, self.source_line = edits, patch, source_line
+        self.edits, self.patch = (fix.edits, fix.lines) if fix else (edits, patch)
+        self.fix, self.source_line = fix, source_line
         self.batch, self.topic, self.topic_rule, self.is_copy = batch, topic, topic_rule, is_copy
 
     def but(self, **changes: Any) -> "Finding":

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from types import MappingProxyType, ModuleType
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import rules
 from rules.core.finding import Finding, Severity
@@ -22,6 +22,7 @@ class Example(NamedTuple):
     path: str = "deploy/app.yaml"
     old: str | None = None  # The file before the change, for a rule that compares.
     beside: Mapping[str, str] = MappingProxyType({})  # Other files that it needs, the same before and after.
+    patch: Literal["safe", "unsafe"] | None = None  # The tier of the patch that `wrong` gets.
 
 
 class Rule(NamedTuple):
@@ -33,18 +34,27 @@ class Rule(NamedTuple):
     example: Example
     sources: Sequence[str]
     check: Check
+    patch: str  # When its patch is safe. Empty for a rule that has none.
 
 
 _registered: dict[str, Rule] = {}
 
 
 def rule(
-    id: str, severity: Severity, *, summary: str, what: str, why: str, example: Example, sources: Sequence[str]
+    id: str,
+    severity: Severity,
+    *,
+    summary: str,
+    what: str,
+    why: str,
+    example: Example,
+    sources: Sequence[str],
+    patch: str = "",
 ) -> Callable[[Check], Check]:
-    """`summary` is one line, `what` and `why` are Markdown, and `sources` are addresses or Markdown."""
+    """`summary` is one line, `what`, `why` and `patch` are Markdown, and `sources` are addresses or Markdown."""
 
     def register(check: Check) -> Check:
-        _registered[id] = Rule(id, severity, summary, what, why, example, sources, check)
+        _registered[id] = Rule(id, severity, summary, what, why, example, sources, check, patch)
         return check
 
     return register
