@@ -29,11 +29,23 @@ def rules_of(report):
     return sorted(finding.rule for finding in report.findings)
 
 
-def fixed(head, finding):
-    """`head` with the fix of a finding or a comment applied."""
-    assert finding.fix, "there is no fix"
+def tier_of(finding):
+    """Of the patch of a finding or a comment: "safe", "unsafe" or None."""
+    return "safe" if finding.fix else "unsafe" if finding.unsafe_fix else None
+
+
+def patch_of(finding):
+    """The patch of a finding or a comment, whatever its tier. Empty if there is none."""
+    return finding.fix or (finding.unsafe_fix.edits if finding.unsafe_fix else ())
+
+
+def fixed(head, finding, tier=None):
+    """`head` with the patch of a finding or a comment applied. It must be of `tier`, if that is given."""
+    patch = finding.unsafe_fix.edits if tier == "unsafe" and finding.unsafe_fix else patch_of(finding)
+    assert patch, "there is no patch"
+    assert tier is None or (finding.fix if tier == "safe" else finding.unsafe_fix), f"the patch is not {tier}"
     files = dict(head)
-    for path in {edit.path for edit in finding.fix}:
-        content = apply_line_edits(as_bytes(head)[path], [edit for edit in finding.fix if edit.path == path])
+    for path in {edit.path for edit in patch}:
+        content = apply_line_edits(as_bytes(head)[path], [edit for edit in patch if edit.path == path])
         files[path] = content.decode() if isinstance(head[path], str) else content
     return files

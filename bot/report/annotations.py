@@ -23,6 +23,8 @@ def _finding(finding: Reported) -> str:
     text = full_text(finding)
     if 0 < len(diff := patch_as_diff(finding.fix)) <= _LONGEST_PATCH:
         text += f"\n\n{diff}"
+    elif finding.unsafe_fix and len(diff := patch_as_diff(finding.unsafe_fix.edits)) <= _LONGEST_PATCH:
+        text += f"\n\nUnsafe patch. {finding.unsafe_fix.condition}\n\n{diff}"
     if finding.side == "base":
         # Annotations count lines in the new file, where these are gone.
         return _command(finding.severity, f"{text}\n\nLine {line} of the old file.", file=path, title=finding.rule)

@@ -5,11 +5,17 @@ from typing import Any
 
 from bot.report.wording import full_text
 from bot.review.result import Report, Reported
+from rules.core.text import Patch
 
 
 def as_json(report: Report) -> str:
+    numbers = {
+        finding.fingerprint: number
+        for number, comment in enumerate(report.comments, 1)
+        for finding in (*comment.findings, *comment.copies)
+    }
     data: dict[str, Any] = {
-        "findings": [_finding(finding) for finding in report.findings],
+        "findings": [_finding(finding, numbers[finding.fingerprint]) for finding in report.findings],
         "skipped": [{"path": entry.path, "reason": entry.reason} for entry in report.skipped],
     }
     if report.config_problem:
@@ -17,8 +23,12 @@ def as_json(report: Report) -> str:
     return json.dumps(data, indent=2) + "\n"
 
 
-def _finding(finding: Reported) -> dict[str, Any]:
-    edits = [{"path": it.path, "line": it.line, "end_line": it.end_line, "text": it.text} for it in finding.fix]
+def _edits(patch: Patch) -> list[dict[str, Any]]:
+    return [{"path": it.path, "line": it.line, "end_line": it.end_line, "text": it.text} for it in patch]
+
+
+def _finding(finding: Reported, comment: int) -> dict[str, Any]:
+    unsafe = finding.unsafe_fix
     return {
         "rule": finding.rule,
         "severity": finding.severity,
@@ -28,7 +38,9 @@ def _finding(finding: Reported) -> dict[str, Any]:
         "end_line": finding.location.end_line,
         "object": {"kind": finding.kind, "name": finding.name},
         "message": full_text(finding),
-        "fix": edits or None,
+        "fix": _edits(finding.fix) or None,
+        "unsafe_fix": {"condition": unsafe.condition, "edits": _edits(unsafe.edits)} if unsafe else None,
         "witness": finding.witness.resource if finding.witness else None,
         "fingerprint": finding.fingerprint,
+        "comment": comment,
     }

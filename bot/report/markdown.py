@@ -4,7 +4,7 @@ import re
 
 from bot.report.wording import distinct, other_places, patch_as_diff, place, totals, witness_as_yaml
 from bot.review.result import Comment, Report
-from rules.core.text import LineEdit
+from rules.core.text import LineEdit, Patch
 
 LABELS = {"error": "🔴 **Error**", "warning": "🟡 **Warning**", "notice": "🔵 **Notice**"}
 MOST_LISTED = 10
@@ -56,7 +56,7 @@ def fenced(text: str, info: str = "") -> str:
 
 
 def comment_body(comment: Comment, suggestion: LineEdit | None = None) -> str:
-    """Without a `suggestion` that GitHub can apply to the comment's lines, the patch is shown as a diff."""
+    """Without a `suggestion` that GitHub can apply to the comment's lines, the safe patch is a diff too."""
     shown = comment.findings[:MOST_LISTED]
     parts = []
     for finding in shown:
@@ -73,7 +73,10 @@ def comment_body(comment: Comment, suggestion: LineEdit | None = None) -> str:
     if suggestion:
         parts.append(fenced(suggestion.text, "suggestion"))
     elif comment.fix:
-        parts.append(_patch(comment))
+        parts.append(_patch(comment.fix, "--fix"))
+    for unsafe in comment.unsafe_fixes[:MOST_LISTED]:
+        label = "Another patch, to apply by hand." if suggestion or comment.fix else "A patch to apply by hand."
+        parts.append(f"**{label}** {prose(unsafe.condition)}\n\n{_patch(unsafe.edits, '--fix --unsafe-fixes')}")
     if witness := next((finding.witness for finding in shown if finding.witness), None):
         proof = f"{_clipped(witness_as_yaml(witness), 'yaml')}\n\n{_clipped(witness.command, 'sh', _LONGEST_PROSE)}"
         parts.append(_folded("A resource that shows it", proof))
@@ -101,10 +104,10 @@ def as_markdown(report: Report) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _patch(comment: Comment) -> str:
-    diff = patch_as_diff(comment.fix)
+def _patch(patch: Patch, options: str) -> str:
+    diff = patch_as_diff(patch)
     if len(diff) > _LONGEST_BLOCK:
-        return "The patch is too long to show. `manifest-review check --base BRANCH --fix` applies it."
+        return f"The patch is too long to show. `manifest-review check --base BRANCH {options}` applies it."
     return _folded("Patch", fenced(diff, "diff")) if diff.count("\n") > 30 else fenced(diff, "diff")
 
 

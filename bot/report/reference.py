@@ -18,6 +18,7 @@ def explanation(rule: Rule) -> str:
         f"{rule.summary} Default severity: {rule.severity}.",
         f"**What it checks.** {rule.what}",
         f"**Why it matters.** {rule.why}",
+        *([f"**Patch.** {rule.patch}"] if rule.patch else []),
         *_example(rule.example),
         "**Sources:** "
         + ", ".join(f"<{it}>" if it.startswith("https://") and " " not in it else it for it in rule.sources),

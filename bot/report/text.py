@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from bot.report.wording import distinct, edit_as_diff, other_places, place, totals, witness_as_yaml
-from bot.review.result import Comment, Report
-from rules.core.text import split_lines
+from bot.review.result import Comment, Report, Reported
+from rules.core.text import Patch, split_lines
 
 _STYLES = {"error": "1;31", "warning": "1;33", "notice": "1;34", "bold": "1", "dim": "2", "-": "31", "+": "32"}
 _LONGEST_PATCH = 40
@@ -38,9 +38,12 @@ def _lines(report: Report) -> Iterator[Line]:
         yield [("warning", "not reviewed"), ("", f" {entry.path}: {' '.join(entry.reason.split())}")]
     if report.config_problem:
         yield [("error", "invalid configuration"), ("", f" {report.config_problem}")]
-    fixable = sum(bool(finding.fix) for finding in report.findings)
-    summary = totals(report).capitalize() + (f"; {fixable} with a patch, which --fix applies." if fixable else ".")
-    yield [("bold", summary)]
+    summary = [totals(report).capitalize()]
+    if safe := sum(bool(finding.fix) for finding in report.to_fix):
+        summary.append(f"{safe} with a patch, which --fix applies")
+    if unsafe := sum(bool(finding.unsafe_fix) for finding in report.to_fix):
+        summary.append(f"{unsafe} with an unsafe patch, which --fix --unsafe-fixes applies")
+    yield [("bold", "; ".join(summary) + ".")]
 
 
 def _comment(comment: Comment) -> Iterator[Line]:
@@ -58,7 +61,10 @@ def _comment(comment: Comment) -> Iterator[Line]:
         yield [("", f"  {advice}")]
     for source_line in distinct(finding.source_line for finding in findings):
         yield from _indented(source_line)
-    yield from _patch(comment)
+    yield from _patch("Patch", comment.fix, lead)
+    for unsafe in comment.unsafe_fixes:
+        yield from _patch("Unsafe patch", unsafe.edits, lead)
+        yield [("warning", f"  {unsafe.condition}")]
     if witness := next((finding.witness for finding in findings if finding.witness), None):
         yield from _labelled("A resource that shows it", [witness_as_yaml(witness)])
         yield from _labelled("Try", [witness.command])
@@ -66,9 +72,9 @@ def _comment(comment: Comment) -> Iterator[Line]:
         yield [("", f"  Also in {', '.join(places)}.")]
 
 
-def _patch(comment: Comment) -> Iterator[Line]:
-    for edit in comment.fix:
-        yield [("bold", f"  Patch for {place(comment.lead, edit)}:")]
+def _patch(label: str, patch: Patch, finding: Reported) -> Iterator[Line]:
+    for edit in patch:
+        yield [("bold", f"  {label} for {place(finding, edit)}:")]
         diff = edit_as_diff(edit)
         yield from ([(line[0], f"    {line[:_WIDEST_SOURCE]}")] for line in diff[:_LONGEST_PATCH])
         if len(diff) > _LONGEST_PATCH:

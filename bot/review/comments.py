@@ -63,7 +63,7 @@ class _Group:
         return SEVERITIES.index(lead.severity), self.is_copy, in_bundle, not in_config, lead.location
 
     def same_lines(self) -> Hashable:
-        return tuple((found.rule.id, found.location, found.finding.side, found.fix) for found in self.members)
+        return tuple((it.rule.id, it.location, it.finding.side, it.fix, it.unsafe_fix) for it in self.members)
 
     def topics(self) -> Iterator[Hashable]:
         for found in self.members:
@@ -132,6 +132,7 @@ def _reported(found: Found, fingerprint: str, generator: Generator | None, confi
         advice=" ".join(filter(None, (finding.advice, generator and _belongs_in_source(found, generator)))),
         source_line=finding.source_line,
         fix=found.fix,
+        unsafe_fix=found.unsafe_fix,
         witness=finding.witness,
         excerpt=files[0].lines(location.line, last_shown)[:_LONGEST_EXCERPT] if files else "",
         fails=config.fails(found.severity, location.path),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from itertools import islice
 
 from bot.review.found import Found
+from bot.review.result import UnsafeFix
 from bot.trees.workspace import Workspace
 from rules.core.edits import Edit
 from rules.core.resource import Resource
@@ -30,6 +31,14 @@ class _Proposal:
     def advance(self) -> None:
         self.patch = next(self._candidates, ())
 
+    def accept(self) -> None:
+        conditions = dict.fromkeys(filter(None, map(_condition, self.members)))
+        for found in self.members:
+            if conditions:
+                found.unsafe_fix = UnsafeFix(" ".join(conditions), self.patch)
+            else:
+                found.fix = self.patch
+
     def claims(self) -> set[Hashable]:
         """What no other patch of a round may touch, or one could be credited with the other's effect."""
         lead = self.members[0]
@@ -40,11 +49,11 @@ class _Proposal:
 def attach_fixes(
     reported: list[Found], silenced: set[Found], introduced: list[Found], new: Workspace, review_with: ReviewWith
 ) -> None:
-    """Sets `fix` on the reported findings whose patch removes them, brings no error and spares what is silenced."""
+    """Gives each reported finding its patch, if that removes it, brings no error and spares what is silenced."""
     batches: defaultdict[Hashable, list[Found]] = defaultdict(list)
     for found in reported:
         if found.finding.edits or found.finding.patch:
-            batches[found.batch].append(found)
+            batches[found.batch, bool(_condition(found))].append(found)  # The safe ones stay clickable.
     pending = [proposal for members in batches.values() if (proposal := _Proposal(members)).patch]
     verifier = _Verifier(introduced, silenced, new, review_with)
     for _ in range(MOST_ROUNDS):
@@ -55,6 +64,10 @@ def attach_fixes(
             proposal.advance()
             if proposal.patch:
                 pending.append(proposal)
+
+
+def _condition(found: Found) -> str:
+    return found.finding.fix.condition if found.finding.fix else ""
 
 
 def _candidates(members: Sequence[Found]) -> Iterator[Patch]:
@@ -119,8 +132,7 @@ class _Verifier:
         failed = []
         for proposal in (proposal for group in groups for proposal in group):
             if all(left[_tally_key(found)] < self._before[_tally_key(found)] for found in proposal.members):
-                for found in proposal.members:
-                    found.fix = proposal.patch
+                proposal.accept()
             else:
                 failed.append(proposal)
         return failed

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from bot.config import Config
+from bot.review.result import UnsafeFix
 from rules.core.fields import stable_name
 from rules.core.finding import Finding
 from rules.core.registry import Rule
@@ -27,6 +28,7 @@ class Found:
         self.identity = rule.id, self.object, self.key
         self.batch = (self.resource, finding.batch) if finding.batch else self
         self.fix: Patch = ()
+        self.unsafe_fix: UnsafeFix | None = None
 
     @cached_property
     def location(self) -> Location:

@@ -8,6 +8,13 @@ from rules.core.text import Location, Patch
 IDENTITY_DIGITS = 12
 
 
+class UnsafeFix(NamedTuple):
+    """A verified patch that the files do not show to be harmless."""
+
+    condition: str  # What must hold for it to be right. Plain text in which backticks mark code.
+    edits: Patch
+
+
 class Reported(NamedTuple):
     """A new finding, placed in a file. `message` and `advice` are plain text in which backticks mark code."""
 
@@ -24,7 +31,8 @@ class Reported(NamedTuple):
     error: str = ""  # Word for word what users would see.
     advice: str = ""
     source_line: str = ""  # The line to put in the source of a generated file.
-    fix: Patch = ()  # Verified edits to the new tree, perhaps in several files.
+    fix: Patch = ()  # Verified, and safe.
+    unsafe_fix: UnsafeFix | None = None  # Never beside `fix`.
     witness: Witness | None = None
     excerpt: str = ""  # The first lines of the location.
     fails: bool = False  # Whether it is at or above `failOn` for its path.
@@ -41,6 +49,15 @@ class Comment(NamedTuple):
     @property
     def lead(self) -> Reported:
         return self.findings[0]
+
+    @property
+    def unsafe_fixes(self) -> list[UnsafeFix]:
+        """Each stands alone, against the file as it is."""
+        return list(dict.fromkeys(finding.unsafe_fix for finding in self.findings if finding.unsafe_fix))
+
+    @property
+    def unsafe_fix(self) -> UnsafeFix | None:
+        return next(iter(self.unsafe_fixes), None)
 
 
 class Skipped(NamedTuple):
@@ -68,6 +85,11 @@ class Report(NamedTuple):
     def findings(self) -> list[Reported]:
         found = [finding for comment in self.comments for finding in (*comment.findings, *comment.copies)]
         return sorted(found, key=lambda finding: (finding.location, finding.rule))
+
+    @property
+    def to_fix(self) -> list[Reported]:
+        """What `--fix` may touch. Notices, and so fixtures, are often meant to be as they are."""
+        return [finding for finding in self.findings if finding.severity != "notice"]
 
     @property
     def fails(self) -> bool:

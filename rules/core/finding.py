@@ -75,4 +75,5 @@ class Finding:
         self.batch, self.topic, self.topic_rule, self.is_copy = batch, topic, topic_rule, is_copy
 
     def but(self, **changes: Any) -> "Finding":
-        return Finding(**(vars(self) | changes))
+        own: dict[str, Any] = vars(self) | ({"edits": (), "patch": ()} if "fix" in changes else {})
+        return Finding(**(own | changes))

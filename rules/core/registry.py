@@ -34,7 +34,7 @@ class Rule(NamedTuple):
     example: Example
     sources: Sequence[str]
     check: Check
-    patch: str  # When its patch is safe. Empty for a rule that has none.
+    patch: str = ""  # When its patch is safe. Empty for a rule that has none.
 
 
 _registered: dict[str, Rule] = {}
