@@ -73,6 +73,16 @@ def bundles(snapshot: Snapshot) -> list[Bundle]:
     return [bundle for bundle in found if not bundle.is_lookalike]
 
 
+def earlier_csv(snapshot: Snapshot, bundle: Bundle) -> Resource | None:
+    """The bundle's CSV before the change."""
+    olds = snapshot.before.shared(_csvs_by_folder) if snapshot.before else {}
+    return olds.get(bundle.folder)
+
+
+def _csvs_by_folder(snapshot: Snapshot) -> dict[str, Resource]:
+    return {bundle.folder: csv for bundle in snapshot.shared(bundles) for csv in bundle.of_kind(CSV)}
+
+
 def deployment_accounts(csv: Resource, *keys: str) -> Iterator[tuple[str, FieldPath, str]]:
     """The name of each deployment that names an account, the first of the keys in which it does, and that account."""
     for at, deployment in mappings_at(csv.data, *CSV_INSTALL, "deployments"):

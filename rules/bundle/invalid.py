@@ -20,6 +20,7 @@ characters; no supported install mode; a conversion webhook with any mode but `A
 not JSON or not of an owned API; a `minKubeVersion` that is not a full semantic version; a malformed related image.""",
     why="`operator-sdk bundle validate` and the catalogs' pipelines refuse such a bundle, or drop part of it.",
     example=Example(wrong=examples.csv(supported="false"), right=examples.csv(), path=examples.CSV_PATH),
+    patch="Only a `minKubeVersion` gets one, which spells the same version in full. That is safe.",
     sources=[API_VALIDATORS, BUNDLE_FORMAT],
 )
 def invalid(snapshot: Snapshot) -> Iterator[Finding]:

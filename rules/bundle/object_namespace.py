@@ -5,6 +5,7 @@ from rules.bundle.contents import CRD, CSV, SDK_VALIDATOR, bundles
 from rules.bundle.unsupported_kind import SUPPORTED_KINDS
 from rules.core.edits import Remove
 from rules.core.finding import Finding, code, named
+from rules.core.fix import safe
 from rules.core.registry import Example, rule
 from rules.core.snapshot import Snapshot
 
@@ -21,14 +22,16 @@ _CHECKED_KINDS = SUPPORTED_KINDS - {CSV, CRD, "ServiceAccount"}
     summary="An object in a bundle names a namespace.",
     what="""\
 Reports `metadata.namespace` on any object of a bundle but its CSV and CRDs. ServiceAccounts have a rule of their
-own. The fix deletes the line.""",
+own.""",
     why=f"`operator-sdk bundle validate` fails. {OLM_DECIDES}, so the line has no effect anyway.",
     example=Example(
         wrong=examples.manifest("ConfigMap", "cache-settings", "cache"),
         right=examples.manifest("ConfigMap", "cache-settings"),
         path="bundle/manifests/settings.yaml",
         beside=examples.BUNDLE,
+        patch="safe",
     ),
+    patch="Deletes the line. That is always safe, since OLM does not heed it.",
     sources=[SDK_VALIDATOR],
 )
 def object_namespace(snapshot: Snapshot) -> Iterator[Finding]:
@@ -42,5 +45,5 @@ def object_namespace(snapshot: Snapshot) -> Iterator[Finding]:
                     f"validation. {OLM_DECIDES}.",
                     error=NAMESPACE_FORBIDDEN,
                     advice="Delete the line. If the object must live elsewhere, have the operator create it there.",
-                    edits=[Remove(NAMESPACE)],
+                    fix=safe([Remove(NAMESPACE)]),
                 )

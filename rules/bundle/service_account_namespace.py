@@ -8,6 +8,7 @@ from rules.bundle.sources import Sources, touched_sources
 from rules.core.edits import Add, Edit, Remove
 from rules.core.fields import list_at
 from rules.core.finding import Finding, code, named
+from rules.core.fix import Fix, safe, unsafe
 from rules.core.grants import CSV_INSTALL, Account, Binding, Grants, Subject, is_binding
 from rules.core.registry import Example, rule
 from rules.core.resource import Resource
@@ -27,10 +28,7 @@ _INSTEAD = (
     summary="A ServiceAccount in a bundle, or on its way into one, names a namespace.",
     what="""\
 It is an error in a bundle. It is a warning for an account that `config/manifests/kustomization.yaml` includes, when
-its namespace is neither the manager's nor the build's.
-
-The fix deletes the line and mends the bindings that name the old namespace. In a bundle, a ClusterRoleBinding cannot
-leave the namespace open, so its grant moves to the CSV's `clusterPermissions`.""",
+its namespace is neither the manager's nor the build's.""",
     why=f"""\
 {OLM_DECIDES}. In a bundle the line fails `operator-sdk bundle validate`. From `config/` it is stripped without a word,
 and the workload that expects the account in the other namespace cannot start. An account that must live elsewhere has
@@ -40,7 +38,12 @@ to be created by the running operator.""",
         right=examples.manifest("ServiceAccount", "cache-worker"),
         path="bundle/manifests/worker.yaml",
         beside=examples.BUNDLE,
+        patch="safe",
     ),
+    patch="""\
+Deletes the line and mends the bindings that name the old namespace. In a bundle, a ClusterRoleBinding cannot leave the
+namespace open, so its grant moves to the CSV's `clusterPermissions`. The patch is safe in a bundle, if no binding
+changes. Otherwise an account in the old namespace would lose its grants, or leave an install made without OLM.""",
     sources=[SDK_VALIDATOR],
 )
 def service_account_namespace(snapshot: Snapshot) -> Iterator[Finding]:
@@ -80,7 +83,7 @@ def _in_bundle(bundle: Bundle) -> Iterator[Finding]:
             f"{OLM_DECIDES}.",
             error=NAMESPACE_FORBIDDEN,
             advice=" ".join(advice),
-            edits=edits,
+            fix=_moved(account, edits) if len(edits) > 1 else safe(edits),
             topic=f"namespace of {account.name}",
         )
 
@@ -110,10 +113,14 @@ def _in_sources(sources: Sources, touched: list[Bundle]) -> Iterator[Finding]:
             "without a word, and OLM puts every object in the operator's namespace.",
             advice=" ".join(advice),
             severity="warning",
-            edits=edits,
+            fix=_moved(account, edits),
             topic=f"namespace of {(copy or account).name}",
             is_copy=copy is not None,  # The bundle's error is the graver.
         )
+
+
+def _moved(account: Resource, edits: dict[Resource, list[Edit]]) -> Fix | None:
+    return unsafe(edits, condition=f"Only if nothing in {code(account.namespace)} runs as {code(account.name)}.")
 
 
 def _by_written_name(accounts: Iterable[Resource]) -> dict[Account, Resource]:

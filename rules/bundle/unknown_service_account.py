@@ -1,12 +1,17 @@
 from collections.abc import Iterator
 
 from rules.bundle import examples
-from rules.bundle.contents import BUNDLE_FORMAT, CSV, bundles, deployment_accounts
+from rules.bundle.contents import BUNDLE_FORMAT, CSV, bundles, deployment_accounts, earlier_csv
 from rules.core.edits import Set
+from rules.core.fields import FieldPath
 from rules.core.finding import Finding, code
+from rules.core.fix import Fix, safe, unsafe
 from rules.core.grants import csv_permissions
 from rules.core.registry import Example, rule
+from rules.core.resource import Resource
 from rules.core.snapshot import Snapshot
+
+_KEYS = ("serviceAccountName", "serviceAccount")
 
 
 @rule(
@@ -15,9 +20,14 @@ from rules.core.snapshot import Snapshot
     summary="A deployment in the CSV runs as an account that OLM will not create.",
     what="""\
 Reports a `serviceAccountName` that is not `default`, and is in neither `permissions` nor `clusterPermissions` nor a
-manifest of the bundle. Where the CSV declares exactly one account, the fix uses that.""",
+manifest of the bundle.""",
     why="Validation passes, and then no pod of the deployment is admitted, so the install never finishes.",
-    example=Example(wrong=examples.csv(account="cache-manager"), right=examples.csv(), path=examples.CSV_PATH),
+    example=Example(
+        wrong=examples.csv(account="cache-manager"), right=examples.csv(), path=examples.CSV_PATH, patch="unsafe"
+    ),
+    patch="""\
+Where the CSV declares exactly one account, the patch uses that. It is safe if the deployment ran as the CSV's only
+account before the change, under this name or another. Otherwise the pods may need other permissions.""",
     sources=[BUNDLE_FORMAT],
 )
 def unknown_service_account(snapshot: Snapshot) -> Iterator[Finding]:
@@ -26,7 +36,7 @@ def unknown_service_account(snapshot: Snapshot) -> Iterator[Finding]:
         for csv in bundle.of_kind(CSV):
             declared = {account for account, _ in csv_permissions(csv) if account}
             meant = min(declared) if len(declared) == 1 else None
-            for deployment, field, account in deployment_accounts(csv, "serviceAccountName", "serviceAccount"):
+            for deployment, field, account in deployment_accounts(csv, *_KEYS):
                 if account not in declared and account not in shipped:
                     yield Finding(
                         csv,
@@ -36,5 +46,14 @@ def unknown_service_account(snapshot: Snapshot) -> Iterator[Finding]:
                         error=f'serviceaccount "{account}" not found',
                         advice=f"Use {code(meant) if meant else 'one of those'}, or give this account an entry there.",
                         key=f"{deployment} as {account}",
-                        edits=[Set(field, meant)] if meant else (),
+                        fix=_run_as(meant, deployment, field, earlier_csv(snapshot, bundle)) if meant else None,
                     )
+
+
+def _run_as(account: str, deployment: str, field: FieldPath, old: Resource | None) -> Fix | None:
+    edits = [Set(field, account)]
+    if old:
+        ran_as = {used for name, _, used in deployment_accounts(old, *_KEYS) if name == deployment}
+        if account in ran_as or (ran_as and ran_as == {declared for declared, _ in csv_permissions(old)}):
+            return safe(edits)
+    return unsafe(edits, condition=f"Only if {code(deployment)} is meant to have the permissions of {code(account)}.")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rules.core.edits import Add
 from rules.core.fields import mapping_at
 from rules.core.finding import Finding, Severity, code
+from rules.core.fix import safe
 from rules.core.generated import RBAC_MARKERS, generator_of
 from rules.core.grants import Grants, PolicyRule, Role
 from rules.core.own_apis import OwnApis
@@ -40,10 +41,7 @@ class _Lack(NamedTuple):
 Pools all roles and CSV permissions of one account. Reports a resource when the repository defines its CRD, the pool
 writes its status and creates something else, and no rule allows `update` on its `finalizers`. Also reports a change
 that takes this grant away from an account that still reads the resource and creates others. Where the project
-has `*_controller.go` files and none for this resource mentions an owner, a new lack is only a notice.
-
-The fix adds one rule with `update` on the owner's finalizers. For a generated role the comment gives the
-`+kubebuilder:rbac` marker.""",
+has `*_controller.go` files and none for this resource mentions an owner, a new lack is only a notice.""",
     why="""\
 OpenShift turns on the admission plugin OwnerReferencesPermissionEnforcement. It refuses an owner reference with
 `blockOwnerDeletion`, which controller-runtime's `SetControllerReference` sets, unless the writer may update the
@@ -53,7 +51,11 @@ not check, so tests on kind pass.""",
         wrong=examples.cluster_role(*_CONTROLLER),
         right=examples.cluster_role(*_CONTROLLER, ("shop.example.com", "caches/finalizers", "update")),
         beside={"deploy/crd.yaml": examples.CACHE_CRD},
+        patch="safe",
     ),
+    patch="""\
+Adds one rule with `update` on the owner's finalizers. That is safe: it takes nothing away, and allows nothing but the
+owner reference. For a generated role the comment gives the `+kubebuilder:rbac` marker.""",
     sources=[
         "https://kubernetes.io/docs/reference/access-authn-authz/admission-controllers/"
         "#ownerreferencespermissionenforcement"
@@ -164,6 +166,7 @@ def _finding(snapshot: Snapshot, pool: Pool, lack: _Lack) -> Finding:
     generator = generator_of(snapshot, role.resource)
     has_markers = generator is not None and (generator == RBAC_MARKERS or _is_from_markers(snapshot, role))
     marker = f"// +kubebuilder:rbac:groups={owner.group or 'core'},resources={owner.finalizers},verbs=update"
+    grant = {"apiGroups": [owner.group], "resources": [owner.finalizers], "verbs": ["update"]}
     return Finding(
         role.resource,
         policy.entry("resources", owner.plural if lack.was_granted else f"{owner.plural}/status"),
@@ -174,7 +177,7 @@ def _finding(snapshot: Snapshot, pool: Pool, lack: _Lack) -> Finding:
         advice=advice,
         severity=lack.severity,
         key=f"{account_of(role)} {owner.plural}.{owner.group}",
-        edits=[Add(role.field, {"apiGroups": [owner.group], "resources": [owner.finalizers], "verbs": ["update"]})],
+        fix=safe([Add(role.field, grant)]),
         source_line=marker if has_markers else "",
         batch="finalizers",
         topic=f"finalizers of {owner.plural}.{owner.group}",

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from rules.core.edits import Edit, Remove, Set
 from rules.core.fields import dig, string_at
 from rules.core.finding import Finding, code, named
+from rules.core.fix import safe, unsafe
 from rules.core.grants import Binding, Subject, csv_permissions
 from rules.core.registry import Example, rule
 from rules.core.rendered import RELEASE_NAMESPACE, as_written
 from rules.core.resource import Resource, Unit
 from rules.core.snapshot import Snapshot
 from rules.rbac import examples
-from rules.rbac.access import RBAC_DOCS, grants_by_unit
+from rules.rbac.access import RBAC_DOCS, UnitKey, grants_by_unit
 
 _Accounts = Mapping[str, Mapping[str, Resource]]  # By name, then by namespace.
 _IN_CSV = (
@@ -38,7 +39,11 @@ with `forbidden` errors.""",
             "deploy/account.yaml": "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n"
             "  name: cache-operator\n  namespace: cache\n"
         },
+        patch="safe",
     ),
+    patch="""\
+Names the account's namespace. Adding one is safe if the account is shipped alongside. Replacing one is safe if the
+binding reached that account before the change; otherwise another account of the same name may lose its grant.""",
     sources=[f"{RBAC_DOCS}#referring-to-subjects"],
 )
 def subject_namespace(snapshot: Snapshot) -> Iterator[Finding]:
@@ -90,6 +95,8 @@ def _missing(
     snapshot: Snapshot, unit: Unit, binding: Binding, subject: Subject, shipped: Mapping[str, Resource]
 ) -> Finding:
     advice = {"bundle": _IN_CSV, "chart": "Add the account's, usually `{{ .Release.Namespace }}`."}
+    edits = _pointed_at_account(snapshot, unit, binding, subject, shipped)
+    condition = f"Only if {code(subject.name)} lives in the release's namespace."
     return Finding(
         binding.resource,
         subject.field,
@@ -98,13 +105,16 @@ def _missing(
         error=f"subjects[{subject.field[-1]}].namespace: Required value",
         advice=advice.get(unit.kind, "Add the namespace in which the account lives."),
         key=subject.name,
-        edits=_pointed_at_account(snapshot, unit, binding, subject, shipped),
+        fix=safe(edits) if shipped else unsafe(edits, condition=condition),
     )
 
 
 def _elsewhere(
     snapshot: Snapshot, unit: Unit, binding: Binding, subject: Subject, shipped: Mapping[str, Resource]
 ) -> Finding:
+    edits = _pointed_at_account(snapshot, unit, binding, subject, shipped)
+    reached = snapshot.before.shared(_reached) if snapshot.before else set()
+    was_reached = (unit.key, binding.resource.name, subject.name) in reached
     return Finding(
         binding.resource,
         (*subject.field, "namespace"),
@@ -113,8 +123,25 @@ def _elsewhere(
         advice="Name the account's own namespace.",
         severity="warning",
         key=f"{subject.name} in {subject.namespace}",
-        edits=_pointed_at_account(snapshot, unit, binding, subject, shipped),
+        fix=safe(edits) if was_reached else unsafe(edits, condition=_no_namesake(subject)),
     )
+
+
+def _reached(snapshot: Snapshot) -> set[tuple[UnitKey, str, str]]:
+    """The unit, binding and name of each subject that is an account shipped alongside."""
+    return {
+        (unit.key, binding.resource.name, subject.name)
+        for unit, grants in snapshot.shared(grants_by_unit).items()
+        for accounts in [_shipped_accounts(unit)]
+        for binding in grants.bindings
+        for subject in binding.subjects
+        if subject.kind == "ServiceAccount"
+        and (subject.namespace or binding.resource.namespace) in accounts.get(subject.name, ())
+    }
+
+
+def _no_namesake(subject: Subject) -> str:
+    return f"Only if the grant is not meant for another {code(subject.name)} in {_shown(subject.namespace)}."
 
 
 def _fixed_in_bundle(binding: Binding, subject: Subject, shipped: Mapping[str, Resource]) -> Finding:
@@ -125,6 +152,7 @@ def _fixed_in_bundle(binding: Binding, subject: Subject, shipped: Mapping[str, R
     # Where the account asks for the same namespace, `bundle/service-account-namespace` tells and mends both.
     is_told_already = subject.namespace in shipped
     is_local = binding.resource.kind == "RoleBinding"
+    edits = [Remove((*subject.field, "namespace"))] if is_local and not is_told_already else []
     return Finding(
         binding.resource,
         (*subject.field, "namespace"),
@@ -134,7 +162,7 @@ def _fixed_in_bundle(binding: Binding, subject: Subject, shipped: Mapping[str, R
         advice="Drop the namespace: in a RoleBinding that means the binding's own." if is_local else _IN_CSV,
         severity="notice" if is_told_already or subject.namespace in suggested else "warning",
         key=f"{subject.name} in {subject.namespace}",
-        edits=[Remove((*subject.field, "namespace"))] if is_local and not is_told_already else (),
+        fix=unsafe(edits, condition=_no_namesake(subject)),
         topic=f"namespace of {subject.name}",
         topic_rule="bundle/service-account-namespace",
         is_copy=is_told_already,

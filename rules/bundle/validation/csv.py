@@ -10,6 +10,7 @@ from rules.bundle.owned_crd_mismatch import OWNED, Gvk, apis_of, owned_api
 from rules.core.edits import Set
 from rules.core.fields import FieldPath, dig, list_at, mapping_at, mappings_at, string_at
 from rules.core.finding import Finding, code
+from rules.core.fix import safe
 from rules.core.resource import Resource
 
 _MODES: FieldPath = ("spec", "installModes")
@@ -90,7 +91,7 @@ def _min_kube_version(csv: Resource) -> Iterator[Finding]:
         "The CSV's `minKubeVersion` is not a full semantic version.",
         error=f"csv.Spec.MinKubeVersion has an invalid value: {value}" if isinstance(value, str) else "",
         advice="Write three numbers and no `v`, such as `1.28.0`.",
-        edits=[Set(field, loose[1] + (loose[2] or ".0"))] if loose else (),
+        fix=safe([Set(field, loose[1] + (loose[2] or ".0"))]) if loose else None,
     )
 
 
