@@ -22,9 +22,10 @@ parameters:
     summary="An object uses an API version that is deprecated but still served.",
     what="""\
 Reports an object whose version is deprecated at the `kubernetes` target. It is a notice where no removal is
-planned, as for Endpoints and OpenShift's DeploymentConfig. Fixes are those of `api/removed-version`.""",
+planned, as for Endpoints and OpenShift's DeploymentConfig.""",
     why="Each write draws a warning from the API server, and the manifest stops working when the version is removed.",
-    example=Example(wrong=_CLASS.format("v1beta1"), right=_CLASS.format("v1")),
+    patch="That of `api/removed-version`, and safe in the same cases.",
+    example=Example(wrong=_CLASS.format("v1beta1"), right=_CLASS.format("v1"), patch="unsafe"),
     sources=[DEPRECATION_GUIDE],
 )
 def deprecated_version(snapshot: Snapshot) -> Iterator[Finding]:

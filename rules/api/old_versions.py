@@ -22,7 +22,7 @@ class OldObject(NamedTuple):
     def finding(self, snapshot: Snapshot, message: str, error: str, severity: Severity | None) -> Finding:
         from rules.api.lifecycle.remedy import remedy
 
-        advice, edits = remedy(snapshot, self.unit, self.resource, self.api, dormant=self.dormant)
+        advice, fix = remedy(snapshot, self.unit, self.resource, self.api, dormant=self.dormant)
         if self.dormant:
             message += " The chart leaves it out by default, so this hits whoever switches it on."
         return Finding(
@@ -33,7 +33,7 @@ class OldObject(NamedTuple):
             advice=advice,
             severity=severity,
             key=self.resource.api_version,
-            edits=edits,
+            fix=fix,
         )
 
 

@@ -22,19 +22,22 @@ spec:
 Reports an object whose own group, version and kind are gone at the `kubernetes` target, also in a part of a chart
 that is off by default. Removed versions of cert-manager are errors too. Those of Gateway API, Flux, External
 Secrets, Traefik and volume snapshots are warnings, as the installed release is unknown. A version that a CRD in
-the repository serves is left alone.
-
-The fix migrates the fields along with the version. There is none where only the author knows a value, or where
-`minKubernetes` lacks the new version.""",
+the repository serves is left alone.""",
     why="""\
 The install stops at `no matches for kind`. Changing only the version is often not enough: kubectl refuses a
 leftover field, and lenient clients drop it without a word.""",
+    patch="""\
+Migrates the fields along with the version, and spells out old defaults. There is none where only the author knows a
+value, or where `minKubernetes` lacks the new version. It is safe if `minKubernetes` has the new version or, without
+that key, if the release three before the target had it. It is unsafe where it adds a workload's selector, which is
+immutable, and for other projects but cert-manager, since their installed release is unknown.""",
     example=Example(
         wrong=_INGRESS.format("extensions/v1beta1", "  backend:\n    serviceName: web\n    servicePort: 80\n"),
         right=_INGRESS.format(
             "networking.k8s.io/v1",
             "  defaultBackend:\n    service:\n      name: web\n      port:\n        number: 80\n",
         ),
+        patch="safe",
     ),
     sources=[DEPRECATION_GUIDE, "https://cert-manager.io/docs/releases/upgrading/remove-deprecated-apis/"],
 )

@@ -1,7 +1,7 @@
 from rules.core.finding import Finding
 from rules.core.registry import rule
 from rules.core.snapshot import Snapshot
-from rules.crd.compare import SCHEMA_DOCS, field_example, findings_of
+from rules.crd.compare import NEVER_SAFE, SCHEMA_DOCS, field_example, findings_of
 
 
 @rule(
@@ -13,6 +13,7 @@ silent, and adding or removing a default of `""` is a notice. It is an error, ev
 default makes a rule, a junctor or a list's keys refuse a resource.""",
     why="""The same manifest now makes another object. Defaults also apply on read, so stored objects that lack the
 field change without a write.""",
+    patch=f"Where the default makes resources fail, goes back to the old default or to none. {NEVER_SAFE}",
     example=field_example("durable: {type: boolean, default: true}", "durable: {type: boolean, default: false}"),
     sources=[f"{SCHEMA_DOCS}#defaulting"],
 )

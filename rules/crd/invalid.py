@@ -1,7 +1,10 @@
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
+from rules.core.edits import Remove
 from rules.core.fields import FieldPath, dig, dotted, stable_name
 from rules.core.finding import Finding, code, named
+from rules.core.fix import Fix, safe, unsafe
 from rules.core.registry import Example, rule
 from rules.core.resource import Resource
 from rules.core.snapshot import Snapshot
@@ -9,6 +12,9 @@ from rules.crd.compare import NAME_BATCH
 from rules.crd.compare.pairing import with_predecessors
 from rules.crd.model.example import queue_crd
 from rules.crd.model.schema import entries, in_schema, resource_path
+
+if TYPE_CHECKING:
+    from rules.crd.model.legality.fault import Fault
 
 MOST_FINDINGS_FOR_A_CRD = 50
 _PLACEHOLDERS = ("${", "$(", "{{")
@@ -23,10 +29,14 @@ schema is structural and uses only supported keywords, that patterns are RE2, th
 rules compile and stay within their cost budget. A field that the server does not know is a warning, because only
 strict validation, which is kubectl's default, refuses it.""",
     why="The CRD cannot be installed or upgraded, and neither can a chart or bundle that holds it.",
+    patch="""Writes what the server asks for, where there is only one way. That is safe in a new CRD, and where it only
+deletes a refused keyword. Otherwise it is unsafe, since stored resources may not fit, and so is mending the spelling
+of a keyword that lenient clients dropped.""",
     example=Example(
         wrong=queue_crd("topics:\n  type: array\n  items: {type: string}\n  uniqueItems: true"),
         right=queue_crd("topics:\n  type: array\n  items: {type: string}\n  x-kubernetes-list-type: set"),
         path="crds/queue.yaml",
+        patch="safe",
     ),
     sources=[
         "https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/custom-resource-definitions/"
@@ -52,9 +62,15 @@ def invalid(snapshot: Snapshot) -> Iterator[Finding]:
                 advice=fault.advice,
                 severity="warning" if fault.strict_only else None,
                 key=f"{stable_name(crd.data, fault.field)}:{reason}",
-                edits=fault.edits,
+                fix=_fix(fault, is_new=old is None),
                 batch=NAME_BATCH if fault.field == ("metadata", "name") else None,
             )
+
+
+def _fix(fault: "Fault", *, is_new: bool) -> Fix | None:
+    if not fault.strict_only and (is_new or all(isinstance(edit, Remove) for edit in fault.edits)):
+        return safe(fault.edits)
+    return unsafe(fault.edits, condition="Only if the resources that clusters already hold fit the mended CRD.")
 
 
 def _cause(crd: Resource, field: FieldPath) -> str:

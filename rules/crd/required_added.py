@@ -1,7 +1,7 @@
 from rules.core.finding import Finding
 from rules.core.registry import rule
 from rules.core.snapshot import Snapshot
-from rules.crd.compare import QUEUE, SCHEMA_DOCS, crd_example, findings_of
+from rules.crd.compare import NEVER_SAFE, QUEUE, SCHEMA_DOCS, crd_example, findings_of
 
 _REQUIRED = "              required: [owner]\n"
 
@@ -11,12 +11,15 @@ _REQUIRED = "              required: [owner]\n"
     "error",
     summary="An existing object gains a required field without a default.",
     what="""Reports a field that becomes required, or a required field that loses its default, in an object that
-resources could already have. A required field inside a new optional object, or one with a default, is silent. The
-patch drops the `required` entry.""",
+resources could already have. A required field inside a new optional object, or one with a default, is silent.""",
     why="""Manifests that leave the field out are refused, and so is any update that changes the stored object around
 it.""",
+    patch=f"Drops the `required` entry, or restores the default. {NEVER_SAFE}",
     example=crd_example(
-        QUEUE, QUEUE + _REQUIRED, QUEUE.replace("{type: string}", "{type: string, default: nobody}") + _REQUIRED
+        QUEUE,
+        QUEUE + _REQUIRED,
+        QUEUE.replace("{type: string}", "{type: string, default: nobody}") + _REQUIRED,
+        has_patch=True,
     ),
     sources=[f"{SCHEMA_DOCS}#validation-ratcheting"],
 )

@@ -24,11 +24,14 @@ the nearest CRD. When the CRD changes, that includes the resources that the chan
 kustomize patches, values that hold a placeholder, resources that were refused before, and test fixtures unless they
 were valid before.""",
     why="Whoever applies the sample gets an error, or an object that lacks a part of what they wrote.",
+    patch="""Mends what is wrong in its spelling alone. For an enum value that is safe, as the resource was refused.
+For a key it is unsafe: a setting that was dropped starts to take effect.""",
     example=Example(
         wrong=_SAMPLE.format("fifo"),
         right=_SAMPLE.format("FIFO"),
         path="samples/queue.yaml",
         beside={"crds/queue.yaml": queue_crd("mode: {type: string, enum: [FIFO, LIFO]}")},
+        patch="safe",
     ),
     sources=[
         "https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/custom-resource-definitions/#validation"

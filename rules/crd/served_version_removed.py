@@ -1,7 +1,7 @@
 from rules.core.finding import Finding
 from rules.core.registry import rule
 from rules.core.snapshot import Snapshot
-from rules.crd.compare import QUEUE, VERSIONING_DOCS, crd_example, findings_of, with_version
+from rules.crd.compare import NEVER_SAFE, QUEUE, VERSIONING_DOCS, crd_example, findings_of, with_version
 
 _TWO_VERSIONS = with_version(QUEUE, "v1beta1")
 
@@ -13,7 +13,10 @@ _TWO_VERSIONS = with_version(QUEUE, "v1beta1")
     what="""Reports a version that was served and is now deleted or has `served: false`. It is a warning where the
 version was already marked `deprecated`.""",
     why="Every client and manifest that uses the version gets 404.",
-    example=crd_example(_TWO_VERSIONS, QUEUE, _TWO_VERSIONS.replace("v1beta1", "v1beta1\n      deprecated: true")),
+    patch=f"Serves the version again. {NEVER_SAFE}",
+    example=crd_example(
+        _TWO_VERSIONS, QUEUE, _TWO_VERSIONS.replace("v1beta1", "v1beta1\n      deprecated: true"), has_patch=True
+    ),
     sources=[f"{VERSIONING_DOCS}#version-deprecation"],
 )
 def served_version_removed(snapshot: Snapshot) -> list[Finding]:

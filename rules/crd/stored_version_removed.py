@@ -1,7 +1,7 @@
 from rules.core.finding import Finding
 from rules.core.registry import rule
 from rules.core.snapshot import Snapshot
-from rules.crd.compare import QUEUE, VERSIONING_DOCS, crd_example, findings_of, with_version
+from rules.crd.compare import NEVER_SAFE, QUEUE, VERSIONING_DOCS, crd_example, findings_of, with_version
 
 _RENAMED = QUEUE.replace("name: v1", "name: v2")
 
@@ -11,11 +11,11 @@ _RENAMED = QUEUE.replace("name: v1", "name: v2")
     "error",
     summary="A version that clusters have stored is deleted from a CRD.",
     what="""Reports the deletion or renaming of the storage version, or of the version that was stored in the latest
-release. Deleting a version that is neither served nor stored is a notice. The patch keeps the old version with
-`storage: false`.""",
+release. Deleting a version that is neither served nor stored is a notice.""",
     why="""Every past storage version stays in the CRD's `status.storedVersions`, even without objects, and the API
 server refuses an update that drops one. A fresh install works, so only upgrades fail.""",
-    example=crd_example(QUEUE, _RENAMED, with_version(_RENAMED, "v1", like=QUEUE)),
+    patch=f"Keeps the old version with `storage: false`. {NEVER_SAFE}",
+    example=crd_example(QUEUE, _RENAMED, with_version(_RENAMED, "v1", like=QUEUE), has_patch=True),
     sources=[f"{VERSIONING_DOCS}#upgrade-existing-objects-to-a-new-stored-version"],
 )
 def stored_version_removed(snapshot: Snapshot) -> list[Finding]:

@@ -1,16 +1,17 @@
 from rules.core.finding import Finding
 from rules.core.registry import rule
 from rules.core.snapshot import Snapshot
-from rules.crd.compare import QUEUE, SCHEMA_DOCS, crd_example, findings_of
+from rules.crd.compare import NEVER_SAFE, QUEUE, SCHEMA_DOCS, crd_example, findings_of
 
 
 @rule(
     "crd/subresource-removed",
     "error",
     summary="A version loses its `status` or `scale` subresource.",
-    what="Reports a subresource that a served version had and no longer has. The patch restores it.",
+    what="Reports a subresource that a served version had and no longer has.",
     why="Controllers that write the status, `kubectl scale` and autoscalers get 404.",
-    example=crd_example(QUEUE + "      subresources: {status: {}}\n", QUEUE),
+    patch=f"Restores the subresource. {NEVER_SAFE}",
+    example=crd_example(QUEUE + "      subresources: {status: {}}\n", QUEUE, has_patch=True),
     sources=[f"{SCHEMA_DOCS}#subresources"],
 )
 def subresource_removed(snapshot: Snapshot) -> list[Finding]:

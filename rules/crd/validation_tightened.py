@@ -1,7 +1,7 @@
 from rules.core.finding import Finding
 from rules.core.registry import rule
 from rules.core.snapshot import Snapshot
-from rules.crd.compare import SCHEMA_DOCS, field_example, findings_of
+from rules.crd.compare import NEVER_SAFE, SCHEMA_DOCS, field_example, findings_of
 
 
 @rule(
@@ -10,9 +10,10 @@ from rules.crd.compare import SCHEMA_DOCS, field_example, findings_of
     summary="A field refuses values that it accepted.",
     what="""Compares enums, bounds, lengths, patterns, checked formats, `nullable`, `oneOf`, `anyOf`, `allOf` and `not`
 by what they admit. A change that is wider, or that the old schema already implies, is silent. One that can be
-neither proved nor refuted is a warning. The patch restores lost enum values and `nullable`.""",
+neither proved nor refuted is a warning.""",
     why="""Manifests that work today are refused. Ratcheting lets an update keep a value that it does not touch, but a
 restore or a new cluster still fails.""",
+    patch=f"Restores lost enum values and `nullable`, or drops a bound that overflows. {NEVER_SAFE}",
     example=field_example(
         "owner: {type: string, pattern: '^[a-z0-9]+$'}",
         "owner: {type: string, pattern: '^[a-z][a-z0-9-]*$'}",

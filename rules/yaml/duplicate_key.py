@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from rules.core.document import Document, Duplicate
 from rules.core.fields import dotted, string_at
 from rules.core.finding import Finding, code, named
+from rules.core.fix import safe
 from rules.core.registry import Example, rule
 from rules.core.snapshot import Snapshot
 from rules.core.source import SourceFile
@@ -16,8 +17,9 @@ _EXAMPLE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\n  labels:\n
     "error",
     summary="A key is written twice in one mapping.",
     what="Reports a repeated key, also in JSON and where a missing `---` joins two objects. A key that overrides "
-    "one merged by `<<` is no repeat. Where both values are equal nothing is lost: that is a warning, with a patch.",
+    "one merged by `<<` is no repeat. Where both values are equal nothing is lost: that is a warning.",
     why="kubectl and Helm silently keep the last value and drop the first one whole. kustomize refuses the file.",
+    patch="Deletes the repeat where both values are equal. That is safe: the object stays the same.",
     example=Example(wrong=_EXAMPLE.format("  labels:\n"), right=_EXAMPLE.format("")),
     sources=["https://yaml.org/spec/1.1/#id932806"],
 )
@@ -67,7 +69,7 @@ def _repeated(file: SourceFile, document: Document, duplicate: Duplicate) -> Fin
         advice="Merge both with `<<: [*one, *other]`." if key == "<<" else "Write the key once.",
         severity="warning" if is_harmless else None,
         key=f"{_name(document)} {string_at(duplicate.mapping, 'name')} {key}",
-        patch=_without_repeat(file, duplicate) if is_harmless and key != "<<" else (),
+        fix=safe(lines=_without_repeat(file, duplicate)) if is_harmless and key != "<<" else None,
     )
 
 

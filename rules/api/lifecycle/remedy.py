@@ -1,23 +1,25 @@
 """The advice for an object on an old version, and a fix where all of it can be migrated."""
 
 import re
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rules.api.lifecycle import kubernetes, projects
 from rules.api.lifecycle.migration import Migration, NeedsAuthor
 from rules.api.lifecycle.table import OldApi
 from rules.core.edits import Edit, Remove, Set
+from rules.core.fix import Fix, safe, unsafe
 from rules.core.rendered import KUSTOMIZATION_NAMES, as_written
 from rules.core.resource import Resource, Unit
+from rules.core.settings import Settings
 from rules.core.snapshot import Snapshot
 
 MIGRATIONS = {"version-only": Migration(lambda _: ()), **kubernetes.MIGRATIONS, **projects.MIGRATIONS}
+_OLDER_RELEASES_IN_USE = 3  # Clusters lag behind the target, as managed ones often do.
 
 
 class Remedy(NamedTuple):
     advice: str
-    edits: Mapping[Resource, Sequence[Edit]] | tuple[()] = ()
+    fix: Fix | None = None
 
 
 def remedy(snapshot: Snapshot, unit: Unit, resource: Resource, api: OldApi, *, dormant: bool) -> Remedy:
@@ -44,7 +46,22 @@ def remedy(snapshot: Snapshot, unit: Unit, resource: Resource, api: OldApi, *, d
     except NeedsAuthor as reason:
         return Remedy(_sentences(explained, api.note, str(reason)))
     advice = _sentences(explained if edits else advice, api.note)
-    return Remedy(advice, {resource: [Set(("apiVersion",), api.use), *edits]})
+    migrated = {resource: [Set(("apiVersion",), api.use), *edits]}
+    condition = _condition(api, settings, edits)
+    return Remedy(advice, unsafe(migrated, condition=condition) if condition else safe(migrated))
+
+
+def _condition(api: OldApi, settings: Settings, edits: list[Edit]) -> str:
+    """Empty where every cluster serves the successor, and takes the result as the same object."""
+    if any(edit.field == kubernetes.SELECTOR for edit in edits):
+        return "Only if the running object selects by just these labels and they never change: selectors are immutable."
+    if not api.built_in:
+        is_long_gone = api.severity == "error"
+        return "" if is_long_gone else f"Only if the installed {api.project} serves `{api.use}`."
+    major, minor = settings.kubernetes
+    if settings.min_kubernetes or api.successor_exists((major, minor - _OLDER_RELEASES_IN_USE)):
+        return ""
+    return f"Only if every cluster runs Kubernetes {api.since} or later, which `minKubernetes` can state."
 
 
 def _is_needless(snapshot: Snapshot, resource: Resource, migration: Migration) -> bool:

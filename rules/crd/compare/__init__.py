@@ -12,6 +12,8 @@ VERSIONING_DOCS = f"{_DOCS}custom-resource-definition-versioning/"
 
 NAME_BATCH = "name"  # A new plural or group under the old name is also invalid. One comment tells both.
 
+NEVER_SAFE = "It is never safe: it undoes what the author may have meant, and the controller's types must agree."
+
 QUEUE = queue_crd("owner: {type: string}")
 
 
@@ -27,14 +29,18 @@ def _by_rule(snapshot: Snapshot) -> dict[str, list[Finding]]:
     return findings_by_rule(snapshot.before, snapshot)
 
 
-def crd_example(old: str, wrong: str, right: str | None = None) -> Example:
+def crd_example(old: str, wrong: str, right: str | None = None, *, has_patch: bool = False) -> Example:
     """Without `right`, the remedy is to leave the file as it was."""
-    return Example(wrong, old if right is None else right, "crds/queue.yaml", old)
+    return Example(
+        wrong, old if right is None else right, "crds/queue.yaml", old, patch="unsafe" if has_patch else None
+    )
 
 
-def field_example(old: str, wrong: str, right: str | None = None) -> Example:
+def field_example(old: str, wrong: str, right: str | None = None, *, has_patch: bool = False) -> Example:
     """Each argument is the properties of a Queue's `spec`."""
-    return crd_example(queue_crd(old), queue_crd(wrong), None if right is None else queue_crd(right))
+    return crd_example(
+        queue_crd(old), queue_crd(wrong), None if right is None else queue_crd(right), has_patch=has_patch
+    )
 
 
 def with_version(crd: str, name: str, *, like: str | None = None) -> str:

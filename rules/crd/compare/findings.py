@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from rules.core.edits import Edit
 from rules.core.finding import Finding, code
+from rules.core.fix import unsafe
 from rules.core.generated import GO_TYPES, generator_of
 from rules.core.snapshot import Snapshot
 from rules.crd.compare.found import LOSING_DATA, Break, api_name
@@ -12,6 +13,7 @@ from rules.crd.compare.pairing import successions
 from rules.crd.model.definition import Definition
 
 MOST_PATCHES = 6  # For one CRD. Each costs a review of the patched file.
+_CONDITION = "Only if the change was not meant, and the controller and its types still handle what this brings back."
 _TOLD_TOGETHER = ("crd/validation-tightened", "crd/cel-rule-added")  # Where they concern one field.
 
 
@@ -93,6 +95,7 @@ def _finished(
     is_generated = new is not None and generator_of(snapshot, new.resource) == GO_TYPES
     for found in breaks:
         marker = f" The marker concerned is {code(found.marker)}." if found.marker and is_generated else ""
+        own = edits.get(found.topic)
         yield (
             found.rule,
             found.finding.but(
@@ -102,6 +105,6 @@ def _finished(
                 topic=repr((definition.name, *found.topic)),
                 is_copy=True,
                 batch=repr((found.version, found.label)) if found.rule in _TOLD_TOGETHER else found.finding.batch,
-                edits={new.resource: edits[found.topic]} if new and found.topic in edits else (),
+                fix=unsafe({new.resource: own}, condition=_CONDITION) if new and own else None,
             ),
         )

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from rules.core.edits import Edit, Set
+from rules.core.edits import Set
 from rules.core.fields import FieldPath, dig, dotted, mapping_at, stable_name, string_at, strings_at
 from rules.core.finding import Finding, code
+from rules.core.fix import Fix, safe, unsafe
 from rules.core.snapshot import Snapshot
 from rules.crd.model.admission import create
 from rules.crd.model.cel import escape
@@ -135,17 +136,18 @@ def _finding(sample: Sample, definition: Definition, flaw: Flaw) -> Finding:
         key=key,
         topic=key,
         is_copy=sample.is_alm_example,
-        edits=() if sample.is_alm_example else _edits(sample, definition, flaw),
+        fix=None if sample.is_alm_example else _fix(sample, definition, flaw),
         batch=f"{kind}/{sample.name}",
     )
 
 
-def _edits(sample: Sample, definition: Definition, flaw: Flaw) -> list[Edit]:
+def _fix(sample: Sample, definition: Definition, flaw: Flaw) -> Fix | None:
     """Only where the intent is beyond doubt: a key or an enum value that is wrong in its spelling alone."""
     version = definition.version(sample.holder.version)
     schema = schema_at(version.schema if version else {}, flaw.field if flaw.problem else flaw.field[:-1])
     if flaw.problem is None:
-        return respelled(mapping_at(sample.data, *flaw.field[:-1]), flaw.field, properties_of(schema))
+        edits = respelled(mapping_at(sample.data, *flaw.field[:-1]), flaw.field, properties_of(schema))
+        return unsafe(edits, condition="Only if this setting, which was dropped until now, should take effect.")
     written = string_at(sample.data, *flaw.field)
     meant = [value for value in strings_at(schema, "enum") if value != written and value.lower() == written.lower()]
-    return [Set(flaw.field, meant[0])] if len(meant) == 1 else []
+    return safe([Set(flaw.field, meant[0])]) if len(meant) == 1 else None

@@ -9,7 +9,7 @@ import pytest
 from rules.api.lifecycle.table import old_apis
 from rules.core.settings import NEWEST_KUBERNETES
 from tests.apiserver import running_apiserver
-from tests.harness import fixed
+from tests.harness import fixed, patch_of
 from tests.rules.api.random_objects import MAKERS, random_object
 from tests.rules.manifests import configured, found, load, manifest, text
 
@@ -69,10 +69,10 @@ def test_the_server_accepts_what_the_fixes_produce(with_all_apis):
         old = random_object(rng, *(candidates[seed] if seed < len(candidates) else rng.choice(reshaped)))
         head = {PATH: text(old), **configured(rules={"security": "off"})}
         [finding] = found("api/", head)
-        if finding.fix:
+        if patch_of(finding):
             response = with_all_apis.create(load(fixed(head, finding)[PATH]), dry_run=True, strict=True)
             assert response.ok, f"seed {seed}: {response.message}"
-        tally["accepted" if finding.fix else f"no fix for {old['kind']}"] += 1
+        tally["accepted" if patch_of(finding) else f"no fix for {old['kind']}"] += 1
 
     print(dict(tally))
     undecidable = ("WebhookConfiguration", "PodDisruptionBudget", "PriorityLevelConfiguration")

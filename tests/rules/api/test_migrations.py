@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import fixed
+from tests.harness import fixed, patch_of
 from tests.rules.manifests import configured, found, load, manifest, text
 
 PATH = "deploy/app.yaml"
@@ -104,5 +104,5 @@ def test_a_fix_keeps_the_meaning(api, old, new):
 def test_what_only_the_author_knows_gets_a_reason_and_no_fix(api, fields, reason):
     _, finding = reviewed(api, fields)
 
-    assert not finding.fix
+    assert not patch_of(finding)
     assert reason in finding.advice

@@ -3,7 +3,7 @@ import pytest
 from rules.api.lifecycle.remedy import MIGRATIONS
 from rules.api.lifecycle.table import old_apis
 from rules.api.old_versions import may_be_old
-from tests.harness import fixed
+from tests.harness import fixed, patch_of, tier_of
 from tests.programs import require
 from tests.rules.manifests import CHART, configured, crd, found, load, manifest, text
 
@@ -64,8 +64,33 @@ def test_a_crd_in_the_repository_may_still_serve_the_version(served, count):
 def test_no_fix_names_a_version_that_the_oldest_cluster_lacks(oldest, has_fix):
     [finding] = found("api/", {PATH: text(manifest("batch/v1beta1", "CronJob")), **configured(minKubernetes=oldest)})
 
-    assert bool(finding.fix) == has_fix
-    assert has_fix or "needs Kubernetes 1.21" in finding.advice
+    assert tier_of(finding) == ("safe" if has_fix else None)
+    assert ("needs Kubernetes 1.21" in finding.advice) != has_fix
+
+
+@pytest.mark.parametrize(
+    ("api_version", "kind", "settings", "condition"),
+    [
+        ("batch/v1beta1", "CronJob", {}, None),
+        ("batch/v1beta1", "CronJob", {"kubernetes": "1.22"}, "Kubernetes 1.21 or later"),
+        ("storage.k8s.io/v1beta1", "VolumeAttributesClass", {}, "Kubernetes 1.34 or later"),
+        ("storage.k8s.io/v1beta1", "VolumeAttributesClass", {"minKubernetes": "1.34"}, None),
+        ("cert-manager.io/v1alpha2", "Issuer", {}, None),
+        ("external-secrets.io/v1beta1", "ExternalSecret", {}, "the installed External Secrets"),
+    ],
+)
+def test_a_migration_is_safe_only_if_every_cluster_serves_the_successor(api_version, kind, settings, condition):
+    [finding] = found("api/", {PATH: text(manifest(api_version, kind)), **configured(**settings)})
+
+    assert tier_of(finding) == ("unsafe" if condition else "safe")
+    assert condition is None or condition in finding.unsafe_fix.condition
+
+
+def test_a_guessed_selector_is_unsafe():
+    spec = {"template": {"metadata": {"labels": {"app": "web", "version": "1"}}}}
+    [finding] = found("api/", {PATH: text(manifest("extensions/v1beta1", "Deployment", spec=spec))})
+
+    assert "immutable" in finding.unsafe_fix.condition
 
 
 def chart(template, values="enabled: false\n"):
@@ -81,7 +106,7 @@ def test_a_branch_that_is_off_is_fixed_only_if_no_field_can_change(api_version, 
         "api/", chart(f"{{{{- if .Values.enabled }}}}\n{text(manifest(api_version, kind))}{{{{- end }}}}\n")
     )
 
-    assert bool(finding.fix) == has_fix
+    assert tier_of(finding) == ("safe" if has_fix else None)
 
 
 def test_no_fix_leaves_an_old_field_in_a_branch_that_is_off():
@@ -90,7 +115,7 @@ def test_no_fix_leaves_an_old_field_in_a_branch_that_is_off():
     [branching] = found("api/", chart(certificate + "{{- if .Values.enabled }}\n  keySize: 4096\n{{- end }}\n"))
 
     assert plain.fix
-    assert not branching.fix
+    assert not patch_of(branching)
 
 
 @pytest.mark.parametrize("paths", ["[/]", "[/, /api]"])
@@ -141,5 +166,5 @@ def test_no_fix_cuts_a_patch_off_from_its_target():
         "api/", kustomized(patches=[{"target": {"version": "v1beta1", "kind": "Ingress"}, "patch": patch}])
     )
 
-    assert not finding.fix
+    assert not patch_of(finding)
     assert "selects it by its old version" in finding.advice

@@ -6,7 +6,7 @@ import yaml
 
 from rules.crd.model.example import queue_crd
 from rules.crd.model.legality import faults
-from tests.harness import fixed, review
+from tests.harness import fixed, patch_of, review
 from tests.rules.crd.generate import as_definition, crd_for, random_schema
 from tests.rules.crd.samples import JUNK
 
@@ -77,7 +77,7 @@ def test_the_server_refuses_the_crd_and_takes_it_once_fixed(apiserver, text):
 def test_faults_that_have_no_fix(text, error):
     [finding] = found(text)
     assert error in finding.error
-    assert not finding.fix
+    assert not patch_of(finding)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ def test_an_unchanged_rule_is_checked_again_when_a_bound_above_it_goes():
 
 def test_a_crd_that_exists_is_not_renamed_by_a_fix():
     [finding] = found(VALID.replace("plural: queues", "plural: lines"), VALID)
-    assert not finding.fix
+    assert not patch_of(finding)
 
 
 def test_a_patch_is_not_an_incomplete_crd():
