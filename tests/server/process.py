@@ -20,12 +20,13 @@ class Server:
         self.github, self.folder, self.role = github, folder, role
         self.variables = {"PATH": os.environ["PATH"], "HOST": "127.0.0.1", "PORT": "0", "WORKER_PORT": "0"}
         self.variables |= github.environment() | variables
+        self.command = [COMMAND]
         self.process = None
 
     async def spawn(self):
         descriptor, self._output = tempfile.mkstemp(".log", self.role, self.folder)
         self.process = await asyncio.create_subprocess_exec(
-            COMMAND, self.role, cwd=self.folder, env=self.variables, stdout=descriptor, stderr=descriptor
+            *self.command, self.role, cwd=self.folder, env=self.variables, stdout=descriptor, stderr=descriptor
         )
         os.close(descriptor)
 

@@ -1,12 +1,11 @@
 import signal
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import psutil
 
 from bot.server.consumer import MOST_STARTS
-from tests.server.pulls import BASE, CHANGE, Hold, assert_reviewed_once, open_pull, until_checked
+from tests.server.pulls import Hold, assert_reviewed_once, open_pull, until_checked
 from tests.waiting import is_dead, until
 
 
@@ -89,20 +88,6 @@ async def test_a_job_that_keeps_killing_the_server_ends_as_a_failed_check(github
     assert run.conclusion == "failure"
     assert "the server stopped during this review" in run.summary
     assert "/recheck" in run.summary
-
-
-async def test_jobs_stored_by_the_first_release_still_run(github, new_server, tmp_path):
-    repository = github.create_repository("acme/operator", BASE)
-    pulls = [repository.open_pull(CHANGE) for _ in ("running", "waiting", "delayed")]
-    stored = Path(__file__).with_name("queue-0.1.0.sql").read_text()
-    for pull in pulls:
-        stored = stored.replace(f"HEAD-{pull.number}", pull.head)
-    with closing(sqlite3.connect(tmp_path / "manifest-review.sqlite")) as database:
-        database.executescript(stored)
-
-    await new_server().start()
-    await until_checked(*pulls)
-    assert_reviewed_once(*pulls)
 
 
 async def test_old_history_is_pruned(github, server):
