@@ -21,7 +21,7 @@ def review(head, base=None, release=None):
         None if base is None else tree(base),
         tree(head),
         parse_config(as_bytes(head).get(CONFIG_PATH, b"")),
-        release=lambda: None if release is None else TaggedTree("v1.0.0", tree(release)),
+        tags=lambda: [] if release is None else [TaggedTree("v1.0.0", tree(release))],
     )
 
 

@@ -18,9 +18,7 @@ from bot.errors import UserError
 from bot.review.pipeline import review
 from bot.review.relevance import may_matter
 from bot.review.result import Comment, Report
-from bot.trees.git import CommitTree, git
-from bot.trees.releases import latest_release
-from bot.trees.tree import TaggedTree
+from bot.trees.git import CommitTree, git, tags_without
 from bot.trees.workspace import Cache, Workspace, has_manifest_suffix
 from rules.core.paths import folders_above
 from rules.core.rendered import KUSTOMIZATION_NAMES
@@ -63,20 +61,12 @@ def _is_rendered(path: str, workspace: Workspace) -> bool:
     return path in markers or any(marker in workspace.paths for marker in (*above, "Chart.yaml"))
 
 
-def release_at(clone: Path, commit: Commit) -> TaggedTree | None:
-    """The latest release that existed when the commit was made."""
-    tags = git(clone, "tag", "--no-contains", commit.sha, "--format=%(creatordate:unix) %(refname:strip=2)")
-    dated = (line.split(" ", 1) for line in tags.decode(errors="replace").splitlines())
-    tag = latest_release(name for seconds, name in dated if seconds and int(seconds) <= commit.time)
-    return TaggedTree(tag, CommitTree(clone, f"refs/tags/{tag}")) if tag else None
-
-
 def review_commit(clone: Path, commit: Commit, config: Config | None) -> Report:
     old = CommitTree(clone, commit.parent)
     if config is None:
         content = Workspace(old, Cache()).read([CONFIG_PATH]).get(CONFIG_PATH)
         config = parse_config(content) if isinstance(content, bytes) else Config()
-    return review(old, CommitTree(clone, commit.sha), config, release=lambda: release_at(clone, commit))
+    return review(old, CommitTree(clone, commit.sha), config, tags=lambda: tags_without(clone, commit.sha, commit.time))
 
 
 def replay(clone: Path, commit: Commit, config: Config | None) -> dict[str, Any]:

@@ -41,7 +41,7 @@ def _review(arguments: Namespace) -> tuple[Path, Report]:
         config = _config(target.new.root, arguments.config)
         if any(config.is_test(f"{name}/") for name in target.named if arguments.paths):
             config = config._replace(test_paths=())  # They were asked for by name.
-        report = review(target.old, target.new, config, release=target.release, only=target.covers, progress=progress)
+        report = review(target.old, target.new, config, tags=target.tags, only=target.covers, progress=progress)
     unknown = sorted(name for name in target.named if name in target.new.entries() and not may_matter(name))
     reason = "only files that end in .yaml, .yml or .json are read as manifests"
     skipped = tuple(Skipped(name, reason, config.at(name).fail_on_skipped) for name in unknown)

@@ -23,7 +23,7 @@ class Target(NamedTuple):
     old: Tree | None
     new: FolderTree
     named: frozenset[str]  # From the root; "" is all of it.
-    release: Callable[[], TaggedTree | None] = lambda: None
+    tags: Callable[[], Sequence[TaggedTree]] = lambda: ()
 
     def covers(self, path: str) -> bool:
         while path and path not in self.named:
@@ -54,14 +54,14 @@ def _target(paths: Sequence[Path], base: str | None, *, is_whole: bool) -> Targe
         return _against_folder(Path(base).resolve(), paths)
     if checkout is None:
         raise UserError(f"{base} is not a directory, and {common} is not in a git repository")
-    from bot.trees.git import CommitTree, merge_base, release_before
+    from bot.trees.git import CommitTree, merge_base, tags_before
 
     commit = merge_base(checkout, base)
     return Target(
         CommitTree(checkout, commit),
         _listed(checkout, paths, is_checkout=True),
         _named(checkout, [checkout] if is_whole else paths),
-        partial(release_before, checkout, commit, "HEAD"),
+        partial(tags_before, checkout, commit, "HEAD"),
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from bot.config import CONFIG_PATH, ConfigError, parse_config
 from bot.github.blobs import BLOBS_PER_BATCH, LARGEST_IN_BATCH, Blobs
-from bot.github.commits import CommitReader, Engine, TaggedCommit, find_release
+from bot.github.commits import CommitReader, Engine, TaggedCommit, list_tags
 from bot.github.diff import Diff
 from bot.github.listing import Blob, Listing
 from bot.github.overlaps import merge_overlaps
@@ -59,15 +59,15 @@ class Change:
             return Examined(Report(), bad_config=bad_config, blocked=bool(touched))
         await self._prefetch(touched)
 
-        found: list[TaggedCommit | None] = [] if with_release else [None]
+        found: list[list[TaggedCommit]] = [] if with_release else [[]]
 
-        async def release() -> TaggedCommit | None:
+        async def tags() -> list[TaggedCommit]:
             if not found:  # The engine runs again where suggestions overlap.
-                found.append(await find_release(self._remote, self._blobs))
+                found.append(await list_tags(self._remote, self._blobs))
             return found[0]
 
         async def review(new: CommitReader) -> Report:
-            return await engine(self._old, new, content, release)
+            return await engine(self._old, new, content, tags)
 
         report = await merge_overlaps(await review(self._new), self._new, review)
         return Examined(report, ran=True, bad_config=bad_config)

@@ -1,13 +1,13 @@
 """Commits on GitHub as trees whose answers are awaited, and what an engine is."""
 
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from bot.github.blobs import Blobs
 from bot.github.listing import Listing, list_files
 from bot.github.remote import Remote
 from bot.review.result import Report
-from bot.trees.releases import latest_release
+from bot.trees.releases import read_tag
 from bot.trees.tree import Entry, Unreadable
 
 _MOST_PAGES_OF_TAGS = 5
@@ -55,20 +55,22 @@ class TaggedCommit(NamedTuple):
     commit: CommitReader
 
 
-ReleaseLookup = Callable[[], Awaitable[TaggedCommit | None]]
-# Given the old commit, the new one, a valid configuration file (empty for the defaults) and the latest release.
-Engine = Callable[[CommitReader, CommitReader, bytes, ReleaseLookup], Awaitable[Report]]
+TagLookup = Callable[[], Awaitable[Sequence[TaggedCommit]]]
+# Given the old commit, the new one, a valid configuration file (empty for the defaults) and the tags.
+Engine = Callable[[CommitReader, CommitReader, bytes, TagLookup], Awaitable[Report]]
 
 
-async def find_release(remote: Remote, blobs: Blobs) -> TaggedCommit | None:
-    """Among the 100 tags with the newest commits, or further back while none of them is a release."""
+async def list_tags(remote: Remote, blobs: Blobs) -> list[TaggedCommit]:
+    """Newest commit first, back to a release of the whole repository: it holds what any older tag shipped."""
+    tags: list[TaggedCommit] = []
     after = None
     for _ in range(_MOST_PAGES_OF_TAGS):
         page = (await remote.api.graphql(_TAGS, {**remote.variables, "after": after}))["repository"]["refs"]
         targets = {tag["name"]: tag["target"].get("target", tag["target"]) for tag in page["nodes"]}
-        if tag := latest_release(name for name, target in targets.items() if target["__typename"] == "Commit"):
-            return TaggedCommit(tag, CommitReader(remote, targets[tag]["oid"], blobs))
-        if not page["pageInfo"]["hasNextPage"]:
+        commits = {name: target["oid"] for name, target in targets.items() if target["__typename"] == "Commit"}
+        tags += [TaggedCommit(name, CommitReader(remote, sha, blobs)) for name, sha in commits.items()]
+        has_release = any(not tag.component and not tag.is_preview for tag in filter(None, map(read_tag, commits)))
+        if has_release or not page["pageInfo"]["hasNextPage"]:
             break
         after = page["pageInfo"]["endCursor"]
-    return None
+    return tags

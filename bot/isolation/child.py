@@ -74,11 +74,10 @@ def run(review: Callable[..., Report], channel: socket.socket, scratch: str) -> 
 
 def _review(review: Callable[..., Report], parent: Parent, config: bytes) -> Report:
     @cache
-    def release() -> TaggedTree | None:
-        tag = parent.ask(messages.FindRelease())
-        return None if tag is None else TaggedTree(tag, RemoteTree(parent, "release"))
+    def tags() -> list[TaggedTree]:
+        return [TaggedTree(tag, RemoteTree(parent, messages.TAGGED + tag)) for tag in parent.ask(messages.ListTags())]
 
-    return review(RemoteTree(parent, "old"), RemoteTree(parent, "new"), config, release)
+    return review(RemoteTree(parent, "old"), RemoteTree(parent, "new"), config, tags)
 
 
 def _impose(limits: messages.Limits) -> None:

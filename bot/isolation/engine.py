@@ -1,6 +1,6 @@
 """What a child runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from bot.config import CONFIG_PATH, parse_config
 from bot.review import pipeline
@@ -10,12 +10,12 @@ from bot.trees.tree import TaggedTree, Tree
 from rules.core.registry import all_rules
 
 
-def review(old: Tree, new: Tree, config: bytes, release: Callable[[], TaggedTree | None]) -> Report:
-    return pipeline.review(old, new, parse_config(config, CONFIG_PATH), release=release)
+def review(old: Tree, new: Tree, config: bytes, tags: Callable[[], Sequence[TaggedTree]]) -> Report:
+    return pipeline.review(old, new, parse_config(config, CONFIG_PATH), tags=tags)
 
 
 def rehearse() -> None:
     """Reviews a rule's example, which fills the caches that each child would otherwise fill for itself."""
     example = all_rules()["security/privileged"].example
     old, new = (MemoryTree({example.path: text.encode()}) for text in (example.right, example.wrong))
-    review(old, new, b"failOn: error", lambda: None)
+    review(old, new, b"failOn: error", lambda: ())

@@ -5,7 +5,7 @@ each message after its length.
 """
 
 import struct
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -16,7 +16,8 @@ EXIT_CODE = struct.Struct("!i")
 MAX_MESSAGE_BYTES = 32 * 1024 * 1024
 OUT_OF_MEMORY = 77  # The child's exit code.
 
-TreeName = Literal["old", "new", "release"]
+TreeName = str  # "old", "new", or `TAGGED` and a tag.
+TAGGED = "refs/tags/"
 
 
 class Limits(NamedTuple):
@@ -33,8 +34,8 @@ class ReadFiles(msgspec.Struct, tag=True):
     paths: list[str]
 
 
-class FindRelease(msgspec.Struct, tag=True):
-    """Answered with a tag, or None."""
+class ListTags(msgspec.Struct, tag=True):
+    """Answered with their names, newest commit first."""
 
 
 class Finished(msgspec.Struct, tag=True):
@@ -52,5 +53,5 @@ class Crashed(msgspec.Struct, tag=True):
     traceback: str
 
 
-Question = ListEntries | ReadFiles | FindRelease
+Question = ListEntries | ReadFiles | ListTags
 Outcome = Finished | Refused | Crashed

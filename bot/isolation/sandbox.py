@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Protocol, Self
 
@@ -27,7 +27,7 @@ class AsyncTree(Protocol):
     async def read(self, paths: Collection[str]) -> Mapping[str, bytes | Unreadable]: ...
 
 
-ReleaseFinder = Callable[[], Awaitable[tuple[str, AsyncTree] | None]]
+TagLister = Callable[[], Awaitable[Sequence[tuple[str, AsyncTree]]]]
 
 
 class Sandbox:
@@ -45,13 +45,13 @@ class Sandbox:
     async def __aexit__(self, *_: object) -> None:
         await self._fork_server.stop()
 
-    async def review(self, old: AsyncTree, new: AsyncTree, config: bytes, release: ReleaseFinder) -> Report:
+    async def review(self, old: AsyncTree, new: AsyncTree, config: bytes, tags: TagLister) -> Report:
         """What the trees raise passes through. The child and all that it started are dead when this returns."""
         async with self._place():
             child = await self._fork_server.fork()
             try:
                 await child.send((self._limits, config))
-                outcome = await self._converse(child, _Trees(old, new, release))
+                outcome = await self._converse(child, _Trees(old, new, tags))
             except Gone:
                 outcome = None
             finally:
@@ -102,17 +102,15 @@ class Sandbox:
 class _Trees:
     """All that one child can learn."""
 
-    def __init__(self, old: AsyncTree, new: AsyncTree, release: ReleaseFinder) -> None:
+    def __init__(self, old: AsyncTree, new: AsyncTree, tags: TagLister) -> None:
         self._trees = {"old": old, "new": new}
-        self._find_release = release
+        self._list_tags = tags
 
     async def answer(self, question: messages.Question) -> object:
-        if isinstance(question, messages.FindRelease):
-            found = await self._find_release()
-            if found is None:
-                return None
-            tag, self._trees["release"] = found
-            return tag
+        if isinstance(question, messages.ListTags):
+            tagged = await self._list_tags()
+            self._trees |= {messages.TAGGED + tag: tree for tag, tree in tagged}
+            return [tag for tag, _ in tagged]
         tree = self._trees[question.tree]
         if isinstance(question, messages.ListEntries):
             return dict(await tree.entries())

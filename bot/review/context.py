@@ -1,17 +1,28 @@
 """The rest of the repository, as rules may look into it. Cost follows the change, not the repository."""
 
-import heapq
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
+from bot.review.result import Skipped
+from bot.trees.tree import Unreadable
 from bot.trees.workspace import Workspace, has_manifest_suffix
+from rules.core.answer import Answer, Reach
+from rules.core.finding import code
 from rules.core.paths import folders_above
 from rules.core.resource import Resource
 from rules.core.source import SourceFile
 
-MOST_UNTOUCHED_FILES = 100  # For each search.
+MOST_UNTOUCHED_FILES = 100  # For each search, at first.
+SMALL_PROJECT = 500  # Up to so many manifests, a search for hinted files reads the others too.
+MOST_FILES_WIDENED = 3000
+
+
+class _Read(NamedTuple):
+    files: list[SourceFile]
+    gaps: dict[str, str]  # For each file that was within reach and not read, why not.
 
 
 class Context:
@@ -22,8 +33,9 @@ class Context:
         self._touched = touched
         self._projects: dict[str, str] = {"": ""}
         self._distances: dict[str, tuple[int, int]] = {}
-        self._chosen: dict[tuple[frozenset[str], frozenset[str]], list[SourceFile]] = {}
-        self._answers: dict[tuple[frozenset[str], frozenset[str], str], list[SourceFile]] = {}
+        self._read: dict[tuple[frozenset[str], frozenset[str], Reach], _Read] = {}
+        self._answers: dict[tuple[frozenset[str], frozenset[str], str, Reach], tuple[list[SourceFile], str]] = {}
+        self.skipped: list[Skipped] = []
 
     @property
     def paths(self) -> Collection[str]:
@@ -41,27 +53,37 @@ class Context:
             self._projects[folder] = next(above for above in folders_above(path) if self._is_project(above))
         return self._projects[folder]
 
-    def search(self, words: Collection[str], *, near: str, hints: Collection[str] = ()) -> list[SourceFile]:
-        project = self.project(near)
-        key = frozenset(words), frozenset(hints), project
+    def search(self, words: Collection[str], *, near: str, hints: Collection[str] = ()) -> Answer[SourceFile]:
+        look = partial(self._look, frozenset(words), frozenset(hints), self.project(near))
+        return Answer(look, partial(self.skip, near))
+
+    def find(self, kinds: Collection[str], *, near: str, hints: Collection[str] = ()) -> Answer[Resource]:
+        return self.search(kinds, near=near, hints=hints).each(
+            lambda file: (each for each in file.resources if each.kind in kinds) if file.may_hold_manifests else ()
+        )
+
+    def skip(self, path: str, reason: str) -> None:
+        self.skipped.append(Skipped(path, reason))
+
+    def _look(
+        self, words: frozenset[str], hints: frozenset[str], project: str, reach: Reach
+    ) -> tuple[list[SourceFile], str]:
+        def is_inside(path: str) -> bool:
+            return not project or path.startswith(f"{project}/")
+
+        key = words, hints, project, reach
         if key not in self._answers:
             # One batch serves all the touched projects.
-            projects = self._touched_projects if project in self._touched_projects else frozenset([project])
-            if (key[1], projects) not in self._chosen:
-                self._chosen[key[1], projects] = self.files(self._nearest_untouched(projects, hints))
-            touched = self.files(path for path in self.below(project) if path in self._touched_manifests)
-            others = (
-                file
-                for file in self._chosen[key[1], projects]
-                if f"/{file.path}".startswith(f"/{project}/") or not project
-            )
-            files = dict.fromkeys((*touched, *others))
-            self._answers[key] = [file for file in files if any(word in file.text for word in words)]
+            is_shared = reach == "near" and project in self._touched_projects
+            projects = self._touched_projects if is_shared else frozenset([project])
+            if (hints, projects, reach) not in self._read:
+                self._read[hints, projects, reach] = self._read_untouched(projects, hints, reach)
+            others, gaps = self._read[hints, projects, reach]
+            touched = [path for path in self.below(project) if path in self._touched_manifests]
+            files = dict.fromkeys((*self.files(touched), *(file for file in others if is_inside(file.path))))
+            gap = next((gap for path, gap in (gaps | self._unreadable(touched)).items() if is_inside(path)), "")
+            self._answers[key] = [file for file in files if any(word in file.text for word in words)], gap
         return self._answers[key]
-
-    def find(self, kinds: Collection[str], *, near: str, hints: Collection[str] = ()) -> list[Resource]:
-        files = (file for file in self.search(kinds, near=near, hints=hints) if file.may_hold_manifests)
-        return [resource for file in files for resource in file.resources if resource.kind in kinds]
 
     def _is_project(self, folder: str) -> bool:
         paths = self.paths
@@ -82,14 +104,24 @@ class Context:
     def _touched_folders(self) -> frozenset[str]:
         return frozenset(folder for path in self._touched_manifests or self._touched for folder in folders_above(path))
 
-    def _nearest_untouched(self, projects: Collection[str], hints: Collection[str]) -> list[str]:
+    def _read_untouched(self, projects: Collection[str], hints: Collection[str], reach: Reach) -> _Read:
         is_hinted = re.compile("|".join(map(re.escape, hints)) or "$^").search
-        candidates = {path for project in projects for path in self.below(project)} - self._touched_manifests
-        return heapq.nsmallest(
-            MOST_UNTOUCHED_FILES,
-            filter(has_manifest_suffix, candidates),
+        untouched = {path for project in projects for path in self.below(project)} - self._touched_manifests
+        ranked = sorted(
+            filter(has_manifest_suffix, untouched),
             key=lambda path: (not is_hinted(path.lower()), self._distance(path), path),
         )
+        if reach == "hinted" and len(ranked) > SMALL_PROJECT:
+            ranked = ranked[: max(MOST_UNTOUCHED_FILES, sum(bool(is_hinted(path.lower())) for path in ranked))]
+        most = MOST_UNTOUCHED_FILES if reach == "near" else MOST_FILES_WIDENED
+        gaps = dict.fromkeys(ranked[most:], f"the search stops at {most:,} files")
+        gaps |= {path: f"the folder {code(path)} cannot be read" for path in untouched & self._workspace.closed_folders}
+        return _Read(self.files(ranked[:most]), gaps | self._unreadable(ranked[:most]))
+
+    def _unreadable(self, paths: Collection[str]) -> dict[str, str]:
+        """A link that leads nowhere hides nothing."""
+        contents = self._workspace.read(path for path in paths if not self._workspace.entries[path].is_link)
+        return {path: f"{code(path)}: {it.reason}" for path, it in contents.items() if isinstance(it, Unreadable)}
 
     def _distance(self, path: str) -> tuple[int, int]:
         """Less for a file that shares a deeper folder with the change, then for one less far below that."""

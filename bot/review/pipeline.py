@@ -1,6 +1,6 @@
 """From two trees to a report."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
 
 from bot.config import CONFIG_PATH, Config, ConfigError, parse_config
@@ -16,7 +16,8 @@ from bot.review.result import Report, Skipped
 from bot.review.silence import silenced_among
 from bot.review.snapshots import Sides, take_snapshots
 from bot.trees.memory import MemoryTree
-from bot.trees.tree import TaggedTree, Tree
+from bot.trees.releases import latest_releases
+from bot.trees.tree import CLOSED_FOLDER, TaggedTree, Tree
 from bot.trees.workspace import Cache, Workspace
 from rules.core.snapshot import Release
 
@@ -26,7 +27,7 @@ def review(
     new: Tree,
     config: Config,
     *,
-    release: Callable[[], TaggedTree | None] = lambda: None,
+    tags: Callable[[], Sequence[TaggedTree]] = lambda: (),  # With the newest commit first.
     only: Callable[[str], bool] | None = None,
     progress: Callable[[str], None] = lambda stage: None,
 ) -> Report:
@@ -34,6 +35,9 @@ def review(
     shared = Cache()
     before, after = Workspace(old or MemoryTree({}), shared), Workspace(new, shared)
     differing = {path for path, _ in before.entries.items() ^ after.entries.items()}
+    # What lies in a folder that cannot be listed is neither deleted nor new.
+    closed = before.closed_folders | after.closed_folders
+    differing -= closed.union(*(side.below(folder) for side in (before, after) for folder in closed))
     changed = set(filter(only, differing)) if only else differing
     # A file that was asked for may have been renamed from one that was not.
     unnamed = {path for path in differing - changed if path not in after.paths}
@@ -41,14 +45,17 @@ def review(
     relevant = sorted(filter(may_matter, request.touched))
 
     @cache
-    def latest_release() -> Release | None:
-        tagged = release()
-        return Release(tagged.tag, Context(Workspace(tagged.tree, shared), request.touched)) if tagged else None
+    def tagged() -> dict[str, Release]:
+        return {tag: Release(tag, Context(Workspace(tree, shared), request.touched)) for tag, tree in tags()}
+
+    @cache
+    def releases(path: str) -> list[Release]:
+        return [tagged()[tag] for tag in latest_releases(tagged(), path, before)]
 
     progress(f"Reading and rendering {len(relevant)} files")
     after.read(relevant)
     before.read(relevant)
-    sides = take_snapshots(request, latest_release)
+    sides = take_snapshots(request, releases)
     progress(f"Checking {len(sides.new.resources)} objects")
     news = introduced(sides, config)
     silenced = set(silenced_among(news, sides.new, config))
@@ -59,7 +66,7 @@ def review(
 
     def review_with(files: Mapping[str, bytes]) -> list[Found] | None:
         patched = Workspace(MemoryTree(files, under=new), shared)
-        again = take_snapshots(request._replace(new=patched, touched=request.touched.union(files)), latest_release)
+        again = take_snapshots(request._replace(new=patched, touched=request.touched.union(files)), releases)
         return introduced(again, config) if _unread(again) <= _unread(sides) else None
 
     progress(f"Verifying fixes for {len(reported)} findings")
@@ -67,7 +74,7 @@ def review(
     compares = old is not None
     return Report(
         comments=into_comments(reported, config),
-        skipped=_skipped(sides, news, config),
+        skipped=_skipped(sides, news, filter(only, closed) if only else closed, config),
         added_ignores=tuple(added_ignores(before.files(relevant), after.files(relevant))) if compares else (),
         changes_config=compares and CONFIG_PATH in changed,
         config_problem=_config_problem(after) if compares and CONFIG_PATH in changed else "",
@@ -88,10 +95,10 @@ def _unread(sides: Sides) -> set[object]:
     return {*files, *(unit.key for unit in sides.new.units if unit.failure)}
 
 
-def _skipped(sides: Sides, news: Collection[Found], config: Config) -> tuple[Skipped, ...]:
+def _skipped(sides: Sides, news: Collection[Found], closed: Iterable[str], config: Config) -> tuple[Skipped, ...]:
     """What does not parse or render is a finding where that is news, and not reviewed where it is not."""
     told = {found.path for found in news if found.resource is None}
-    entries = list(sides.skipped)
+    entries = [*sides.skipped, *(Skipped(folder, CLOSED_FOLDER.reason) for folder in closed)]
     for file in sides.new.files:
         if (problem := file.parsed.problem) and file.path not in told:
             entries.append(

@@ -2,13 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
 from bot.render.rendering import Rendering, Request
 from bot.render.units import render
-from bot.review.context import MOST_UNTOUCHED_FILES, Context
+from bot.review.context import SMALL_PROJECT, Context
 from bot.review.result import Skipped
 from bot.trees.memory import MemoryTree
 from bot.trees.releases import VERSION, previous_version
@@ -16,44 +16,50 @@ from bot.trees.workspace import Workspace, has_manifest_suffix
 from rules.core.resource import Resource, Unit
 from rules.core.snapshot import Release, Snapshot
 
-_MOST_NEIGHBOURS = 4 * MOST_UNTOUCHED_FILES
+MOST_NEIGHBOURS = 2000
 
 
 class Sides(NamedTuple):
     old: Snapshot
     new: Snapshot
-    skipped: list[Skipped]
+    skipped: list[Skipped]  # It grows while the rules run.
     # The earlier versions of files that are new, as in a catalog's next bundle.
     earlier_versions: Callable[[Collection[str]], Snapshot]
 
 
-def take_snapshots(request: Request, release: Callable[[], Release | None]) -> Sides:
+def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]]) -> Sides:
     old, new = render(request)
     _forget_what_is_now_unread(old, new)
     plain = [unit for unit in (*old.units, *new.units) if unit.kind == "plain"]
 
-    def snapshot(rendering: Rendering, workspace: Workspace) -> Snapshot:
-        widened = cache(partial(_widened, rendering.units, plain, workspace, request.touched))
+    context = Context(request.new, request.touched)
+    context.skipped += new.skipped
+
+    def snapshot(rendering: Rendering, workspace: Workspace, repository: Context) -> Snapshot:
+        widened = cache(partial(_widened, rendering.units, plain, workspace, request.touched, repository.skip))
         return Snapshot(
             units=rendering.units,
             files=list(dict.fromkeys(rendering.files)),
             touched=request.touched,
-            repository=Context(workspace, request.touched),
+            repository=repository,
             settings=request.config.settings,
             units_with=lambda kinds: widened(frozenset(kinds)),
         )
 
-    before, after = snapshot(old, request.old), snapshot(new, request.new)
-    after.before, after.release = before, release
+    before, after = (
+        snapshot(old, request.old, Context(request.old, request.touched)),
+        snapshot(new, request.new, context),
+    )
+    after.before, after.releases = before, releases
 
     def earlier_versions(paths: Collection[str]) -> Snapshot:
         earlier = (previous_version(path, request.old) for path in paths if path not in request.old.paths)
         nothing = Workspace(MemoryTree({}), request.old.cache)
         return take_snapshots(
-            Request(nothing, request.old, frozenset(filter(None, earlier)), request.config), release
+            Request(nothing, request.old, frozenset(filter(None, earlier)), request.config), releases
         ).new
 
-    return Sides(before, after, new.skipped, earlier_versions)
+    return Sides(before, after, context.skipped, earlier_versions)
 
 
 def _forget_what_is_now_unread(old: Rendering, new: Rendering) -> None:
@@ -74,6 +80,7 @@ def _widened(
     plain_on_both_sides: list[Unit],
     workspace: Workspace,
     touched: Collection[str],
+    skip: Callable[[str, str], None],
     kinds: frozenset[str],
 ) -> list[Unit]:
     folders = {unit.path for unit in plain_on_both_sides if any(each.kind in kinds for each in unit.resources)}
@@ -89,14 +96,22 @@ def _widened(
     present = {resource.path for unit in widened.values() for resource in unit.resources}
     hinted = re.compile("|".join(["rbac", "account", *map(str.lower, kinds)])).search
 
-    def neighbours(folder: str) -> list[str]:
+    def neighbours(folder: str, room: int) -> list[str]:
         beside = (path for path in workspace.below(folder) if "/" not in path[len(folder) + bool(folder) :])
         unseen = [path for path in beside if has_manifest_suffix(path) and path not in touched and path not in present]
         # Another release's file is not installed with this one.
         unseen = [path for path in unseen if not re.search(VERSION, posixpath.basename(path))]
-        return sorted(unseen, key=lambda path: not hinted(posixpath.basename(path).lower()))[:MOST_UNTOUCHED_FILES]
+        most = min(SMALL_PROJECT, room)
+        if len(unseen) > most:
+            reason = f"{len(unseen) - most:,} files of its folder were not searched for what is installed with it"
+            for path in {each.path for each in widened[folder].resources if each.kind in kinds}:
+                skip(path, reason)
+        return sorted(unseen, key=lambda path: not hinted(posixpath.basename(path).lower()))[:most]
 
-    for file in workspace.files([path for folder in widened for path in neighbours(folder)][:_MOST_NEIGHBOURS]):
+    chosen: list[str] = []
+    for folder in widened:
+        chosen += neighbours(folder, MOST_NEIGHBOURS - len(chosen))
+    for file in workspace.files(chosen):
         folder = posixpath.dirname(file.path)
         declares_kind = re.search(rf"""kind["']?\s*:\s*["']?({"|".join(kinds)})\b""", file.text)
         if folder in widened and file.path not in present and declares_kind:

@@ -4,10 +4,12 @@ import os
 import posixpath
 import stat
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from bot.trees.tree import MAX_FILE_BYTES, TOO_LARGE, Entry, Unreadable
+from bot.errors import UserError
+from bot.trees.tree import CLOSED_FOLDER, MAX_FILE_BYTES, TOO_LARGE, Entry, Unreadable
 
 # A `.gitignore` file's folder, and its verdict on a path from there: ignored, brought back, or None.
 _Ignores = tuple[tuple[str, Callable[[str], bool | None]], ...]
@@ -49,6 +51,8 @@ class FolderTree:
             status = os.lstat(full)
             if stat.S_ISLNK(status.st_mode):
                 return os.fsencode(os.readlink(full))
+            if stat.S_ISDIR(status.st_mode):
+                return CLOSED_FOLDER
             if not stat.S_ISREG(status.st_mode):
                 return Unreadable("not a regular file")
             if status.st_size > MAX_FILE_BYTES:
@@ -64,6 +68,10 @@ def entry_on_disk(path: str, is_link: bool) -> Entry:
     return Entry(f"disk:{path}", is_link)
 
 
+def closed_folder(path: str) -> Entry:
+    return Entry(f"disk:{path}", is_closed_folder=True)
+
+
 def walk(root: Path, folder: str = "", *, deep: bool = True) -> dict[str, Entry]:
     """The files under a folder that its `.gitignore` files do not ignore."""
     return dict(_walk(root, folder, (), deep))
@@ -72,10 +80,16 @@ def walk(root: Path, folder: str = "", *, deep: bool = True) -> dict[str, Entry]
 def _walk(root: Path, folder: str, ignores: _Ignores, deep: bool) -> Iterator[tuple[str, Entry]]:
     try:
         children = {child.name: child for child in os.scandir(root / folder)}
-        if ".gitignore" in children:
-            ignores = ((folder, _verdicts(root / folder / ".gitignore")), *ignores)
-    except OSError:
+    except (FileNotFoundError, NotADirectoryError):
         return
+    except OSError as error:
+        if not folder:
+            raise UserError(f"{root} cannot be read: {error.strerror}") from None
+        yield folder, closed_folder(folder)
+        return
+    if ".gitignore" in children:
+        with suppress(OSError):  # As git does.
+            ignores = ((folder, _verdicts(root / folder / ".gitignore")), *ignores)
     for name, child in children.items():
         path = posixpath.join(folder, name)
         is_folder = child.is_dir(follow_symlinks=False)

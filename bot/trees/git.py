@@ -1,14 +1,15 @@
 """Commits and the working tree of a local git repository."""
 
 import os
+import re
+import stat
 import subprocess
 from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 
 from bot.errors import UserError
-from bot.trees.folder import entry_on_disk
-from bot.trees.releases import latest_release
+from bot.trees.folder import closed_folder, entry_on_disk
 from bot.trees.tree import MAX_FILE_BYTES, TOO_LARGE, Entry, TaggedTree, Unreadable
 
 _LINK, _SUBMODULE = "120000", "160000"
@@ -19,14 +20,21 @@ class GitError(UserError):
 
 
 def git(repository: Path, *arguments: str, feed: bytes = b"") -> bytes:
+    return _run(repository, *arguments, feed=feed).stdout
+
+
+def _run(repository: Path, *arguments: str, feed: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    english = os.environ | {"LANGUAGE": "en"}  # Its warnings are read.
     try:
-        done = subprocess.run(["git", "-C", repository, *arguments], input=feed, capture_output=True, check=False)
+        done = subprocess.run(
+            ["git", "-C", repository, *arguments], input=feed, capture_output=True, check=False, env=english
+        )
     except FileNotFoundError:
         raise GitError("git is not installed") from None
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
         raise GitError(f"git {arguments[0]}: {cause or 'failed'}")
-    return done.stdout
+    return done
 
 
 def _records(output: bytes) -> list[str]:
@@ -78,12 +86,20 @@ def working_entries(root: Path) -> dict[str, Entry]:
         mode, blob, _, path = record.replace("\t", " ", 1).split(" ", 3)
         if mode != _SUBMODULE:
             entries[path] = Entry(blob, mode == _LINK)
-    for path in _records(git(root, "ls-files", "-z", "--modified", "--others", "--exclude-standard")):
-        is_link = os.path.islink(root / path)
-        if is_link or os.path.isfile(root / path):
-            entries[path] = entry_on_disk(path, is_link)
+    differing = _run(root, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
+    for path in _records(differing.stdout):
+        try:
+            file_mode = os.lstat(root / path).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            file_mode = 0
+        except OSError:
+            file_mode = stat.S_IFREG  # Out of reach is not deleted. Reading it will say why.
+        if stat.S_ISLNK(file_mode) or stat.S_ISREG(file_mode):
+            entries[path] = entry_on_disk(path, stat.S_ISLNK(file_mode))
         else:
             entries.pop(path, None)
+    for folder in re.findall(r"could not open directory '(.+)/': ", os.fsdecode(differing.stderr)):
+        entries[folder] = closed_folder(folder)
     return entries
 
 
@@ -100,10 +116,18 @@ def merge_base(root: Path, ref: str) -> str:
     raise UserError(f"{ref} and HEAD have no common ancestor{deepen}")
 
 
-def release_before(repository: str | Path, base: str, head: str) -> TaggedTree | None:
-    """The latest release that does not hold the change from `base` to `head` already."""
+def tags_before(repository: str | Path, base: str, head: str) -> list[TaggedTree]:
+    """The tags that do not hold the change from `base` to `head` already."""
     root = Path(repository)
     change = git(root, "rev-list", "--reverse", f"{base}..{head}").decode().split()
-    arguments = ["--no-contains", change[0]] if change else []
-    tag = latest_release(os.fsdecode(git(root, "tag", "--list", "--no-column", *arguments)).split())
-    return TaggedTree(tag, CommitTree(root, f"refs/tags/{tag}")) if tag else None
+    return tags_without(root, change[0] if change else None)
+
+
+def tags_without(root: Path, commit: str | None, made_by: float = float("inf")) -> list[TaggedTree]:
+    """The tags of commits that lack a commit and existed at a time, with the newest commit first."""
+    fields = "%(refname:strip=2) %(creatordate:unix) %(committerdate:unix) %(*committerdate:unix)"
+    without = ["--no-contains", commit] if commit else []
+    listing = git(root, "tag", "--list", "--no-column", "--sort=-version:refname", f"--format={fields}", *without)
+    rows = [row for line in os.fsdecode(listing).split("\n") if len(row := line.split()) == 3]
+    rows.sort(key=lambda row: -int(row[2]))
+    return [TaggedTree(tag, CommitTree(root, f"refs/tags/{tag}")) for tag, made, _ in rows if int(made) <= made_by]

@@ -1,24 +1,95 @@
 """Releases, as tags and as versioned paths."""
 
+import posixpath
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from bot.trees.workspace import Workspace
+from rules.core.fields import dig, string_at
+from rules.core.paths import folders_above
+from rules.core.versions import loose_version, version_order
 
 VERSION = r"\d{1,9}\.\d{1,9}\.\d{1,9}(?:-(?:rc|alpha|beta)\.?\d+)?"
+MOST_RELEASES = 6  # That one file is compared with. Each costs a listing and a read.
+
+_TAG = re.compile(r"(.*?[-/@_]|)[vV]?([0-9]{1,9}(?:\.[0-9]{1,9}){1,3}(?:-[0-9A-Za-z.-]+)?)(?:\+[0-9A-Za-z.-]+)?")
+_PREVIEW = re.compile(r"(?i)(?<![a-z])(rc|alpha|beta|dev|pre|preview|snapshot|nightly|canary|test)(?![a-z])")
+_NAMES_NO_COMPONENT = frozenset(("helm", "chart", "charts", "release", "releases", "version"))
+# What is released under such a name may ship CRDs from any folder.
+_SHIPS_CRDS = frozenset(("operator", "controller", "manager", "crd", "crds", "api", "apis", "bundle"))
+_FIRST_YEAR = 1990
 
 
-def latest_release(tags: Iterable[str]) -> str | None:
-    """The highest version that is no pre-release. Tags such as `chart-1.2.3` count only if there are no plain ones.
+class Tag(NamedTuple):
+    name: str
+    component: str  # What stands before the version, or is a word after it. Empty for the whole repository.
+    version: str
+    is_dated: bool  # `2021.03.01` cannot be held against `v1.2.0`.
+    is_preview: bool
 
-    It need not be an ancestor of the change: many projects tag on release branches.
+
+def read_tag(name: str) -> Tag | None:
+    parts = _TAG.fullmatch(name)
+    version = loose_version(parts[2]) if parts else None
+    if parts is None or version is None:
+        return None
+    suffix = version.prerelease or ""
+    is_preview = bool(_PREVIEW.search(suffix))
+    component = parts[1][:-1] or (suffix if suffix.isalpha() and not is_preview else "")
+    return Tag(name, component, parts[2], version.major >= _FIRST_YEAR, is_preview)
+
+
+def latest_releases(names: Iterable[str], path: str, workspace: Workspace) -> list[str]:
+    """Of tags with the newest commit first, those that may be the latest release of a file. Likeliest first.
+
+    None where too many may be. They need not be ancestors of the change: many projects tag on release branches.
     """
-    releases = [
-        (not version[1], tuple(map(int, version[2].split("."))), tag)
-        for tag in tags
-        if (version := re.fullmatch(r"(\D*[-/@_])?[vV]?(\d{1,9}(?:\.\d{1,9}){1,3})", tag))
-    ]
-    return max(releases)[2] if releases else None
+    series: defaultdict[tuple[str, bool], list[Tag]] = defaultdict(list)
+    for tag in filter(None, map(read_tag, names)):
+        series[tag.component, tag.is_dated].append(tag)
+    components = _components_of(path, {component for component, _ in series}, workspace)
+    latest: list[str] = []
+    for rank in components:
+        for tags in (tags for (component, _), tags in series.items() if component in rank):
+            if final := [tag for tag in tags if not tag.is_preview]:
+                # They differ after a backport, and where the numbering began again.
+                latest += [max(final, key=lambda tag: version_order(tag.version)).name, final[0].name]
+            elif rank is components[0] and tags[0].component:
+                return []  # The component has had only previews, and people may well run them.
+    latest = list(dict.fromkeys(latest))
+    return latest if len(latest) <= MOST_RELEASES else []
+
+
+def _components_of(path: str, components: set[str], workspace: Workspace) -> Sequence[set[str]]:
+    """Those whose releases hold a file for certain, and then those whose releases may."""
+    if components <= {""}:
+        return set(), components
+    above = [folder for folder in folders_above(path) if folder]
+    charts = [posixpath.dirname(each) for each in workspace.paths if posixpath.basename(each) == "Chart.yaml"]
+    own_charts = [folder for folder in folders_above(path) if folder in charts]
+    metadata = workspace.files(posixpath.join(folder, "Chart.yaml") for folder in own_charts)
+    names = [string_at(dig([document.data for document in file.documents], 0), "name") for file in metadata]
+    own_names = {_words(name) for name in (*names, *above, *map(posixpath.basename, above))} - {()}
+    whole = {component for component in components if not _words(component)}
+    own = {component for component in components if _words(component) in own_names}
+    other_charts = {_words(posixpath.basename(folder)): folder for folder in charts if own_charts}
+    siblings = {each: other_charts[_words(each)] for each in components - own - whole if _words(each) in other_charts}
+    users = {
+        posixpath.dirname(file.path)
+        for file in workspace.files(posixpath.join(folder, "Chart.yaml") for folder in siblings.values())
+        if any(re.search(rf"file://\S*{re.escape(posixpath.basename(folder))}\b", file.text) for folder in own_charts)
+    }
+    shipping = {component for component, folder in siblings.items() if folder in users}
+    if own:
+        return own, whole | shipping
+    elsewhere = {each for each in components - whole if workspace.below(each) and _SHIPS_CRDS.isdisjoint(_words(each))}
+    return set(), components - elsewhere - siblings.keys() | shipping
+
+
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(word for word in re.findall(r"[a-z0-9]+", name.lower()) if word not in _NAMES_NO_COMPONENT)
 
 
 def previous_version(path: str, workspace: Workspace) -> str | None:
@@ -27,14 +98,10 @@ def previous_version(path: str, workspace: Workspace) -> str | None:
     if not version:
         return None
     pattern = re.compile(f"({VERSION})".join(map(re.escape, path.split(version[0]))))
+    own = version_order(version[0])
     earlier = [
-        (_order(found[1]), other)
+        (order, other)
         for other in workspace.below(path[: version.start()].rpartition("/")[0])
-        if (found := pattern.fullmatch(other)) and _order(found[1]) < _order(version[0])
+        if (found := pattern.fullmatch(other)) and (order := version_order(found[1])) < own
     ]
     return max(earlier)[1] if earlier else None
-
-
-def _order(version: str) -> tuple[list[int], bool, str]:
-    numbers, _, candidate = version.partition("-")
-    return [int(number) for number in numbers.split(".")], not candidate, candidate

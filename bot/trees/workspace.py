@@ -40,6 +40,10 @@ class Workspace:
     def paths(self) -> Collection[str]:
         return self.entries.keys()
 
+    @cached_property
+    def closed_folders(self) -> frozenset[str]:
+        return frozenset(path for path, entry in self.entries.items() if entry.is_closed_folder)
+
     def below(self, folder: str) -> Sequence[str]:
         """The files at any depth under a folder, sorted."""
         paths = self._sorted_paths

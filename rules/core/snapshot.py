@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
+from rules.core.answer import Answer
 from rules.core.resource import Failure, Resource, Unit
 from rules.core.settings import Settings
 from rules.core.source import SourceFile
@@ -27,15 +28,19 @@ class Repository(Protocol):
     def files(self, paths: Iterable[str]) -> list[SourceFile]:
         """Those of the paths that exist and can be read, in one batch."""
 
-    def search(self, words: Collection[str], *, near: str, hints: Collection[str] = ()) -> list[SourceFile]:
+    def search(self, words: Collection[str], *, near: str, hints: Collection[str] = ()) -> Answer[SourceFile]:
         """Manifest files in the project of `near` whose text holds one of the words. Nothing is parsed.
 
         Looks in the touched files and a bounded number of others: first those with a hint in their
-        lower-cased path, nearest to the change first. Answers are cached.
+        lower-cased path, nearest to the change first. Answers are cached. Where a verdict hangs on
+        something being absent, ask `Answer.has` or `Answer.widened`.
         """
 
-    def find(self, kinds: Collection[str], *, near: str, hints: Collection[str] = ()) -> list[Resource]:
+    def find(self, kinds: Collection[str], *, near: str, hints: Collection[str] = ()) -> Answer[Resource]:
         """Resources of these kinds as written, not rendered, in the files that `search` looks in."""
+
+    def skip(self, path: str, reason: str) -> None:
+        """As `Snapshot.skip`."""
 
 
 class Release(NamedTuple):
@@ -64,7 +69,8 @@ class Snapshot:
         self.units, self.files, self.touched = units, files, touched
         self.repository, self.settings, self.units_with = repository, settings, units_with
         self.before: Snapshot | None = None
-        self.release: Callable[[], Release | None] = lambda: None  # The latest one. The first call costs API calls.
+        # Those that may be the latest release of a file, likeliest first. Asking, and reading each, costs API calls.
+        self.releases: Callable[[str], Sequence[Release]] = lambda path: ()
         self._shared: dict[Callable[..., Any], Any] = {}
 
     @cached_property
@@ -80,6 +86,10 @@ class Snapshot:
         """The units that rendered before the change and do not now."""
         rendered = {unit.key for unit in self.before.units if not unit.failure} if self.before else set()
         return [(unit, unit.failure) for unit in self.units if unit.failure and unit.key in rendered]
+
+    def skip(self, path: str, reason: str) -> None:
+        """Lists a file as not fully reviewed, where a limit may have changed the verdict. The old side is not heard."""
+        self.repository.skip(path, reason)
 
     def shared(self, compute: Callable[["Snapshot"], T]) -> T:
         """Computes something once for all the rules that need it."""

@@ -12,10 +12,10 @@ def is_set_apart(path: str, near: str) -> bool:
     return apart is not None and not near.startswith(f"{apart[1]}/")
 
 
-def release_in(path: str) -> tuple[int, ...]:
+def release_in(path: str) -> str:
     """The version that a folder or file is named after, if any."""
-    version = re.search(r"(?<![^/_.-])v?(\d{1,9}(\.\d{1,9})+)", path)
-    return tuple(map(int, version[1].split("."))) if version else ()
+    version = re.search(r"(?<![^/_.-])v?(\d{1,9}(\.\d{1,9})+(-(rc|alpha|beta)\.?\d+)?)", path)
+    return version[1] if version else ""
 
 
 def is_current(path: str, near: str) -> bool:

@@ -6,7 +6,7 @@ from bot.errors import UserError
 from bot.github import listing
 from bot.github.blobs import Blobs
 from bot.github.cache import ObjectCache
-from bot.github.commits import CommitReader, find_release
+from bot.github.commits import CommitReader, list_tags
 from bot.github.errors import Refused
 from bot.trees.git import CommitTree
 from bot.trees.tree import MAX_FILE_BYTES, TOO_LARGE, Unreadable
@@ -87,10 +87,10 @@ def test_the_cache_drops_the_oldest_and_takes_nothing_too_large():
 async def test_a_release_is_found_behind_pages_of_other_tags(github, app):
     repo = github.create_repository("acme/r", {"a": "released"})
     remote = app.repository(1, repo.name)
-    assert await find_release(remote, Blobs(remote)) is None
+    assert await list_tags(remote, Blobs(remote)) == []
     repo.tag("v1.0.0", annotated=True)
     repo.commit({"a": "unreleased"})
     for index in range(120):
         repo.tag(f"v1.1.0-rc.{index}")
-    tag, commit = await find_release(remote, Blobs(remote))
+    tag, commit = (await list_tags(remote, Blobs(remote)))[-1]
     assert (tag, await commit.read(["a"])) == ("v1.0.0", {"a": b"released"})

@@ -73,7 +73,7 @@ async def test_calls_follow_the_change_and_not_the_repository(world, changed, mo
 async def test_the_manifests_around_a_change_come_in_the_same_call(world):
     world.repo.commit(pods(200, uid=None) | {"app/base/pod.yaml": pod("a"), "app/samples/pod.yaml": pod("b")})
 
-    async def engine(old, new, config, release):
+    async def engine(old, new, config, tags):
         calls = len(world.github.calls)
         await old.read(["app/base/pod.yaml"])
         await new.read(["app/base/pod.yaml", "app/samples/pod.yaml"])
@@ -111,12 +111,15 @@ async def test_a_deleted_file_takes_a_comment(world):
 
 @pytest.mark.parametrize(("released", "conclusion"), [(("size",), "success"), (("colour", "size"), "failure")])
 async def test_a_crd_is_judged_against_the_latest_release(world, released, conclusion):
-    world.repo.commit({"crd.yaml": crd(*released)})
-    world.repo.tag("v1.10.0", annotated=True)
-    world.repo.commit({"crd.yaml": crd("colour", "size")})
-    world.repo.tag("v1.9.0")
+    world.repo.commit({"operator/crd.yaml": crd("size")})
+    world.repo.tag("cli/v9.0.0")
+    world.repo.tag("2021.03.01")
+    world.repo.commit({"operator/crd.yaml": crd(*released), "README.md": "released"})
+    world.repo.tag("operator/v1.10.0", annotated=True)
+    world.repo.commit({"operator/crd.yaml": crd("colour", "size"), "README.md": "unreleased"})
+    world.repo.tag("cli/v9.1.0")
     world.repo.tag("v2.0.0-rc.1")
-    assert check(await world.reviewed({"crd.yaml": crd("size")})).conclusion == conclusion
+    assert check(await world.reviewed({"operator/crd.yaml": crd("size")})).conclusion == conclusion
 
 
 async def test_tags_are_not_read_without_a_break(world):
@@ -127,8 +130,8 @@ async def test_tags_are_not_read_without_a_break(world):
 
 
 async def test_tags_are_read_once_however_often_the_engine_asks(world):
-    async def engine(old, new, config, release):
-        assert [await release(), await release()] == [None, None]
+    async def engine(old, new, config, tags):
+        assert [await tags(), await tags()] == [[], []]
         return Report()
 
     world.engine = engine

@@ -41,17 +41,16 @@ class _Blocking:
         self.read = lambda paths: wait(reader.read(paths))
 
 
-async def real_engine(old, new, config, release):
+async def real_engine(old, new, config, tags):
     loop = asyncio.get_running_loop()
 
     def wait(coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, loop).result()
 
-    def latest_release():
-        found = wait(release())
-        return found and TaggedTree(found.tag, _Blocking(found.commit, wait))
+    def tagged():
+        return [TaggedTree(tag, _Blocking(commit, wait)) for tag, commit in wait(tags())]
 
-    return await asyncio.to_thread(review, _Blocking(old, wait), _Blocking(new, wait), config, latest_release)
+    return await asyncio.to_thread(review, _Blocking(old, wait), _Blocking(new, wait), config, tagged)
 
 
 def engine_giving(report):

@@ -15,25 +15,24 @@ from bot.review.result import Report
 seen = []
 
 
-def review(old, new, config, release):
-    return Report(config_problem=json.dumps(globals()[config.decode()](old, new, release)))
+def review(old, new, config, tags):
+    return Report(config_problem=json.dumps(globals()[config.decode()](old, new, tags)))
 
 
-def read_all(old, new, release):
-    tagged = release()
-    trees = {"old": old, "new": new, **({tagged.tag: tagged.tree} if tagged else {})}
+def read_all(old, new, tags):
+    trees = {"old": old, "new": new, **dict(tags())}
     return {
         name: {path: repr(content) for path, content in tree.read(tree.entries()).items()}
         for name, tree in trees.items()
     }
 
 
-def remember(old, new, release):
+def remember(old, new, tags):
     seen.extend(new.entries())
     return seen
 
 
-def look_around(old, new, release):
+def look_around(old, new, tags):
     descriptors = []
     for descriptor in range(3, 256):
         with suppress(OSError):
@@ -42,48 +41,48 @@ def look_around(old, new, release):
     return {"environment": dict(os.environ), "descriptors": descriptors, "fork_server": os.getppid()}
 
 
-def hang_with_a_tool(old, new, release):
+def hang_with_a_tool(old, new, tags):
     tool = subprocess.Popen(["sleep", "600"])
     new.read([json.dumps({"pids": [os.getpid(), tool.pid], "fork_server": os.getppid(), "temp": tempfile.mkdtemp()})])
     time.sleep(600)
 
 
-def spin(old, new, release):
+def spin(old, new, tags):
     while True:
         pass
 
 
-def allocate(old, new, release):
+def allocate(old, new, tags):
     return len(b"x" * 2**30)
 
 
-def grow_past_the_kernels_count(old, new, release):
+def grow_past_the_kernels_count(old, new, tags):
     with mmap.mmap(-1, 2**29) as shared:
         while True:
             for page in range(0, len(shared), mmap.PAGESIZE):
                 shared[page] = 1
 
 
-def segfault(old, new, release):
+def segfault(old, new, tags):
     signal.signal(signal.SIGSEGV, signal.SIG_DFL)
     os.kill(os.getpid(), signal.SIGSEGV)
 
 
-def raise_a_bug(old, new, release):
+def raise_a_bug(old, new, tags):
     raise KeyError("text from a file")
 
 
-def refuse(old, new, release):
+def refuse(old, new, tags):
     raise UserError("no such thing")
 
 
-def quote_a_whole_file(old, new, release):
+def quote_a_whole_file(old, new, tags):
     raise KeyError("x" * 1_000_000 + "the end")
 
 
-def say_too_much(old, new, release):
+def say_too_much(old, new, tags):
     return "x" * 2**25
 
 
-def ask_nonsense(old, new, release):
+def ask_nonsense(old, new, tags):
     new.read([7])

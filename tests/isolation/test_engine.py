@@ -30,7 +30,7 @@ async def test_a_child_renders_and_reports_just_as_the_command_line_does():
     }
 
     async def release():
-        return "v1.0.0", Awaited(base)
+        return [("v1.0.0", Awaited(base))]
 
     async with Sandbox() as sandbox:
         report = await sandbox.review(Awaited(base), Awaited(head), b"", release)

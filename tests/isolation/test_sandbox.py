@@ -49,7 +49,7 @@ async def sandbox():
 
 
 async def no_release():
-    return None
+    return []
 
 
 async def run(sandbox, action, new=None, old=None, release=no_release):
@@ -69,7 +69,7 @@ async def assert_gone(hanging):
 
 async def test_the_child_reads_each_tree_through_the_parent(sandbox):
     async def release():
-        return "v1", Files({"a": b"released"})
+        return [("v1", Files({"a": b"released"}))]
 
     large = b"\xff" * 3_000_000
     seen = await run(sandbox, "read_all", Files({"a": large, "b": TOO_LARGE}), Files({"é": b""}), release=release)

@@ -73,11 +73,11 @@ def _removed(old: Definition) -> Break:
 def _since_release(
     before: Snapshot, after: Snapshot, breaks: list[Break], old: Definition, new: Definition | None
 ) -> list[Break]:
-    if not (release := after.release()):
+    if not (releases := after.releases(old.resource.path)):
         return breaks
-    from rules.crd.compare.release import against_release
+    from rules.crd.compare.release import against_releases
 
-    return list(against_release(breaks, old, new, release, before.repository, after.repository))
+    return against_releases(breaks, old, new, releases, before.repository, after.repository)
 
 
 def _finished(

@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
-from rules.core.snapshot import Repository, Snapshot
-from rules.core.source import SourceFile
+from rules.core.finding import code
+from rules.core.snapshot import Snapshot
+from rules.core.versions import Order, version_order
+from rules.crd.compare.lookup import copies_in
 from rules.crd.copies import is_current, is_set_apart, release_in
 from rules.crd.model.definition import CRD_KIND, Definition, definitions, is_crd
 
@@ -68,11 +70,12 @@ def nearest(candidates: list[Definition], to: Definition) -> Definition | None:
     own = to.resource.path
     parts = set(own.split("/"))
 
-    def likeness(other: Definition) -> tuple[bool, bool, int, tuple[int, ...]]:
+    def likeness(other: Definition) -> tuple[bool, bool, int, Order]:
         path = other.resource.path
-        return path == own, not is_set_apart(path, own), len(parts.intersection(path.split("/"))), release_in(path)
+        shared = len(parts.intersection(path.split("/")))
+        return path == own, not is_set_apart(path, own), shared, version_order(release_in(path))
 
-    return max(candidates, key=likeness, default=None)
+    return max(candidates, key=likeness) if len(candidates) > 1 else next(iter(candidates), None)
 
 
 def with_predecessors(snapshot: Snapshot) -> Iterator[tuple[Definition, Definition | None]]:
@@ -89,21 +92,7 @@ def _remains(after: Snapshot, gone: Definition) -> bool:
         return True  # It has become incomplete.
     if any(each.kind == CRD_KIND and each.path == path for unit in after.units for each in unit.dormant):
         return True
-    copies, templates = copies_in(after.repository, gone)
-    return any(is_current(other, path) for other in (*(copy.resource.path for copy in copies), *templates))
-
-
-def copies_in(repository: Repository, wanted: Definition) -> tuple[list[Definition], list[str]]:
-    """The CRD as it is written in a tree, and the files that are not plain YAML and may hold it too."""
-    path = wanted.resource.path
-    at_same_path = repository.files([path])
-    if found := copies_among(at_same_path, wanted):
-        return found, []
-    named = repository.search([wanted.name], near=path, hints=[wanted.plural or "crd", "crd"])
-    files = [file for file in (*at_same_path, *named) if CRD_KIND in file.text]
-    templates = [file.path for file in files if file.parsed.problem or ("{{" in file.text and not file.resources)]
-    return copies_among(files, wanted), templates
-
-
-def copies_among(files: list[SourceFile], wanted: Definition) -> list[Definition]:
-    return [found for file in files for found in definitions(file.resources) if found.name == wanted.name]
+    copies = copies_in(after.repository, gone, lambda other: is_current(other, path))
+    if copies.gap:
+        after.skip(path, f"cannot tell whether another file holds the CRD {code(gone.name)}: {copies.gap}")
+    return bool(copies.gap) or any(is_current(other, path) for other in copies.paths)

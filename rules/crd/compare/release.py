@@ -1,35 +1,59 @@
 """Holds breaks against the latest release: what no release has shipped cannot be in use."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rules.core.finding import code
 from rules.core.snapshot import Release, Repository
 from rules.crd.compare.breaks import breaks_between
 from rules.crd.compare.found import LOSING_DATA, Break
-from rules.crd.compare.pairing import copies_among, copies_in, nearest
+from rules.crd.compare.lookup import copies_among, copies_in
+from rules.crd.compare.pairing import nearest
 from rules.crd.compare.versions import VERSION_RULES, deleted
 from rules.crd.compare.webhooks import has_webhook
+from rules.crd.copies import is_current
 from rules.crd.model.admission import create
 from rules.crd.model.definition import Definition
 
 _INCOMPATIBLE = "crd/versions-incompatible"  # It harms every later user too.
 
 
-def against_release(
+def against_releases(
+    breaks: list[Break],
+    old: Definition,
+    new: Definition | None,
+    releases: Sequence[Release],
+    before: Repository,
+    after: Repository,
+) -> list[Break]:
+    """Where several tags may be the latest release, a break is excused only if each of them excuses it."""
+    verdicts = list(_against(breaks, old, new, releases[0], before, after))
+    for release in releases[1:]:
+        if not any(is_excused for _, is_excused in verdicts):
+            break
+        others = _against(breaks, old, new, release, before, after)
+        verdicts = [
+            other if so_far[1] and not other[1] else so_far for so_far, other in zip(verdicts, others, strict=True)
+        ]
+    return [found for found, _ in verdicts]
+
+
+def _against(
     breaks: list[Break],
     old: Definition,
     new: Definition | None,
     release: Release,
     before: Repository,
     after: Repository,
-) -> Iterator[Break]:
-    copies, templates = copies_in(release.repository, old)
-    released = nearest(copies, old)
-    if released is None:
-        yield from breaks if templates else (_of_unreleased_crd(found, release) for found in breaks)
+) -> Iterator[tuple[Break, bool]]:
+    """Each break as this release shows it, and whether it is excused."""
+    # The project may have stood in another folder then.
+    copies = copies_in(release.repository, old, lambda path: is_current(path, old.resource.path), in_any_project=True)
+    released = nearest(copies.written, old)
+    if released is None and not copies.templates and not copies.gap:
+        yield from ((_of_unreleased_crd(found, release), True) for found in breaks)
         return
-    if new is None:
-        yield from breaks
+    if released is None or new is None or copies.gap:
+        yield from ((found, False) for found in breaks)
         return
     harmed = {found.key for found in (breaks if _is_alike(released, old) else breaks_between(released, new, None))}
     if any(found.key not in harmed for found in breaks):
@@ -38,11 +62,11 @@ def against_release(
     for found in breaks:
         version = released.version(found.version)
         if found.rule in VERSION_RULES and version and not new.version(found.version):
-            yield _deleted_version(found, old, new, release, is_stored=version.storage, is_served=version.served)
+            yield _deleted_version(found, old, new, release, is_stored=version.storage, is_served=version.served), False
         elif found.rule == _INCOMPATIBLE or found.key in harmed or _has_released_witness(found, released):
-            yield found
+            yield found, False
         else:
-            yield _unreleased(found, release, "shipped nothing that this breaks")
+            yield _unreleased(found, release, "shipped nothing that this breaks"), True
 
 
 def _is_alike(one: Definition, other: Definition) -> bool:

@@ -8,7 +8,7 @@ from rules.core.document import parse
 from rules.core.fields import dig, mapping_at, mappings_at, string_at, strings_at
 from rules.core.rendered import KUSTOMIZATION_NAMES
 from rules.core.snapshot import Repository
-from rules.crd.compare.pairing import copies_among
+from rules.crd.compare.lookup import copies_among
 from rules.crd.copies import is_current, is_set_apart
 from rules.crd.model.definition import CRD_KIND, Definition
 from rules.crd.model.patterns import matches

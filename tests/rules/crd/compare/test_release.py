@@ -41,7 +41,7 @@ def test_version_that_the_release_stored_counts_as_stored(served):
 )
 def test_release_is_not_read_without_need(new, config):
     report = pipeline.review(
-        tree({PATH: crd()}), tree({PATH: new}), parse_config(config), release=lambda: pytest.fail("was read")
+        tree({PATH: crd()}), tree({PATH: new}), parse_config(config), tags=lambda: pytest.fail("was read")
     )
 
     assert report.fails == ("owner" not in new)
