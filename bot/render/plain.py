@@ -10,10 +10,11 @@ from bot.review.result import Skipped
 from bot.trees.releases import previous_version
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Workspace, has_manifest_suffix
+from rules.core.placeholders import DIRECTIVE
 from rules.core.resource import Unit
+from rules.core.separators import separator_problem
 from rules.core.source import SourceFile, is_assertion
-
-_DIRECTIVE = r"\{\{|\{%|<%|[%@]\w+[%@]"
+from rules.core.variables import FileWithVariables, with_variables
 
 
 def read_plain_files(request: Request) -> tuple[Rendering, Rendering]:
@@ -44,19 +45,24 @@ def read_files(workspace: Workspace, paths: Collection[str], old: Workspace) -> 
     for path, content in workspace.read(paths).items():
         if isinstance(content, Unreadable):
             rendering.skipped.append(Skipped(path, content.reason))
-    for file in workspace.files(paths):
+    for file in map(with_variables, workspace.files(paths)):
         if "\0" in file.text:
             rendering.skipped.append(Skipped(file.path, "not UTF-8 text; if it is UTF-16, save it as UTF-8"))
         elif "apiVersion" not in file.text or not (file.may_hold_manifests or file.has_key("metadata")):
             continue
         elif not (problem := file.parsed.problem):
-            if file.resources:
+            if file.resources or (_is_manifest_at_top(file) and separator_problem(file.text)):
                 rendering.files.append(file)
+            if file.resources and (gaps := _gap_lines(file)):
+                reason = f"what the variable on line {gaps[0]} stands for; the rest is reviewed"
+                rendering.skipped.append(Skipped(file.path, reason))
             if any(_lacks_kind(document.data) for document in file.documents):
                 rendering.skipped.append(Skipped(file.path, "an object in it has no `kind`"))
         elif problem.past_limit:
             rendering.skipped.append(Skipped(file.path, f"past a limit: {problem.message}"))
-        elif (before := old.file(file.path)) and before.resources:
+        elif _is_at_variable(file, file.line_of(problem.offset)):
+            rendering.skipped.append(Skipped(file.path, "it is YAML only once its variables are filled in"))
+        elif (before := old.file(file.path)) and with_variables(before).resources:
             rendering.files.append(file)
         elif _looks_like_template(file, file.line_of(problem.offset)):
             rendering.skipped.append(Skipped(file.path, "a template that belongs to no Helm chart"))
@@ -65,14 +71,24 @@ def read_files(workspace: Workspace, paths: Collection[str], old: Workspace) -> 
     return rendering
 
 
+def _gap_lines(file: SourceFile) -> list[int]:
+    return list(map(file.line_of, file.gaps)) if isinstance(file, FileWithVariables) else []
+
+
+def _is_at_variable(file: SourceFile, problem_line: int) -> bool:
+    """One that starts a line may bring its own indentation, or open a block."""
+    near = file.lines(max(1, problem_line - 1), problem_line)
+    return isinstance(file, FileWithVariables) and bool(re.search(r"(?m)^[ \t]*\$[{(\w]", near))
+
+
 def _looks_like_template(file: SourceFile, problem_line: int) -> bool:
     near = file.lines(max(1, problem_line - 1), problem_line + 1)
-    return bool(re.search(_DIRECTIVE, near) or re.search(r"(?m)^[ \t]*(\{\{-? *(if|range|with)\b|\{%)", file.text))
+    return bool(re.search(DIRECTIVE, near) or re.search(r"(?m)^[ \t]*(\{\{-? *(if|range|with)\b|\{%)", file.text))
 
 
 def _is_manifest_at_top(file: SourceFile) -> bool:
     """A playbook or an editor's snippets may hold a manifest further in; it is not ours to judge."""
-    return bool(re.search(r"""(?m)^["']?apiVersion|\A[^{:]*\{[^{]*?"(apiVersion|kind)"\s*:""", file.text))
+    return bool(re.search(r"""(?m)^(---)?["']?apiVersion|\A[^{:]*\{[^{]*?"(apiVersion|kind)"\s*:""", file.text))
 
 
 def _lacks_kind(data: object) -> bool:

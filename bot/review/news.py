@@ -7,6 +7,7 @@ from itertools import islice
 from bot.config import Config
 from bot.review.found import Found, run_rules
 from bot.review.snapshots import Sides
+from bot.review.unknowns import rests_on_unknown
 from rules.core.finding import SEVERITIES
 from rules.core.registry import Rule, rules_for
 
@@ -21,7 +22,7 @@ def introduced(sides: Sides, config: Config) -> list[Found]:
 
 
 def _not_in_old_tree(rules: Sequence[Rule], sides: Sides, config: Config) -> list[Found]:
-    new = run_rules(rules, sides.new, config)
+    new = [it for it in run_rules(rules, sides.new, config) if not rests_on_unknown(it.rule.id, it.finding, sides.new)]
     heard = {found.rule.id for found in new}
     old = all_old = run_rules([rule for rule in rules if rule.id in heard], sides.old, config)
     if not old:

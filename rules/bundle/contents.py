@@ -50,7 +50,8 @@ class Bundle:
     @cached_property
     def files(self) -> list[SourceFile]:
         """Those that hold resources."""
-        return self._repository.files(dict.fromkeys(resource.path for resource in self.resources))
+        files = self._repository.files(dict.fromkeys(resource.path for resource in self.resources))
+        return [file for file in files if file.documents]
 
     @property
     def annotations_path(self) -> str:

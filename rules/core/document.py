@@ -113,11 +113,11 @@ class _Refused(Exception):
         self.problem = Problem(offset, message, past_limit)
 
 
-def parse(text: str) -> Parsed:
-    """Never raises. `text` is without its byte order mark."""
+def parse(text: str, restore: Callable[[str], str] | None = None) -> Parsed:
+    """Never raises. `text` is without its byte order mark. `restore` is applied to the text of every scalar."""
     text = _tolerated(text)
     try:
-        return Parsed(_documents(text))
+        return Parsed(_documents(text, restore))
     except _Refused as refusal:
         return Parsed([], refusal.problem)
     except yaml.MarkedYAMLError as error:
@@ -131,6 +131,8 @@ def _tolerated(text: str) -> str:
     if "\ufeff" in text:
         # Left by joining files. It trades places with the line end before it, as a space.
         text = re.sub(r"(?m)^(---[^\n]*?)(\r?\n)\ufeff", r"\1 \2", text)
+    if "\n---#" in text:
+        text = re.sub(r"(?<=\n---)#[^\r\n]*", lambda comment: " " * len(comment[0]), text)
     if "\\u" in text and re.match(r"\s*[{\[]", text):
         text = re.sub(r"(?i)(?<!\\)\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})", _one_escape, text)
     return text
@@ -159,9 +161,22 @@ _TYPE_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("int", "float", 
 _STRING_TAGS = frozenset(("tag:yaml.org,2002:str", "tag:yaml.org,2002:binary", "!"))
 
 
-def _documents(text: str) -> list[Document]:
-    """One flat loop: it runs for every scalar of a 2 MB CRD, and recursion would let depth crash it."""
+def _events(text: str, restore: Callable[[str], str] | None) -> Any:
     next_event: Any = yaml.CSafeLoader(text).get_event
+    if restore is None:
+        return next_event
+
+    def restored() -> Any:
+        if type(event := next_event()) is ScalarEvent:
+            event.value = restore(event.value)
+        return event
+
+    return restored
+
+
+def _documents(text: str, restore: Callable[[str], str] | None) -> list[Document]:
+    """One flat loop: it runs for every scalar of a 2 MB CRD, and recursion would let depth crash it."""
+    next_event = _events(text, restore)
     documents: list[Document] = []
     duplicates: list[Duplicate] = []
     anchors: dict[str, tuple[Any, int, int]] = {}  # The value, how many values it holds, how deep it is.
@@ -244,7 +259,7 @@ def _documents(text: str) -> list[Document]:
                     if isinstance(value, Map | Seq):
                         raise _Refused(start, "invalid map key")
                     key = as_key(value)
-                elif value == "<<" and text[start] == "<":
+                elif value == "<<" and kind is ScalarEvent and _is_merge(event):
                     key = _MERGE
                 continue
             if key is _MERGE:
@@ -260,6 +275,11 @@ def _documents(text: str) -> list[Document]:
         else:
             parent.append(value)
             parent.spans.append((start, start, end))
+
+
+def _is_merge(event: Any) -> bool:
+    """For a key that reads `<<`. yq writes the tag out."""
+    return event.tag in ("tag:yaml.org,2002:merge", "!") if event.tag else not event.style
 
 
 def _measure(value: Any) -> tuple[int, int]:

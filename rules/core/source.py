@@ -41,7 +41,7 @@ class SourceFile(TextFile):
 
     def parse_draft(self, text: str) -> Parsed:
         """The last big draft is kept, since the review that verifies an edit may read the same text again."""
-        draft = SourceFile(self.path, text, [self])
+        draft = type(self)(self.path, text, [self])
         if len(text) >= BIG_FILE:
             self._draft = draft.text, draft.parsed
         return draft.parsed

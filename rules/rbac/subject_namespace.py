@@ -1,4 +1,3 @@
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -7,6 +6,7 @@ from rules.core.fields import dig, string_at
 from rules.core.finding import Finding, code, named
 from rules.core.fix import safe, unsafe
 from rules.core.grants import Binding, Subject, csv_permissions
+from rules.core.placeholders import is_literal_name
 from rules.core.registry import Example, rule
 from rules.core.rendered import RELEASE_NAMESPACE, as_written
 from rules.core.resource import Resource, Unit
@@ -63,7 +63,7 @@ def subject_namespace(snapshot: Snapshot) -> Iterator[Finding]:
                     continue
                 elif unit.kind == "bundle":
                     yield _fixed_in_bundle(binding, subject, shipped)
-                elif subject.name not in reached and all(map(_is_namespace, (subject.namespace, *shipped))):
+                elif subject.name not in reached and all(map(is_literal_name, (subject.namespace, *shipped))):
                     yield _elsewhere(snapshot, unit, binding, subject, shipped)
 
 
@@ -84,11 +84,6 @@ def _shipped_accounts(unit: Unit) -> _Accounts:
             for name, _ in csv_permissions(resource):
                 accounts[name][""] = resource
     return accounts
-
-
-def _is_namespace(text: str) -> bool:
-    """False for an empty one and for a placeholder such as `${NAMESPACE}`: either may become any."""
-    return re.fullmatch(r"[a-z0-9-]+", text) is not None
 
 
 def _missing(

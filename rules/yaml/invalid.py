@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from rules.core.finding import Finding, code
 from rules.core.registry import Example, rule
+from rules.core.separators import separator_problem
 from rules.core.snapshot import Snapshot
 from rules.core.source import SourceFile
 from rules.core.text import Location
@@ -12,7 +13,9 @@ from rules.core.text import Location
     "error",
     summary="A manifest, or a chart's output, is not valid YAML.",
     what="Reports a file that holds or held manifests and no longer parses, and a chart or kustomization whose "
-    "output no longer does. Workflows, playbooks and other YAML are left alone.",
+    "output no longer does. That includes content on the line of a `---`, and a `%YAML` directive, which kubectl "
+    "and kustomize refuse. A `${VARIABLE}` that stands in the way of parsing a plain file is taken as filled in. "
+    "Workflows, playbooks and other YAML are left alone.",
     why="kubectl, Helm and kustomize refuse the whole file, and no other rule can read it.",
     example=Example(
         wrong="apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\ndata:\n  motd: note: back soon\n",
@@ -32,6 +35,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 advice=_advice(file, line),
                 key="file",
             )
+    yield from _separators(snapshot)
     broken_files = {file.path for file in snapshot.files if file.parsed.problem}
     for unit, failure in snapshot.new_failures():
         if failure.unparsable and failure.location.path not in broken_files:
@@ -44,6 +48,24 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 if unit.kind == "chart"
                 else "",
                 key="output",
+            )
+
+
+def _separators(snapshot: Snapshot) -> Iterator[Finding]:
+    """In what is applied as it is. Helm forgives a template, and kustomize speaks for itself."""
+    built = {path for unit in snapshot.units for path in unit.inputs if unit.kind == "kustomization"}
+    charts = tuple({f"{unit.path}/".lstrip("/") for unit in snapshot.units if unit.kind == "chart"})
+    for file in snapshot.files:
+        is_rendered = file.path in built or (file.path.startswith(charts) and "/crds/" not in f"/{file.path}")
+        if not is_rendered and (problem := separator_problem(file.text)) and not file.parsed.problem:
+            line = file.line_of(problem.offset)
+            yield Finding(
+                Location(file.path, line, line),
+                (),
+                "kubectl cuts a file at each `---` before it parses it, and stops at this line.",
+                error=problem.message,
+                advice="Delete the directive." if file.text[problem.offset] == "%" else "Give `---` a line of its own.",
+                key="separator",
             )
 
 

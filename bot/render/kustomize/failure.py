@@ -9,6 +9,7 @@ from bot.render.kustomize.references import PLUGIN_ROLES
 from bot.render.kustomize.spot import EACH, Spot
 from rules.core.fields import string_at
 from rules.core.resource import Failure
+from rules.core.separators import separator_problem
 from rules.core.source import SourceFile
 from rules.core.text import Location
 
@@ -39,6 +40,9 @@ def failure_of(top: Top, error: str, touched: Collection[str]) -> Failure:
     files = top.workspace.files(sorted(yaml_inputs(top)))
     if found := malformed(files):
         return found._replace(error=error)
+    for file in files if re.search("document separator|<document start>", error) else ():
+        if problem := separator_problem(file.text, spares_first_line=True):
+            return Failure(file.location(problem.offset, problem.offset), error, unparsable=True)
     if re.search("already defined|duplicate merge key", error):
         for file in sorted(files, key=lambda file: file.path not in touched):
             for duplicate in (duplicate for document in file.documents for duplicate in document.duplicates):
