@@ -2,50 +2,63 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Mapping
 from pathlib import Path
 
 from bot.cli.progress import progress_line
-from bot.cli.target import find_target
+from bot.cli.target import Target, find_target
 from bot.config import CONFIG_PATH, Config, parse_config
 from bot.errors import UserError
 from bot.review.pipeline import review
 from bot.review.relevance import may_matter
 from bot.review.result import Report, Skipped
+from bot.trees.memory import MemoryTree
 
 _MOST_FIX_PASSES = 10
 
 
-def check(arguments: Namespace) -> Report:
-    root, report = _review(arguments)
-    if not arguments.fix:
-        return report
-    from bot.cli.fix import apply_fixes
+def check(arguments: Namespace) -> tuple[Report, str | None]:
+    """The report and, for `--diff`, what to print in its place."""
+    if arguments.unsafe_fixes and not (arguments.fix or arguments.diff):
+        raise UserError("--unsafe-fixes needs --fix or --diff")
+    target = find_target(arguments.paths, arguments.base)
+    first = report = _review(target, arguments, {})
+    if not (arguments.fix or arguments.diff):
+        return report, None
+    from bot.cli.fix import Draft
     from bot.report.wording import counted
 
     # Patches that overlap wait for the next pass.
-    fixed, files = 0, set[str]()
+    draft, fixed = Draft(target.new.root), 0
     for _ in range(_MOST_FIX_PASSES):
-        applied = apply_fixes(root, report)
+        applied = draft.apply(report.to_fix, unsafe=arguments.unsafe_fixes)
         if not applied:
             break
-        fixed += len(applied)
-        files |= {edit.path for finding in applied for edit in finding.fix}
-        root, report = _review(arguments)
-    print(f"Fixed {counted(fixed, 'finding')} in {counted(len(files), 'file')}.", file=sys.stderr)
-    return report
+        fixed += applied
+        report = _review(target, arguments, draft.files)
+    amount = f"{counted(fixed, 'finding')} in {counted(len(draft.files), 'file')}"
+    if arguments.diff:
+        print(f"Would fix {amount}.", file=sys.stderr)
+        return first, draft.as_diff()
+    draft.write()
+    print(f"Fixed {amount}.", file=sys.stderr)
+    if not all(map(bytes.strip, draft.files.values())) and all(Path(path).exists() for path in arguments.paths):
+        # A file that was empty in memory is gone now, and something may still name it.
+        report = _review(find_target(arguments.paths, arguments.base), arguments, {})
+    return report, None
 
 
-def _review(arguments: Namespace) -> tuple[Path, Report]:
+def _review(target: Target, arguments: Namespace, patched: Mapping[str, bytes]) -> Report:
     with progress_line() as progress:
-        target = find_target(arguments.paths, arguments.base)
         config = _config(target.new.root, arguments.config)
         if any(config.is_test(f"{name}/") for name in target.named if arguments.paths):
             config = config._replace(test_paths=())  # They were asked for by name.
-        report = review(target.old, target.new, config, tags=target.tags, only=target.covers, progress=progress)
+        new = MemoryTree(dict(patched), under=target.new) if patched else target.new
+        report = review(target.old, new, config, tags=target.tags, only=target.covers, progress=progress)
     unknown = sorted(name for name in target.named if name in target.new.entries() and not may_matter(name))
     reason = "only files that end in .yaml, .yml or .json are read as manifests"
     skipped = tuple(Skipped(name, reason, config.at(name).fail_on_skipped) for name in unknown)
-    return target.new.root, report._replace(skipped=report.skipped + skipped)
+    return report._replace(skipped=report.skipped + skipped)
 
 
 def _config(root: Path, named: str | None) -> Config:

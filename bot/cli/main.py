@@ -47,7 +47,9 @@ def _parser() -> ArgumentParser:
     check = commands.add_parser("check", help="review files, or a change to them", epilog=statuses)
     check.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: .)")
     check.add_argument("--base", metavar="REF", help="report only what is new since a git ref or an old tree's folder")
-    check.add_argument("--fix", action="store_true", help="apply the patches, and report what is left")
+    check.add_argument("--fix", action="store_true", help="apply the safe patches, and report what is left")
+    check.add_argument("--diff", action="store_true", help="print what --fix would change, and write nothing")
+    check.add_argument("--unsafe-fixes", action="store_true", help="with --fix or --diff: the unsafe patches too")
     check.add_argument("--config", metavar="FILE", help="instead of .github/manifest-review.yml")
     check.set_defaults(run=_check)
 
@@ -84,7 +86,8 @@ def _check(arguments: Namespace) -> int:
     from bot.cli.check import check
     from bot.cli.output import write_report
 
-    status = write_report(check(arguments), arguments)
+    report, diff = check(arguments)
+    status = write_report(report, arguments, diff)
     gc.freeze()  # Or it runs once more at exit, only to free what the system takes back anyway.
     return status
 

@@ -34,13 +34,20 @@ def formatted(report: Report, name: str, colour: bool = False) -> str:
             return as_text(report, colour)
 
 
-def write_report(report: Report, arguments: Namespace) -> int:
-    """Returns the exit status."""
+def write_report(report: Report, arguments: Namespace, diff: str | None = None) -> int:
+    """Returns the exit status. A `diff` takes the report's place on standard output."""
     for name, path in arguments.output:
         try:
             Path(path).write_text(formatted(report, name), encoding="utf-8", errors="backslashreplace")
         except OSError as error:
             raise UserError(f"cannot write {path}: {error.strerror}") from None
     wants_colour = os.environ.get("FORCE_COLOR") or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
-    sys.stdout.write(formatted(report, arguments.format, bool(wants_colour) and not os.environ.get("NO_COLOR")))
+    if diff is None:
+        sys.stdout.write(formatted(report, arguments.format, bool(wants_colour) and not os.environ.get("NO_COLOR")))
+    elif sys.stdout.isatty():
+        from bot.report.text import printable
+
+        sys.stdout.writelines(f"{printable(line)}\n" for line in diff.splitlines())
+    else:
+        sys.stdout.buffer.write(diff.encode(errors="surrogateescape"))  # Byte for byte, so that it applies.
     return int(report.fails)

@@ -34,6 +34,8 @@ def new_review(placed: Sequence[Placed], held: list[Comment], history: History, 
     for item in placed:
         topic = history.topic_of(item.comment)
         if item.anchor and len(inline) < MOST_INLINE:
+            mended = {history.id_of(finding) for finding in item.comment.findings if finding.fix and item.suggestion}
+            topic = structs.replace(topic, clickable=tuple(id for id in topic.ids if id in mended))
             inline.append(position_of(item.anchor) | {"body": Marked(Marker((topic,)), comment_text(item)).body})
         elif not item.anchor and not body_is_full and (longer := _with_section(body, topic, item)):
             body = longer

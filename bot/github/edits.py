@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 from bot.github.bodies import with_fixed
 from bot.github.history import History
 from bot.github.markers import Marked
-from bot.github.pull import PullRequest, Review
+from bot.github.pull import PullRequest, Review, Thread
 from bot.github.remote import Remote, batches
+from bot.github.suggestions import without_unsafe_suggestion
 
 _MUTATIONS_PER_CALL = 15
 
@@ -25,17 +26,26 @@ def delete_review(review: Review) -> Mutation:
     return Mutation("deletePullRequestReview", {"pullRequestReviewId": review.node_id})
 
 
+def _edit_comment(thread: Thread, marked: Marked) -> Mutation:
+    edit = {"pullRequestReviewCommentId": thread.comment_node_id, "body": marked.body}
+    return Mutation("updatePullRequestReviewComment", edit)
+
+
 def closing_fixed(pull: PullRequest, history: History) -> Iterator[Mutation]:
-    """Edits, resolves and hides the comments whose findings are gone. A reply would notify everyone."""
+    """Edits, resolves and hides the comments whose findings are gone. A reply would notify everyone.
+
+    The others lose a suggestion that is no longer safe.
+    """
     for review in pull.reviews:
         if (marked := with_fixed(review.marked, history.is_fixed, pull.head)) != review.marked:
             yield edit_review(review, marked)
     for thread in pull.threads:
         if not all(map(history.is_fixed, thread.marked.marker.topics)):
+            if (marked := without_unsafe_suggestion(thread.marked, history)) != thread.marked:
+                yield _edit_comment(thread, marked)
             continue
         if (marked := with_fixed(thread.marked, history.is_fixed, pull.head)) != thread.marked:
-            edit = {"pullRequestReviewCommentId": thread.comment_node_id, "body": marked.body}
-            yield Mutation("updatePullRequestReviewComment", edit)
+            yield _edit_comment(thread, marked)
         if not thread.is_minimized:  # Hiding comes last, so it shows that the rest was tried.
             if not thread.is_resolved:
                 yield Mutation("resolveReviewThread", {"threadId": thread.node_id})

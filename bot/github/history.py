@@ -47,6 +47,11 @@ class History:
         ids = tuple(map(self.id_of, (*comment.findings, *comment.copies)[:_MOST_IDS_IN_A_TOPIC]))
         return Topic(ids, comment.lead.rule, comment.lead.location.path)
 
+    def comments_on(self, topic: Topic) -> list[Comment]:
+        """Those of this push that tell one of its findings."""
+        ids = set(topic.ids)
+        return [comment for comment in self._report.comments if not ids.isdisjoint(map(self.id_of, comment.findings))]
+
     def acceptance_of(self, finding: Reported) -> Acceptance | None:
         return self._accepted.get(self.id_of(finding))
 

@@ -19,6 +19,8 @@ class Topic(msgspec.Struct, frozen=True, omit_defaults=True):
     rule: str
     path: str
     fixed: bool = False
+    # Those that its suggestion mends. The first release did not say, and also suggested unsafe patches.
+    clickable: tuple[str, ...] = ()
 
 
 class Acceptance(msgspec.Struct, frozen=True):

@@ -1,61 +1,37 @@
-"""Offers a fix only after the patched tree was parsed, rendered and reviewed again."""
+"""Offers a patch only after the patched tree was parsed, rendered and reviewed again."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import cached_property
+from typing import NamedTuple
 
 from bot.review.found import Found
-from bot.review.result import UnsafeFix
+from bot.review.hazards import Bystanders, edits_of, shared_with
+from bot.review.proposals import Proposal, proposals_for
 from bot.trees.workspace import Workspace
-from rules.core.edits import Edit
-from rules.core.resource import Resource
-from rules.core.text import LineEdit, Patch, apply_line_edits, lines_of
+from rules.core.snapshot import Snapshot
+from rules.core.text import LineEdit, Patch, apply_line_edits
 
 # Fixes to different objects are tried together, so a round is one more review however many there are.
 MOST_ROUNDS = 24
-_MOST_CANDIDATES = 4
+
+
+class Reviewed(NamedTuple):
+    snapshot: Snapshot
+    introduced: list[Found]
+
 
 # Reviews the new tree with these files replaced. None if that leaves something unread which was read before.
-ReviewWith = Callable[[Mapping[str, bytes]], list[Found] | None]
-
-
-class _Proposal:
-    """One patch for findings that are mended together."""
-
-    def __init__(self, members: list[Found]) -> None:
-        self.members = members
-        self._candidates = islice(filter(_is_exact, _candidates(members)), _MOST_CANDIDATES)
-        self.patch: Patch = ()
-        self.advance()
-
-    def advance(self) -> None:
-        self.patch = next(self._candidates, ())
-
-    def accept(self) -> None:
-        conditions = dict.fromkeys(filter(None, map(_condition, self.members)))
-        for found in self.members:
-            if conditions:
-                found.unsafe_fix = UnsafeFix(" ".join(conditions), self.patch)
-            else:
-                found.fix = self.patch
-
-    def claims(self) -> set[Hashable]:
-        """What no other patch of a round may touch, or one could be credited with the other's effect."""
-        lead = self.members[0]
-        claimed: set[Hashable] = {(edit.path, lead.object if edit.path == lead.path else None) for edit in self.patch}
-        return claimed | lines_of(self.patch)
+ReviewWith = Callable[[Mapping[str, bytes]], Reviewed | None]
+_Group = list[Proposal]  # With equal patches.
 
 
 def attach_fixes(
-    reported: list[Found], silenced: set[Found], introduced: list[Found], new: Workspace, review_with: ReviewWith
+    reported: list[Found], silenced: set[Found], reviewed: Reviewed, new: Workspace, review_with: ReviewWith
 ) -> None:
     """Gives each reported finding its patch, if that removes it, brings no error and spares what is silenced."""
-    batches: defaultdict[Hashable, list[Found]] = defaultdict(list)
-    for found in reported:
-        if found.finding.edits or found.finding.patch:
-            batches[found.batch, bool(_condition(found))].append(found)  # The safe ones stay clickable.
-    pending = [proposal for members in batches.values() if (proposal := _Proposal(members)).patch]
-    verifier = _Verifier(introduced, silenced, new, review_with)
+    pending = proposals_for(reported, reviewed.snapshot)
+    verifier = _Verifier(reviewed, silenced, new, review_with)
     for _ in range(MOST_ROUNDS):
         if not pending:
             break
@@ -66,36 +42,9 @@ def attach_fixes(
                 pending.append(proposal)
 
 
-def _condition(found: Found) -> str:
-    return found.finding.fix.condition if found.finding.fix else ""
-
-
-def _candidates(members: Sequence[Found]) -> Iterator[Patch]:
-    if members[0].finding.patch:
-        yield members[0].finding.patch
-        return
-    edits: defaultdict[Resource, list[Edit]] = defaultdict(list)
-    for found in members:
-        wanted = found.finding.edits
-        by_resource = wanted if isinstance(wanted, Mapping) else {found.resource: wanted} if found.resource else {}
-        for resource, own in by_resource.items():
-            edits[resource] += [edit for edit in own if edit not in edits[resource]]
-    (first, first_edits), *others = edits.items()
-    rest = [next(resource.origin.patches(own), ()) for resource, own in others]
-    if all(rest):
-        for patch in first.origin.patches(first_edits):
-            yield tuple(sorted({*patch, *(edit for other in rest for edit in other)}))
-
-
-def _is_exact(patch: Patch) -> bool:
-    """No line is edited twice, and none held bytes that are not UTF-8, which could not be written back."""
-    line_count = sum(edit.end_line - edit.line + 1 for edit in patch)
-    return bool(patch) and len(lines_of(patch)) == line_count and not any("\ufffd" in edit.text for edit in patch)
-
-
-def _next_round(pending: list[_Proposal]) -> tuple[list[list[_Proposal]], list[_Proposal]]:
-    """The proposals that can be tried at once, those with equal patches in one group, and the rest."""
-    groups: dict[Patch, list[_Proposal]] = {}
+def _next_round(pending: list[Proposal]) -> tuple[list[_Group], list[Proposal]]:
+    """The proposals that can be tried at once, and the rest."""
+    groups: dict[Patch, _Group] = {}
     claimed: set[Hashable] = set()
     later = []
     for proposal in pending:
@@ -113,45 +62,88 @@ def _tally_key(found: Found) -> Hashable:
     return found.identity, found.path, found.unit and found.unit.key
 
 
+def _subject(group: _Group) -> tuple[str, tuple[str, str]]:
+    return group[0].members[0].path, group[0].members[0].object
+
+
+def _halves(groups: list[_Group]) -> list[list[_Group]]:
+    return [groups[: len(groups) // 2], groups[len(groups) // 2 :]]
+
+
+def _conditions(group: _Group) -> list[str]:
+    """One patch is as safe as it is for the worst of those that it mends."""
+    return [condition for proposal in group for condition in proposal.conditions]
+
+
+def _offer(group: _Group, *more_conditions: str) -> None:
+    conditions = list(dict.fromkeys([*_conditions(group), *more_conditions]))
+    for proposal in group:
+        proposal.offer(conditions)
+
+
 class _Verifier:
-    def __init__(self, introduced: list[Found], silenced: set[Found], new: Workspace, review_with: ReviewWith) -> None:
-        self._before = Counter(map(_tally_key, introduced))
+    def __init__(self, reviewed: Reviewed, silenced: set[Found], new: Workspace, review_with: ReviewWith) -> None:
+        self._reviewed = reviewed
+        self._before = Counter(map(_tally_key, reviewed.introduced))
         self._silenced = set(map(_tally_key, silenced))  # Meant to be so, and reached through an anchor or a value.
         self._new = new
         self._review_with = review_with
         self._splits_left = MOST_ROUNDS
 
-    def failures(self, groups: list[list[_Proposal]]) -> list[_Proposal]:
-        """Tries the patches at once, and gives each finding that is gone its fix."""
+    def failures(self, groups: list[_Group]) -> list[Proposal]:
+        """Tries the patches at once, and gives each finding that is gone its patch."""
         after = self._review_with(self._patched(edit for group in groups for edit in group[0].patch))
-        left = Counter(map(_tally_key, after or ()))
-        errors = (found for found in after or () if found.severity == "error")
+        findings = after.introduced if after else []
+        left = Counter(map(_tally_key, findings))
+        errors = (found for found in findings if found.severity == "error")
         harmed = {(it.path, it.object) for it in errors if left[_tally_key(it)] > self._before[_tally_key(it)]}
         if after is None or harmed or not left.keys() >= self._silenced:
             return self._culprits(groups, harmed)
-        failed = []
-        for proposal in (proposal for group in groups for proposal in group):
-            if all(left[_tally_key(found)] < self._before[_tally_key(found)] for found in proposal.members):
-                proposal.accept()
-            else:
-                failed.append(proposal)
-        return failed
 
-    def _culprits(self, groups: list[list[_Proposal]], harmed: set[tuple[str, tuple[str, str]]]) -> list[_Proposal]:
+        def mends(proposal: Proposal) -> bool:
+            return all(left[_tally_key(found)] < self._before[_tally_key(found)] for found in proposal.members)
+
+        failed = [proposal for group in groups for proposal in group if not mends(proposal)]
+        sound = [kept for group in groups if (kept := list(filter(mends, group)))]
+        return failed + self._sort_into_tiers(sound, after.snapshot, is_alone=len(groups) == 1)
+
+    def _culprits(self, groups: list[_Group], harmed: set[tuple[str, tuple[str, str]]]) -> list[Proposal]:
         """A patch is to blame for a new error in its own object. Any other harm is tracked down by halves."""
         if len(groups) == 1 or not self._splits_left:
             return [proposal for group in groups for proposal in group]
-        self._splits_left -= 1
-        blamed: list[_Proposal] = []
+        blamed = [proposal for group in groups if _subject(group) in harmed for proposal in group]
+        rest = [group for group in groups if _subject(group) not in harmed]
+        return blamed + self._again([rest] if blamed else _halves(rest))
+
+    def _sort_into_tiers(self, groups: list[_Group], patched: Snapshot, is_alone: bool) -> list[Proposal]:
+        """Offers the patches. Those that seem safe are tried again, apart, until it is known which reach too far."""
+        unsafe = [group for group in groups if _conditions(group)]
+        seem_safe = [group for group in groups if not _conditions(group)]
+        for group in unsafe:
+            _offer(group)
+        meant = edits_of(found for group in unsafe for proposal in group for found in proposal.members)
+        changed = self._bystanders.changed_in(patched, meant) if seem_safe else []
+        if not changed or is_alone or not self._splits_left:
+            for group in seem_safe:
+                _offer(group, *(shared_with(*bystander) for bystander in changed[:1]))
+            return []
+        # An anchor reaches no farther than its document, which had one patch in this round.
+        in_place = {(it.path, it.identity): shared_with(unit, it) for unit, it in changed if unit.kind == "plain"}
         rest = []
-        for group in groups:
-            lead = group[0].members[0]
-            if (lead.path, lead.object) in harmed:
-                blamed += group
+        for group in seem_safe:
+            if _subject(group) in in_place:
+                _offer(group, in_place[_subject(group)])
             else:
                 rest.append(group)
-        parts = [rest] if blamed else [rest[: len(rest) // 2], rest[len(rest) // 2 :]]
-        return blamed + [proposal for part in parts if part for proposal in self.failures(part)]
+        return self._again([rest] if len(rest) < len(groups) else _halves(rest))
+
+    @cached_property
+    def _bystanders(self) -> Bystanders:
+        return Bystanders(*self._reviewed)
+
+    def _again(self, parts: list[list[_Group]]) -> list[Proposal]:
+        self._splits_left -= 1
+        return [proposal for part in parts if part for proposal in self.failures(part)]
 
     def _patched(self, edits: Iterable[LineEdit]) -> dict[str, bytes]:
         by_path: defaultdict[str, list[LineEdit]] = defaultdict(list)

@@ -1,12 +1,14 @@
 """Runs rules, and gives each finding an identity and a place."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from bot.config import Config
 from bot.review.result import UnsafeFix
+from rules.core.edits import Edit
 from rules.core.fields import stable_name
 from rules.core.finding import Finding
+from rules.core.fix import safe
 from rules.core.registry import Rule
 from rules.core.resource import Resource
 from rules.core.snapshot import Snapshot
@@ -27,8 +29,15 @@ class Found:
         # What makes it the same fault, whatever its file and line.
         self.identity = rule.id, self.object, self.key
         self.batch = (self.resource, finding.batch) if finding.batch else self
+        self.proposed = finding.fix or safe(finding.edits, lines=finding.patch)
         self.fix: Patch = ()
         self.unsafe_fix: UnsafeFix | None = None
+
+    @property
+    def edits(self) -> Mapping[Resource, Sequence[Edit]]:
+        """What its rule proposes."""
+        wanted = self.proposed.edits if self.proposed else ()
+        return wanted if isinstance(wanted, Mapping) else {self.resource: wanted} if self.resource and wanted else {}
 
     @cached_property
     def location(self) -> Location:

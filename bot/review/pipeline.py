@@ -7,7 +7,7 @@ from bot.config import CONFIG_PATH, Config, ConfigError, parse_config
 from bot.render.rendering import Request
 from bot.review.comments import into_comments
 from bot.review.context import Context
-from bot.review.fixes import attach_fixes
+from bot.review.fixes import Reviewed, attach_fixes
 from bot.review.found import Found
 from bot.review.ignores import added_ignores
 from bot.review.news import introduced
@@ -64,13 +64,13 @@ def review(
         found for found in news if found not in silenced and (found.path not in unnamed or found.object in still_there)
     )
 
-    def review_with(files: Mapping[str, bytes]) -> list[Found] | None:
+    def review_with(files: Mapping[str, bytes]) -> Reviewed | None:
         patched = Workspace(MemoryTree(files, under=new), shared)
         again = take_snapshots(request._replace(new=patched, touched=request.touched.union(files)), releases)
-        return introduced(again, config) if _unread(again) <= _unread(sides) else None
+        return Reviewed(again.new, introduced(again, config)) if _unread(again) <= _unread(sides) else None
 
     progress(f"Verifying fixes for {len(reported)} findings")
-    attach_fixes(reported, silenced, news, after, review_with)
+    attach_fixes(reported, silenced, Reviewed(sides.new, news), after, review_with)
     compares = old is not None
     return Report(
         comments=into_comments(reported, config),

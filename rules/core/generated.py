@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from rules.core.fields import mapping_at
@@ -40,6 +41,15 @@ def generator_of(snapshot: Snapshot, resource: Resource) -> Generator | None:
     written_by_hand = has("watches.yaml")  # Helm and Ansible operators have no markers.
     if within == "config/rbac/role.yaml" and (has("PROJECT") or has("go.mod")) and not written_by_hand:
         return RBAC_MARKERS
-    if any(re.search(_HEADER, file.text[:300]) for file in repository.files([resource.path])):
-        return Generator("", "its source")
-    return None
+    return _named_in_header(snapshot, resource.path)
+
+
+def generator_of_file(snapshot: Snapshot, path: str, resources: Iterable[Resource]) -> Generator | None:
+    """Judged by those of the resources that the file declares. A values file or a patch declares none."""
+    generators = (generator_of(snapshot, resource) for resource in resources if resource.path == path)
+    return next(filter(None, generators), None) or _named_in_header(snapshot, path)
+
+
+def _named_in_header(snapshot: Snapshot, path: str) -> Generator | None:
+    is_generated = any(re.search(_HEADER, file.text[:300]) for file in snapshot.repository.files([path]))
+    return Generator("", "its source") if is_generated else None

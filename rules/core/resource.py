@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from copy import copy
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 from rules.core.edits import Edit
 from rules.core.fields import FieldPath, string_at
@@ -18,6 +18,14 @@ class Origin(Protocol):
 
     def patches(self, edits: Sequence[Edit]) -> Iterator[Patch]:
         """Changes to the source that may carry out the edits, best first. Each is verified before use."""
+
+
+@runtime_checkable
+class Conditional(Protocol):
+    """An origin whose source also gives objects that were not rendered."""
+
+    def conditions(self, edits: Sequence[Edit], patch: Patch) -> Iterator[str]:
+        """What must hold for one of its patches to be right for those too. Sentences that start with "Only if"."""
 
 
 class Resource:

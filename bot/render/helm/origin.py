@@ -55,8 +55,15 @@ class Rendered:
     def patches(self, edits: Sequence[Edit]) -> Iterator[Patch]:
         from bot.render.helm.patching import candidate_patches
 
-        rooted = [edit._replace(field=(*self._root, *edit.field)) for edit in edits]
-        return candidate_patches(self._outline, self._tracer, rooted)
+        return candidate_patches(self._outline, self._tracer, self._rooted(edits))
+
+    def conditions(self, edits: Sequence[Edit], patch: Patch) -> Iterator[str]:
+        from bot.render.helm.hazards import conditions
+
+        return conditions(self._outline, self._tracer, self._rooted(edits), patch)
+
+    def _rooted(self, edits: Sequence[Edit]) -> list[Edit]:
+        return [edit._replace(field=(*self._root, *edit.field)) for edit in edits]
 
     def _in_template(self, field: FieldPath) -> Location:
         if literal := self._outline.literal(field):

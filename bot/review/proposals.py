@@ -1,0 +1,83 @@
+"""The patches that might mend a batch of findings, before any is verified."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+
+from bot.review.found import Found
+from bot.review.hazards import breaks_a_signature, conditions_of_place, edits_of
+from bot.review.result import UnsafeFix
+from rules.core.fix import Fix
+from rules.core.snapshot import Snapshot
+from rules.core.text import Patch, lines_of
+
+_MOST_CANDIDATES = 4
+_MOST_CONDITIONS = 4
+_MORE_CONDITIONS = "The like must hold for all else that it changes."
+
+
+class Proposal:
+    """One patch for findings that are mended together."""
+
+    def __init__(self, members: list[tuple[Found, Fix]], snapshot: Snapshot) -> None:
+        self.members = [found for found, _ in members]
+        self.edits = edits_of(self.members)
+        self._fixes = [fix for _, fix in members]
+        self._snapshot = snapshot
+        self._candidates = islice(filter(self._may_be_offered, self._patches()), _MOST_CANDIDATES)
+        self.patch: Patch = next(self._candidates, ())
+
+    def advance(self) -> None:
+        self.patch = next(self._candidates, ())
+        vars(self).pop("conditions", None)
+
+    @cached_property
+    def conditions(self) -> list[str]:
+        """Those of its rules, and of the place where the patch goes."""
+        own = (fix.condition for fix in self._fixes if fix.condition)
+        return [*own, *conditions_of_place(self._snapshot, self.edits, self.patch)]
+
+    def offer(self, conditions: Iterable[str]) -> None:
+        sentences = list(dict.fromkeys(conditions))
+        if len(sentences) > _MOST_CONDITIONS:
+            sentences[_MOST_CONDITIONS:] = [_MORE_CONDITIONS]
+        for found in self.members:
+            if sentences:
+                found.unsafe_fix = UnsafeFix(" ".join(sentences), self.patch)
+            else:
+                found.fix = self.patch
+
+    def claims(self) -> set[Hashable]:
+        """What no other patch of a round may touch, or one could be credited with the other's effect."""
+        lead = self.members[0]
+        claimed: set[Hashable] = {(edit.path, lead.object if edit.path == lead.path else None) for edit in self.patch}
+        return claimed | lines_of(self.patch)
+
+    def _patches(self) -> Iterator[Patch]:
+        if self._fixes[0].lines or not self.edits:
+            yield self._fixes[0].lines
+            return
+        (first, first_edits), *others = self.edits.items()
+        rest = [next(resource.origin.patches(own), ()) for resource, own in others]
+        if all(rest):
+            for patch in first.origin.patches(first_edits):
+                yield tuple(sorted({*patch, *(edit for other in rest for edit in other)}))
+
+    def _may_be_offered(self, patch: Patch) -> bool:
+        return _is_exact(patch) and not breaks_a_signature(self._snapshot, patch)
+
+
+def proposals_for(findings: Iterable[Found], snapshot: Snapshot) -> list[Proposal]:
+    """A batch gives one for each tier, so that its safe edits stay clickable. `--fix` leaves notices out."""
+    batches: defaultdict[Hashable, list[tuple[Found, Fix]]] = defaultdict(list)
+    for found in findings:
+        if fix := found.proposed:
+            batches[found.batch, bool(fix.condition), found.severity == "notice"].append((found, fix))
+    return [proposal for members in batches.values() if (proposal := Proposal(members, snapshot)).patch]
+
+
+def _is_exact(patch: Patch) -> bool:
+    """No line is edited twice, and none held bytes that are not UTF-8, which could not be written back."""
+    line_count = sum(edit.end_line - edit.line + 1 for edit in patch)
+    return bool(patch) and len(lines_of(patch)) == line_count and not any("\ufffd" in edit.text for edit in patch)
