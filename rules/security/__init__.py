@@ -10,6 +10,8 @@ _GRANT_WORDS = ("RoleBinding", "securitycontextconstraints", "SecurityContextCon
 
 
 def concerns(snapshot: Snapshot) -> bool:
+    if any(resource.kind == "Namespace" for resource in snapshot.resources):
+        return True
     return bool(snapshot.shared(all_pods)) or any(map(is_dockerfile, snapshot.touched)) or may_grant_scc(snapshot)
 
 

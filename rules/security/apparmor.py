@@ -11,7 +11,6 @@ from rules.security.standards import (
     STANDARDS,
     judged,
     setter,
-    violation,
 )
 
 _ANNOTATION = "container.apparmor.security.beta.kubernetes.io/"
@@ -30,11 +29,11 @@ _ADVICE = "Remove it, or load a profile on the nodes and name that. " + ON_PURPO
     sources=[STANDARDS],
 )
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    for pod, _ in judged(snapshot, "baseline"):
+    for pod, policy in judged(snapshot, "baseline"):
         for scope in pod.scopes:
             profile = literal(dig(scope.context, "appArmorProfile", "type"))
             if profile not in ("", "RuntimeDefault", "Localhost"):
-                yield violation(
+                yield policy.violation(
                     "baseline",
                     scope,
                     scope.context_field("appArmorProfile", "type"),
@@ -46,7 +45,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         for key, value in pod.annotations.items():
             profile = literal(value) if key.startswith(_ANNOTATION) else ""
             if profile not in ("", "runtime/default") and not profile.startswith("localhost/"):
-                yield violation(
+                yield policy.violation(
                     "baseline",
                     pod,
                     (*pod.annotations_field, key),

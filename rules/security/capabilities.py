@@ -8,14 +8,16 @@ from rules.core.registry import rule
 from rules.core.snapshot import Snapshot
 from rules.security.examples import on_container
 from rules.security.faults import is_placeholder, literal
+from rules.security.harm import WHEN_CONFINING, confining
+from rules.security.refusals import SCC_DOCS, refusals, told_once
 from rules.security.standards import (
     ON_PURPOSE,
     STANDARDS,
     Level,
+    Policy,
     judged,
     lacks,
     setter,
-    violation,
 )
 
 _DEFAULT = frozenset(
@@ -30,33 +32,51 @@ _DEFAULT = frozenset(
     summary="A container adds Linux capabilities, or does not drop them all.",
     what="An added capability outside the runtime's default set breaks the baseline level, and is an error. "
     "At the restricted level, `drop` must hold `ALL` and only `NET_BIND_SERVICE` may be added. "
-    "Names are compared exactly: `all` and `CAP_NET_BIND_SERVICE` do not count.",
+    "Names are compared exactly: `all` and `CAP_NET_BIND_SERVICE` do not count. "
+    "On OpenShift, adding one that no SCC of the pod allows is an error at any level.",
     why="Each capability is a part of root's power over the kernel, and most programs need none.",
+    patch=f"It drops `ALL`. {WHEN_CONFINING} An added capability gets none.",
     example=on_container(
         "securityContext:\n  capabilities:\n    drop:\n    - NET_RAW",
         "securityContext:\n  capabilities:\n    drop:\n    - ALL",
+        patch="unsafe",
     ),
-    sources=[STANDARDS],
+    sources=[STANDARDS, SCC_DOCS],
 )
 def check(snapshot: Snapshot) -> Iterator[Finding]:
+    yield from told_once(_by_standards(snapshot), _by_openshift(snapshot))
+
+
+def _by_openshift(snapshot: Snapshot) -> Iterator[Finding]:
+    for refusal in refusals(snapshot, "capabilities"):
+        name = refusal.demand.value
+        yield refusal.finding(
+            f"add {name}",
+            f"adds the capability {code(name)}, and OpenShift allows only `NET_BIND_SERVICE`",
+            error=f'capabilities.add: Invalid value: "{name}": capability may not be added',
+            advice="Remove the capability, or grant the pod's own account an SCC that allows it.",
+        )
+
+
+def _by_standards(snapshot: Snapshot) -> Iterator[Finding]:
     for pod, policy in judged(snapshot, "baseline"):
         restricted = policy.restricted and policy.version >= (1, 22) and not policy.excuses_windows(pod)
         for container in pod.containers:
             for index, name in enumerate(list_at(container.context, "capabilities", "add")):
                 if literal(name) and name not in _DEFAULT:
-                    yield _added("baseline", container, index, name)
+                    yield _added(policy, "baseline", container, index, name)
                 elif literal(name) and name != "NET_BIND_SERVICE" and restricted:
-                    yield _added("restricted", container, index, name)
+                    yield _added(policy, "restricted", container, index, name)
             if restricted:
-                yield from _not_dropped(container)
+                yield from _not_dropped(snapshot, policy, container)
 
 
-def _added(level: Level, container: Container, index: int, name: str) -> Finding:
+def _added(policy: Policy, level: Level, container: Container, index: int, name: str) -> Finding:
     reason = "non-default capabilities" if level == "baseline" else "unrestricted capabilities"
     advice = "Remove the capability. " + ON_PURPOSE.format("security/capabilities")
     if (spelling := name.upper().removeprefix("CAP_")) != name and spelling in _DEFAULT:
         advice = f"The API server knows this capability only as `{spelling}`."
-    return violation(
+    return policy.violation(
         level,
         container,
         container.context_field("capabilities", "add", index),
@@ -67,7 +87,7 @@ def _added(level: Level, container: Container, index: int, name: str) -> Finding
     )
 
 
-def _not_dropped(container: Container) -> Iterator[Finding]:
+def _not_dropped(snapshot: Snapshot, policy: Policy, container: Container) -> Iterator[Finding]:
     field = container.context_field("capabilities", "drop")
     dropped = dig(container.context, "capabilities", "drop")
     edit: Edit = Set(field, ["ALL"])
@@ -80,7 +100,7 @@ def _not_dropped(container: Container) -> Iterator[Finding]:
             return
     elif not lacks(container, "capabilities", "drop"):
         return
-    yield violation(
+    yield policy.violation(
         "restricted",
         container,
         field,
@@ -88,5 +108,5 @@ def _not_dropped(container: Container) -> Iterator[Finding]:
         "does not drop `ALL` capabilities",
         refusal=f'unrestricted capabilities ({setter(container)} must set securityContext.capabilities.drop=["ALL"])',
         advice="Put `ALL`, in capitals, under `capabilities.drop`.",
-        edits=[] if container.pod.is_windows else [edit],
+        fix=None if container.pod.is_windows else confining(snapshot, [container], "capabilities", [edit]),
     )

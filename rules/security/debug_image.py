@@ -3,14 +3,17 @@ from collections.abc import Iterator
 from rules.core.edits import Set
 from rules.core.fields import mapping_at, strings_at
 from rules.core.finding import Finding, code
+from rules.core.fix import safe, unsafe
 from rules.core.pods import Container, all_pods
 from rules.core.registry import Example, rule
 from rules.core.snapshot import Snapshot
 from rules.security.faults import fault
 from rules.security.images import is_dockerfile
+from rules.security.previous import previous_pod
 
 _ADVICE = "Use the {} tag, and `kubectl debug` when you need a shell."
 _SHELL_IN_USE = "First see that no command, probe or entry point runs in that shell."
+_CONDITION = "Only if neither the program nor a probe or hook starts a shell or another BusyBox tool."
 _EXAMPLE = 'FROM gcr.io/distroless/static:{}\nCOPY manager /\nENTRYPOINT ["/manager"]\n'
 _HANDLERS = ("livenessProbe", "readinessProbe", "startupProbe")
 
@@ -22,7 +25,9 @@ _HANDLERS = ("livenessProbe", "readinessProbe", "startupProbe")
     what="A container's `image`, or the base of a Dockerfile's last stage, is `gcr.io/distroless/*` with the tag "
     "`debug` or `debug-nonroot`. Build stages and ephemeral containers are left alone.",
     why="The `debug` tags add BusyBox, and with it the shell and tools that distroless images exist to leave out.",
-    example=Example(_EXAMPLE.format("debug-nonroot"), _EXAMPLE.format("nonroot"), path="Dockerfile"),
+    patch="Safe where it restores the image that ran before. Otherwise the files cannot show that the program "
+    "starts no shell. There is none where a command needs the shell, or a digest pins the image.",
+    example=Example(_EXAMPLE.format("debug-nonroot"), _EXAMPLE.format("nonroot"), path="Dockerfile", patch="unsafe"),
     sources=["https://github.com/GoogleContainerTools/distroless#debug-images"],
 )
 def check(snapshot: Snapshot) -> Iterator[Finding]:
@@ -44,14 +49,17 @@ def _in_container(container: Container) -> Iterator[Finding]:
         # A debug image's own entry point is the shell.
         command = strings_at(container.data, "command") or ["sh"]
         in_use = any(map(needs_shell, [command, *commands]))
-        field = (*container.field, "image")
+        field, plain = (*container.field, "image"), f"{image.repository}:{tag}"
+        old = previous_pod(container.pod)
+        restores = old and any(each.data == {**container.data, "image": plain} for each in old.containers)
+        fix = safe([Set(field, plain)]) if restores else unsafe([Set(field, plain)], condition=_CONDITION)
         yield fault(
             container,
             field,
             "debug image",
             f"runs {code(container.image)}, which ships a shell.",
             advice=_advice(tag, in_use),
-            edits=[] if in_use or image.digest else [Set(field, f"{image.repository}:{tag}")],
+            fix=None if in_use or image.digest else fix,
         )
 
 
@@ -60,6 +68,10 @@ def _in_dockerfiles(snapshot: Snapshot, paths: list[str]) -> Iterator[Finding]:
 
     for dockerfile in snapshot.shared(Builds).dockerfiles(paths):
         if dockerfile.base and (tag := dockerfile.base.tag_without_debug):
+            lines = () if dockerfile.needs_shell else dockerfile.with_base_tag(tag)
+            old = snapshot.before.shared(Builds).dockerfiles([dockerfile.path]) if snapshot.before else []
+            # Any other file of the change may be what the shell is for.
+            restores = len(snapshot.touched) == 1 and any(it.base == dockerfile.base._replace(tag=tag) for it in old)
             yield Finding(
                 dockerfile.base_location,
                 (),
@@ -67,7 +79,7 @@ def _in_dockerfiles(snapshot: Snapshot, paths: list[str]) -> Iterator[Finding]:
                 f"{code(f'{dockerfile.base.repository}:{dockerfile.base.tag}')}, which ships a shell.",
                 advice=_advice(tag, dockerfile.needs_shell),
                 key="base image",
-                patch=() if dockerfile.needs_shell else dockerfile.with_base_tag(tag),
+                fix=safe(lines=lines) if restores else unsafe(lines=lines, condition=_CONDITION),
             )
 
 

@@ -1,10 +1,8 @@
 """Builds the findings about pods, so that all rules agree on keys, batches and topics."""
 
-from collections.abc import Sequence
-
-from rules.core.edits import Edit
 from rules.core.fields import FieldPath
 from rules.core.finding import Finding, Severity
+from rules.core.fix import Fix
 from rules.core.pods import Container, Scope
 
 
@@ -17,7 +15,7 @@ def fault(
     error: str = "",
     advice: str = "",
     severity: Severity | None = None,
-    edits: Sequence[Edit] = (),
+    fix: Fix | None = None,
     told_with: Scope | None = None,
 ) -> Finding:
     """`what` tells the fault from the scope's others, and holds no list index. `message` follows the scope's label.
@@ -31,7 +29,7 @@ def fault(
         error=error,
         advice=advice,
         severity=severity,
-        edits=edits,
+        fix=fix,
         key=f"{_place(scope)}/{what}",
         batch=_place(told_with or scope),
         topic=_topic(scope, what),

@@ -9,7 +9,6 @@ from rules.security.standards import (
     STANDARDS,
     judged,
     quoted_boolean,
-    violation,
 )
 
 _SHARED = {"hostNetwork": "network", "hostPID": "process IDs", "hostIPC": "IPC namespace"}
@@ -21,15 +20,16 @@ _SHARED = {"hostNetwork": "network", "hostPID": "process IDs", "hostIPC": "IPC n
     summary="A pod shares the node's network, process IDs or IPC namespace.",
     what="`hostNetwork`, `hostPID` or `hostIPC` set to `true`.",
     why="The pod can then see and reach what runs on the node. The baseline level forbids it.",
+    patch="Only a boolean in quotes gets one. It is safe: it takes the quotes away.",
     example=on_pod("hostPID: true"),
     sources=[STANDARDS],
 )
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    for pod, _ in judged(snapshot, "baseline"):
+    for pod, policy in judged(snapshot, "baseline"):
         for key, shared in _SHARED.items():
             yield from quoted_boolean(pod, key)
             if pod.data.get(key) is True:
-                yield violation(
+                yield policy.violation(
                     "baseline",
                     pod,
                     (*pod.field, key),

@@ -9,7 +9,6 @@ from rules.security.standards import (
     ON_PURPOSE,
     STANDARDS,
     judged,
-    violation,
 )
 
 
@@ -26,11 +25,11 @@ from rules.security.standards import (
     sources=[STANDARDS],
 )
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    for pod, _ in judged(snapshot, "baseline"):
+    for pod, policy in judged(snapshot, "baseline"):
         for place, volume in mappings_at(pod.data, "volumes"):
             if isinstance(volume.get("hostPath"), dict):
                 name, path = string_at(volume, "name"), string_at(volume, "hostPath", "path")
-                yield violation(
+                yield policy.violation(
                     "baseline",
                     pod,
                     (*pod.field, *place, "hostPath"),

@@ -11,7 +11,6 @@ from rules.security.standards import (
     STANDARDS,
     judged,
     setter,
-    violation,
 )
 
 
@@ -26,7 +25,7 @@ from rules.security.standards import (
     sources=[STANDARDS],
 )
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    for pod, _ in judged(snapshot, "baseline"):
+    for pod, policy in judged(snapshot, "baseline"):
         on_host_network = pod.data.get("hostNetwork") is True
         for container in pod.containers:
             taken = set()  # TCP and UDP on one number are one fault.
@@ -36,7 +35,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 if not number or number in taken:
                     continue
                 taken.add(number)
-                yield violation(
+                yield policy.violation(
                     "baseline",
                     container,
                     (*container.field, *place, key),

@@ -10,7 +10,6 @@ from rules.security.standards import (
     STANDARDS,
     judged,
     setter,
-    violation,
 )
 
 _HANDLERS = (
@@ -40,7 +39,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         for container in pod.containers if policy.version >= (1, 34) else ():
             for place in _HOSTS:
                 if host := literal(dig(container.data, *place)):
-                    yield violation(
+                    yield policy.violation(
                         "baseline",
                         container,
                         (*container.field, *place),

@@ -10,7 +10,6 @@ from rules.security.standards import (
     STANDARDS,
     judged,
     setter,
-    violation,
 )
 
 
@@ -24,10 +23,10 @@ from rules.security.standards import (
     sources=[STANDARDS],
 )
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    for pod, _ in judged(snapshot, "baseline"):
+    for pod, policy in judged(snapshot, "baseline"):
         for scope in pod.scopes:
             if dig(scope.context, "windowsOptions", "hostProcess") is True:
-                yield violation(
+                yield policy.violation(
                     "baseline",
                     scope,
                     scope.context_field("windowsOptions", "hostProcess"),

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from rules.core.fields import dig
 from rules.core.finding import Finding
+from rules.core.fix import safe, unsafe
 from rules.core.pods import Container, Pod, all_pods, pods_in
 from rules.core.registry import Example, rule
 from rules.core.snapshot import Snapshot
@@ -15,6 +16,7 @@ from rules.security.standards import (
 
 _ROOT_ERROR = "container has runAsNonRoot and image will run as root"
 _NAME_ERROR = "container has runAsNonRoot and image has non-numeric user ({}), cannot verify user is non-root"
+_CONDITION = "Only if `nonroot` is UID and GID 65532 in the base image."
 _DOCKERFILE = "FROM gcr.io/distroless/static:nonroot\nCOPY manager /\nUSER {}\n"
 _POD = on_pod("securityContext:\n  runAsNonRoot: true").wrong.replace("example.com/web:1.0", "controller:latest")
 
@@ -27,11 +29,13 @@ _POD = on_pod("securityContext:\n  runAsNonRoot: true").wrong.replace("example.c
     "Dockerfile that ends as root or as a name. A change to either side is reported.",
     why="The kubelet checks the image's user without looking into the image, so it needs a number. The pod is "
     "admitted and stays in `CreateContainerConfigError`. OpenShift assigns a UID, which hides the fault there.",
+    patch="It writes 65532 for `USER nonroot`, which is safe on a distroless base. Other names have no known number.",
     example=Example(
         _DOCKERFILE.format("nonroot:nonroot"),
         _DOCKERFILE.format("65532:65532"),
         path="Dockerfile",
         beside={"deploy/manager.yaml": _POD},
+        patch="safe",
     ),
     sources=["https://github.com/kubernetes/kubernetes/blob/master/pkg/kubelet/kuberuntime/security_context_others.go"],
 )
@@ -54,7 +58,9 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             severity="warning" if snapshot.settings(container.pod.resource.path).openshift is True else None,
         )
         if dockerfile:
-            finding.patch, finding.batch = dockerfile.with_numeric_user(), dockerfile.path
+            lines, is_known = dockerfile.with_numeric_user(), dockerfile.base and dockerfile.base.is_distroless
+            fix = safe(lines=lines) if is_known else unsafe(lines=lines, condition=_CONDITION)
+            finding = finding.but(fix=fix, batch=dockerfile.path)
         if dockerfile and dockerfile.path in snapshot.touched:
             # A changed Dockerfile gets the comment, and only one for all copies of the workload.
             moved = finding.but(subject=dockerfile.user_location, field=(), key=finding.topic)

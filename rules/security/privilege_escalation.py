@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from functools import partial
 
 from rules.core.edits import Set
 from rules.core.fields import strings_at
@@ -7,13 +8,13 @@ from rules.core.pods import Container
 from rules.core.registry import rule
 from rules.core.snapshot import Snapshot
 from rules.security.examples import on_container
+from rules.security.harm import WHEN_CONFINING, confining
 from rules.security.standards import (
     STANDARDS,
     judged,
     lacks,
     quoted_boolean,
     setter,
-    violation,
 )
 
 _KEY = "allowPrivilegeEscalation"
@@ -26,18 +27,22 @@ _KEY = "allowPrivilegeEscalation"
     what="A container whose `allowPrivilegeEscalation` is not `false`. It cannot be set on the pod.",
     why="Without it, a setuid program such as `sudo` gives a process more rights than its parent has. "
     "The restricted level requires it, except in Windows pods.",
-    example=on_container("", "securityContext:\n  allowPrivilegeEscalation: false"),
+    patch=f"{WHEN_CONFINING} There is none beside `privileged` or `SYS_ADMIN`, which contradict it.",
+    example=on_container("", "securityContext:\n  allowPrivilegeEscalation: false", patch="unsafe"),
     sources=[STANDARDS],
 )
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     for pod, policy in judged(snapshot, "baseline"):
         required = policy.restricted and not policy.excuses_windows(pod)
         for container in pod.containers:
-            yield from quoted_boolean(container, "securityContext", _KEY)
+            forbidding = partial(
+                confining, snapshot, [] if container.context.get(_KEY) == "true" else [container], _KEY
+            )
+            yield from quoted_boolean(container, "securityContext", _KEY, fix=forbidding)
             if required and (container.context.get(_KEY) is True or lacks(container, _KEY)):
                 field = container.context_field(_KEY)
                 obstacle = escalates_through(container)
-                yield violation(
+                yield policy.violation(
                     "restricted",
                     container,
                     field,
@@ -47,7 +52,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                     advice=f"Remove {obstacle} first, then set `{_KEY}: false`."
                     if obstacle
                     else f"Set `{_KEY}: false`.",
-                    edits=[] if obstacle or pod.is_windows else [Set(field, False)],
+                    fix=None if obstacle or pod.is_windows else forbidding([Set(field, False)]),
                 )
 
 

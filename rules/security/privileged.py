@@ -10,7 +10,6 @@ from rules.security.standards import (
     judged,
     quoted_boolean,
     setter,
-    violation,
 )
 
 
@@ -20,15 +19,16 @@ from rules.security.standards import (
     summary="A container is privileged.",
     what="`privileged: true` in a container's security context.",
     why="A privileged container has every capability and the node's devices. The baseline level forbids it.",
+    patch="Only a boolean in quotes gets one. It is safe: it takes the quotes away.",
     example=on_container("securityContext:\n  privileged: true"),
     sources=[STANDARDS],
 )
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    for pod, _ in judged(snapshot, "baseline"):
+    for pod, policy in judged(snapshot, "baseline"):
         for container in pod.containers:
             yield from quoted_boolean(container, "securityContext", "privileged")
             if container.context.get("privileged") is True:
-                yield violation(
+                yield policy.violation(
                     "baseline",
                     container,
                     container.context_field("privileged"),

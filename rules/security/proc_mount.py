@@ -11,7 +11,6 @@ from rules.security.standards import (
     Level,
     judged,
     setter,
-    violation,
 )
 
 
@@ -31,7 +30,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         for container in pod.containers if policy.restricted or level == "baseline" else ():
             mount = literal(container.context.get("procMount"))
             if mount not in ("", "Default"):
-                yield violation(
+                yield policy.violation(
                     level,
                     container,
                     container.context_field("procMount"),

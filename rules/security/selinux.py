@@ -12,7 +12,6 @@ from rules.security.standards import (
     STANDARDS,
     judged,
     setter,
-    violation,
 )
 
 _TYPES_SINCE: dict[str, KubeVersion] = {
@@ -39,7 +38,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 if not value or (key == "type" and value in _TYPES_SINCE and policy.version >= _TYPES_SINCE[value]):
                     continue
                 detail = f'type "{value}"' if key == "type" else f"{key} may not be set"
-                yield violation(
+                yield policy.violation(
                     "baseline",
                     scope,
                     scope.context_field("seLinuxOptions", key),

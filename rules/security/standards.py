@@ -1,15 +1,18 @@
 """What the rules for the Pod Security Standards share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
 from rules.core.edits import Edit, Set
 from rules.core.fields import FieldPath, dig
 from rules.core.finding import Finding, code
+from rules.core.fix import Fix, safe
 from rules.core.pods import Container, Pod, Scope, all_pods
 from rules.core.settings import KubeVersion
 from rules.core.snapshot import Snapshot
 from rules.security.faults import fault
+from rules.security.namespaces import Enforced, Namespaces
+from rules.security.previous import previous_pod
 
 Level = Literal["baseline", "restricted"]
 
@@ -22,12 +25,45 @@ class Policy(NamedTuple):
 
     restricted: bool
     version: KubeVersion
+    enforced: Enforced | None = None  # Where the level is that of its Namespace's label.
+    is_newly_enforced: bool = False  # The pod was there before, and no label held it to a level.
 
     def excuses_windows(self, pod: Pod) -> bool:
         return pod.is_windows and self.version >= (1, 25)
 
     def excuses_user_namespace(self, pod: Pod) -> bool:
         return pod.data.get("hostUsers") is False and self.version >= (1, 35)
+
+    def violation(
+        self,
+        level: Level,
+        scope: Scope,
+        field: FieldPath,
+        what: str,
+        message: str,
+        *,
+        refusal: str,
+        advice: str,
+        fix: Fix | None = None,
+        told_with: Scope | None = None,
+    ) -> Finding:
+        """`refusal` is the API server's reason and detail. The other arguments are those of `fault`."""
+        judge, standard = f"the {level} Pod Security level", f"{level}:latest"
+        if enforced := self.enforced:
+            judge = f"Namespace {code(enforced.namespace)}, which enforces the {enforced.level} Pod Security level,"
+            standard = f"{enforced.level}:{f'v1.{enforced.version[1]}' if enforced.version else 'latest'}"
+        return fault(
+            scope,
+            field,
+            # It was an error before too, but only now is the pod refused.
+            f"{what} enforced" if self.is_newly_enforced and level == "baseline" else what,
+            f"{message}, so {judge} refuses it.",
+            error=f'violates PodSecurity "{standard}": {refusal}',
+            advice=advice,
+            severity="error" if enforced or level == "baseline" else "warning",
+            fix=fix,
+            told_with=told_with,
+        )
 
 
 def judged(snapshot: Snapshot, level: Level) -> Iterator[tuple[Pod, Policy]]:
@@ -36,38 +72,23 @@ def judged(snapshot: Snapshot, level: Level) -> Iterator[tuple[Pod, Policy]]:
 
 
 def _policies(snapshot: Snapshot) -> list[tuple[Pod, Policy]]:
-    pods = ((pod, snapshot.settings(pod.resource.path)) for pod in snapshot.shared(all_pods))
-    return [
-        (pod, Policy(settings.pod_security == "restricted", settings.kubernetes))
-        for pod, settings in pods
-        if settings.pod_security != "none"
-    ]
+    namespaces = snapshot.shared(Namespaces)
+    reached = [pod for pod in namespaces.newly_reached() if namespaces.enforced_on(pod)]
+    return [(pod, policy) for pod in (*snapshot.shared(all_pods), *reached) if (policy := _policy(snapshot, pod))]
 
 
-def violation(
-    level: Level,
-    scope: Scope,
-    field: FieldPath,
-    what: str,
-    message: str,
-    *,
-    refusal: str,
-    advice: str,
-    edits: Sequence[Edit] = (),
-    told_with: Scope | None = None,
-) -> Finding:
-    """`refusal` is the API server's reason and detail. The other arguments are those of `fault`."""
-    return fault(
-        scope,
-        field,
-        what,
-        f"{message}, so the {level} Pod Security level refuses it.",
-        error=f'violates PodSecurity "{level}:latest": {refusal}',
-        advice=advice,
-        severity="error" if level == "baseline" else "warning",
-        edits=edits,
-        told_with=told_with,
-    )
+def _policy(snapshot: Snapshot, pod: Pod) -> Policy | None:
+    settings = snapshot.settings(pod.resource.path)
+    enforced = snapshot.shared(Namespaces).enforced_on(pod)
+    level = enforced.level if enforced else settings.pod_security
+    if level not in ("baseline", "restricted"):
+        return None
+    if enforced is None:
+        return Policy(level == "restricted", settings.kubernetes)
+    old = previous_pod(pod)
+    is_new = bool(old and snapshot.before and not snapshot.before.shared(Namespaces).enforced_on(old))
+    version = min(settings.kubernetes, enforced.version or settings.kubernetes)
+    return Policy(level == "restricted", version, enforced, is_new)
 
 
 def setter(scope: Scope) -> str:
@@ -98,7 +119,8 @@ def has_lost(pod: Pod, key: str) -> bool:
     Not if both security contexts are gone: two patches would compete for the container's last line.
     """
     has_place = bool(pod.context) or all(container.context for container in pod.containers)
-    return has_place and pod.before is not None and pod.before.context.get(key) is not None
+    old = previous_pod(pod)
+    return has_place and old is not None and old.context.get(key) is not None
 
 
 def belongs_on_pod(pod: Pod, key: str) -> bool:
@@ -112,11 +134,12 @@ def belongs_on_pod(pod: Pod, key: str) -> bool:
         return False
     if any(lacks(c, own) for c in pod.containers for own in ("allowPrivilegeEscalation", "capabilities")):
         return False
-    return pod.before is None or not lacking_inherited(pod.before, key)
+    old = previous_pod(pod)
+    return old is None or not lacking_inherited(old, key)
 
 
-def quoted_boolean(scope: Scope, *steps: str) -> Iterator[Finding]:
-    """`"false"` looks right and is refused at every level."""
+def quoted_boolean(scope: Scope, *steps: str, fix: Callable[[list[Edit]], Fix | None] = safe) -> Iterator[Finding]:
+    """`"false"` looks right and is refused at every level. `fix` judges the edit that makes the setting count."""
     value = dig(scope.data, *steps)
     if value in ("true", "false") and not scope.pod.guessed:
         field = (*scope.field, *steps)
@@ -128,5 +151,5 @@ def quoted_boolean(scope: Scope, *steps: str) -> Iterator[Finding]:
             error="json: cannot unmarshal string into Go struct field",
             advice="Write the boolean without quotes.",
             severity="error",
-            edits=[Set(field, value == "true")],
+            fix=fix([Set(field, value == "true")]),
         )

@@ -11,7 +11,6 @@ from rules.security.standards import (
     ON_PURPOSE,
     STANDARDS,
     judged,
-    violation,
 )
 
 _SAFE_SINCE: dict[str, KubeVersion] = {
@@ -48,7 +47,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             name = literal(sysctl.get("name"))
             since = _SAFE_SINCE.get(name)
             if name and (since is None or policy.version < since):
-                yield violation(
+                yield policy.violation(
                     "baseline",
                     pod,
                     pod.context_field(*place),

@@ -8,7 +8,6 @@ from rules.security.examples import on_pod
 from rules.security.standards import (
     STANDARDS,
     judged,
-    violation,
 )
 
 # Every source but the allowed ones and `hostPath`, which has a rule of its own.
@@ -34,12 +33,12 @@ _RESTRICTED = frozenset(
     sources=[STANDARDS],
 )
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    for pod, _ in judged(snapshot, "restricted"):
+    for pod, policy in judged(snapshot, "restricted"):
         for place, volume in mappings_at(pod.data, "volumes"):
             name = string_at(volume, "name")
             for source in volume:
                 if source in _RESTRICTED and isinstance(volume[source], dict):
-                    yield violation(
+                    yield policy.violation(
                         "restricted",
                         pod,
                         (*pod.field, *place, source),

@@ -118,27 +118,6 @@ class Builds:
                     return dockerfile.user, dockerfile
         return None, None
 
-    def run_as_non_root(self, containers: list[Container]) -> tuple[bool, str]:
-        """Whether they may start with `runAsNonRoot` and no `runAsUser`, and what to tell the reader about that."""
-        caveat = ""
-        for container in containers:
-            if container.pod.is_windows:
-                continue
-            user, dockerfile = self.user_of(container)
-            if user is None and Reference.parse(container.image).is_usually_root:
-                return False, f"First pick an image with a numeric user: {code(container.image)} usually runs as root."
-            if user is None:
-                caveat = caveat or (
-                    f"The user of image {code(container.image)} is not known from this repository: check that "
-                    "its `USER` is a number other than 0, or the kubelet will not start the container."
-                )
-            elif not user.is_verifiable:
-                return False, (
-                    f"First give the image a numeric `USER` other than 0: {runs_as(container, user, dockerfile)}, "
-                    "and the kubelet would not start it."
-                )
-        return True, caveat
-
     def _names(self, container: Container, image: str) -> list[str]:
         """An image's name, then those it had before kustomize renamed it."""
         unit = self._snapshot.unit_of(container.pod.resource)

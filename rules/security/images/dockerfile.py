@@ -10,6 +10,9 @@ from rules.security.images.instructions import Instruction, Variables, expand, i
 from rules.security.images.reference import NONROOT_UID, Reference, User, needs_shell
 
 MOST_VARIABLES = 1000  # In a stage. Each later stage copies them.
+_RAISES_PRIVILEGES = re.compile(
+    r"\b(setcap|sudo|sudoers|doas)\b|\bchmod[ =](-\w+ )*([ugoa]*\+[rwx]*s|0?[2467][0-7]{3})\b"
+)
 
 
 class _Stage:
@@ -38,6 +41,11 @@ class Dockerfile:
         self.base, self.user, self.needs_shell = stage.base, stage.user, stage.needs_shell
         self.base_location = Location(file.path, stage.base_at.line, stage.base_at.end_line)
         self.user_location = Location(file.path, stage.user_at.line, stage.user_at.end_line)
+
+    @property
+    def raises_privileges(self) -> bool:
+        """Whether any stage may set up a program that gains rights when it starts."""
+        return any(_RAISES_PRIVILEGES.search(step.arguments) for step in instructions(self._file.text))
 
     def with_numeric_user(self) -> Patch:
         """Only `nonroot` has a known number, unless the file makes a user of its own."""

@@ -1,1 +1,1 @@
-"""What OpenShift makes of a pod. Imported only when a pod has something that it might refuse."""
+"""What OpenShift makes of a pod. `platform` is imported only when a pod has something that it might refuse."""

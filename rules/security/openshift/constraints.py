@@ -1,13 +1,13 @@
-"""Security context constraints (SCCs), as far as they decide on ids and seccomp."""
+"""Security context constraints (SCCs), as far as they decide on ids, SELinux, capabilities and seccomp."""
 
-from collections.abc import Container
 from typing import Any, NamedTuple
 
-from rules.core.fields import dig, mapping_at, mappings_at, string_at
+from rules.core.fields import mapping_at, mappings_at, string_at, strings_at
 from rules.core.resource import Resource
 from rules.security.faults import integer
 
 Ranges = tuple[range, ...]
+Label = tuple[str, ...]  # The parts of some `seLinuxOptions`.
 
 _ANY: Ranges = (range(2**63),)
 _NOT_ROOT: Ranges = (range(1, 2**63),)
@@ -15,42 +15,51 @@ _IN_USER_NAMESPACE: Ranges = (range(1000, 65535),)
 
 
 class Constraint(NamedTuple):
-    """The literal ids that an SCC allows. What it takes from the namespace is no literal."""
+    """The literal values that an SCC allows. What it takes from the namespace is no literal."""
 
     name: str
     uids: Ranges = ()
     groups: Ranges = ()
-    levels: Container[str] | None = ()  # None allows any.
-    allows_seccomp: bool = True
+    labels: tuple[Label, ...] | None = ()  # None allows any.
+    capabilities: tuple[str, ...] = ()
+    profiles: tuple[str, ...] = ()
+
+    @property
+    def allows_seccomp(self) -> bool:
+        return self.allows("seccompProfile", "runtime/default")
 
     def allows(self, key: str, value: Any) -> bool:
-        """For `runAsUser`, `fsGroup` or the level of `seLinuxOptions`."""
+        """For a field of a security context. Of `capabilities` one that is added, of `seccompProfile` its name."""
         if key == "seLinuxOptions":
-            return self.levels is None or value in self.levels
+            return self.labels is None or _label(value) in self.labels
+        if key in ("capabilities", "seccompProfile"):
+            names = self.capabilities if key == "capabilities" else self.profiles
+            return value in names or "*" in names
         return any(value in allowed for allowed in (self.uids if key == "runAsUser" else self.groups))
 
 
 def unknown(name: str) -> Constraint:
     """An SCC that is defined elsewhere may allow anything."""
-    return Constraint(name, _ANY, _ANY, None)
+    return Constraint(name, _ANY, _ANY, None, ("*",), ("*",))
 
 
+EVERYONES = Constraint("restricted-v2", capabilities=("NET_BIND_SERVICE",), profiles=("runtime/default",))
 # Everyone may use it, for a pod with `hostUsers: false`.
-USER_NAMESPACE = Constraint("restricted-v3", _IN_USER_NAMESPACE, _IN_USER_NAMESPACE)
+USER_NAMESPACE = EVERYONES._replace(name="restricted-v3", uids=_IN_USER_NAMESPACE, groups=_IN_USER_NAMESPACE)
 
 BUILT_IN = {
     scc.name: scc
     for scc in (
-        Constraint("anyuid", _ANY, _ANY, allows_seccomp=False),
-        Constraint("hostmount-anyuid", _ANY, _ANY, allows_seccomp=False),
-        Constraint("nonroot", _NOT_ROOT, _ANY, allows_seccomp=False),
-        Constraint("nonroot-v2", _NOT_ROOT, _ANY),
-        Constraint("privileged", _ANY, _ANY, None),
-        Constraint("hostmount-anyuid-v2", _ANY, _ANY, None, allows_seccomp=False),
-        Constraint("hostaccess", allows_seccomp=False),
-        Constraint("hostnetwork", allows_seccomp=False),
+        Constraint("anyuid", _ANY, _ANY),
+        Constraint("hostmount-anyuid", _ANY, _ANY),
+        Constraint("hostmount-anyuid-v2", _ANY, _ANY, None),
+        Constraint("nonroot", _NOT_ROOT, _ANY),
+        EVERYONES._replace(name="nonroot-v2", uids=_NOT_ROOT, groups=_ANY),
+        unknown("privileged"),
+        Constraint("hostaccess"),
+        Constraint("hostnetwork"),
         # A pod that `restricted` refuses for its profile falls to `restricted-v2`, so it does not rely on it.
-        *map(Constraint, ("hostnetwork-v2", "restricted", "restricted-v2", "restricted-v3")),
+        *(EVERYONES._replace(name=name) for name in ("hostnetwork-v2", "restricted", "restricted-v2", "restricted-v3")),
     )
 }
 
@@ -66,13 +75,23 @@ def defined_by(scc: Resource) -> Constraint:
     groups = tuple(
         allowed for _, entry in mappings_at(group, "ranges") for allowed in _between(entry.get("min"), entry.get("max"))
     )
+    # With no level of its own it demands the namespace's, which no pod can name.
+    labels = (_label(selinux["seLinuxOptions"]),) if string_at(selinux, "seLinuxOptions", "level") else ()
+    profiles = strings_at(scc.data, "seccompProfiles")
     return Constraint(
         scc.name,
         uids.get(string_at(user, "type"), ()),
         _ANY if group.get("type") == "RunAsAny" else groups,
-        None if selinux.get("type") == "RunAsAny" else (string_at(selinux, "seLinuxOptions", "level"),),
-        bool(dig(scc.data, "seccompProfiles")),
+        None if selinux.get("type") == "RunAsAny" else labels,
+        (*strings_at(scc.data, "allowedCapabilities"), *strings_at(scc.data, "defaultAddCapabilities")),
+        tuple("runtime/default" if name == "docker/default" else name for name in profiles),
     )
+
+
+def _label(options: object) -> Label:
+    """The order of a level's categories does not count."""
+    sensitivity, _, categories = string_at(options, "level").partition(":")
+    return (*(string_at(options, key) for key in ("user", "role", "type")), sensitivity, *sorted(categories.split(",")))
 
 
 def _between(lowest: object, highest: object) -> Ranges:

@@ -9,7 +9,7 @@ from functools import cache
 import pytest
 import yaml
 
-from tests.harness import fixed, review
+from tests.harness import fixed, patch_of, review
 from tests.rules.security.manifests import CONFIG, PATH, container, deployment, found, spec, text, tree
 from tests.rules.security.random_pods import random_pod
 
@@ -103,10 +103,10 @@ def test_verdicts_equal_the_servers_and_it_accepts_our_fixes(submit):
                 assert error in answer.message, trial
                 tally["error texts"] += 1
             for comment in report.comments:
-                if comment.fix:
+                if patch := patch_of(comment):
                     files_after = fixed(files, comment)
                     left = broken_rules(submit(yaml.safe_load(files_after[PATH]), level, version))
-                    open_findings = (f for f in report.findings if not (f.fix and f in comment.findings))
+                    open_findings = (f for f in report.findings if not (patch_of(f) == patch and f in comment.findings))
                     assert left <= {finding.rule for finding in open_findings}, trial
                     tally["patches"] += 1
                     tally["patches that get the pod admitted"] += not left

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import fixed
+from tests.harness import fixed, patch_of, tier_of
 from tests.programs import require
 from tests.rules.security.manifests import PATH, container, deployment, found, names, spec, text, tree
 
@@ -18,21 +18,20 @@ def running(image="controller:latest", **context):
 
 @pytest.mark.parametrize("context", [{"runAsUser": 1001}, {"runAsNonRoot": None}])
 @pytest.mark.parametrize(
-    ("dockerfile", "has_fix", "said"),
+    ("dockerfile", "tier", "said"),
     [
-        (NUMERIC, True, ""),
-        (BASE, True, ""),
-        ("FROM debian:12\n", True, "not known"),
-        (NAMED, False, "named user `nonroot`"),
-        (BASE + "USER root\n", False, "as root"),
-        ("FROM scratch\n", False, "as root"),
+        (NUMERIC, "safe", ""),
+        (BASE, "safe", ""),
+        ("FROM debian:12\n", "unsafe", ""),
+        (NAMED, None, "named user `nonroot`"),
+        (BASE + "USER root\n", None, "as root"),
+        ("FROM scratch\n", None, "as root"),
     ],
 )
-def test_a_patch_that_relies_on_the_images_user_reads_the_dockerfile(context, dockerfile, has_fix, said):
+def test_a_patch_that_relies_on_the_images_user_reads_the_dockerfile(context, dockerfile, tier, said):
     [finding] = found({**running(**context), "Dockerfile": dockerfile})
-    assert bool(finding.fix) == has_fix
+    assert tier_of(finding) == tier
     assert said in finding.advice
-    assert ("not known" in finding.advice) == (said == "not known")
 
 
 @pytest.mark.parametrize(
@@ -62,7 +61,7 @@ def test_which_dockerfile_builds_an_image(image, path, beside, is_built):
 @pytest.mark.parametrize("image", ["nginx:1.27", "docker.io/library/busybox"])
 def test_an_image_that_usually_runs_as_root_holds_back_the_patch_and_no_more(image):
     [finding] = found(running(image, runAsUser=1001))
-    assert not finding.fix
+    assert not patch_of(finding)
     assert names(running(image)) == []
 
 
@@ -102,7 +101,7 @@ def test_a_uid_from_a_patch_may_save_the_pod():
 @pytest.mark.parametrize("dockerfile", [BASE + "USER app\n", "FROM alpine\nRUN adduser -D nonroot\nUSER nonroot\n"])
 def test_other_names_have_no_known_number(dockerfile):
     [finding] = found({**running(), "Dockerfile": dockerfile})
-    assert (finding.rule, finding.fix) == ("security/image-user", ())
+    assert (finding.rule, patch_of(finding)) == ("security/image-user", ())
 
 
 def test_a_distroless_image_is_known_by_its_tag():
@@ -128,7 +127,7 @@ def test_a_debug_base_image(dockerfile, line, mended):
     files = {"Dockerfile": dockerfile}
     [finding] = found(files)
     assert (finding.rule, finding.location.line) == ("security/debug-image", line)
-    assert (fixed(files, finding)["Dockerfile"] if finding.fix else None) == mended
+    assert (fixed(files, finding)["Dockerfile"] if patch_of(finding) else None) == mended
 
 
 @pytest.mark.parametrize("dockerfile", [f"FROM {DEBUG} AS tools\n{BASE}", "FROM example.com/web:debug\n", ""])
@@ -147,4 +146,4 @@ def test_build_stages_and_other_debug_tags_are_fine(dockerfile):
 )
 def test_a_debug_image_in_a_manifest(fields, has_fix):
     [finding] = found({PATH: text(deployment(spec(container(image=DEBUG, **fields))))})
-    assert (finding.rule, bool(finding.fix)) == ("security/debug-image", has_fix)
+    assert (finding.rule, bool(patch_of(finding))) == ("security/debug-image", has_fix)

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.harness import patch_of
 from tests.rules.security.manifests import (
     PATH,
     ROUTE,
@@ -153,10 +154,10 @@ def test_other_groups_and_root_are_not_fixed_ids():
 def test_an_old_scc_and_a_seccomp_profile_do_not_mix(scc):
     without = spec(context={"runAsUser": 1001, "seccompProfile": None}, serviceAccountName="web")
     [missing] = found(tree(without, grant(scc)))
-    assert (missing.rule, missing.fix) == ("security/seccomp", ())
+    assert (missing.rule, patch_of(missing)) == ("security/seccomp", ())
     assert "nonroot-v2" in missing.advice
     [spoilt] = found(tree(UID, grant(scc)))
-    assert spoilt.severity == "notice"
+    assert spoilt.severity == "error"
     assert "seccomp may not be set" in spoilt.error
 
 
@@ -168,10 +169,7 @@ def test_an_old_scc_and_a_seccomp_profile_do_not_mix(scc):
         (spec(container(context={"runAsUser": 5})), spec()),
         (spec(context={"fsGroup": 5}), spec()),
         (spec(context={"seLinuxOptions": {"level": "s0:c1"}}), spec()),
-        (
-            spec(context={"seLinuxOptions": {"level": "s0:c1", "type": "container_t"}}),
-            spec(context={"seLinuxOptions": {"type": "container_t"}}),
-        ),
+        (spec(context={"seLinuxOptions": {"level": "s0:c1", "type": "container_t"}}), spec()),
     ],
 )
 def test_the_patch_removes_the_id_and_names_no_other(wrong, right):
@@ -187,12 +185,11 @@ def test_the_patch_removes_the_id_and_names_no_other(wrong, right):
         spec(container(context={"runAsUser": 5}), context={"runAsUser": 0}),
         spec(container(), container("root", {"runAsUser": 0}), context={"runAsUser": 5, "runAsNonRoot": None}),
         spec(context={"runAsUser": 5, "runAsNonRoot": False}),
-        spec(context={"fsGroup": 5}, volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]),
     ],
 )
 def test_no_patch_where_the_pod_would_stop_working(pod_spec):
     [finding] = found(tree(pod_spec, podSecurity="none"))
-    assert not finding.fix
+    assert not patch_of(finding)
 
 
 @pytest.mark.parametrize(("namespace", "expected"), [("shop", []), ("other", ["fixed-uid"])])
@@ -200,3 +197,60 @@ def test_a_role_binding_grants_an_scc_in_its_own_namespace(namespace, expected):
     pod, granted = deployment(UID), grant("nonroot-v2", {"kind": "ServiceAccount", "name": "web", "namespace": "shop"})
     pod["metadata"]["namespace"], granted["metadata"]["namespace"] = "shop", namespace
     assert names({PATH: text(pod, granted)}) == expected
+
+
+CHOWN = {"capabilities": {"drop": ["ALL"], "add": ["CHOWN"]}}
+LOCALHOST = {"seccompProfile": {"type": "Localhost", "localhostProfile": "web.json"}}
+ROOT = {"runAsUser": 0, "runAsNonRoot": False}
+
+
+def asking(context, **pod_context):
+    return spec(container(context=context), context=pod_context, serviceAccountName="web")
+
+
+@pytest.mark.parametrize(
+    ("context", "rule", "error"),
+    [
+        (ROOT, "run-as-root", "runAsUser: Invalid value: 0"),
+        (CHOWN, "capabilities", '"CHOWN": capability may not be added'),
+        (LOCALHOST, "seccomp", "localhost/web.json is not an allowed seccomp profile"),
+        ({"seLinuxOptions": {}}, "fixed-selinux-level", 'level: Invalid value: ""'),
+        ({"seLinuxOptions": {"type": "container_t"}}, "fixed-selinux-level", 'level: Invalid value: ""'),
+    ],
+)
+def test_what_the_baseline_level_admits_and_openshift_refuses(context, rule, error):
+    [finding] = found(tree(asking(context), ROUTE, podSecurity="baseline"))
+    assert (finding.rule, finding.severity) == (f"security/{rule}", "error")
+    assert error in finding.error
+    assert [each.severity for each in found(tree(asking(context), ROUTE)) if each.rule == finding.rule] == ["error"]
+    assert names(tree(asking(context), podSecurity="baseline")) == []
+    assert names(tree(asking(context), ROUTE, podSecurity="baseline", openshift=False)) == []
+    assert names(tree(asking(context), grant("privileged"), podSecurity="baseline")) == []
+
+
+NET_BIND = {"capabilities": {"add": ["NET_BIND_SERVICE"]}}
+LABEL = {"level": "s0:c1,c2", "type": "container_t"}
+LABELLED = own_scc(seLinuxContext={"type": "MustRunAs", "seLinuxOptions": LABEL})
+
+
+@pytest.mark.parametrize(
+    ("pod_spec", "scc", "expected"),
+    [
+        (asking(NET_BIND), ROUTE, []),
+        (asking(ROOT, seccompProfile=None), grant("anyuid"), []),
+        (asking(ROOT), grant("anyuid"), ["run-as-root"]),
+        (asking(ROOT), grant("nonroot-v2"), ["run-as-root"]),
+        (asking({}), grant("anyuid"), []),
+        (asking({**NET_BIND, "runAsUser": 5}, seccompProfile=None), grant("anyuid"), ["fixed-uid"]),
+        (asking({**NET_BIND, "runAsUser": 5}), grant("nonroot-v2"), []),
+        (asking(CHOWN), grant("anyuid"), ["capabilities"]),
+        (asking(CHOWN), own_scc(allowedCapabilities=["CHOWN"]), []),
+        (asking(CHOWN), own_scc(defaultAddCapabilities=["CHOWN"]), []),
+        (asking(LOCALHOST), own_scc(seccompProfiles=["runtime/default", "localhost/web.json"]), []),
+        (asking(LOCALHOST), own_scc(seccompProfiles=["runtime/default", "localhost/other.json"]), ["seccomp"]),
+        (asking({"seLinuxOptions": {**LABEL, "level": "s0:c2,c1"}}), LABELLED, []),
+        (asking({"seLinuxOptions": {"level": "s0:c1,c2"}}), LABELLED, LEVEL),
+    ],
+)
+def test_one_scc_must_allow_the_whole_pod(pod_spec, scc, expected):
+    assert names(tree(pod_spec, scc, podSecurity="none")) == expected

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import fixed, review
+from tests.harness import fixed, patch_of, review
 from tests.rules.security.manifests import (
     CONFIG,
     PATH,
@@ -29,7 +29,7 @@ def test_a_bare_container_gets_one_comment_and_one_contiguous_edit():
     files = tree({"containers": [bare()]})
     [comment] = review(files).comments
     assert len(comment.findings) == 4
-    assert len(comment.fix) == 1
+    assert len(patch_of(comment)) == 1
     assert names(fixed(files, comment)) == []
 
 
@@ -124,7 +124,7 @@ def test_the_safe_sysctls_grow(version, expected):
 )
 def test_no_patch_where_it_would_break_the_container(context, rule):
     [finding] = [f for f in found(tree(spec(container(context=context)))) if f.rule == f"security/{rule}"]
-    assert not finding.fix
+    assert not patch_of(finding)
 
 
 @pytest.mark.parametrize(("dropped", "mended"), [(["all"], ["ALL"]), (["NET_RAW"], ["NET_RAW", "ALL"]), ([], ["ALL"])])
@@ -151,7 +151,7 @@ def test_a_misplaced_setting_moves_to_the_containers_that_have_none():
 )
 def test_a_misplaced_setting_is_not_moved_if_that_grants_or_overwrites(pod_spec):
     [finding] = found(tree(pod_spec))
-    assert (finding.rule, finding.fix) == ("security/misplaced-field", ())
+    assert (finding.rule, patch_of(finding)) == ("security/misplaced-field", ())
 
 
 def test_a_custom_resource_may_design_its_own_security_context():
