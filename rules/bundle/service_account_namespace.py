@@ -27,8 +27,8 @@ _INSTEAD = (
     "error",
     summary="A ServiceAccount in a bundle, or on its way into one, names a namespace.",
     what="""\
-It is an error in a bundle. It is a warning for an account that `config/manifests/kustomization.yaml` includes, when
-its namespace is neither the manager's nor the build's.""",
+It is an error in a bundle. It is a warning for an account that a kustomization in or below `config/manifests/`
+includes, when its namespace is neither the manager's nor the build's.""",
     why=f"""\
 {OLM_DECIDES}. In a bundle the line fails `operator-sdk bundle validate`. From `config/` it is stripped without a word,
 and the workload that expects the account in the other namespace cannot start. An account that must live elsewhere has

@@ -2,11 +2,12 @@
 
 import posixpath
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
-from rules.bundle import SOURCES_FOLDER
 from rules.bundle.contents import CSV
 from rules.core.fields import string_at, strings_at
+from rules.core.kustomization import BUNDLE_SOURCES, bundle_roots, is_kustomization
 from rules.core.paths import folders_above
 from rules.core.rendered import KUSTOMIZATION_NAMES
 from rules.core.resource import Resource
@@ -18,29 +19,29 @@ _KINDS_OF_INTEREST = ("ServiceAccount", "Deployment", CSV)
 class Sources(NamedTuple):
     resources: list[Resource]  # At least all accounts, deployments and bindings of accounts.
     operator_namespaces: set[str]  # Those that stand for wherever the operator is installed.
+    kustomizations: set[str]
 
 
 def touched_sources(snapshot: Snapshot) -> Iterator[Sources]:
-    """Of each project with a CSV in which the change may have added an account."""
+    """Of each bundle of a project in which the change may have added an account."""
     repository = snapshot.repository
     paths = [path for path in snapshot.touched if path.endswith((".yaml", ".yml", ".json", "Kustomization"))]
-    roots = {path: root for path in paths if (root := _root_above(repository, path))}
+    roots_of = cache(partial(bundle_roots, repository))
+    projects = {path: above[0] for path in paths if (above := [*filter(roots_of, folders_above(path))])}
     # The old side has nothing to go by: the account may have been in a file that the change only renames.
     relevant = (
-        roots[file.path]
-        for file in repository.files(roots)
-        if "ServiceAccount" in file.text or posixpath.basename(file.path) in KUSTOMIZATION_NAMES
+        projects[file.path]
+        for file in repository.files(projects)
+        if "ServiceAccount" in file.text or is_kustomization(file.path)
     )
-    for root in sorted(set(relevant if snapshot.before else roots.values())):
-        sources = _follow(repository, root)
-        has_csv_file = any("clusterserviceversion" in path for path in repository.below(posixpath.dirname(root)))
-        if has_csv_file or any(resource.kind == CSV for resource in sources.resources):
-            yield sources
-
-
-def _root_above(repository: Repository, path: str) -> str | None:
-    roots = (_kustomization_in(repository, posixpath.join(folder, SOURCES_FOLDER)) for folder in folders_above(path))
-    return next(filter(None, roots), None)
+    for project in sorted(set(relevant if snapshot.before else projects.values())):
+        beside = repository.below(posixpath.join(project, BUNDLE_SOURCES))
+        has_csv_file = any("clusterserviceversion" in path for path in beside)
+        builds = {root: _follow(repository, root) for root in roots_of(project)}
+        included = {path for root, build in builds.items() for path in build.kustomizations - {root}}
+        for root, sources in builds.items():
+            if root not in included and (has_csv_file or any(resource.kind == CSV for resource in sources.resources)):
+                yield sources
 
 
 def _kustomization_in(repository: Repository, folder: str) -> str | None:
@@ -70,4 +71,4 @@ def _follow(repository: Repository, root: str) -> Sources:
     resources = [resource for file in files for resource in file.resources]
     deployments = [resource for resource in resources if resource.kind == "Deployment"]
     built = {listed[resource.path] for resource in deployments or resources}
-    return Sources(resources, {"system", *built, *(deployment.namespace for deployment in deployments)})
+    return Sources(resources, {"system", *built, *(deployment.namespace for deployment in deployments)}, seen)

@@ -31,6 +31,13 @@ class OwnApis:
             return False
         return any(group in plurals and (not plural or plural in plurals[group]) for plurals in self._known(unit, near))
 
+    def in_group(self, unit: Unit, near: str, group: str) -> list[tuple[str, str]]:
+        """The group and plural of each CRD in a group, or in any for `*`."""
+        for plurals in self._known(unit, near) if "." in group or group == "*" else ():
+            if found := [(each, plural) for each in plurals if group in (each, "*") for plural in plurals[each]]:
+                return sorted(found)
+        return []
+
     def serves(self, unit: Unit, resource: Resource) -> bool:
         """Whether a CRD serves the resource's own version."""
         wanted = resource.group, resource.version, resource.kind

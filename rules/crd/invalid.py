@@ -5,6 +5,7 @@ from rules.core.edits import Remove
 from rules.core.fields import FieldPath, dig, dotted, stable_name
 from rules.core.finding import Finding, code, named
 from rules.core.fix import Fix, safe, unsafe
+from rules.core.placeholders import is_placeholder
 from rules.core.registry import Example, rule
 from rules.core.resource import Resource
 from rules.core.snapshot import Snapshot
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from rules.crd.model.legality.fault import Fault
 
 MOST_FINDINGS_FOR_A_CRD = 50
-_PLACEHOLDERS = ("${", "$(", "{{")
 
 
 @rule(
@@ -27,11 +27,15 @@ _PLACEHOLDERS = ("${", "$(", "{{")
     what="""Checks a CRD as the API server does: its name, versions, columns, subresources and conversion, that each
 schema is structural and uses only supported keywords, that patterns are RE2, that defaults are valid, and that CEL
 rules compile and stay within their cost budget. A field that the server does not know is a warning, because only
-strict validation, which is kubectl's default, refuses it.""",
+strict validation, which is kubectl's default, refuses it.
+
+A `caBundle` that holds no certificate, such as `Cg==`, is an error where the CRD exists without one. In a new CRD it is
+a warning: the server takes it, and serves it only once a certificate is injected.""",
     why="The CRD cannot be installed or upgraded, and neither can a chart or bundle that holds it.",
     patch="""Writes what the server asks for, where there is only one way. That is safe in a new CRD, and where it only
 deletes a refused keyword. Otherwise it is unsafe, since stored resources may not fit, and so is mending the spelling
-of a keyword that lenient clients dropped.""",
+of a keyword that lenient clients dropped. Deleting a placeholder `caBundle` is safe where an annotation has it
+injected.""",
     example=Example(
         wrong=queue_crd("topics:\n  type: array\n  items: {type: string}\n  uniqueItems: true"),
         right=queue_crd("topics:\n  type: array\n  items: {type: string}\n  x-kubernetes-list-type: set"),
@@ -45,11 +49,13 @@ of a keyword that lenient clients dropped.""",
 )
 def invalid(snapshot: Snapshot) -> Iterator[Finding]:
     for definition, old in with_predecessors(snapshot):
+        from rules.crd.compare.ca_bundle import ca_bundle_faults
         from rules.crd.model.legality import shared_faults
 
         crd = definition.resource
+        yield from ca_bundle_faults(definition, old, snapshot.settings(crd.path).kubernetes)
         for fault in shared_faults(snapshot, definition, old)[:MOST_FINDINGS_FOR_A_CRD]:
-            if "openAPIV3Schema" not in fault.field and any(sign in fault.text for sign in _PLACEHOLDERS):
+            if "openAPIV3Schema" not in fault.field and is_placeholder(fault.text):
                 continue
             refusal = "under strict validation" if fault.strict_only else "by the API server"
             # The complaint's last part tells two faults of one field apart, and does not hold the value.

@@ -41,7 +41,8 @@ class _Lack(NamedTuple):
 Pools all roles and CSV permissions of one account. Reports a resource when the repository defines its CRD, the pool
 writes its status and creates something else, and no rule allows `update` on its `finalizers`. Also reports a change
 that takes this grant away from an account that still reads the resource and creates others. Where the project
-has `*_controller.go` files and none for this resource mentions an owner, a new lack is only a notice.""",
+has `*_controller.go` files and none for this resource mentions an owner, a new lack is only a notice. A `*` stands
+for each CRD of the repository that it covers.""",
     why="""\
 OpenShift turns on the admission plugin OwnerReferencesPermissionEnforcement. It refuses an owner reference with
 `blockOwnerDeletion`, which controller-runtime's `SetControllerReference` sets, unless the writer may update the
@@ -99,10 +100,21 @@ def _is_for_people(role: Role) -> bool:
     return any(label.startswith("rbac.authorization.k8s.io/aggregate-to-") for label in labels)
 
 
+def _behind_wildcards(snapshot: Snapshot, unit: Unit, pool: Pool) -> list[Api]:
+    """The project's own resources that a `*` in the pool stands for."""
+    return [
+        Api(group, plural)
+        for pattern in pool.patterns
+        for group, plural in snapshot.shared(OwnApis).in_group(unit, pool.roles[0].resource.path, pattern.group)
+        if pattern.plural in ("*", plural)
+    ]
+
+
 def _newly_needed(snapshot: Snapshot, unit: Unit, pool: Pool, before: Pool) -> Iterator[_Lack]:
     """An old lack is not worth a search for its CRD, and stays old in whichever role its rules now stand."""
-    lacked = {owner for owner, _, _ in before.controlled() if before.lacks_grant_for(owner)}
-    for owner, role, policy in pool.controlled():
+    unnamed = _behind_wildcards(snapshot, unit, pool)
+    lacked = {owner for owner, _, _ in before.controlled(unnamed) if before.lacks_grant_for(owner)}
+    for owner, role, policy in pool.controlled(unnamed):
         if owner not in lacked and pool.lacks_grant_for(owner) and _is_defined(snapshot, unit, role, owner):
             yield _Lack(owner, role, policy, severity="notice" if _owns_nothing(snapshot, role, owner) else None)
 
@@ -121,7 +133,7 @@ def _owns_nothing(snapshot: Snapshot, role: Role, owner: Api) -> bool:
 
 def _taken_away(snapshot: Snapshot, unit: Unit, pool: Pool, before: Pool) -> Iterator[_Lack]:
     is_moved = any(pool.may_own(api) and not before.may_own(api) for api in pool.named)
-    for owner in pool.named:
+    for owner in dict.fromkeys((*pool.named, *_behind_wildcards(snapshot, unit, pool))):
         had = before.allowing(["update"], owner.group, owner.finalizers)
         reads = pool.allowing(_READ, *owner)
         if not had or not reads or not pool.lacks_grant_for(owner):

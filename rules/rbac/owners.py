@@ -48,9 +48,9 @@ class Pool:
         others = (created for created in self._created if created.group != api.group)
         return next(others, None) or next((created for created in self._created if created != api), None)
 
-    def controlled(self) -> Iterator[tuple[Api, Role, PolicyRule]]:
+    def controlled(self, unnamed: Iterable[Api] = ()) -> Iterator[tuple[Api, Role, PolicyRule]]:
         """What it writes the status of, with the rule that says so. A rule for everything says nothing."""
-        for api in self.named:
+        for api in dict.fromkeys((*self.named, *unnamed)):
             found = "." in api.group and self.allowing(["update", "patch"], api.group, f"{api.plural}/status")
             if found and not ("*" in found[1].groups and "*" in found[1].resources):
                 yield api, *found
@@ -58,13 +58,22 @@ class Pool:
     @cached_property
     def named(self) -> list[Api]:
         """Every resource that a rule names, itself or by a subresource."""
+        return [api for api in self._mentioned if "*" not in api]
+
+    @cached_property
+    def patterns(self) -> list[Api]:
+        """Those with `*` as the group or the resource, unless one grant covers all that they stand for."""
+        return [api for api in self._mentioned if "*" in api and self.lacks_grant_for(api)]
+
+    @cached_property
+    def _mentioned(self) -> list[Api]:
         apis = (
             Api(group, resource.partition("/")[0])
             for role in self.roles
             for rule in role.rules
             for group, resource in combinations(rule.groups, rule.resources)
         )
-        return [api for api in dict.fromkeys(apis) if "*" not in api]
+        return list(dict.fromkeys(apis))
 
     @cached_property
     def _created(self) -> list[Api]:

@@ -6,7 +6,9 @@ from typing import Any
 
 from rules.core.document import parse
 from rules.core.fields import dig, mapping_at, mappings_at, string_at, strings_at
+from rules.core.kustomization import is_kustomization
 from rules.core.rendered import KUSTOMIZATION_NAMES
+from rules.core.resource import Resource
 from rules.core.snapshot import Repository
 from rules.crd.compare.lookup import copies_among
 from rules.crd.copies import is_current, is_set_apart
@@ -17,17 +19,39 @@ from rules.crd.samples.patches import patch_entries
 MOST_KUSTOMIZATIONS = 100
 MOST_PATCHES = 200
 
+_CSV = "ClusterServiceVersion"
 _STRATEGY = re.compile(r"""strategy["']?\s*:\s*["']?Webhook""")
 
 
 def has_webhook(repository: Repository, definition: Definition) -> bool:
-    return definition.has_webhook or _is_patched_in(repository, definition) or _is_declared(repository, definition)
+    if definition.has_webhook:
+        return True
+    if csvs := _csvs_of_its_bundle(repository, definition):
+        return any(_converts(csv, definition) for csv in csvs)  # OLM installs the bundle and nothing else.
+    return _is_patched_in(repository, definition) or _is_declared(repository, definition)
 
 
 def has_conversion_code(repository: Repository, definition: Definition) -> bool:
     """An operator may register its webhook when it starts, so that no manifest shows it."""
     paths = repository.below(repository.project(definition.resource.path))
     return any(re.search("conver(t|sion)|webhook", path.lower()) for path in paths if not path.startswith("vendor/"))
+
+
+def _csvs_of_its_bundle(repository: Repository, definition: Definition) -> list[Resource]:
+    folder = posixpath.dirname(definition.resource.path)
+    beside = [path for path in repository.below(folder) if posixpath.dirname(path) == folder]
+    if any(map(is_kustomization, beside)):
+        return []
+    named = [path for path in beside if re.search(r"clusterserviceversion|\bcsv\.", posixpath.basename(path).lower())]
+    is_annotated = posixpath.join(posixpath.dirname(folder), "metadata/annotations.yaml") in repository.paths
+    files = repository.files(named or (beside if is_annotated else ()))
+    csvs = (it for file in files if _CSV in file.text for it in file.resources if it.kind == _CSV)
+    return [csv for csv in csvs if string_at(csv.data, "spec", "install", "strategy")]  # A stub has none.
+
+
+def _converts(csv: Resource, definition: Definition) -> bool:
+    hooks = mappings_at(csv.data, "spec", "webhookdefinitions")
+    return any(definition.name in strings_at(hook, "conversionCRDs") for _, hook in hooks)
 
 
 def _is_declared(repository: Repository, definition: Definition) -> bool:
@@ -37,10 +61,9 @@ def _is_declared(repository: Repository, definition: Definition) -> bool:
     for file in repository.search([definition.name], near=own, hints=hints):
         if file.path == own and file.resources == [definition.resource]:
             continue  # Only the CRD itself, which may be megabytes long.
-        if "ConversionWebhook" in file.text and not is_set_apart(file.path, own):
-            hooks = (hook for csv in file.resources for _, hook in mappings_at(csv.data, "spec", "webhookdefinitions"))
-            if any(definition.name in strings_at(hook, "conversionCRDs") for hook in hooks):
-                return True
+        may_be_csv = "ConversionWebhook" in file.text and not is_set_apart(file.path, own)
+        if may_be_csv and any(_converts(csv, definition) for csv in file.resources):
+            return True
         if is_current(file.path, own) and _STRATEGY.search(file.text):
             copies = copies_among([file], definition)
             # A template may hold the webhook behind a switch.

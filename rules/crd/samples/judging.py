@@ -9,6 +9,7 @@ from rules.core.edits import Set
 from rules.core.fields import FieldPath, dig, dotted, mapping_at, stable_name, string_at, strings_at
 from rules.core.finding import Finding, code
 from rules.core.fix import Fix, safe, unsafe
+from rules.core.placeholders import holds_stand_in
 from rules.core.snapshot import Snapshot
 from rules.crd.model.admission import create
 from rules.crd.model.cel import escape
@@ -22,10 +23,6 @@ from rules.crd.samples.catalogue import ALM_EXAMPLES, Catalogue, Sample
 
 MOST_FINDINGS_FOR_A_RESOURCE = 5
 
-_PLACEHOLDER = re.compile(
-    r"""\$[{(A-Z]|\{[{%]|\{[A-Z_]+\}|\{"\w+":null\}|\\u003c[^"]{1,80}\\u003e|__\w+__|%[sdv(]|@\w+@|"ENC\["""
-    r"""|\bTODO\b|(?i:change.?me|replace.?me|placeholder|"todo\b(?![-.]\w)|\byour[-_ ])"""
-)
 # In the middle of a name, these are as likely to say what a resource is for.
 _OUTCOME = "(errors?|fail(s|ing|ures?)?|reject(ed)?)"
 # What lies in such a place may be partial, or wrong on purpose.
@@ -96,7 +93,7 @@ def _is_left_to_a_tool(sample: Sample, definition: Definition, flaw: Flaw) -> bo
     if flaw.problem and version and (rule := string_at(version.schema, *flaw.problem.schema_field, "rule")):
         value = _read_by(rule, schema_at(version.schema, flaw.field), value)
     is_empty_key = flaw.problem is None and value is None  # Nothing is lost.
-    return is_empty_key or _PLACEHOLDER.search(go_json([flaw.field, value if flaw.problem else ""])) is not None
+    return is_empty_key or holds_stand_in([flaw.field, value if flaw.problem else ""])
 
 
 def _read_by(rule: str, schema: Schema, value: object) -> object:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.harness import fixed
+from tests.harness import fixed, tier_of
 from tests.rules.manifests import CSV_PATH, GROUP, account, bundle, crd, csv, found, load, manifest, owned, text
 
 
@@ -112,3 +112,29 @@ def test_the_older_spelling_names_an_account_too():
     head[CSV_PATH] = head[CSV_PATH].replace("serviceAccountName: worker", "serviceAccount: worker")
 
     assert rules(head) == ["unknown-service-account"]
+
+
+@pytest.mark.parametrize(
+    ("old", "tier"),
+    [
+        (csv(), "safe"),
+        (csv(runs_as="manager", accounts=["manager"]), "safe"),
+        (csv(runs_as="manager", accounts=["manager", "operator"]), "unsafe"),
+    ],
+)
+def test_another_account_is_safe_only_if_it_is_the_one_that_ran(old, tier):
+    assert [*map(tier_of, found("bundle/", bundle(csv(runs_as="manager")), bundle(old)))] == [tier]
+
+
+def test_an_owned_entry_safely_follows_its_crd_but_may_be_ahead_of_it():
+    base = bundle(csv(owns=[owned()]), caches=crd())
+    left_behind = bundle(csv(owns=[owned()]), caches=crd(versions=["v2"]))
+    ahead = bundle(csv(owns=[owned(version="v2")]), caches=crd())
+
+    assert [tier_of(it) for head in (left_behind, ahead) for it in found("bundle/", head, base)] == ["safe", "unsafe"]
+
+
+def test_a_crd_that_the_csv_requires_is_not_made_its_own():
+    head = bundle(csv(customresourcedefinitions={"required": [owned()]}), caches=crd())
+
+    assert [*map(tier_of, found("bundle/", head))] == [None]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.harness import fixed, review
+from tests.harness import fixed, review, tier_of
 from tests.programs import require
 from tests.rules.manifests import (
     CSV_PATH,
@@ -126,3 +126,23 @@ def test_an_account_in_the_sources_and_its_prefixed_copy_are_one_comment():
     [comment] = (comment for comment in review(head).comments if comment.lead.rule == RULE)
 
     assert [finding.severity for finding in (comment.lead, *comment.copies)] == ["error", "warning"]
+
+
+def test_each_bundle_may_have_a_folder_of_its_own_in_the_sources():
+    def tree(**objects):
+        files = project(**objects)
+        root = files.pop("config/manifests/kustomization.yaml").replace("../", "../../")
+        stub = files.pop("config/manifests/bases/cache.clusterserviceversion.yaml")
+        for name in "community", "certified":
+            files[f"config/manifests/{name}/kustomization.yaml"] = root
+            files[f"config/manifests/{name}/bases/cache.clusterserviceversion.yaml"] = stub
+        return {**files, **configured(render=False)}
+
+    assert [it.location.path for it in found(RULE, tree(worker=WORKER), tree())] == ["config/rbac/worker.yaml"]
+    assert found(RULE, tree(worker=account("worker", "cache-system")), tree()) == []
+
+
+def test_a_patch_that_takes_a_grant_from_the_old_namespace_is_unsafe():
+    bound = bundle(worker=WORKER, role=role(READ), binding=binding("manager", subject("worker", "jobs")))
+
+    assert [tier_of(it) for head in (bundle(worker=WORKER), bound) for it in found(RULE, head)] == ["safe", "unsafe"]

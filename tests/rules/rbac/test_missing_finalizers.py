@@ -201,3 +201,16 @@ def test_an_operator_without_go_has_no_marker():
 def test_it_is_a_notice_where_the_go_controller_owns_nothing(sources, severity):
     files = {"rbac.yaml": text(role(STATUS, CREATE)), "crd.yaml": text(crd()), **sources}
     assert [finding.severity for finding in review(files).findings if finding.rule == RULE] == [severity]
+
+
+@pytest.mark.parametrize("group", ["shop.example.com", "*"])
+@pytest.mark.parametrize("status", [[], [allow("update", "*/status")]])
+def test_a_wildcard_stands_for_the_projects_own_resources(group, status):
+    rules = [allow("get list watch", "*", group), CREATE, *status]
+    lacking, whole = deploy(role(*rules)), deploy(role(*rules, allow("update", "*/finalizers", group)))
+    [finding] = found(RULE, lacking, whole)
+
+    assert "loses `update` on `caches/finalizers`" in finding.message
+    assert len(found(RULE, lacking)) == len(status)
+    assert found(RULE, deploy(role(*rules, GRANT)), whole) == []
+    assert found(RULE, deploy(role(*rules, allow("get", "pods", ""))), lacking) == []

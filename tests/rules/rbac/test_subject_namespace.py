@@ -1,6 +1,6 @@
 import pytest
 
-from tests.harness import fixed
+from tests.harness import fixed, tier_of
 from tests.programs import require
 from tests.rules.manifests import CHART, account, binding, bundle, csv, found, load, project, subject, text
 
@@ -84,3 +84,10 @@ def test_a_bundle_cannot_know_the_namespace_of_its_accounts(the_csv, named, seve
     head = bundle(the_csv, binding=binding("manager", named), worker=account("worker"))
 
     assert [finding.severity for finding in found(RULE, head)] == severities
+
+
+def test_another_namespace_is_safe_only_for_an_account_that_the_binding_reached():
+    head = deploy(binding(), account(namespace="new"))
+
+    assert [*map(tier_of, found(RULE, head, deploy(binding(), account(namespace="cache"))))] == ["safe"]
+    assert [*map(tier_of, found(RULE, head))] == ["unsafe"]
