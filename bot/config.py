@@ -72,10 +72,6 @@ class Config(NamedTuple):
         return self._replace(**{**changes, "rules": kept | rules, "ignore": self.ignore + changes.get("ignore", ())})
 
 
-def kube_version(text: str) -> KubeVersion:
-    return 1, int(text.split(".")[1])
-
-
 @lru_cache(maxsize=256)
 def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec

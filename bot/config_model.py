@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType, field, structs
 
-from bot.config import Config, kube_version
+from bot.config import Config
+from rules.core.versions import minor_release
 
 Version = Annotated[str, Meta(pattern=r"^v?1\.[0-9]{1,3}(\.[0-9]+)?$", examples=["1.34"])]
 Patterns = Annotated[tuple[str, ...], Meta(description="Paths, as gitignore patterns.")]
@@ -64,7 +65,7 @@ class Keys(_Model, frozen=True, kw_only=True):
         """The fields of `Config` that these keys set."""
         given = {key: value for key, value in structs.asdict(self).items() if value is not UNSET}
         changes = {key: value for key, value in given.items() if key not in ("paths", "overrides", "crd", "helm")}
-        changes |= {key: kube_version(given[key]) for key in ("kubernetes", "min_kubernetes") if key in given}
+        changes |= {key: minor_release(given[key]) for key in ("kubernetes", "min_kubernetes") if key in given}
         if self.crd is not UNSET:
             changes["crd_baseline"] = self.crd.baseline
         if self.helm is not UNSET:

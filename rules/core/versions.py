@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from semver import Version
 
-_LONGEST = 256
+_LONGEST = 4000  # Python refuses to read a number of many more digits.
 _LOOSE = re.compile(r"[vV]?([0-9]+(?:\.[0-9]+){0,3})(?:-([0-9A-Za-z.-]+))?(?:\+[0-9A-Za-z.-]+)?")
 
 # Versions in order of precedence, and a fourth number, which semver does not know.
@@ -31,6 +31,14 @@ def loose_version(text: str) -> "Version | None":
 
     major, minor, patch, *_ = *map(int, parts[1].split(".")), 0, 0
     return Version(major, minor, patch, parts[2])
+
+
+def minor_release(text: str) -> tuple[int, int]:
+    """Of a text that is known to be a version."""
+    version = loose_version(text)
+    if version is None:
+        raise ValueError(f"{text!r} is not a version")
+    return version.major, version.minor
 
 
 def version_order(text: str) -> Order:

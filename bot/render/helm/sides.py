@@ -53,9 +53,10 @@ class _Job:
 
 
 def render_sides(request: Request, touched_folders: Collection[str]) -> tuple[Rendering, Rendering]:
-    folders = with_dependents(request.new, touched_folders)
+    folders, unsure = with_dependents(request.new, touched_folders)
     folders = {*folders, *(outer for folder in folders for outer in charts_around(request, folder))}
     old, new = Rendering(), Rendering()
+    new.skipped += unsure
     old_jobs, new_jobs = _jobs(request, request.old, folders, old), _jobs(request, request.new, folders, new)
     reached = {job.key for job in (*old_jobs, *new_jobs) if _touched_inputs(request, job)}
     before = {job.key: job for job in old_jobs if job.key in reached}

@@ -14,6 +14,8 @@ from rules.core.paths import folders_above
 NEAREST = 190
 NEAREST_WITH_NONE_ABOVE = 50
 MORE_FOR_EACH_FOLDER = 4
+# Once one is found to read a changed file, any other may include that one. Up to so many, all are read.
+MOST_READ_IN_FULL = 1000
 
 
 def nearest(folders: Collection[str], touched: Collection[str]) -> list[str]:
@@ -60,7 +62,7 @@ class Graph:
         self._loaded: dict[str, Kustomization] = {}
         self._readers: dict[str, set[str]] = defaultdict(set)  # For a file, the folders that read it.
         self._parents: dict[str, set[str]] = defaultdict(set)
-        self._load(folders)
+        self.load(folders)
 
     def __contains__(self, folder: str) -> bool:
         return folder in self._loaded
@@ -81,7 +83,7 @@ class Graph:
     def tops(self, folders: Collection[str]) -> dict[str, Top]:
         """Reads the rest of what the folders include, a level at a time."""
         while unread := [folder for folder in self._reach(folders, upwards=False) if folder not in self._loaded]:
-            self._load(unread)
+            self.load(unread)
         return {
             folder: Top({member: self._loaded[member] for member in self._reach([folder], upwards=False)})
             for folder in sorted(folders)
@@ -98,8 +100,9 @@ class Graph:
                     waiting.append(neighbour)
         return reached
 
-    def _load(self, folders: Iterable[str]) -> None:
-        paths = {folder: found for folder in folders if (found := kustomization_paths(self.workspace, folder))}
+    def load(self, folders: Iterable[str]) -> None:
+        unread = (folder for folder in folders if folder not in self._loaded)
+        paths = {folder: found for folder in unread if (found := kustomization_paths(self.workspace, folder))}
         self.workspace.read(found[0] for found in paths.values())
         loaded = [Kustomization(self.workspace, folder) for folder in paths]
         self.workspace.read(path for kustomization in loaded for path in kustomization.plugin_files)

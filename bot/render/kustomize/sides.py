@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from bot.render.kustomize.failure import yaml_inputs
 from bot.render.kustomize.fragments import fragments_among
-from bot.render.kustomize.graph import Graph, Top, nearest
+from bot.render.kustomize.graph import MOST_READ_IN_FULL, Graph, Top, nearest
 from bot.render.kustomize.references import kustomization_paths
 from bot.render.kustomize.selection import resource_files, select
 from bot.render.kustomize.units import Result, render_all, replay_all
@@ -15,13 +15,14 @@ from bot.review.result import Skipped
 from bot.trees.workspace import Workspace, has_manifest_suffix
 from rules.core.resource import Unit
 
-MAX_BUILDS = 100
+MAX_BUILDS = 500
 NOT_INSTALLED = (
-    "kustomize is not on PATH, so kustomizations and patches are not reviewed;"
+    "kustomize is not on PATH, so kustomizations are not built, and patches are not reviewed;"
     " install it from https://kubectl.docs.kubernetes.io/installation/kustomize/"
 )
 SWITCHED_OFF = "`render: false` is set, so kustomizations and patches are not reviewed"
 TOO_MANY = f"the change reaches more than {MAX_BUILDS} kustomizations, so this file is not reviewed in all of them"
+NOT_ALL_READ = f"there are more than {MOST_READ_IN_FULL:,} kustomizations, so some that include this file may be missed"
 
 
 class Sides:
@@ -29,11 +30,25 @@ class Sides:
         """`folders` are all that hold a kustomization, on either side."""
         self._request = request
         self._folders = folders
-        near = [each for each in nearest(folders, request.touched) if not request.config.ignores(self._file_in(each))]
+        self._old, self._new = Rendering(), Rendering()
+        near = self._not_ignored(nearest(folders, request.touched))
         self._old_graph, self._new_graph = Graph(request.old, near), Graph(request.new, near)
+        self._read_further(near)
         self._selection = select(self._old_graph, self._new_graph, request.touched)
         self._tops = [*self._selection.old.values(), *self._selection.new.values()]
-        self._old, self._new = Rendering(), Rendering()
+
+    def _not_ignored(self, folders: Iterable[str]) -> list[str]:
+        return [folder for folder in folders if not self._request.config.ignores(self._file_in(folder))]
+
+    def _read_further(self, near: Collection[str]) -> None:
+        graphs = self._old_graph, self._new_graph
+        included = sorted(path for path in self._request.touched if any(graph.reads(path) for graph in graphs))
+        others = self._not_ignored(sorted(set(self._folders).difference(near))) if included else []
+        if others and len(near) + len(others) > MOST_READ_IN_FULL:
+            self._new.skipped += [Skipped(path, NOT_ALL_READ) for path in included]
+        else:
+            for graph in graphs:
+                graph.load(others)
 
     def render(self) -> tuple[Rendering, Rendering]:
         request, selection = self._request, self._selection
@@ -61,10 +76,15 @@ class Sides:
         built = [top for top in self._tops if top not in obstacles]
         # Without a build, only a change to the resources themselves is reviewed.
         resources = resource_files(obstacles)
+        kept_resources = {path for path in resources if path in self._request.new.paths}
         for top, reason in obstacles.items():
-            unreviewed = (top.inputs & touched) - resources
+            # Who has switched builds off knows that resource files are reviewed without one.
+            unreviewed = (top.inputs & touched) - (kept_resources if reason == SWITCHED_OFF else set())
+            is_still_built = top.folder in self._new_graph  # Then deleting one of its files may break it.
             self._new.skipped += [
-                Skipped(path, reason) for path in sorted(unreviewed) if path in self._request.new.paths
+                Skipped(path, reason)
+                for path in sorted(unreviewed)
+                if is_still_built or path in self._request.new.paths
             ]
         results = {} if touched.isdisjoint(resources) else replay_all(list(obstacles), touched)
         return results | (render_all(built, program, touched, self._request.new.cache) if program else {})

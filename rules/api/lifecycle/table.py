@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rules.core.finding import Severity
 from rules.core.settings import KubeVersion
+from rules.core.versions import minor_release
 
 KUBERNETES = "Kubernetes"
 
@@ -41,7 +42,7 @@ class OldApi(NamedTuple):
 
     def _has_reached(self, release: str, target: KubeVersion) -> bool:
         """No setting names another project's release, so its newest is assumed."""
-        return bool(release) and (not self.built_in or tuple(map(int, release.split("."))) <= target)
+        return bool(release) and (not self.built_in or minor_release(release) <= target)
 
 
 @cache

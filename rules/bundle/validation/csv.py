@@ -12,12 +12,11 @@ from rules.core.fields import FieldPath, dig, list_at, mapping_at, mappings_at, 
 from rules.core.finding import Finding, code
 from rules.core.fix import safe
 from rules.core.resource import Resource
+from rules.core.versions import strict_version
 
 _MODES: FieldPath = ("spec", "installModes")
 _LONGEST_NAME = 63
 _LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
-_NUMBER = r"(0|[1-9][0-9]*)"
-_SEMVER = re.compile(rf"{_NUMBER}\.{_NUMBER}\.{_NUMBER}(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?")
 _LONGEST_IMAGE = 600
 _HOST = r"[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?"
 _PART = r"[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*"
@@ -81,7 +80,7 @@ def _install_modes(csv: Resource) -> Iterator[Finding]:
 def _min_kube_version(csv: Resource) -> Iterator[Finding]:
     field = "spec", "minKubeVersion"
     value = dig(csv.data, *field)
-    if value is None or (isinstance(value, str) and (not value.strip() or _SEMVER.fullmatch(value))):
+    if value is None or (isinstance(value, str) and (not value.strip() or strict_version(value))):
         return
     # Not for a number with one decimal: YAML reads 1.30 as 1.3.
     loose = re.fullmatch(rf"v?(\d+\.\d{'+' if isinstance(value, str) else '{2}'})(\.\d+)?", str(value))

@@ -77,7 +77,14 @@ def test_a_changed_resource_is_reviewed_but_not_for_what_the_overlay_supplies():
     base[TOP] += "namespace: shop\n"
     changed = DEPLOYMENT.replace("        runAsNonRoot: true\n", "") + "      hostPID: true\n---\n" + BINDING
     report = review(base | {"base/web.yaml": changed}, base)
-    assert (rules_of(report), report.skipped) == (["security/host-namespaces"], ())
+    assert rules_of(report) == ["security/host-namespaces"]
+    assert [(entry.path, "not on PATH" in entry.reason) for entry in report.skipped] == [("base/web.yaml", True)]
+
+
+@pytest.mark.usefixtures("_without_kustomize")
+def test_a_deleted_file_that_is_still_listed_is_not_passed_in_silence():
+    head = {path: text for path, text in overlay().items() if path != "base/web.yaml"}
+    assert [entry.path for entry in review(head, overlay()).skipped] == ["base/web.yaml"]
 
 
 def test_render_false_runs_nothing(monkeypatch):

@@ -13,6 +13,7 @@ from itertools import pairwise
 from typing import Any, NoReturn
 from urllib.parse import parse_qs, quote
 
+from rules.core.versions import strict_version
 from rules.crd.model import formats, names
 from rules.crd.model.addresses import Address, Url, parse_cidr, parse_ip, parse_url
 from rules.crd.model.patterns import find_all
@@ -137,21 +138,14 @@ def _semver(text: str, normalise: bool = False) -> str:
     if normalise:
         parts = [re.sub(r"^0+(?=[0-9])", "", part) for part in text.removeprefix("v").split(".", 2)]
         text = ".".join(parts + ["0"] * (3 - len(parts)))
-    number = "(?:0|[1-9][0-9]{0,17})"
-    tag = f"(?:{number}|[0-9]*[A-Za-z-][0-9A-Za-z-]*)"
-    match = re.fullmatch(
-        rf"({number}(?:\.{number}){{2}}(?:-{tag}(?:\.{tag})*)?)(?:\+[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*)?", text
-    )
-    return match[1] if match else _fail(ELIDED)
+    version = strict_version(text)
+    fits = version is not None and max(version.major, version.minor, version.patch) < 2**64
+    return text.partition("+")[0] if fits else _fail(ELIDED)
 
 
 def _rank(value: str) -> Any:
     """Of a quantity or a version: only versions have dots."""
-    if "." not in value:
-        return Fraction(value)
-    release, _, tags = value.partition("-")
-    ranks = [(0, int(tag), "") if tag.isdigit() else (1, 0, tag) for tag in tags.split(".")]
-    return [int(part) for part in release.split(".")], not tags, ranks
+    return strict_version(value) if "." in value else Fraction(value)
 
 
 def _compare(left: str, right: str) -> int:

@@ -1,0 +1,67 @@
+"""What a search did not reach is not thereby absent."""
+
+import pytest
+
+from bot.review import context, snapshots
+from bot.trees.tree import MAX_FILE_BYTES
+from tests.harness import review
+from tests.rules.crd.builders import PATH, comparisons, crd, summary, version
+
+OLD = crd(version("properties: {owner: {type: string}, team: {type: string}}"))
+NEW = crd(version("properties: {team: {type: string}}"))
+# They have telling names, and so are read before any other file.
+CROWD = {f"config/crd/queues-{number}.yaml": f"# {number}\n" for number in range(300)}
+FAR = "z/z/z/all.yaml"
+ROLE = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: a}\nrules: %s\n"
+
+
+@pytest.fixture
+def _low_limit(monkeypatch):
+    monkeypatch.setattr(context, "MOST_FILES_WIDENED", 150)
+
+
+def outcome(report):
+    return summary(comparisons(report)), [entry.path for entry in report.skipped]
+
+
+@pytest.mark.parametrize(
+    ("release", "severity"),
+    [
+        (CROWD | {FAR: OLD}, "error"),
+        (CROWD | {FAR: NEW}, "notice"),
+        (CROWD, "notice"),
+        (CROWD | {"test/crd/queues.yaml": NEW, FAR: OLD}, "error"),
+        ({"all.yaml": "#" * (MAX_FILE_BYTES + 1)}, "error"),
+    ],
+    ids=["far", "far and without the field", "absent", "behind a stub", "unreadable"],
+)
+def test_only_a_crd_that_is_absent_from_the_release_is_unreleased(release, severity):
+    assert outcome(review({PATH: NEW}, {PATH: OLD}, release)) == ([("field-removed", severity)], [])
+
+
+def test_the_release_may_have_had_the_crd_outside_todays_project():
+    project = {"operator/go.mod": ""}
+    report = review(project | {"operator/crd.yaml": NEW}, project | {"operator/crd.yaml": OLD}, project | {FAR: OLD})
+    assert outcome(report) == ([("field-removed", "error")], [])
+
+
+@pytest.mark.usefixtures("_low_limit")
+def test_a_release_that_is_too_large_to_search_excuses_nothing():
+    assert outcome(review({PATH: NEW}, {PATH: OLD}, CROWD)) == ([("field-removed", "error")], [])
+
+
+@pytest.mark.parametrize(("beside", "findings"), [({FAR: OLD}, []), ({}, [("removed", "error")])])
+def test_a_far_copy_keeps_a_crd(beside, findings):
+    assert outcome(review(CROWD | beside, CROWD | beside | {PATH: OLD})) == (findings, [])
+
+
+@pytest.mark.usefixtures("_low_limit")
+def test_a_copy_that_may_lie_past_the_limit_is_told():
+    assert outcome(review(CROWD, CROWD | {PATH: OLD})) == ([], [PATH])
+
+
+def test_neighbours_past_the_limit_are_told(monkeypatch):
+    monkeypatch.setattr(snapshots, "MOST_NEIGHBOURS", 10)
+    path, rule = "config/crd/role.yaml", '[{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]'
+    report = review(CROWD | {path: ROLE % rule}, CROWD | {path: ROLE % "[]"})
+    assert [entry.path for entry in report.skipped] == [path]
