@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rules.core.fields import string_at
+from rules.core.finding import named
 from rules.core.paths import folders_above
 from rules.core.pods import Pod, pods_in
 from rules.core.rendered import KUSTOMIZATION_NAMES, RELEASE_NAMESPACE
@@ -61,9 +62,9 @@ class Namespaces:
             return enforced_by(own)
         if name == RELEASE_NAMESPACE:
             return None
-        named = [each for each in self._labelled_near(path) if each.name == name and _goes_with(each.path, path)]
-        beside = [each for each in named if posixpath.dirname(each.path) == posixpath.dirname(path)]
-        verdicts = set(map(enforced_by, beside or named))
+        alike = [each for each in self._labelled_near(path) if each.name == name and _goes_with(each.path, path)]
+        beside = [each for each in alike if posixpath.dirname(each.path) == posixpath.dirname(path)]
+        verdicts = set(map(enforced_by, beside or alike))
         return verdicts.pop() if len(verdicts) == 1 else None
 
     def previous(self, namespace: Resource) -> Resource | None:
@@ -82,7 +83,9 @@ class Namespaces:
         for namespace in self.changed if snapshot.before else ():
             if strictness(namespace) <= strictness(self.previous(namespace)):
                 continue
-            for file in repository.search([namespace.name], near=namespace.path, hints=[namespace.name]):
+            files = repository.search([namespace.name], near=namespace.path, hints=[namespace.name]).widened()
+            files.leaves_open(f"whether every pod in {named(namespace)} meets its new level")
+            for file in files:
                 if file.path in seen or not _goes_with(namespace.path, file.path) or self._is_rendered(file.path):
                     continue
                 for resource in file.resources:
@@ -94,7 +97,7 @@ class Namespaces:
         repository = self._snapshot.repository
         project = repository.project(path)
         if project not in self._written:
-            files = repository.search([ENFORCE], near=path, hints=["namespace", "ns."])
+            files = repository.search([ENFORCE], near=path, hints=["namespace", "ns."]).widened("hinted")
             self._written[project] = [each for file in files for each in file.resources if is_namespace(each)]
         return self._written[project]
 

@@ -70,7 +70,7 @@ class _Project:
     def __init__(self, repository: Repository, near: str) -> None:
         self._repository = repository
         self._near = near
-        self._files = repository.search(WORDS, near=near, hints=_HINTS)
+        self._files = repository.search(WORDS, near=near, hints=_HINTS).widened("hinted")
 
     @cached_property
     def has_sign(self) -> bool:
@@ -85,7 +85,7 @@ class _Project:
         ]
         if any(map(roles_in, resources)):
             # The binding to such a role need not mention OpenShift.
-            resources += self._repository.find(BINDING_KINDS, near=self._near, hints=_HINTS)
+            resources += self._repository.find(BINDING_KINDS, near=self._near, hints=_HINTS).widened("hinted")
         return _Installed(resources)
 
 

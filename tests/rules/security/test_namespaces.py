@@ -118,3 +118,11 @@ def test_loosening_is_a_warning(old, new, is_loosened, path):
     findings = found({path: namespace(new)}, {NAMESPACE: namespace(old)})
     told = [(finding.rule, finding.severity, tier_of(finding)) for finding in findings]
     assert told == [("security/namespace-loosened", "warning", "unsafe")] * is_loosened
+
+
+def test_a_pod_or_a_namespace_far_away_is_found():
+    crowd = {f"deploy/{number}.yaml": "a: 1\n" for number in range(120)}
+    base = {**crowd, "z/z/web.yaml": pod(NO_PROFILE), NAMESPACE: namespace("baseline")}
+    assert verdicts({**base, NAMESPACE: namespace("restricted")}, base) == [("seccomp", "error")]
+    base = {**crowd, "z/z/all.yaml": namespace("restricted")}
+    assert verdicts({**base, PATH: pod(NO_PROFILE)}, base) == [("seccomp", "error")]

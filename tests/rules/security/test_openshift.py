@@ -254,3 +254,8 @@ LABELLED = own_scc(seLinuxContext={"type": "MustRunAs", "seLinuxOptions": LABEL}
 )
 def test_one_scc_must_allow_the_whole_pod(pod_spec, scc, expected):
     assert names(tree(pod_spec, scc, podSecurity="none")) == expected
+
+
+def test_a_grant_far_away_is_found():
+    base = {f"deploy/{number}.yaml": "a: 1\n" for number in range(120)} | {"z/z/all.yaml": text(grant("nonroot-v2"))}
+    assert names({**base, **tree(UID, ROUTE)}, base) == []
