@@ -34,9 +34,9 @@ def commit(folder, files):
     return git(folder, "rev-parse", "HEAD")
 
 
-def run(folder, *arguments, command=COMMAND, **environment):
+def run(folder, *arguments, command=COMMAND, text=True, **environment):
     return subprocess.run(
-        [command, *map(str, arguments)], cwd=folder, env=os.environ | environment, capture_output=True, text=True
+        [command, *map(str, arguments)], cwd=folder, env=os.environ | environment, capture_output=True, text=text
     )
 
 

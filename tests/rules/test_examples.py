@@ -1,9 +1,11 @@
 """Runs the example in each rule's explanation."""
 
+import re
+
 import pytest
 
 from rules.core.registry import all_rules
-from tests.harness import fixed, review, rules_of
+from tests.harness import fixed, review, rules_of, tier_of
 from tests.programs import require
 
 
@@ -17,8 +19,13 @@ def test_example(rule):
 
     findings = [finding for finding in review(wrong, base).findings if finding.rule == rule.id]
 
-    assert findings
+    assert {tier_of(finding) for finding in findings} == {example.patch}
     assert rule.id not in rules_of(review({**example.beside, example.path: example.right}, base))
-    for finding in findings:
-        if finding.fix:
-            assert rules_of(review(fixed(wrong, finding), base)).count(rule.id) < len(findings)
+    for finding in findings if example.patch else ():
+        assert rules_of(review(fixed(wrong, finding), base)).count(rule.id) < len(findings)
+        assert example.patch == "safe" or re.fullmatch(r"Only if .+\.", finding.unsafe_fix.condition)
+
+
+@pytest.mark.parametrize("rule", [rule for rule in all_rules().values() if rule.example.patch], ids=lambda it: it.id)
+def test_a_rule_with_a_patch_says_when_it_is_safe(rule):
+    assert "safe" in rule.patch.lower()
