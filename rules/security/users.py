@@ -38,12 +38,14 @@ def user_of_image(snapshot: Snapshot, container: Container) -> RunsAs:
     """As it would run with no `runAsUser`."""
     from rules.security.images.builds import Builds, runs_as
     from rules.security.images.reference import Reference
+    from rules.security.images.released import release_casts_doubt
 
     if container.pod.is_windows:
         return _UNKNOWN
     user, dockerfile = snapshot.shared(Builds).user_of(container)
     if user and user.is_verifiable:
-        return RunsAs("number", user.uid)
+        is_in_doubt = dockerfile and release_casts_doubt(snapshot, container, dockerfile)
+        return _UNKNOWN if is_in_doubt else RunsAs("number", user.uid)
     if user:
         remedy = (
             f"First give the image a numeric `USER` other than 0: {runs_as(container, user, dockerfile)}, "
@@ -55,4 +57,7 @@ def user_of_image(snapshot: Snapshot, container: Container) -> RunsAs:
         return RunsAs("root", 0, remedy)
     old = with_same_image(snapshot, container)
     has_passed_kubelet = old and old.effective("runAsNonRoot") is True and old.effective("runAsUser") is None
-    return RunsAs("number") if has_passed_kubelet and "root" not in privileges(container) else _UNKNOWN
+    if not has_passed_kubelet or "root" in privileges(container):
+        return _UNKNOWN
+    # The old pod may never have started, and the change be its repair.
+    return _UNKNOWN if release_casts_doubt(snapshot, container, dockerfile) else RunsAs("number")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import tier_of
+from tests.harness import review, tier_of
 from tests.rules.security.manifests import container, found, spec, tree
 
 CLAIM = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
@@ -124,3 +124,25 @@ def test_taking_the_shell_away_is_safe_where_it_was_not_there_before():
 
 def test_nonroot_has_a_known_number_only_in_distroless():
     assert tier("image-user", spec(), dockerfile="FROM example.com/base\nUSER nonroot\n") == "unsafe"
+
+
+@pytest.mark.parametrize(
+    ("path", "tag", "released", "expected"),
+    [
+        ("web/Dockerfile", "v1.0.0", "FROM scratch\n", "unsafe"),
+        ("web/Dockerfile", "v1.0.0", "FROM scratch\nUSER 5\n", "safe"),
+        ("web/Dockerfile", "main", "FROM scratch\n", "safe"),
+        ("build/Dockerfile", "v1.0.0", "FROM example.com/base\n", "unsafe"),
+        ("build/Dockerfile", "v1.0.0", "FROM scratch\nUSER 5\n", "safe"),
+        ("build/Dockerfile", "v7.2", "FROM scratch\n", "safe"),
+    ],
+)
+def test_a_released_image_was_built_from_the_releases_dockerfile(path, tag, released, expected):
+    def files(**context):
+        return {
+            **tree(spec(container(image=f"example.com/web:{tag}"), context=context)),
+            path: "FROM scratch\nUSER 5\n",
+        }
+
+    [finding] = review(files(runAsUser=1000), files(), release={path: released}).findings
+    assert tier_of(finding) == expected
