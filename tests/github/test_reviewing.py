@@ -7,6 +7,8 @@ from bot.review.result import Report
 from tests.github.world import CONFIG, RULE, check, pod, pods, writes
 from tests.samples import crd
 
+NOT_ROOT = "gcr.io/distroless/static:nonroot"  # With it, removing a UID is safe.
+
 
 @pytest.mark.parametrize("github", [{"enterprise": False}, {"enterprise": True}], indirect=True)
 @pytest.mark.parametrize("fork", [False, True])
@@ -37,9 +39,9 @@ async def test_applying_the_suggestion_turns_the_check_green(world, fork):
     ids=["crlf", "bom", "no final newline", "unusual line breaks"],
 )
 async def test_suggestions_work_however_a_file_is_saved(world, saved):
-    pull = await world.reviewed({"new.yaml": saved(pod("new", uid=1000))})
+    pull = await world.reviewed({"new.yaml": saved(pod("new", uid=1000).replace("example.com/app:1", NOT_ROOT))})
     pull.apply_suggestion(pull.comments[0])
-    assert pull.read("new.yaml") == saved(pod("new"))
+    assert pull.read("new.yaml") == saved(pod("new").replace("example.com/app:1", NOT_ROOT))
 
 
 async def test_a_clean_change_gets_only_a_check_run(world):
@@ -155,7 +157,7 @@ async def test_a_file_past_the_first_300_still_gets_its_comment_inline(world):
 
 async def test_overlapping_suggestions_become_one(world):
     context = "{runAsNonRoot: true, runAsUser: 1000}"
-    containers = "[{name: app, image: example.com/app:1}]"
+    containers = f"[{{name: app, image: {NOT_ROOT}}}]"
     spec = f"{{securityContext: {context}, containers: {containers}}}"
     text = f"apiVersion: v1\nkind: Pod\nmetadata: {{name: x}}\nspec: {spec}\n"
     world.repo.commit({CONFIG_PATH: "openshift: true\n"})
