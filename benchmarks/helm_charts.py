@@ -80,7 +80,10 @@ def main(folders: list[Path]) -> None:
             start = cpu_seconds()
             findings = review(None, MemoryTree(files), Config()).findings
             review_times.append(cpu_seconds() - start)
-            counts.update(f"{each.rule} {'with' if each.fix else 'without'} a verified fix" for each in findings)
+            counts.update(
+                f"{each.rule} {'with' if each.fix or each.unsafe_fix else 'without'} a verified fix"
+                for each in findings
+            )
             counts.update(experiments(files, unit))
     for name, count in sorted(counts.items()):
         print(f"{count:5} {name}")

@@ -4,6 +4,7 @@ from bot.config import CONFIG_PATH, parse_config
 from bot.review import pipeline
 from bot.trees.memory import MemoryTree
 from bot.trees.tree import TaggedTree
+from rules.core.registry import all_rules
 from rules.core.text import apply_line_edits
 
 
@@ -17,12 +18,16 @@ def tree(files):
 
 def review(head, base=None, release=None):
     """The configuration is read from `head`. `release` is the tree at the tag v1.0.0."""
-    return pipeline.review(
+    report = pipeline.review(
         None if base is None else tree(base),
         tree(head),
         parse_config(as_bytes(head).get(CONFIG_PATH, b"")),
         tags=lambda: [] if release is None else [TaggedTree("v1.0.0", tree(release))],
     )
+    patched = {finding.rule for finding in report.findings if tier_of(finding)}
+    undocumented = [id for id in patched & all_rules().keys() if "safe" not in all_rules()[id].patch.lower()]
+    assert not undocumented, f"{undocumented}: say in `patch=` when the patch is safe"
+    return report
 
 
 def rules_of(report):

@@ -40,8 +40,13 @@ def on_host_network(name="web"):
 
 
 def with_fixed_uid(name="web"):
-    """One warning, on line 14, with a patch."""
+    """One warning, on line 14, with an unsafe patch."""
     return deployment(name, security="runAsUser: 1000\n")
+
+
+def with_known_user(text):
+    """Its image runs as a number other than 0, which makes the patch of `with_fixed_uid` safe."""
+    return text.replace("example.com/web:1", "gcr.io/distroless/static:nonroot")
 
 
 def crd(*fields):

@@ -101,6 +101,7 @@ def _comment(comment: Comment) -> dict[str, Any]:
         ],
         "copies": len(comment.copies),
         "has_fix": bool(comment.fix),
+        "has_unsafe_fix": bool(comment.unsafe_fix),
     }
 
 
@@ -124,6 +125,7 @@ def result_lines(result: dict[str, Any]) -> Iterator[str]:
     yield f"{result['commit'][:10]} {result['subject']} ({result['seconds']:.2f} s)"
     for comment in result["comments"]:
         notes = ["old file"] * (comment["side"] == "base") + ["with a fix"] * comment["has_fix"]
+        notes += ["with an unsafe fix"] * comment["has_unsafe_fix"]
         notes += [f"and in {comment['copies']} more places"] * bool(comment["copies"])
         yield "  " + ", ".join([f"{comment['path']}:{comment['line']}", *notes])
         yield from (f"    {each['severity']} {each['rule']}: {each['message']}" for each in comment["findings"])

@@ -7,7 +7,7 @@ import pytest
 
 from tests.cli.shell import commit, found, git, run, write
 from tests.programs import require
-from tests.samples import CONFIG, crd, deployment, on_host_network, with_fixed_uid
+from tests.samples import CONFIG, crd, deployment, on_host_network, with_fixed_uid, with_known_user
 
 HOST = "security/host-namespaces"
 FAULTY = on_host_network()
@@ -19,7 +19,8 @@ def test_exit_status(tmp_path, text, status):
 
 
 def test_json_is_as_documented(tmp_path):
-    report = json.loads(run(write(tmp_path, {"d/a.yaml": with_fixed_uid()}), "check", "--format", "json").stdout)
+    write(tmp_path, {"d/a.yaml": with_known_user(with_fixed_uid())})
+    report = json.loads(run(tmp_path, "check", "--format", "json").stdout)
     (finding,) = report["findings"]
     assert "1000" in finding.pop("message")
     assert finding.pop("fingerprint")
@@ -34,7 +35,9 @@ def test_json_is_as_documented(tmp_path):
                 "end_line": 14,
                 "object": {"kind": "Deployment", "name": "web"},
                 "fix": [{"path": "d/a.yaml", "line": 14, "end_line": 14, "text": ""}],
+                "unsafe_fix": None,
                 "witness": None,
+                "comment": 1,
             }
         ],
         "skipped": [],
@@ -128,7 +131,7 @@ def test_odd_file_names(tmp_path, name):
 
 def test_fix_keeps_the_mode_the_line_ends_and_a_link(tmp_path):
     def as_saved(text):
-        return ("\ufeff" + text.replace("\n", "\r\n")).encode()
+        return ("\ufeff" + with_known_user(text).replace("\n", "\r\n")).encode()
 
     write(tmp_path, {"a.yaml": as_saved(f"{with_fixed_uid()}---\n{with_fixed_uid('api')}")})
     (tmp_path / "a.yaml").chmod(0o751)

@@ -65,6 +65,7 @@ _LINES = st.lists(st.sampled_from(["a", "b", "", "-- x", "++ y", "@@ z", "\\ w",
 
 def test_github_takes_every_anchor_and_a_suggestion_does_what_the_patch_does(tmp_path):
     repo = FakeGitHub(tmp_path).create_repository("acme/r", {"f": ""})
+    applied = []
 
     @settings(derandomize=True, deadline=None, max_examples=100)
     @given(_LINES, _LINES, st.sampled_from(["head", "base"]), st.data())
@@ -84,5 +85,7 @@ def test_github_takes_every_anchor_and_a_suggestion_does_what_the_patch_does(tmp
         if item.suggestion:
             pull.apply_suggestion(pull.comments[0])
             assert pull.read("f").encode() == apply_line_edits(content.encode(), fix)
+            applied.append(fix)
 
     holds()
+    assert len(applied) >= 5

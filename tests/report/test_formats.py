@@ -15,7 +15,7 @@ from rules.core.finding import Witness
 from rules.core.text import LineEdit
 from tests.cli.shell import write
 from tests.harness import fixed, review
-from tests.samples import crd, deployment, with_fixed_uid
+from tests.samples import deployment, with_fixed_uid, with_known_user
 
 HOSTILE = "x` @team #1 <img src=x> [a](https://example.com) \x1b[2J\n::error::forged\n```suggestion\n<!-- m -->"
 HOSTILE_HEAD = {f"{HOSTILE}.yaml": with_fixed_uid(json.dumps(HOSTILE))}
@@ -23,7 +23,7 @@ MARKDOWN = MarkdownIt("commonmark").enable(["strikethrough", "table"])
 
 
 def test_text_shows_the_source_and_the_patch():
-    lines = as_text(review({"a.yaml": with_fixed_uid()})).splitlines()
+    lines = as_text(review({"a.yaml": with_known_user(with_fixed_uid())})).splitlines()
     assert lines[0] == "a.yaml:14: warning security/fixed-uid"
     assert "     14 |         runAsUser: 1000" in lines
     assert "    -        runAsUser: 1000" in lines
@@ -50,16 +50,17 @@ def test_users_text_adds_no_markup_to_a_comment():
 
 def test_any_message_renders_as_text_and_code_alone():
     pieces = [*"`*_[]()<>!#&\\~|-=+ \n", "@a", "#1", "1.", "http://a", "word", "    ", "&amp;"]
+    paragraph = ["paragraph_open", "inline", "paragraph_close"]
     for seed in range(2000):
         message = "".join(Random(seed).choices(pieces, k=8))
         tokens = MARKDOWN.parse(prose(message))
-        assert [token.type for token in tokens] in ([], ["paragraph_open", "inline", "paragraph_close"]), message
+        assert [token.type for token in tokens] == (paragraph if message.strip() else []), message
         for child in tokens[1].children if tokens else ():
             assert child.type == "code_inline" or (child.type == "text" and "@a" not in child.content), message
 
 
 def test_a_suggestion_is_fenced_beyond_its_content_and_has_no_carriage_return():
-    (comment,) = review({"a.yaml": with_fixed_uid()}).comments
+    (comment,) = review({"a.yaml": with_known_user(with_fixed_uid())}).comments
     body = comment_body(comment, LineEdit("a.yaml", 1, 1, "a: '````'\r\n", ""))
     assert body.endswith("`````suggestion\na: '````'\n`````")
 
@@ -76,12 +77,13 @@ def test_a_comment_fits_github_whatever_it_holds():
 
 
 @pytest.mark.parametrize(
-    ("base", "head"),
-    [({}, {"a.yaml": with_fixed_uid()}), ({"a.yaml": crd("size", "tier")}, {"a.yaml": crd("size")})],
+    "text",
+    [with_fixed_uid(), deployment().replace("        runAsNonRoot: true\n", "")],
     ids=["deletion", "insertion"],
 )
-def test_a_patch_applies_as_a_diff_and_as_a_sarif_fix(tmp_path, base, head):
-    report = review(head, base)
+def test_a_patch_applies_as_a_diff_and_as_a_sarif_fix(tmp_path, text):
+    head = {"a.yaml": with_known_user(text)}
+    report = review(head)
     wanted = fixed(head, report.findings[0])["a.yaml"]
 
     diff = patch_as_diff(report.findings[0].fix)

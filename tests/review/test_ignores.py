@@ -73,7 +73,10 @@ def test_the_report_names_the_comments_that_a_change_adds():
 
 def test_random_text_gives_only_ranges_that_hold_their_comment():
     pieces = [IGNORE, "\n", "\n", "\r\n", "  ", "- ", "a:", " |", '"', "'", "---", "{{", "#", "\t", "[", "]"]
+    checked = 0
     for seed in range(int(os.environ.get("TRIALS", "500"))):
         random = Random(seed)
         for ignore in ignores_in(TextFile("a.yaml", "".join(random.choices(pieces, k=25)))):
             assert ignore.first <= ignore.line <= ignore.last, seed
+            checked += 1
+    assert checked > 50

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.harness import fixed, review, rules_of
+from tests.harness import fixed, patch_of, review, rules_of
 
 ACCOUNT = "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: web\n"
 
@@ -51,4 +51,4 @@ def test_keys_around_a_merge_are_no_repeats_but_two_merges_are():
 
 def test_no_patch_joins_a_comment_to_the_text_above():
     (finding,) = review({"a.yaml": ACCOUNT + "  note: |\n    text\n  name: web\n    # why\n"}).findings
-    assert (finding.rule, finding.fix) == ("yaml/duplicate-key", ())
+    assert (finding.rule, patch_of(finding)) == ("yaml/duplicate-key", ())

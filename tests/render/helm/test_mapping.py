@@ -112,7 +112,7 @@ def test_templates_are_edited_as_text(before, edits, after):
 def test_an_action_is_never_written_into_the_values():
     files = chart(values='ns: ""\n', template=config_map("  ns: {{ .Values.ns }}"))
     after = patched(files, Set(("data", "ns"), "{{ .Release.Namespace }}"))
-    assert after is None or after["web/values.yaml"] == files["web/values.yaml"]
+    assert after == files | {MAIN: config_map("  ns: {{ .Release.Namespace }}")}
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 
 from bot.config import CONFIG_PATH
 from bot.render.helm import program
-from tests.harness import fixed, review, rules_of
+from tests.harness import fixed, patch_of, review, rules_of
 from tests.render.helm.charts import (
     DEPLOYMENT,
     OLD_CRON_JOB,
@@ -214,9 +214,9 @@ def test_odd_metadata_does_not_crash(metadata):
 def test_a_budget_that_is_switched_off_is_migrated_if_it_selects_pods(selector, is_fixed):
     budget = f"apiVersion: policy/v1beta1\nkind: PodDisruptionBudget\nspec:\n  selector: {selector}\n"
     [finding] = review(chart(template="{{- if .Values.budget }}\n" + budget + "{{- end }}\n")).findings
-    assert bool(finding.fix) == is_fixed
+    assert bool(patch_of(finding)) == is_fixed
 
 
 def test_a_block_that_is_deleted_from_the_values_is_reported_and_put_back_there():
     [comment] = review(chart(values=VALUES[VALUES.index("\nsecurityContext") + 1 :]), chart()).comments
-    assert {comment.lead.location.path, *(edit.path for edit in comment.fix)} == {"web/values.yaml"}
+    assert {comment.lead.location.path} == {edit.path for edit in patch_of(comment)} == {"web/values.yaml"}

@@ -120,6 +120,7 @@ def test_values_of_the_wrong_type_never_crash(config):
         t="{apiVersion: builtin, kind: PatchTransformer, metadata: {name: t}, path: m.yaml}",
     )
     chance = random.Random(5)
+    located = 0
     for _ in range(200 if config else 25):
         path = chance.choice(sorted(files))
         holder = [yaml.safe_load(files[path])]
@@ -129,3 +130,5 @@ def test_values_of_the_wrong_type_never_crash(config):
         for unit in render(head, config=config)[1].units:
             assert unit.failure is None or unit.failure.location.path in head
             assert all(each.origin.locate((*POD, "containers", 0, "image")).path in head for each in unit.resources)
+            located += len(unit.resources)
+    assert located > 10

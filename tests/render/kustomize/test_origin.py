@@ -2,7 +2,7 @@ import pytest
 
 from rules.core.edits import Add, Remove, Set, apply_edits
 from rules.core.text import apply_line_edits
-from tests.harness import fixed, review, rules_of
+from tests.harness import fixed, patch_of, review, rules_of
 from tests.render.kustomize.trees import (
     BASE,
     DEPLOYMENT,
@@ -180,7 +180,7 @@ def test_a_sidecar_is_reported_and_mended_in_its_patch():
     report = review(head, overlay())
     assert rules_of(report) == ["security/capabilities", "security/privilege-escalation"]
     (comment,) = report.comments
-    assert {comment.lead.location.path, *(edit.path for edit in comment.fix)} == {PATCH}
+    assert {comment.lead.location.path} == {edit.path for edit in patch_of(comment)} == {PATCH}
     assert rules_of(review(fixed(head, comment), overlay())) == []
 
 
@@ -195,5 +195,5 @@ def test_one_line_that_reaches_two_overlays_is_one_finding():
 def test_what_a_patch_takes_from_the_pod_is_reported_and_mended_in_the_patch(patch):
     head = patched(patch)
     [comment] = review(head, overlay()).comments
-    assert {comment.lead.location.path, *(edit.path for edit in comment.fix)} == {PATCH}
+    assert {comment.lead.location.path} == {edit.path for edit in patch_of(comment)} == {PATCH}
     assert rules_of(review(fixed(head, comment), overlay())) == []

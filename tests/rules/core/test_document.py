@@ -75,6 +75,7 @@ def test_kubectl_reads_the_same_values():
 
 
 def test_random_documents_read_back_with_every_key_on_its_line():
+    checked = 0
     for seed in range(200):
         random = Random(seed)
         data = random_document(random)
@@ -84,6 +85,8 @@ def test_random_documents_read_back_with_every_key_on_its_line():
         for field, _ in fields_of(data):
             if field and field[-1] in ("name", "image", "spec"):
                 assert field[-1] in file.lines(file.location(*document.span(field)).line), seed
+                checked += 1
+    assert checked > 100
 
 
 def test_lines_are_counted_as_git_counts_them():
