@@ -6,10 +6,8 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from rules.bundle.contents import CSV
-from rules.core.fields import string_at, strings_at
-from rules.core.kustomization import BUNDLE_SOURCES, bundle_roots, is_kustomization
+from rules.core.kustomization import BUNDLE_SOURCES, KustomizationFile, bundle_roots, is_kustomization, possible_paths
 from rules.core.paths import folders_above
-from rules.core.rendered import KUSTOMIZATION_NAMES
 from rules.core.resource import Resource
 from rules.core.snapshot import Repository, Snapshot
 
@@ -44,11 +42,6 @@ def touched_sources(snapshot: Snapshot) -> Iterator[Sources]:
                 yield sources
 
 
-def _kustomization_in(repository: Repository, folder: str) -> str | None:
-    paths = (posixpath.normpath(posixpath.join(folder, name)) for name in KUSTOMIZATION_NAMES)
-    return next((path for path in paths if path in repository.paths), None)
-
-
 def _follow(repository: Repository, root: str) -> Sources:
     """One batch of reads for each level of kustomizations, and one for what they list."""
     seen = {root}
@@ -57,11 +50,10 @@ def _follow(repository: Repository, root: str) -> Sources:
     while level:
         outer, level = level, {}
         for file in repository.files(outer):
-            data = file.documents[0].data if file.documents else None
-            namespace = outer[file.path] or string_at(data, "namespace")
-            for entry in (entry for key in ("resources", "bases", "components") for entry in strings_at(data, key)):
-                path = posixpath.normpath(posixpath.join(posixpath.dirname(file.path), entry))
-                inner = _kustomization_in(repository, path)
+            kustomization = KustomizationFile(file)
+            namespace = outer[file.path] or kustomization.namespace
+            for path in kustomization.paths_of("resource", "component"):
+                inner = next((it for it in possible_paths(path) if it in repository.paths), None)
                 if inner and inner not in seen:
                     seen.add(inner)
                     level[inner] = namespace

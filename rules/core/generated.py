@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from rules.core.fields import mapping_at
+from rules.core.kustomization import bundle_roots
 from rules.core.resource import Resource
 from rules.core.snapshot import Snapshot
 
@@ -34,7 +35,7 @@ def generator_of(snapshot: Snapshot, resource: Resource) -> Generator | None:
         return posixpath.join(project, path) in repository.paths
 
     unit = snapshot.unit_of(resource)
-    if unit and unit.kind == "bundle" and has("config/manifests/kustomization.yaml"):
+    if unit and unit.kind == "bundle" and bundle_roots(repository, project):
         return Generator("make bundle", config)
     if has("PROJECT") and within == "dist/install.yaml":
         return Generator("make build-installer", config)

@@ -3,6 +3,7 @@
 from rules.core.fields import FieldPath
 from rules.core.finding import Finding, Severity
 from rules.core.fix import Fix
+from rules.core.placeholders import is_placeholder as is_placeholder
 from rules.core.pods import Container, Scope
 
 
@@ -42,11 +43,6 @@ def _topic(scope: Scope, what: str) -> str:
     pod = scope.pod
     workload = pod.name if pod.is_in_csv else pod.resource.name
     return f"{workload.rpartition('-')[2]}/{'' if scope is pod else scope.name}/{what}"
-
-
-def is_placeholder(value: object) -> bool:
-    """Text that something else fills in later, such as the `${NAME}` of an OpenShift Template."""
-    return isinstance(value, str) and any(opening in value for opening in ("${", "$(", "{{"))
 
 
 def literal(value: object) -> str:

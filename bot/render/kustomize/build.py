@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
 from bot.render.confine import run_confined
-from bot.render.kustomize.references import joined
 from bot.render.kustomize.staging import Job
 from bot.trees.workspace import Cache
 from rules.core.document import parse
 from rules.core.fields import dig, mapping_at, string_at
+from rules.core.kustomization import joined
 from rules.core.source import objects_in
 
 MOST_BUILDS_AT_ONCE = 4

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator
 
 from bot.render.kustomize.graph import Top
 from bot.render.kustomize.patches import patches_of
-from bot.render.kustomize.references import PLUGIN_ROLES
-from bot.render.kustomize.spot import EACH, Spot
 from rules.core.fields import string_at
+from rules.core.kustomization import PLUGIN_ROLES
 from rules.core.resource import Failure
 from rules.core.separators import separator_problem
 from rules.core.source import SourceFile
+from rules.core.spot import EACH, Spot
 from rules.core.text import Location
 
 # What an error says, and the fields of a kustomization in which to look for the words that it quotes.

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from bot.render.kustomize.kustomization import Kustomization
-from bot.render.kustomize.references import Reference, Role, kustomization_paths
+from bot.render.kustomize.references import Reference, kustomization_paths
 from bot.trees.workspace import Workspace, has_manifest_suffix
+from rules.core.kustomization import Role
 from rules.core.paths import folders_above
 
 # How many kustomizations are read in search of those that include a changed file, besides those above it.

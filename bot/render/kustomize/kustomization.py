@@ -4,20 +4,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from bot.render.kustomize.references import (
-    BUILTIN_FIELDS,
-    KUSTOMIZATION_FIELDS,
-    PLUGIN_ROLES,
-    Reference,
-    Role,
-    is_inline,
-    kustomization_paths,
-    references_in,
-)
-from bot.render.kustomize.spot import EACH, Spot, documents_of
+from bot.render.kustomize.references import Reference, kustomization_paths, reference_of
 from bot.trees.workspace import Workspace
 from rules.core.fields import string_at
+from rules.core.kustomization import BUILTIN_FIELDS, PLUGIN_ROLES, KustomizationFile, Role, entries_in, is_inline
 from rules.core.source import SourceFile
+from rules.core.spot import EACH, Spot, documents_of
 
 _CHART_FIELDS = ("helmCharts", "helmChartInflationGenerator")
 _LISTING_FIELDS = {"apiVersion", "kind", "metadata", "resources"}
@@ -30,17 +22,12 @@ class Builtin(NamedTuple):
     spot: Spot
 
 
-class Kustomization:
+class Kustomization(KustomizationFile):
     def __init__(self, workspace: Workspace, folder: str) -> None:
         self.workspace = workspace
-        self.folder = folder
         self.paths = kustomization_paths(workspace, folder)  # kustomize refuses a folder with more than one.
-        self.file = workspace.file(self.paths[0]) or SourceFile(self.paths[0], "")
-        # A file that is empty or does not parse stands as an empty mapping.
-        self.root = (documents_of(self.file) or documents_of(SourceFile(self.file.path, "{}")))[0]
-        self.is_component = self.root.string("kind") == "Component"
-        self.namespace, self.prefix, self.suffix = map(self.root.string, ("namespace", "namePrefix", "nameSuffix"))
-        self.references = list(references_in(self.root, KUSTOMIZATION_FIELDS, folder, workspace))
+        super().__init__(workspace.file(self.paths[0]) or SourceFile(self.paths[0], ""), folder)
+        self.references = [reference_of(entry, workspace) for entry in self.entries]
         for key in _CHART_FIELDS:
             for chart in self.root.select(key):
                 if chart.value:
@@ -79,7 +66,8 @@ class Kustomization:
                     self.references.append(Reference(role, spot, kind, problem="plugin"))
                 else:
                     self.builtins.append(Builtin(role, spot))
-                    self.references += references_in(spot, BUILTIN_FIELDS, self.folder, self.workspace)
+                    entries = entries_in(spot, BUILTIN_FIELDS, self.folder)
+                    self.references += (reference_of(entry, self.workspace) for entry in entries)
 
     def _configurations(self, entry: Reference) -> Iterator[Spot]:
         """The objects in a file, or in a folder that only lists files: a patch there could rewrite their paths."""

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from bot.render.kustomize.graph import Top
 from bot.render.kustomize.kustomization import Kustomization
 from bot.render.kustomize.patches import Patches, patches_of
-from bot.render.kustomize.spot import EACH, Spot
 from rules.core.resource import Resource
 from rules.core.source import SourceFile
+from rules.core.spot import EACH, Spot
 
 MAX_DEPTH = 100
 MAX_STEPS = 200_000  # Each object counts once for every kustomization that it passes through.

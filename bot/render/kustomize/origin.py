@@ -10,11 +10,11 @@ from bot.render.kustomize.kustomization import Kustomization
 from bot.render.kustomize.layout import Layout, Placed
 from bot.render.kustomize.patches import Candidate, selects
 from bot.render.kustomize.replay import Replayed, replay
-from bot.render.kustomize.spot import EACH, Spot, documents_of
 from bot.render.kustomize.traced import MERGE_KEYS, Traced, identity
 from rules.core.edits import Edit, Remove, Set, apply_edits
 from rules.core.fields import FieldPath, dig, has_child
 from rules.core.resource import Origin
+from rules.core.spot import EACH, Spot, documents_of
 from rules.core.text import Location, Patch
 
 # Edits, each to the document that its origin stands for.

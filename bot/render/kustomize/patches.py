@@ -1,13 +1,13 @@
 """The patches of a kustomization, and the objects that each is meant for."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from bot.render.kustomize.kustomization import Kustomization
-from bot.render.kustomize.references import is_inline
-from bot.render.kustomize.spot import EACH, Spot, documents_of
 from rules.core.fields import mapping_at, string_at
+from rules.core.kustomization import builtin_patches
+from rules.core.spot import Spot, documents_of
 from rules.crd.model.patterns import matches
 
 
@@ -53,24 +53,12 @@ def patches_of(kustomization: Kustomization) -> Patches:
         file = kustomization.workspace.file(files.get((id(path.origin), path.field), ""))
         return documents_of(file) if file else []
 
-    def listed(entries: list[Spot]) -> Iterator[PatchDocument]:
-        for entry in entries:
-            for body in entry.embedded() if is_inline(entry.value) else bodies(entry):
-                yield PatchDocument(body, None)
-
-    def targeted(entry: Spot) -> Iterator[PatchDocument]:
-        target = next((spot for spot in entry.select("target") if spot.value is not None), None)
-        found = [body for path in entry.strings("path") for body in bodies(path)]
-        found += [body for key in ("patch", "jsonOp") for text in entry.strings(key) for body in text.embedded()]
-        return (PatchDocument(body, target) for body in found)
-
-    root = kustomization.root
-    early = list(listed(root.strings("patchesStrategicMerge", EACH)))
-    early += [patch for entry in root.select("patches", EACH) for patch in targeted(entry)]
-    late = [patch for entry in root.select("patchesJson6902", EACH) for patch in targeted(entry)]
-    for _, builtin in kustomization.builtins:
-        late += [*targeted(builtin), *listed(builtin.strings("paths", EACH) + builtin.strings("patches"))]
-    return Patches(early, late)
+    found = Patches([], [])
+    configured = (patch for _, builtin in kustomization.builtins for patch in builtin_patches(builtin))
+    for source, is_inline, target, is_late in (*kustomization.patches(), *configured):
+        documents = source.embedded() if is_inline else bodies(source)
+        (found.late if is_late else found.early).extend(PatchDocument(body, target) for body in documents)
+    return found
 
 
 def selects(selector: Spot, candidate: Candidate) -> bool:

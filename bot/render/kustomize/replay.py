@@ -6,9 +6,9 @@ from typing import NamedTuple
 from bot.render.kustomize.kustomization import Kustomization
 from bot.render.kustomize.layout import Layout, Placed, renamed
 from bot.render.kustomize.patches import Candidate, PatchDocument
-from bot.render.kustomize.spot import EACH, Spot
 from bot.render.kustomize.traced import Traced, merge, operate
 from rules.core.fields import mapping_at
+from rules.core.spot import EACH, Spot
 
 # Besides those whose kind starts with "Cluster".
 _CLUSTER_SCOPED = (

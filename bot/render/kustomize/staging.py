@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 from bot.render.kustomize.graph import Top
 from bot.render.kustomize.kustomization import Kustomization
-from bot.render.kustomize.references import PLUGIN_ROLES, Reference, joined
+from bot.render.kustomize.references import Reference
 from bot.render.kustomize.schemas import SCHEMA_KEY, without_schemas
-from bot.render.kustomize.spot import Spot
 from rules.core.edits import Edit, Remove, Set, apply_edits
+from rules.core.kustomization import PLUGIN_ROLES, joined
+from rules.core.spot import Spot
 
 
 class Job(NamedTuple):

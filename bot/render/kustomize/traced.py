@@ -7,8 +7,8 @@ here, what does not fit is passed over.
 from functools import cached_property
 from typing import Any
 
-from bot.render.kustomize.spot import Spot
 from rules.core.fields import dig, has_child, string_at
+from rules.core.spot import Spot
 
 _BY_NAME = ("containers", "initContainers", "ephemeralContainers", "env", "volumes", "imagePullSecrets", "webhooks")
 # The lists of built-in kinds that a strategic merge does not replace, with the keys that tell their items apart.

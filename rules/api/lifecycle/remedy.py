@@ -8,7 +8,8 @@ from rules.api.lifecycle.migration import Migration, NeedsAuthor
 from rules.api.lifecycle.table import OldApi
 from rules.core.edits import Edit, Remove, Set
 from rules.core.fix import Fix, safe, unsafe
-from rules.core.rendered import KUSTOMIZATION_NAMES, as_written
+from rules.core.kustomization import KustomizationFile, is_kustomization
+from rules.core.rendered import as_written
 from rules.core.resource import Resource, Unit
 from rules.core.settings import Settings
 from rules.core.snapshot import Snapshot
@@ -92,10 +93,9 @@ def _in_source(
     written_edits = list(migration.edits(written)) if written else []
     if written is None or [edit.field for edit in written_edits] != [edit.field for edit in edits]:
         raise NeedsAuthor("Patches change these fields, so migrate them together with the object.")
-    paths = (path for path in unit.inputs if path.rpartition("/")[2] in KUSTOMIZATION_NAMES)
-    for file in snapshot.repository.files(paths):
+    for file in snapshot.repository.files(filter(is_kustomization, unit.inputs)):
         # A patch whose target matches nothing is dropped in silence.
-        if resource.kind in file.text and re.search(rf"""\bversion: *["']?{resource.version}\b""", file.text):
+        if KustomizationFile(file).selects_by_version(resource.kind, resource.version):
             raise NeedsAuthor("A kustomization selects it by its old version: change that too.")
     return written, written_edits
 

@@ -5,16 +5,15 @@ import re
 from typing import Any
 
 from rules.core.document import parse
-from rules.core.fields import dig, mapping_at, mappings_at, string_at, strings_at
-from rules.core.kustomization import is_kustomization
-from rules.core.rendered import KUSTOMIZATION_NAMES
+from rules.core.fields import dig, mappings_at, string_at, strings_at
+from rules.core.kustomization import KustomizationFile, is_kustomization, joined
 from rules.core.resource import Resource
 from rules.core.snapshot import Repository
+from rules.core.spot import Spot
 from rules.crd.compare.lookup import copies_among
 from rules.crd.copies import is_current, is_set_apart
 from rules.crd.model.definition import CRD_KIND, Definition
 from rules.crd.model.patterns import matches
-from rules.crd.samples.patches import patch_entries
 
 MOST_KUSTOMIZATIONS = 100
 MOST_PATCHES = 200
@@ -75,24 +74,26 @@ def _is_declared(repository: Repository, definition: Definition) -> bool:
 def _is_patched_in(repository: Repository, definition: Definition) -> bool:
     """A patch counts only if a kustomization lists it: scaffolding leaves unused ones behind."""
     paths = repository.below(repository.project(definition.resource.path))
-    found = sorted(
-        (path for path in paths if posixpath.basename(path) in KUSTOMIZATION_NAMES), key=lambda p: "crd" not in p
-    )
-    entries = [entry for file in repository.files(found[:MOST_KUSTOMIZATIONS]) for entry in patch_entries(file)]
-    entries = [entry for entry in entries if _may_target(mapping_at(entry, "target"), definition)][:MOST_PATCHES]
-    texts = {file.path: file.text for file in repository.files(entry["path"] for entry in entries)}
-    for entry in entries:
-        text = string_at(entry, "patch") or texts.get(entry["path"], "")
+    found = sorted(filter(is_kustomization, paths), key=lambda path: "crd" not in path)
+    patches = [
+        (patch, "" if patch.is_inline else joined(kustomization.folder, patch.source.value))
+        for kustomization in map(KustomizationFile, repository.files(found[:MOST_KUSTOMIZATIONS]))
+        for patch in kustomization.patches()
+        if patch.target is None or _may_target(patch.target, definition)
+    ][:MOST_PATCHES]
+    texts = {file.path: file.text for file in repository.files(path for _, path in patches if path)}
+    for patch, path in patches:
+        text = patch.source.value if patch.is_inline else texts.get(path, "")
         for document in parse(text).documents if "Webhook" in text else ():
-            is_aimed = "target" in entry or dig(document.data, "metadata", "name") == definition.name
+            is_aimed = patch.target is not None or dig(document.data, "metadata", "name") == definition.name
             if is_aimed and _adds_webhook(document.data):
                 return True
     return False
 
 
-def _may_target(target: dict[str, Any], definition: Definition) -> bool:
+def _may_target(target: Spot, definition: Definition) -> bool:
     wanted = {"kind": CRD_KIND, "name": definition.name}
-    return all(matches(f"^(?:{string_at(target, key) or '.*'})$", value) for key, value in wanted.items())
+    return all(matches(f"^(?:{target.string(key) or '.*'})$", value) for key, value in wanted.items())
 
 
 def _adds_webhook(patch: Any) -> bool:

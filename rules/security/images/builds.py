@@ -8,8 +8,8 @@ from functools import cached_property
 
 from rules.core.fields import mappings_at, string_at
 from rules.core.finding import code
+from rules.core.kustomization import KustomizationFile, is_kustomization
 from rules.core.pods import Container
-from rules.core.rendered import KUSTOMIZATION_NAMES
 from rules.core.resource import Unit
 from rules.core.snapshot import Repository, Snapshot
 from rules.core.source import SourceFile
@@ -81,10 +81,8 @@ class _Project:
 def _renames(kustomizations: Iterable[SourceFile]) -> Iterator[tuple[str, str]]:
     """Each new image name under `images:`, with the one that it replaces."""
     for file in kustomizations:
-        for document in file.documents:
-            for _, entry in mappings_at(document.data, "images"):
-                if new_name := string_at(entry, "newName"):
-                    yield new_name, Reference.parse(string_at(entry, "name")).repository
+        for new, old in KustomizationFile(file).renamed_images():
+            yield new, Reference.parse(old).repository
 
 
 class Builds:
@@ -124,7 +122,7 @@ class Builds:
         names = [image]
         if unit and unit.kind == "kustomization":
             if unit not in self._renames:
-                paths = (path for path in unit.inputs if posixpath.basename(path) in KUSTOMIZATION_NAMES)
+                paths = filter(is_kustomization, unit.inputs)
                 renames = _renames(self._repository.files(sorted(paths)))
                 self._renames[unit] = {new: old for new, old in renames if new != old}
             while (earlier := self._renames[unit].get(names[-1])) and earlier not in names:

@@ -179,7 +179,7 @@ def test_a_generated_role_and_its_copy_in_the_csv_are_one_comment_with_the_marke
     assert (comment.lead.rule, comment.lead.location.path) == (RULE, "config/rbac/role.yaml")
     assert [copy.location.path for copy in comment.copies] == [CSV_PATH]
     assert {finding.source_line for finding in (comment.lead, *comment.copies)} == {MARKER}
-    assert comment.fix
+    assert not comment.fix  # The next `make manifests` would erase it.
 
 
 def test_an_operator_without_go_has_no_marker():
