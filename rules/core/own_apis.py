@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from rules.core.fields import dig, mappings_at, string_at
+from rules.core.finding import code
 from rules.core.resource import Resource, Unit
 from rules.core.snapshot import Repository, Snapshot
 from rules.core.source import SourceFile
@@ -24,12 +25,23 @@ class OwnApis:
         self._repository = snapshot.repository
         self._units: dict[Unit, _Installed] = {}
         self._projects: dict[tuple[str, frozenset[str]], _Project] = {}
+        self._in_text: dict[SourceFile, dict[str, set[str]]] = {}
 
     def defines(self, unit: Unit, near: str, group: str, plural: str = "") -> bool:
         """Whether there is a CRD for the resource or, with no plural, for anything in the group."""
         if "." not in group:
             return False
-        return any(group in plurals and (not plural or plural in plurals[group]) for plurals in self._known(unit, near))
+
+        def has(plurals: dict[str, set[str]]) -> bool:
+            return group in plurals and (not plural or plural in plurals[group])
+
+        if has(self._installed(unit).plurals):
+            return True
+        if unit.kind == "bundle":  # Its neighbours in a catalog are other people's operators.
+            return False
+        if has(self._project(near).plurals_in_file_names):
+            return True
+        return bool(self._has_file(near, group, lambda file: has(self._plurals_in(file))))
 
     def in_group(self, unit: Unit, near: str, group: str) -> list[tuple[str, str]]:
         """The group and plural of each CRD in a group, or in any for `*`."""
@@ -39,17 +51,26 @@ class OwnApis:
         return []
 
     def serves(self, unit: Unit, resource: Resource) -> bool:
-        """Whether a CRD serves the resource's own version."""
+        """Whether a CRD serves the resource's own version, or may."""
         wanted = resource.group, resource.version, resource.kind
         if wanted in self._installed(unit).served:
             return True
-        return unit.kind != "bundle" and wanted in self._project(resource.path).served_in(resource.group)
 
-    def _known(self, unit: Unit, near: str) -> Iterator[dict[str, set[str]]]:
-        yield self._installed(unit).plurals
-        if unit.kind != "bundle":  # Its neighbours in a catalog are other people's operators.
-            yield self._project(near).plurals_in_file_names
-            yield self._project(near).plurals_in_text
+        def serves_it(file: SourceFile) -> bool:
+            return resource.group in self._plurals_in(file) and wanted in _served(file.resources)
+
+        return unit.kind != "bundle" and self._has_file(resource.path, resource.group, serves_it) is not False
+
+    def _has_file(self, near: str, group: str, test: Callable[[SourceFile], bool]) -> bool | None:
+        project = self._project(near)
+        files = self._repository.search([_CRD], near=near, hints=("crd", "customresource"))
+        question = f"whether the project has CRDs of {code(group)}"
+        return files.has(lambda file: project.is_own(file.path) and test(file), question, "hinted")
+
+    def _plurals_in(self, file: SourceFile) -> dict[str, set[str]]:
+        if file not in self._in_text:
+            self._in_text[file] = _by_group(_crd_names(file.text))
+        return self._in_text[file]
 
     def _installed(self, unit: Unit) -> "_Installed":
         if unit not in self._units:
@@ -59,7 +80,7 @@ class OwnApis:
     def _project(self, near: str) -> "_Project":
         key = self._repository.project(near), _BORROWED.difference(near.split("/"))
         if key not in self._projects:
-            self._projects[key] = _Project(self._repository, near, *key)
+            self._projects[key] = _Project(self._repository, *key)
         return self._projects[key]
 
 
@@ -76,36 +97,19 @@ class _Installed:
 
 
 class _Project:
-    def __init__(self, repository: Repository, near: str, folder: str, borrowed: frozenset[str]) -> None:
+    def __init__(self, repository: Repository, folder: str, borrowed: frozenset[str]) -> None:
         self._repository = repository
-        self._near = near
         self._folder = folder
         self._borrowed = borrowed
-        self._served: dict[str, set[tuple[str, str, str]]] = {}
 
     @cached_property
     def plurals_in_file_names(self) -> dict[str, set[str]]:
         """controller-gen writes `GROUP_PLURAL.yaml`."""
-        paths = (path for path in self._repository.below(self._folder) if "crd" in path and self._is_own(path))
+        paths = (path for path in self._repository.below(self._folder) if "crd" in path and self.is_own(path))
         matches = (re.fullmatch(r"([a-z0-9.-]+)_([a-z0-9]+)\.ya?ml", path.rpartition("/")[2]) for path in paths)
         return _by_group(f"{match[2]}.{match[1]}" for match in matches if match)
 
-    @cached_property
-    def plurals_in_text(self) -> dict[str, set[str]]:
-        return _by_group(name for file in self._files for name in _crd_names(file.text))
-
-    def served_in(self, group: str) -> set[tuple[str, str, str]]:
-        if group not in self._served:
-            files = (file for file in self._files if group in _by_group(_crd_names(file.text)))
-            self._served[group] = _served(resource for file in files for resource in file.resources)
-        return self._served[group]
-
-    @cached_property
-    def _files(self) -> list[SourceFile]:
-        found = self._repository.search([_CRD], near=self._near, hints=("crd", "customresource"))
-        return [file for file in found if self._is_own(file.path)]
-
-    def _is_own(self, path: str) -> bool:
+    def is_own(self, path: str) -> bool:
         return self._borrowed.isdisjoint(path.split("/"))
 
 

@@ -96,8 +96,10 @@ def _pods_near_changed_builds(snapshot: Snapshot) -> Iterator[Pod]:
     )
     for path in {snapshot.repository.project(path): path for path in suspects}.values():
         files = snapshot.repository.search(("runAsNonRoot", "runAsUser"), near=path, hints=("manager", "deploy"))
+        files = files.widened()
+        files.leaves_open("which pods run this image")
         # Nothing is rendered here, so a UID from a kustomize patch cannot be tied to its container.
-        if not any("runAsUser" in file.text and _is_patch(file) for file in files):
+        if not files.gap and not any("runAsUser" in file.text and _is_patch(file) for file in files):
             resources = (resource for file in files if file.path not in reviewed for resource in file.resources)
             yield from (pod for resource in resources for pod in pods_in(resource))
 

@@ -4,7 +4,7 @@ import pytest
 
 from bot.review import context, snapshots
 from bot.trees.tree import MAX_FILE_BYTES
-from tests.harness import review
+from tests.harness import review, rules_of
 from tests.rules.crd.builders import PATH, comparisons, crd, summary, version
 
 OLD = crd(version("properties: {owner: {type: string}, team: {type: string}}"))
@@ -12,6 +12,7 @@ NEW = crd(version("properties: {team: {type: string}}"))
 # They have telling names, and so are read before any other file.
 CROWD = {f"config/crd/queues-{number}.yaml": f"# {number}\n" for number in range(300)}
 FAR = "z/z/z/all.yaml"
+QUEUE = "apiVersion: example.com/v1\nkind: Queue\nmetadata: {name: a}\nspec: {owner: %s}\n"
 ROLE = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: a}\nrules: %s\n"
 
 
@@ -58,6 +59,27 @@ def test_a_far_copy_keeps_a_crd(beside, findings):
 @pytest.mark.usefixtures("_low_limit")
 def test_a_copy_that_may_lie_past_the_limit_is_told():
     assert outcome(review(CROWD, CROWD | {PATH: OLD})) == ([], [PATH])
+
+
+def test_a_resource_is_held_against_a_far_crd():
+    base = CROWD | {FAR: OLD}
+    assert rules_of(review(base | {"queue.yaml": QUEUE % "1"}, base)) == ["crd/resource-invalid"]
+
+
+@pytest.mark.usefixtures("_low_limit")
+def test_a_resource_whose_crd_may_lie_past_the_limit_is_told():
+    assert outcome(review(CROWD | {"queue.yaml": QUEUE % "1"}, CROWD)) == ([], ["queue.yaml"])
+
+
+def test_a_far_resource_is_held_against_a_changed_crd():
+    beside = CROWD | {FAR: QUEUE % "ada"}
+    assert "crd/resource-invalid" in rules_of(review(beside | {PATH: NEW}, beside | {PATH: OLD}))
+
+
+@pytest.mark.parametrize(("beside", "rules"), [({FAR: OLD}, []), ({}, ["rbac/wildcard"])])
+def test_a_far_crd_makes_its_group_the_projects_own(beside, rules):
+    rule = '[{apiGroups: [example.com], resources: ["*"], verbs: ["*"]}]'
+    assert rules_of(review(CROWD | beside | {"role.yaml": ROLE % rule}, CROWD | beside)) == rules
 
 
 def test_neighbours_past_the_limit_are_told(monkeypatch):

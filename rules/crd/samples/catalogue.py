@@ -3,12 +3,13 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from rules.core.document import parse
 from rules.core.fields import FieldPath, mappings_at, string_at
+from rules.core.finding import code
 from rules.core.resource import Resource
 from rules.core.snapshot import Snapshot
 from rules.core.source import SourceFile
@@ -80,15 +81,30 @@ class Catalogue:
         beside_only = sample.is_alm_example and "bases" not in folder.split("/")
         key = sample.type, folder, beside_only
         if key not in self._chosen:
-            self._chosen[key] = self._nearest_definition(sample, folder, beside_only)
+            self._chosen[key] = self._searched_definition(sample, folder, beside_only)
         return self._chosen[key]
 
-    def _nearest_definition(self, sample: Sample, folder: str, beside_only: bool) -> Definition | None:
+    def _searched_definition(self, sample: Sample, folder: str, beside_only: bool) -> Definition | None:
+        """Most custom resources are other projects', so the absence of a CRD is not worth reading every file."""
+        group, kind = sample.type
+        search = partial(self._snapshot.repository.search, [CRD_KIND], near=sample.holder.path)
+        files = search(hints=_CRD_HINTS)
+        definition = self._nearest_definition(sample, folder, beside_only, files)
+        if definition is None and files.gap:
+            files = search(hints=(*_CRD_HINTS, f"{group}_", f"{kind.lower()}s.")).widened("hinted")
+            definition = self._nearest_definition(sample, folder, beside_only, files)
+        if definition is None:
+            files.leaves_open(f"whether the project has a CRD for {code(kind)}")
+        return definition
+
+    def _nearest_definition(
+        self, sample: Sample, folder: str, beside_only: bool, found: Iterable[SourceFile]
+    ) -> Definition | None:
         group, kind = sample.type
         repository, near = self._snapshot.repository, sample.holder.path
         project = repository.project(near)
         touched = {each.resource.path: each for each in self._touched.get(sample.type, ())}
-        files = {file.path: file for file in repository.search([CRD_KIND], near=near, hints=_CRD_HINTS)}
+        files = {file.path: file for file in found}
 
         def speaks_for_sample(path: str) -> bool:
             if beside_only or repository.project(path) != project:
@@ -119,7 +135,9 @@ class Catalogue:
         }
         for (_, group), near in places.items():
             is_written = re.compile(rf"apiVersion\W+{re.escape(group)}/").search
-            for file in snapshot.repository.search([f"{group}/"], near=near, hints=_SAMPLE_HINTS):
+            files = snapshot.repository.search([f"{group}/"], near=near, hints=_SAMPLE_HINTS).widened("hinted")
+            files.leaves_open(f"whether every resource of {code(group)} in the project still fits")
+            for file in files:
                 if file.path not in seen and is_written(file.text) and not _is_template(file):
                     seen.add(file.path)
                     yield file
