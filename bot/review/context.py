@@ -17,6 +17,7 @@ from rules.core.source import SourceFile
 
 MOST_UNTOUCHED_FILES = 100  # For each search, at first.
 SMALL_PROJECT = 500  # Up to so many manifests, a search for hinted files reads the others too.
+MOST_HINTED_FILES = 1000
 MOST_FILES_WIDENED = 3000
 
 
@@ -113,7 +114,7 @@ class Context:
         )
         if reach == "hinted" and len(ranked) > SMALL_PROJECT:
             ranked = ranked[: max(MOST_UNTOUCHED_FILES, sum(bool(is_hinted(path.lower())) for path in ranked))]
-        most = MOST_UNTOUCHED_FILES if reach == "near" else MOST_FILES_WIDENED
+        most = {"near": MOST_UNTOUCHED_FILES, "hinted": MOST_HINTED_FILES, "all": MOST_FILES_WIDENED}[reach]
         gaps = dict.fromkeys(ranked[most:], f"the search stops at {most:,} files")
         gaps |= {path: f"the folder {code(path)} cannot be read" for path in untouched & self._workspace.closed_folders}
         return _Read(self.files(ranked[:most]), gaps | self._unreadable(ranked[:most]))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
+from rules.core.answer import Answer
 from rules.core.fields import dig, mappings_at, string_at
 from rules.core.finding import code
 from rules.core.resource import Resource, Unit
@@ -61,11 +62,22 @@ class OwnApis:
 
         return unit.kind != "bundle" and self._has_file(resource.path, resource.group, serves_it) is not False
 
+    def _known(self, unit: Unit, near: str) -> Iterator[dict[str, set[str]]]:
+        yield self._installed(unit).plurals
+        if unit.kind != "bundle":
+            project = self._project(near)
+            yield project.plurals_in_file_names
+            files = self._crd_files(near).widened("hinted")
+            files.leaves_open("which CRDs the project has")
+            yield _by_group(name for file in files if project.is_own(file.path) for name in _crd_names(file.text))
+
+    def _crd_files(self, near: str) -> Answer[SourceFile]:
+        return self._repository.search([_CRD], near=near, hints=("crd", "customresource"))
+
     def _has_file(self, near: str, group: str, test: Callable[[SourceFile], bool]) -> bool | None:
         project = self._project(near)
-        files = self._repository.search([_CRD], near=near, hints=("crd", "customresource"))
         question = f"whether the project has CRDs of {code(group)}"
-        return files.has(lambda file: project.is_own(file.path) and test(file), question, "hinted")
+        return self._crd_files(near).has(lambda file: project.is_own(file.path) and test(file), question, "hinted")
 
     def _plurals_in(self, file: SourceFile) -> dict[str, set[str]]:
         if file not in self._in_text:

@@ -98,6 +98,7 @@ class Namespaces:
         project = repository.project(path)
         if project not in self._written:
             files = repository.search([ENFORCE], near=path, hints=["namespace", "ns."]).widened("hinted")
+            files.leaves_open("which level its namespace enforces")
             self._written[project] = [each for file in files for each in file.resources if is_namespace(each)]
         return self._written[project]
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from rules.core.answer import Reach
 from rules.core.fields import FieldPath, dig, list_at
 from rules.core.finding import Finding, Severity, code
 from rules.core.fix import Fix
@@ -89,7 +90,18 @@ def _refusals(snapshot: Snapshot) -> list[Refusal]:
     return [refusal for pod in _pods_at_stake(snapshot) for refusal in _refusals_of(snapshot, pod)]
 
 
-def _refusals_of(snapshot: Snapshot, pod: Pod) -> Iterator[Refusal]:
+def _refusals_of(snapshot: Snapshot, pod: Pod) -> list[Refusal]:
+    """An error says that no SCC is granted, so the whole project is searched before one is given."""
+    refusals = list(_refusals_within(snapshot, pod, "hinted"))
+    if all(refusal.severity != "error" for refusal in refusals):
+        return refusals
+    from rules.security.openshift.platform import Platform
+
+    is_sure = snapshot.shared(Platform).knows_all_grants(pod)
+    return [each if is_sure else each._replace(severity="warning") for each in _refusals_within(snapshot, pod, "all")]
+
+
+def _refusals_within(snapshot: Snapshot, pod: Pod, reach: Reach) -> Iterator[Refusal]:
     setting = snapshot.settings(pod.resource.path).openshift
     unusual = [demand for demand in _demands(pod) if not demand.is_met_by(EVERYONES)]
     if setting is False or not unusual:
@@ -98,7 +110,7 @@ def _refusals_of(snapshot: Snapshot, pod: Pod) -> Iterator[Refusal]:
 
     platform = snapshot.shared(Platform)
     installed = platform.as_installed(pod)
-    usable = platform.constraints(pod)
+    usable = platform.constraints(pod, reach)
     demands = list(_demands(installed)) if installed else []
     # A value that no SCC allows is a finding of its own, and spoils no grant for the others.
     allowed = [each for each in demands if any(map(each.is_met_by, (EVERYONES, *usable)))]

@@ -2,10 +2,12 @@
 
 import pytest
 
+from bot.config import CONFIG_PATH
 from bot.review import context, snapshots
 from bot.trees.tree import MAX_FILE_BYTES
 from tests.harness import review, rules_of
 from tests.rules.crd.builders import PATH, comparisons, crd, summary, version
+from tests.samples import with_fixed_uid
 
 OLD = crd(version("properties: {owner: {type: string}, team: {type: string}}"))
 NEW = crd(version("properties: {team: {type: string}}"))
@@ -13,12 +15,20 @@ NEW = crd(version("properties: {team: {type: string}}"))
 CROWD = {f"config/crd/queues-{number}.yaml": f"# {number}\n" for number in range(300)}
 FAR = "z/z/z/all.yaml"
 QUEUE = "apiVersion: example.com/v1\nkind: Queue\nmetadata: {name: a}\nspec: {owner: %s}\n"
+GRANT = """\
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: a}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:openshift:scc:nonroot-v2"}
+subjects: [{kind: ServiceAccount, name: default}]
+"""
 ROLE = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: a}\nrules: %s\n"
 
 
 @pytest.fixture
 def _low_limit(monkeypatch):
     monkeypatch.setattr(context, "MOST_FILES_WIDENED", 150)
+    monkeypatch.setattr(context, "MOST_HINTED_FILES", 150)
 
 
 def outcome(report):
@@ -80,6 +90,18 @@ def test_a_far_resource_is_held_against_a_changed_crd():
 def test_a_far_crd_makes_its_group_the_projects_own(beside, rules):
     rule = '[{apiGroups: [example.com], resources: ["*"], verbs: ["*"]}]'
     assert rules_of(review(CROWD | beside | {"role.yaml": ROLE % rule}, CROWD | beside)) == rules
+
+
+@pytest.mark.parametrize(
+    ("most", "beside", "severities", "skipped"),
+    [(3000, {}, ["error"], []), (3000, {FAR: GRANT}, [], []), (150, {FAR: GRANT}, ["warning"], ["web.yaml"])],
+)
+def test_only_an_scc_that_is_absent_grounds_an_error(monkeypatch, most, beside, severities, skipped):
+    monkeypatch.setattr(context, "SMALL_PROJECT", 150)
+    monkeypatch.setattr(context, "MOST_FILES_WIDENED", most)
+    base = CROWD | beside | {CONFIG_PATH: "openshift: true"}
+    report = review(base | {"web.yaml": with_fixed_uid()}, base)
+    assert ([each.severity for each in report.findings], outcome(report)[1]) == (severities, skipped)
 
 
 def test_neighbours_past_the_limit_are_told(monkeypatch):

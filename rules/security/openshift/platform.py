@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
+from rules.core.answer import Reach
 from rules.core.fields import strings_at
 from rules.core.grants import BINDING_KINDS, Account, Grants, account_named, roles_in
 from rules.core.pods import Pod, pods_in
@@ -67,10 +68,12 @@ class _Installed:
 class _Project:
     """The files of a project that mention OpenShift, from one search."""
 
-    def __init__(self, repository: Repository, near: str) -> None:
+    def __init__(self, repository: Repository, near: str, reach: Reach) -> None:
         self._repository = repository
         self._near = near
-        self._files = repository.search(WORDS, near=near, hints=_HINTS).widened("hinted")
+        self._reach = reach
+        self._files = repository.search(WORDS, near=near, hints=_HINTS).widened(reach)
+        self.gap = self._files.gap
 
     @cached_property
     def has_sign(self) -> bool:
@@ -85,7 +88,7 @@ class _Project:
         ]
         if any(map(roles_in, resources)):
             # The binding to such a role need not mention OpenShift.
-            resources += self._repository.find(BINDING_KINDS, near=self._near, hints=_HINTS).widened("hinted")
+            resources += self._repository.find(BINDING_KINDS, near=self._near, hints=_HINTS).widened(self._reach)
         return _Installed(resources)
 
 
@@ -96,7 +99,7 @@ class Platform:
         self._snapshot = snapshot
         self._units: dict[Unit | None, _Installed] = {}
         self._adapted: dict[Unit, _Installed | None] = {}
-        self._projects: dict[str, _Project] = {}
+        self._projects: dict[tuple[str, Reach], _Project] = {}
 
     def is_openshift(self, pod: Pod) -> bool:
         return self._unit(pod).has_sign or self._project(pod).has_sign
@@ -106,9 +109,15 @@ class Platform:
         adapted = self._adapted_chart(pod)
         return adapted.pods.get(pod.identity) if adapted else pod
 
-    def constraints(self, pod: Pod) -> list[Constraint]:
+    def knows_all_grants(self, pod: Pod) -> bool:
+        """Searches the whole project. If that is not possible, the pod's file is listed as skipped."""
+        if gap := self._project(pod, "all").gap:
+            self._snapshot.skip(pod.resource.path, f"cannot tell which SCCs its pods may use: {gap}")
+        return not gap
+
+    def constraints(self, pod: Pod, reach: Reach = "hinted") -> list[Constraint]:
         """The SCCs that may admit a pod, but for `restricted-v2`, which everyone has."""
-        unit, project = self._adapted_chart(pod) or self._unit(pod), self._project(pod).installed
+        unit, project = self._adapted_chart(pod) or self._unit(pod), self._project(pod, reach).installed
         pod = self.as_installed(pod) or pod
         required = pod.annotations.get("openshift.io/required-scc")
         if required and isinstance(required, str):
@@ -137,9 +146,9 @@ class Platform:
             self._units[unit] = _Installed(unit.resources if unit else [])
         return self._units[unit]
 
-    def _project(self, pod: Pod) -> _Project:
+    def _project(self, pod: Pod, reach: Reach = "hinted") -> _Project:
         repository, path = self._snapshot.repository, pod.resource.path
-        folder = repository.project(path)
-        if folder not in self._projects:
-            self._projects[folder] = _Project(repository, path)
-        return self._projects[folder]
+        key = repository.project(path), reach
+        if key not in self._projects:
+            self._projects[key] = _Project(repository, path, reach)
+        return self._projects[key]
