@@ -2,8 +2,8 @@
 
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from bot.trees.workspace import Workspace
@@ -15,11 +15,12 @@ VERSION = r"\d{1,9}\.\d{1,9}\.\d{1,9}(?:-(?:rc|alpha|beta)\.?\d+)?"
 MOST_RELEASES = 6  # That one file is compared with. Each costs a listing and a read.
 
 _TAG = re.compile(r"(.*?[-/@_]|)[vV]?([0-9]{1,9}(?:\.[0-9]{1,9}){1,3}(?:-[0-9A-Za-z.-]+)?)(?:\+[0-9A-Za-z.-]+)?")
-_PREVIEW = re.compile(r"(?i)(?<![a-z])(rc|alpha|beta|dev|pre|preview|snapshot|nightly|canary|test)(?![a-z])")
+_PREVIEW = re.compile(r"(?i)(?<![a-z])(rc|alpha|beta|dev|devel|pre|preview|snapshot|nightly|canary|test)(?![a-z])")
 _NAMES_NO_COMPONENT = frozenset(("helm", "chart", "charts", "release", "releases", "version"))
 # What is released under such a name may ship CRDs from any folder.
 _SHIPS_CRDS = frozenset(("operator", "controller", "manager", "crd", "crds", "api", "apis", "bundle"))
 _FIRST_YEAR = 1990
+_RELEASES_THAT_SUPERSEDE = 5
 
 
 class Tag(NamedTuple):
@@ -46,23 +47,35 @@ def latest_releases(names: Iterable[str], path: str, workspace: Workspace) -> li
 
     None where too many may be. They need not be ancestors of the change: many projects tag on release branches.
     """
-    series: defaultdict[tuple[str, bool], list[Tag]] = defaultdict(list)
-    for tag in filter(None, map(read_tag, names)):
-        series[tag.component, tag.is_dated].append(tag)
-    components = _components_of(path, {component for component, _ in series}, workspace)
+    known = list(filter(None, map(read_tag, names)))
+    own, others = _components_of(path, {tag.component for tag in known}, workspace)
+    series = _living_series(tag for tag in known if tag.component in own or tag.component in others)
     latest: list[str] = []
-    for rank in components:
-        for tags in (tags for (component, _), tags in series.items() if component in rank):
-            if final := [tag for tag in tags if not tag.is_preview]:
-                # They differ after a backport, and where the numbering began again.
-                latest += [max(final, key=lambda tag: version_order(tag.version)).name, final[0].name]
-            elif rank is components[0] and tags[0].component:
-                return []  # The component has had only previews, and people may well run them.
+    for tags in sorted(series, key=lambda tags: tags[0].component not in own):
+        if final := [tag for tag in tags if not tag.is_preview]:
+            # They differ after a backport, and where the numbering began again.
+            latest += [max(final, key=lambda tag: version_order(tag.version)).name, final[0].name]
+        elif tags[0].component in own:
+            return []  # The component has had only previews, and people may well run them.
     latest = list(dict.fromkeys(latest))
     return latest if len(latest) <= MOST_RELEASES else []
 
 
-def _components_of(path: str, components: set[str], workspace: Workspace) -> Sequence[set[str]]:
+def _living_series(tags: Iterable[Tag]) -> list[list[Tag]]:
+    """Without the ways of naming that were given up: what they shipped went on in the releases that followed."""
+    series: defaultdict[tuple[str, bool], list[Tag]] = defaultdict(list)
+    releases: Counter[tuple[str, bool]] = Counter()
+    is_superseded = False
+    for tag in tags:
+        key = tag.component, tag.is_dated
+        if key in series or not is_superseded:
+            series[key].append(tag)
+            releases[key] += not tag.is_preview
+            is_superseded = is_superseded or releases[key] >= _RELEASES_THAT_SUPERSEDE
+    return list(series.values())
+
+
+def _components_of(path: str, components: set[str], workspace: Workspace) -> tuple[set[str], set[str]]:
     """Those whose releases hold a file for certain, and then those whose releases may."""
     if components <= {""}:
         return set(), components

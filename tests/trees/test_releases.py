@@ -41,6 +41,8 @@ FILES = {
         (CHART, "v3.0.0 queue-1.1.0", "queue-1.1.0 v3.0.0"),
         (CHART, "suite-2.0.0 queue-1.1.0", "queue-1.1.0 suite-2.0.0"),
         (CHART, "viewer-9.0.0", ""),
+        (CHART, "v2.1.0-devel v2.0.4 v2.0.3 v2.0.2 v2.0.1 v2.0.0 queue-1.1.0 2021.03.01", "v2.0.4"),
+        (CHART, " ".join(f"viewer-9.0.{number}" for number in range(9)) + " queue-1.1.0", "queue-1.1.0"),
     ],
 )
 def test_latest_releases(path, newest_first, latest):
