@@ -19,6 +19,7 @@ from tests.server.process import Server
 from tests.waiting import until
 
 _ALSO_RENDERED = ("security/capabilities", "security/host-path", "rbac/wildcard", "crd/validation-tightened")
+_TOLD_IN_THE_BODY = 2
 _CHART = {"chart/Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0\n", "chart/values.yaml": "note: hello\n"}
 _OVERLAY = {
     "base/kustomization.yaml": "resources: [app.yaml]\n",
@@ -36,7 +37,6 @@ def changes():
             old, template, note = it.old or it.right, "chart/templates/app.yaml", "# {{ .Values.note }}\n"
             yield f"{id} in a chart", _CHART | {template: note + old}, {template: note + it.wrong}
             yield f"{id} in an overlay", _OVERLAY | {"base/app.yaml": old}, {"base/app.yaml": it.wrong}
-    # These have no place in the diff, and so are told in the review's body.
     for id in "security/privileged", "rbac/wildcard":
         base = _OVERLAY | {"base/kustomization.yaml": "resources: []\n", "base/app.yaml": all_rules()[id].example.wrong}
         yield f"{id} in an untouched file", base, {"base/kustomization.yaml": _OVERLAY["base/kustomization.yaml"]}
@@ -85,6 +85,11 @@ async def record(command, scratch):
             pulls[repository.open_pull(change)] = {"name": name, "base": base, "change": change, "accepted": False}
         server = await _started(github, scratch / "reviewing", command)
         try:
+            # Their anchors are refused, so that their findings are told in the review's body.
+            for done, event in enumerate([github.outbox.pop() for _ in range(_TOLD_IN_THE_BODY)], 1):
+                github.fail("pulls/create-review", 422)
+                await github.send(event)
+                await server.until_done(done)
             await github.deliver()
             await server.until_done(len(pulls))
             accepted = [pull for pull in list(pulls)[::2] if pull.reviews]
