@@ -29,6 +29,7 @@ class Job(msgspec.Struct, frozen=True):
     former_head: str = ""
     base_branch: str = ""
     is_ready: bool = False
+    is_closed: bool = False
 
     @property
     def key(self) -> str:
@@ -41,16 +42,22 @@ class Job(msgspec.Struct, frozen=True):
         return f"{self.number}:{self.queue_base}" if self.queue_base else str(self.number)
 
 
+class UnreadableEvent(Exception):
+    """The payload is not what GitHub sends. The message quotes no value from it."""
+
+
 def job_for(event: str, payload: Any) -> Job | None:
-    """None where there is nothing to do, and for a payload that is not what GitHub sends."""
+    """None where there is nothing to do. Raises `UnreadableEvent`."""
     try:
-        fields = _READERS[event](payload)
+        fields = _READERS[event](payload) if event in _READERS else None
         if fields is None:
             return None
         place = {"installation": payload["installation"]["id"], "repository": payload["repository"]["full_name"]}
         return msgspec.convert(place | fields, Job)
-    except (AttributeError, LookupError, TypeError, msgspec.ValidationError):
-        return None
+    except KeyError as error:
+        raise UnreadableEvent(f"it lacks the field {error}") from None
+    except (AttributeError, LookupError, TypeError, msgspec.ValidationError) as error:
+        raise UnreadableEvent(f"a field is not as expected: {error}") from None
 
 
 def rerun_fields(external_id: str) -> _Fields:
@@ -61,7 +68,7 @@ def rerun_fields(external_id: str) -> _Fields:
 def _pull_request(payload: Any) -> _Fields:
     action, pull = payload["action"], payload["pull_request"]
     has_new_base = action == "edited" and "base" in payload["changes"]
-    if not has_new_base and action not in ("opened", "reopened", "synchronize", "ready_for_review"):
+    if not has_new_base and action not in ("opened", "reopened", "synchronize", "ready_for_review", "closed"):
         return None
     return {
         "number": pull["number"],
@@ -70,6 +77,7 @@ def _pull_request(payload: Any) -> _Fields:
         "former_head": payload.get("before") or "",
         "base_branch": pull["base"]["ref"] if has_new_base else "",
         "is_ready": action == "ready_for_review",
+        "is_closed": action == "closed",
     }
 
 
@@ -114,8 +122,10 @@ def _check_suite(payload: Any) -> _Fields:
 def _merge_group(payload: Any) -> _Fields:
     group = payload["merge_group"]
     queued = re.search(r"/pr-([0-9]{1,10})-[0-9a-f]+$", group["head_ref"])
-    if payload["action"] != "checks_requested" or not queued:
+    if payload["action"] != "checks_requested":
         return None
+    if not queued:
+        raise UnreadableEvent("its head_ref names no pull request")
     return {"number": int(queued[1]), "head": group["head_sha"], "queue_base": group["base_sha"]}
 
 

@@ -16,7 +16,7 @@ from typing import Any, cast
 
 import msgspec
 
-from bot.errors import UserError
+from bot.errors import MachineTrouble, UserError
 from bot.isolation import messages
 from bot.review.result import Report
 from bot.trees.tree import Entry, TaggedTree, Unreadable
@@ -58,7 +58,8 @@ class RemoteTree:
 
 
 def run(review: Callable[..., Report], channel: socket.socket, scratch: str) -> None:
-    tempfile.tempdir = os.environ["TMPDIR"] = scratch
+    if scratch:
+        tempfile.tempdir = os.environ["TMPDIR"] = scratch
     parent = Parent(channel)
     try:
         limits, config = parent.receive()
@@ -67,7 +68,7 @@ def run(review: Callable[..., Report], channel: socket.socket, scratch: str) -> 
     except MemoryError:
         os._exit(messages.OUT_OF_MEMORY)
     except UserError as error:
-        parent.send(messages.Refused(str(error)))
+        parent.send(messages.Refused(str(error), isinstance(error, MachineTrouble)))
     except Exception as error:
         parent.send(messages.Crashed(type(error).__name__, traceback.format_exc()))
 

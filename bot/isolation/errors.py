@@ -1,4 +1,4 @@
-from bot.errors import UserError
+from bot.errors import MachineTrouble, UserError
 
 
 class ReviewAborted(UserError):
@@ -9,5 +9,5 @@ class ReviewAborted(UserError):
         self.details = details
 
 
-class SandboxError(UserError):
-    """The review was lost, perhaps through no fault of its files. It is worth another try."""
+class SandboxError(MachineTrouble):
+    """The review's process was lost."""

@@ -76,7 +76,9 @@ def _serve(review: Callable[..., Report], control: socket.socket, selector: sele
 
 
 def _start(review: Callable[..., Report], channel: int, lifeline: int) -> Running:
-    scratch = tempfile.mkdtemp(prefix="manifest-review-")
+    scratch = ""
+    with suppress(OSError):  # On a full disk, only a review that needs the folder fails, and it says why.
+        scratch = tempfile.mkdtemp(prefix="manifest-review-")
     pid = os.fork()
     if pid == 0:
         try:

@@ -46,6 +46,7 @@ class Refused(msgspec.Struct, tag=True):
     """The review raised a `UserError`."""
 
     message: str
+    is_machine_trouble: bool = False
 
 
 class Crashed(msgspec.Struct, tag=True):

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapp
 from contextlib import asynccontextmanager
 from typing import Protocol, Self
 
-from bot.errors import UserError
+from bot.errors import MachineTrouble, UserError
 from bot.isolation import messages
 from bot.isolation.errors import ReviewAborted, SandboxError
 from bot.isolation.messages import Limits
@@ -59,8 +59,8 @@ class Sandbox:
         match outcome:
             case messages.Finished(report):
                 return report
-            case messages.Refused(message):
-                raise UserError(_shortened(message))
+            case messages.Refused(message, is_machine_trouble):
+                raise (MachineTrouble if is_machine_trouble else UserError)(_shortened(message))
             case messages.Crashed(error_type, traceback):
                 raise ReviewAborted(f"the review met a fault in manifest-review ({error_type})", _shortened(traceback))
         raise self._cause_of_death(exit_code)

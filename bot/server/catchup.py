@@ -9,7 +9,7 @@ import structlog
 
 from bot.github.client import Api
 from bot.github.errors import Refused
-from bot.github.events import EVENTS
+from bot.github.events import EVENTS, UnreadableEvent
 from bot.server import metrics
 from bot.server.store import Store
 
@@ -28,6 +28,12 @@ class Attempt(msgspec.Struct):
     event: str
     delivered_at: datetime
     status_code: int
+
+
+def note_unreadable(delivery: str, event: str | None, reason: str) -> None:
+    """It came from GitHub, so a review may be missing."""
+    log.error("webhook cannot be read", delivery=delivery, github_event=event, reason=reason)
+    metrics.WEBHOOKS.labels("unreadable").inc()
 
 
 class CatchUp:
@@ -80,6 +86,11 @@ class CatchUp:
         except Refused as error:
             log.warning("cannot read a missed webhook", delivery=attempt.guid, error=str(error))
             return
-        if await self._accept(attempt.event, attempt.guid, delivery["request"]["payload"]):
+        try:
+            is_stored = await self._accept(attempt.event, attempt.guid, delivery["request"]["payload"])
+        except UnreadableEvent as error:
+            note_unreadable(attempt.guid, attempt.event, str(error))
+            return
+        if is_stored:
             log.info("caught up on a missed webhook", delivery=attempt.guid)
             metrics.CAUGHT_UP.inc()

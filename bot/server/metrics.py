@@ -18,8 +18,9 @@ FINDINGS = Counter("manifest_review_findings", "Findings newly posted.", ["rule"
 API_CALLS = Counter("manifest_review_api_calls", "Calls to GitHub. Status 0 is no answer.", ["method", "status"])
 FAILURES = Counter("manifest_review_failures", "Runs of a job that did not reach their end, by cause.", ["cause"])
 
-for _cause in "rate_limited", "unavailable", "refused", "aborted", "internal", "interrupted", "lost":
+for _cause in "rate_limited", "unavailable", "machine", "refused", "aborted", "internal", "interrupted", "lost":
     FAILURES.labels(_cause)  # A series that starts at zero can be alerted on from its first failure.
+WEBHOOKS.labels("unreadable")
 
 
 def count_api_call(method: str, status: int) -> None:

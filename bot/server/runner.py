@@ -6,12 +6,12 @@ from http import HTTPStatus
 
 import structlog
 
-from bot.errors import UserError
+from bot.errors import MachineTrouble, UserError
 from bot.github.app import App
 from bot.github.commits import Engine
 from bot.github.errors import RateLimited, Refused, Unavailable
 from bot.github.jobs import report_failure, run_job
-from bot.isolation.errors import ReviewAborted, SandboxError
+from bot.isolation.errors import ReviewAborted
 from bot.server import metrics
 from bot.server.consumer import Next
 from bot.server.tasks import Task
@@ -50,7 +50,10 @@ class Runner:
                 return await self._review(task)
         except RateLimited:
             raise
-        except (Unavailable, SandboxError, TimeoutError) as error:
+        except MachineTrouble as error:
+            metrics.FAILURES.labels("machine").inc()
+            return await self._retry(task, str(error))
+        except (Unavailable, TimeoutError) as error:
             metrics.FAILURES.labels("unavailable").inc()
             return await self._retry(task, str(error) or "GitHub took too long to answer")
         except (Refused, UserError) as error:

@@ -12,6 +12,7 @@ from bot.github.client import Host
 from bot.github.errors import GitHubError, RateLimited
 from bot.github.events import job_for
 from bot.isolation.sandbox import Sandbox
+from bot.render.confine.kernel import guards
 from bot.server import logs, metrics, upkeep
 from bot.server.catchup import CatchUp
 from bot.server.consumer import Consumer
@@ -46,7 +47,7 @@ class Service:
         self._webhooks_were_missed = asyncio.Event()
 
     async def accept(self, event: str, delivery: str, payload: object) -> bool:
-        """Whether the event leads to a job, which is then stored."""
+        """Whether the event leads to a job, which is then stored. Raises `UnreadableEvent`."""
         if event in _INSTALLATION_EVENTS:
             self._note_installation(delivery, payload)
         job = job_for(event, payload)
@@ -105,6 +106,7 @@ async def running(settings: Settings, credentials: Credentials, host: Host, stor
     logs.keep_secret(credentials.webhook_secret)
     logs.keep_secret(credentials.private_key)
     app = App(host, credentials.app_id, credentials.private_key)
+    _log_confinement()
     chores: list[asyncio.Task[None]] = []
     try:
         async with (
@@ -127,6 +129,12 @@ async def running(settings: Settings, credentials: Credentials, host: Host, stor
     finally:
         for chore in chores:  # Only now: the jobs that were draining needed their leases.
             chore.cancel()
+
+
+def _log_confinement() -> None:
+    found = guards()
+    say = log.error if found.problem else log.info if found.landlock and found.seccomp else log.warning
+    say("confinement", **found._asdict())
 
 
 async def _repeat(chore: Chore, interval: float) -> None:

@@ -9,7 +9,9 @@ from urllib.parse import parse_qs
 import structlog
 from aiohttp import web
 
+from bot.github.events import UnreadableEvent
 from bot.server import metrics
+from bot.server.catchup import note_unreadable
 from bot.server.service import Service
 from bot.server.store import DatabaseDown
 
@@ -27,9 +29,14 @@ async def receive(request: web.Request, service: Service | None) -> web.Response
     event = request.headers.get("X-GitHub-Event")
     payload = _payload(await request.read(), request.content_type)
     if not event or not isinstance(payload, dict):
-        return _refuse(delivery, 400, "Expected an X-GitHub-Event header and a JSON object.")
+        note_unreadable(delivery, event, "expected an X-GitHub-Event header and a JSON object")
+        return web.Response(status=400, text="Expected an X-GitHub-Event header and a JSON object.\n")
     try:
         stored = await service.accept(event, delivery, payload)
+    except UnreadableEvent as error:
+        note_unreadable(delivery, event, str(error))
+        # A success, so that catching up does not fetch it only to fail again.
+        return web.Response(text=f"This event cannot be read: {error}.\n")
     except DatabaseDown as error:
         log.error("cannot store a webhook", delivery=delivery, error=str(error))
         return _answer("unavailable", 503, "The database is down. This event will be caught up on.")

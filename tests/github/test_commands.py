@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import msgspec
 import pytest
 from hypothesis import given, settings
@@ -6,7 +8,7 @@ from hypothesis import strategies as st
 from bot.config import CONFIG_PATH
 from bot.github.checks import CHECK_NAME
 from bot.github.commands import commands_in
-from bot.github.events import EVENTS, Job, job_for
+from bot.github.events import EVENTS, Job, UnreadableEvent, job_for
 from tests.github.world import RULE, check, pod, writes
 
 
@@ -75,7 +77,8 @@ _JSON = st.recursive(
 @settings(derandomize=True, deadline=None, max_examples=50)
 @given(st.sampled_from([*EVENTS, "ping"]), _JSON)
 def test_a_malformed_payload_gives_no_job(event, payload):
-    assert job_for(event, payload) is None
+    with suppress(UnreadableEvent):
+        assert job_for(event, payload) is None
 
 
 async def test_a_job_survives_storage(world):

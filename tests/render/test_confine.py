@@ -4,9 +4,11 @@ import socket
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+from bot.errors import MachineTrouble
 from bot.render.confine import Limits, kernel, run_confined
 from tests.programs import require
 
@@ -56,7 +58,6 @@ def test_an_absolute_path_is_refused(tmp_path):
     ("script", "limits", "cause"),
     [
         ("while :; do :; done", Limits(cpu_seconds=1), "1 s of CPU time"),
-        ("while :; do :; done", Limits(wall_seconds=0.2), "limit of 0.2 s"),
         ("printf %3000000s", Limits(output_mb=1), "wrote more than the limit of 1 MB"),
         ("printf %3000000s >&2", Limits(output_mb=1), "wrote more than the limit of 1 MB"),
     ],
@@ -79,12 +80,39 @@ def test_memory_is_limited():
 def test_a_program_that_runs_out_of_time_is_not_left_behind(monkeypatch):
     started, start = [], subprocess.Popen
     monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(start(*a, **k)) or started[-1])
-    bash("while :; do :; done", limits=Limits(wall_seconds=0.1))
+    with pytest.raises(MachineTrouble, match=r"did not finish in 0\.1 s"):
+        bash("while :; do :; done", limits=Limits(wall_seconds=0.1))
     assert [process.returncode for process in started] == [-signal.SIGKILL]
 
 
-def test_a_program_that_is_told_to_stop_gives_no_verdict():
-    assert bash("kill -TERM $$").stopped == "crashed or was stopped"
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL, signal.SIGHUP])
+def test_a_program_that_is_ended_from_outside_is_the_machines_trouble(number):
+    with pytest.raises(MachineTrouble, match=f"bash was ended from outside by signal {number} "):
+        bash(f"kill -{number} $$")
+
+
+def test_a_full_disk_is_the_machines_trouble(monkeypatch):
+    if not os.path.exists("/dev/full"):
+        pytest.skip("there is no /dev/full")
+    write = Path.write_bytes
+    monkeypatch.setattr(Path, "write_bytes", lambda _, content: write(Path("/dev/full"), content))
+    with pytest.raises(MachineTrouble, match="No space left on device"):
+        bash("echo ran", {"a": b"hello"})
+
+
+@needs_landlock
+@pytest.mark.parametrize("refused", ["giving up privileges", "ruleset", "rule", "apply Landlock", "seccomp filter"])
+def test_nothing_runs_where_the_kernel_refuses_a_guard_that_it_offers(monkeypatch, refused):
+    must = kernel._must
+
+    def spoiled(purpose, function, *arguments):
+        return must(purpose, function, *([-1] if purpose.endswith(refused) else arguments))
+
+    monkeypatch.setattr(kernel, "_must", spoiled)
+    monkeypatch.setattr(subprocess, "Popen", None)
+    with pytest.raises(MachineTrouble, match=f"the kernel refused .*{refused} "):
+        bash("echo ran")
+    assert refused in kernel.guards().problem
 
 
 def test_a_program_that_cannot_start_is_told_from_one_that_fails(tmp_path):

@@ -4,6 +4,7 @@ import json
 from urllib.parse import urlencode
 
 from tests.server.pulls import assert_reviewed_once, open_pull, until_checked
+from tests.waiting import until
 
 
 def signature(secret, body, digest="sha256"):
@@ -33,6 +34,26 @@ async def test_a_webhook_without_the_right_signature_does_nothing(github, server
     assert await post(server, b"not JSON") == 401
     assert not server.logged("job stored")
     assert {call.operation for call in github.calls} <= {"apps/list-webhook-deliveries"}
+
+
+async def test_a_signed_event_that_cannot_be_read_is_logged_and_counted(github, new_server):
+    open_pull(github)
+    (event,) = github.outbox
+    broken = event._replace(payload=event.payload | {"pull_request": {"number": 1}})
+    await github.send(broken._replace(guid="missed"))
+    server = await new_server().start()
+    await until(lambda: server.logged("webhook cannot be read"))
+    await github.send(broken._replace(guid="received"))
+    await github.send(event._replace(payload=event.payload | {"action": "labeled"}))
+    assert await post_signed(server, b"not JSON", **{"X-GitHub-Delivery": "garbled"}) == 400
+
+    lines = server.logged("webhook cannot be read")
+    assert [(line["delivery"], line["github_event"]) for line in lines] == [
+        (delivery, "pull_request") for delivery in ("missed", "received", "garbled")
+    ]
+    assert lines[0]["reason"] == "it lacks the field 'head'"
+    assert await server.metric("webhooks_total", result="unreadable") == 3
+    assert await server.metric("webhooks_total", result="ignored") == 1
 
 
 async def test_signed_bodies_of_every_shape(github, server):

@@ -1,6 +1,8 @@
 """Runs a program on a stranger's files: on a temporary copy, within limits, cut off from all else."""
 
+import errno
 import os
+import resource  # noqa: F401  `os.wait4` would import it in the confined thread, which cannot.
 import signal
 import subprocess
 import tempfile
@@ -10,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from bot.errors import MachineTrouble
 from bot.render.confine.kernel import confine_this_thread
 
 _SHELL = "/bin/sh"
@@ -17,6 +20,10 @@ _MEGABYTE = 1024 * 1024
 _WATCH_SECONDS = 0.02
 _CANNOT_EXECUTE = (126, 127)
 _OUT_OF_MEMORY = ("fatal error: runtime: out of memory", "fatal error: out of memory", "cannot allocate memory")
+_NO_THREADS = ("runtime: failed to create new OS thread", "runtime/cgo: pthread_create failed")
+# Any other error in writing a file is the machine's.
+_UNUSABLE_PATH = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EEXIST, errno.EISDIR, errno.EINVAL, errno.EILSEQ)
+_CPU_SLACK = 0.9  # The kernel enforces the limit by one clock, and reports by another.
 
 
 class Limits(NamedTuple):
@@ -44,6 +51,10 @@ class _PastLimit(Exception):
     pass
 
 
+class _Trouble(Exception):
+    """The message is a clause that follows the program's name."""
+
+
 def run_confined(
     program: str,
     arguments: Sequence[str],
@@ -52,17 +63,27 @@ def run_confined(
     environment: Mapping[str, str] | None = None,
     limits: Limits | None = None,
 ) -> Outcome:
-    """Runs the program at a path in a folder that holds only `files`. Safe to call from any thread."""
-    limits = limits or Limits()
-    with (
-        tempfile.TemporaryDirectory(prefix="manifest-review-") as folder,
-        tempfile.TemporaryFile() as stdout,
-        tempfile.TemporaryFile() as stderr,
-    ):
+    """Runs the program at a path in a folder that holds only `files`. Safe to call from any thread.
+
+    Raises `MachineTrouble` where the files are not to blame for the lack of a verdict.
+    """
+    name = os.path.basename(program)
+    try:
+        return _run_on_copy(program, arguments, files, environment or {}, limits or Limits())
+    except OSError as error:
+        raise MachineTrouble(f"{name} could not be run on this machine: {error.strerror or error}") from None
+    except _Trouble as trouble:
+        raise MachineTrouble(f"{name} {trouble}") from None
+
+
+def _run_on_copy(
+    program: str, arguments: Sequence[str], files: Mapping[str, bytes], environment: Mapping[str, str], limits: Limits
+) -> Outcome:
+    with tempfile.TemporaryDirectory(prefix="manifest-review-") as folder, _output() as stdout, _output() as stderr:
         root = os.path.realpath(folder)
         if refusal := _write(root, files):
             return Outcome(-1, stopped=f"was not run: {refusal}")
-        variables = {"PATH": "", "HOME": f"{root}/.home", **(environment or {})}
+        variables = {"PATH": "", "HOME": f"{root}/.home", **environment}
         try:
             status = _run(os.path.abspath(program), arguments, root, variables, limits, (stdout, stderr))
         except _PastLimit as limit:
@@ -70,13 +91,20 @@ def run_confined(
         if max(stdout.tell(), stderr.tell()) > limits.output_mb * _MEGABYTE:
             return Outcome(-1, stopped=f"wrote more than the limit of {limits.output_mb} MB")
         errors = _text(stderr, root)
+        _blame_machine(status, errors)
         if stopped := _why_stopped(status, errors, limits):
             return Outcome(status, stopped=stopped)
         return Outcome(status, _text(stdout, root), errors)
 
 
+def _output() -> IO[bytes]:
+    """In memory where that can be had: on a full disk, helm cuts its output short and still succeeds."""
+    create = getattr(os, "memfd_create", None)
+    return open(create("output"), "w+b") if create else tempfile.TemporaryFile()
+
+
 def _write(root: str, files: Mapping[str, bytes]) -> str:
-    """Returns what is wrong, if a file cannot be written."""
+    """Returns what is wrong, if a file has a path that cannot be written."""
     for path, content in files.items():
         if "\0" in path or not {"", ".", ".."}.isdisjoint(path.split("/")):
             return f"{path!r} is not a path inside the repository"
@@ -85,6 +113,8 @@ def _write(root: str, files: Mapping[str, bytes]) -> str:
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(content)
         except (OSError, UnicodeError, RecursionError) as error:
+            if isinstance(error, OSError) and error.errno not in _UNUSABLE_PATH:
+                raise
             return f"{path!r} cannot be copied ({getattr(error, 'strerror', 'unusable name')})"
     return ""
 
@@ -117,16 +147,27 @@ def _run(
     with ThreadPoolExecutor(max_workers=1) as thread:
         process = thread.submit(start).result()
         try:
-            exited = thread.submit(process.wait)
+            exited = thread.submit(_wait, process)
             deadline = time.monotonic() + limits.wall_seconds
             while not wait([exited], _WATCH_SECONDS).done:
                 if time.monotonic() > deadline:
-                    raise _PastLimit(f"{limits.wall_seconds:g} s")
+                    # Nothing in the files can make it wait, and it has CPU time left.
+                    raise _Trouble(f"did not finish in {limits.wall_seconds:g} s: the machine is overloaded")
                 if _resident_bytes(process.pid) > limits.memory_mb * _MEGABYTE:
                     raise _PastLimit(f"{limits.memory_mb} MB of memory")
-            return exited.result()
+            status, cpu_seconds = exited.result()
         finally:
             process.kill()
+    if status in (-signal.SIGKILL, -signal.SIGXCPU) and cpu_seconds >= limits.cpu_seconds * _CPU_SLACK:
+        raise _PastLimit(f"{limits.cpu_seconds} s of CPU time")
+    return status
+
+
+def _wait(process: "subprocess.Popen[bytes]") -> tuple[int, float]:
+    """Its status and CPU time."""
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    return process.returncode, usage.ru_utime + usage.ru_stime
 
 
 def _resident_bytes(pid: int) -> int:
@@ -142,9 +183,17 @@ def _text(output: IO[bytes], root: str) -> str:
     return output.read().decode(errors="replace").replace(f"{root}/", "").replace(root, ".")
 
 
+def _blame_machine(status: int, errors: str) -> None:
+    if status < 0 and -status not in (signal.SIGSEGV, signal.SIGABRT):
+        raise _Trouble(f"was ended from outside by signal {-status} ({signal.strsignal(-status)})")
+    # Go catches some signals, and exits with 2 after naming them.
+    if status == 2 and errors.startswith(("SIGQUIT", "SIGABRT")):
+        raise _Trouble(f"was ended from outside by {errors.partition(':')[0]}")
+    if status == 2 and errors.startswith(_NO_THREADS):
+        raise _Trouble("could not start a thread: the machine is short of memory or processes")
+
+
 def _why_stopped(status: int, errors: str, limits: Limits) -> str:
-    if status in (-signal.SIGKILL, -signal.SIGXCPU):
-        return f"was killed, as happens past the limit of {limits.cpu_seconds} s of CPU time"
     if status in _CANNOT_EXECUTE:
         return "could not be started in confinement: put the program itself on PATH, not a wrapper script"
     # Go exits with 2 when its runtime gives up, and with 1 on an error in the files.
@@ -153,4 +202,4 @@ def _why_stopped(status: int, errors: str, limits: Limits) -> str:
     if status in (-signal.SIGSEGV, -signal.SIGABRT) or (status == 2 and "\ngoroutine " in errors):
         # When an allocation is refused, Go's runtime sometimes faults before it can say so.
         return f"crashed, as it may past the limit of {limits.memory_mb} MB of memory"
-    return "crashed or was stopped" if status < 0 else ""
+    return ""

@@ -1,12 +1,14 @@
 """Linux's unprivileged sandboxes: Landlock for files and TCP, a seccomp filter for every other socket."""
 
 import ctypes
+import errno
 import os
 import struct
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from typing import NamedTuple
 
 _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS, _SECCOMP_MODE_FILTER = 22, 38, 2
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _IO_URING_SETUP = 444, 445, 446, 425
@@ -19,23 +21,47 @@ _LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/
 _MACHINES = {"x86_64": (0xC000003E, 41), "aarch64": (0xC00000B7, 198)}
 
 
+class Guards(NamedTuple):
+    """What the kernel offers."""
+
+    landlock: int  # Its version; 0 where there is none.
+    seccomp: bool
+    problem: str  # Why they cannot be applied, so that nothing will be rendered. Empty if they can.
+
+
+def guards() -> Guards:
+    with ThreadPoolExecutor(max_workers=1) as thread:
+        error = thread.submit(confine_this_thread, os.path.dirname(__file__), []).exception()
+    return Guards(landlock_version(), _has_seccomp(), str(error or ""))
+
+
 def confine_this_thread(folder: str, programs: Iterable[str]) -> None:
     """From now on the thread and its children read only the folder, write nothing and open no socket.
 
-    Does as much of that as the kernel offers, which outside Linux is nothing.
+    Does as much of that as the kernel offers, which outside Linux is nothing. Raises `OSError` where the
+    kernel offers a guard and does not apply it.
     """
-    if _machine() is None or _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0:
+    if not landlock_version() and not _has_seccomp():
         return
+    _must("giving up privileges", "prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     if landlock_version():
         runnable = dict.fromkeys((*_LIBRARIES, *programs), _READ_FILE | _EXECUTE)
         _allow_only({**runnable, folder: _READ_FILE | _READ_FOLDER, os.devnull: _READ_FILE | _WRITE_FILE})
-    _refuse_sockets()
+    if _has_seccomp():
+        _refuse_sockets()
 
 
-@cache
 def landlock_version() -> int:
     """0 where there is none."""
     return max(0, _call("syscall", _CREATE_RULESET, 0, 0, _ASK_VERSION)) if _machine() else 0
+
+
+def _has_seccomp() -> bool:
+    """A kernel that has filters complains of a missing one's address, and any other of the request."""
+    if _machine() is None:
+        return False
+    _call("prctl", _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, 0, 0, 0)
+    return ctypes.get_errno() == errno.EFAULT
 
 
 def _machine() -> tuple[int, int] | None:
@@ -44,11 +70,18 @@ def _machine() -> tuple[int, int] | None:
 
 @cache
 def _libc() -> ctypes.CDLL:
-    return ctypes.CDLL(None)
+    return ctypes.CDLL(None, use_errno=True)
 
 
 def _call(function: str, *arguments: int | bytes) -> int:
     return int(getattr(_libc(), function)(*(ctypes.c_long(a) if isinstance(a, int) else a for a in arguments)))
+
+
+def _must(purpose: str, function: str, *arguments: int | bytes) -> int:
+    if (result := _call(function, *arguments)) < 0:
+        number = ctypes.get_errno()
+        raise OSError(number, f"the kernel refused {purpose} ({os.strerror(number)})")
+    return result
 
 
 def _allow_only(rights_by_path: dict[str, int]) -> None:
@@ -58,16 +91,16 @@ def _allow_only(rights_by_path: dict[str, int]) -> None:
     tcp_rights = 0b11 if version >= 4 else 0
     scopes = 0b11 if version >= 6 else 0  # Signals and abstract sockets.
     attributes = struct.pack("=QQQ", file_rights, tcp_rights, scopes)
-    ruleset = _call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
-    if ruleset < 0:
-        return
+    ruleset = _must("a Landlock ruleset", "syscall", _CREATE_RULESET, attributes, len(attributes), 0)
     try:
-        for path, rights in rights_by_path.items():
-            with suppress(OSError):
-                handle = os.open(path, _O_PATH)
-                _call("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, struct.pack("=Qi", rights, handle), 0)
+        for path in filter(os.path.exists, rights_by_path):
+            handle = os.open(path, _O_PATH)
+            try:
+                rule = struct.pack("=Qi", rights_by_path[path], handle)
+                _must("a Landlock rule", "syscall", _ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
+            finally:
                 os.close(handle)
-        _call("syscall", _RESTRICT_SELF, ruleset, 0)
+        _must("to apply Landlock", "syscall", _RESTRICT_SELF, ruleset, 0)
     finally:
         os.close(ruleset)
 
@@ -88,4 +121,5 @@ def _refuse_sockets() -> None:
         (answer, 0, 0, refuse),
     ]
     code = ctypes.create_string_buffer(b"".join(struct.pack("=HBBI", *step) for step in instructions))
-    _call("prctl", _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, struct.pack("HP", len(instructions), ctypes.addressof(code)))
+    program = struct.pack("HP", len(instructions), ctypes.addressof(code))
+    _must("the seccomp filter", "prctl", _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, program)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from bot.errors import MachineTrouble
 from bot.render.confine import Outcome, run_confined
 from bot.render.helm.chart import Chart, data_of, is_plain
 from bot.render.helm.stand_ins import HELPERS, HELPERS_NAME, name_helpers, with_stand_ins
@@ -64,8 +65,9 @@ class Helm(NamedTuple):
         encoded = {path: text.encode(errors="replace") for path, text in files.items()}
         outcome = run_confined(self.program, [*arguments, *["--debug"] * debug], encoded, environment=_ENVIRONMENT)
         # Helm catches SIGTERM, and then exits as it does on an error in the chart.
-        was_told_to_stop = not outcome.succeeded and outcome.stderr.rstrip().endswith("context canceled")
-        return outcome._replace(stopped="was stopped") if was_told_to_stop else outcome
+        if not outcome.succeeded and outcome.stderr.rstrip().endswith("context canceled"):
+            raise MachineTrouble("helm was told to stop from outside")
+        return outcome
 
     def _copy_of(self, chart: Chart, name: str, text: str) -> str | None:
         file = chart.files[name]
