@@ -13,6 +13,7 @@ from bot.github.diff import Diff
 from bot.github.listing import Blob, Listing
 from bot.github.overlaps import merge_overlaps
 from bot.github.pull import ConfigFile
+from bot.github.reach import is_read
 from bot.github.remote import Remote, each
 from bot.review.relevance import may_matter
 from bot.review.result import Report
@@ -21,6 +22,7 @@ _MOST_COMPARED_FILES = 300
 _MOST_LISTED_FILES = 3000
 _FILES_PER_PAGE = 100
 _LARGEST_UNASKED = 20_000
+_MOST_FETCHED_UNKNOWN = 20
 _MOST_FOLDERS_UP = 10  # Each costs a pass over all files.
 _MOST_PREFETCHED_BYTES = 16 * 1024 * 1024
 
@@ -47,7 +49,7 @@ class Change:
         return cls(remote, head, await remote.api.get(f"{remote.url}/compare/{base}...{head}?per_page=1"))
 
     async def examine(self, config: ConfigFile, engine: Engine, *, with_release: bool = True) -> Examined:
-        touched = [path for path in await self._touched() if may_matter(path)]
+        touched = await self._worth_a_review(config)
         content, bad_config = config.content, ""
         try:
             if content:
@@ -84,6 +86,13 @@ class Change:
             files += [file for file in listed if missing & _names([file])]
             missing = missing - _names(listed) if more else set()
         return Diff(files)
+
+    async def _worth_a_review(self, config: ConfigFile) -> list[str]:
+        """The changed files to fetch in advance. Empty if the engine would read none."""
+        touched = await self._touched()
+        if by_name := [path for path in touched if may_matter(path)]:
+            return by_name
+        return touched[:_MOST_FETCHED_UNKNOWN] if touched and await is_read(self._new, touched, config.content) else []
 
     async def _touched(self) -> list[str]:
         if not self._is_cut:

@@ -1,4 +1,4 @@
-"""Whether a changed file can matter to a review, from its path alone."""
+"""Whether a file's path alone says that it matters to a review. Others may too, where a unit reads them."""
 
 import re
 
