@@ -1,6 +1,6 @@
 """The check run. It is created already completed, so that none can be left hanging."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from bot.github.remote import Remote
@@ -24,7 +24,12 @@ class CheckRun(NamedTuple):
 
 def run_for(runs: Iterable[CheckRun], external_id: str) -> CheckRun | None:
     """Two pull requests may have the same head."""
-    return max((run for run in runs if run.external_id == external_id), key=lambda run: run.id, default=None)
+    return newest(run for run in runs if run.external_id == external_id)
+
+
+def newest(runs: Iterable[CheckRun]) -> CheckRun | None:
+    """The one that GitHub shows."""
+    return max(runs, key=lambda run: run.id, default=None)
 
 
 async def list_check_runs(remote: Remote, head: str) -> list[CheckRun]:
@@ -33,11 +38,13 @@ async def list_check_runs(remote: Remote, head: str) -> list[CheckRun]:
     return [CheckRun(run["id"], run["external_id"] or "") for run in reply["check_runs"]]
 
 
-async def complete_check(remote: Remote, head: str, external_id: str, run: CheckRun | None, verdict: Verdict) -> None:
-    """Rewrites `run`, or else creates one. After `Unavailable`, look whether it exists before trying again."""
+async def complete_check(
+    remote: Remote, head: str, external_id: str, runs: Sequence[CheckRun], verdict: Verdict
+) -> None:
+    """Rewrites the newest of `runs` if it is ours, or else creates one. After `Unavailable`, list them anew."""
     output = {"title": verdict.title, "summary": verdict.summary, "text": verdict.text}
     data = {"status": "completed", "conclusion": verdict.conclusion, "output": output}
-    if run:
+    if (run := newest(runs)) and run.external_id == external_id:
         await remote.api.write("PATCH", f"{remote.url}/check-runs/{run.id}", data, idempotent=True)
     else:
         identity = {"name": CHECK_NAME, "head_sha": head, "external_id": external_id}

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from bot.github.app import App
 from bot.github.change import Change
-from bot.github.checks import complete_check, list_check_runs, run_for
+from bot.github.checks import complete_check, list_check_runs
 from bot.github.commands import permitted, react
 from bot.github.commits import Engine
 from bot.github.errors import Unavailable
@@ -15,6 +15,7 @@ from bot.github.publisher import Publisher, Superseded
 from bot.github.pull import PullRequest, load_pull
 from bot.github.remote import Remote
 from bot.github.summary import failed
+from bot.github.twins import left_behind
 from bot.review.result import Reported
 
 _MOST_RESTARTS = 3
@@ -47,13 +48,12 @@ async def run_job(app: App, job: Job, engine: Engine) -> Outcome:
 async def report_failure(app: App, job: Job, cause: str) -> None:
     """Completes the check run as failed. It needs no GraphQL, which may be what failed."""
     remote = app.repository(job.installation, job.repository)
-    if not job.number or (job.command and not await permitted(remote, job.command)):
+    if not job.number or job.is_closed or (job.command and not await permitted(remote, job.command)):
         return
     head = job.head or (await remote.api.get(f"{remote.url}/git/ref/pull/{job.number}/head"))["object"]["sha"]
 
     async def attempt() -> None:
-        run = run_for(await list_check_runs(remote, head), job.external_id)
-        await complete_check(remote, head, job.external_id, run, failed(cause))
+        await complete_check(remote, head, job.external_id, await list_check_runs(remote, head), failed(cause))
 
     await app.host.retrying(attempt)
 
@@ -65,18 +65,21 @@ async def _review(remote: Remote, job: Job, engine: Engine) -> Outcome:
         if _lags(pull, job):
             raise Unavailable("GitHub's API does not show yet what its webhook announced")
         if not pull.is_open or job.head not in ("", pull.head):
-            return Outcome("stale" if pull.is_open else "closed")
+            return Outcome("stale" if pull.is_open else "closed", follow_ups=left_behind(job, pull))
     if job.command and not job.command.accepts:
         await react(remote, job.command, "eyes")
     change = await Change.between(remote, job.queue_base or pull.base, job.head or pull.head)
     examined = await change.examine(pull.config, engine)
-    return Outcome("reviewed", await Publisher(remote, job, pull, change, examined).publish())
+    raised = await Publisher(remote, job, pull, change, examined).publish()
+    return Outcome("reviewed", raised, left_behind(job, pull))
 
 
 def _lags(pull: PullRequest, job: Job) -> bool:
     """Where the two differ, either the API is behind the webhook, or the job is behind the pull request."""
     if pull.updated_at == job.updated_at:  # Times are in whole seconds.
         return job.head != pull.head == job.former_head
+    if job.is_closed:
+        return pull.is_open and pull.updated_at < job.updated_at
     is_as_told = pull.is_open and job.head == pull.head and job.base_branch in ("", pull.base_branch)
     return pull.updated_at < job.updated_at and (not is_as_told or (job.is_ready and pull.is_draft))
 

@@ -6,10 +6,10 @@ answer was lost, a repeated delivery and a job that runs twice all leave exactly
 
 from http import HTTPStatus
 
-from bot.github import accepting
+from bot.github import accepting, twins
 from bot.github.bodies import MOST_INLINE, NewReview, new_review
 from bot.github.change import Change, Examined
-from bot.github.checks import complete_check, run_for
+from bot.github.checks import Verdict, complete_check, newest, run_for
 from bot.github.commands import Command, react
 from bot.github.diff import Diff
 from bot.github.edits import closing_fixed, delete_review, mutate
@@ -71,11 +71,23 @@ class Publisher:
         await self._complete_check(history, unposted, note)
 
     async def _complete_check(self, history: History, unposted: list[Comment], note: str) -> None:
-        if self._remote.app_id:
-            verdict = verdict_of(self._examined, history, unposted, note)
-            run = run_for(self._pull.check_runs, self._job.external_id)
-            if run is None or run.verdict != verdict or self._job.force:
-                await complete_check(self._remote, self._head, self._job.external_id, run, verdict)
+        if not self._remote.app_id:
+            return
+        verdict = verdict_of(self._examined, history, unposted, note)
+        pull = self._pull._replace(head=self._head)
+        if await self._write_check(pull, verdict, force=self._job.force) and twins.may_have_twins(pull):
+            # A twin's job may have run at the same time, and written its failure just before this.
+            pull = await load_pull(self._remote, self._job.number, self._head)
+            await self._write_check(pull._replace(head=self._head), verdict, force=False)
+
+    async def _write_check(self, pull: PullRequest, own: Verdict, *, force: bool) -> bool:
+        """Whether it passes."""
+        verdict = twins.held_by(await twins.failing_twins(self._remote, pull), own)
+        run, shown = run_for(pull.check_runs, self._job.external_id), newest(pull.check_runs)
+        is_shown = shown and shown.verdict and shown.verdict.conclusion == verdict.conclusion
+        if run is None or run.verdict != verdict or not is_shown or force:
+            await complete_check(self._remote, self._head, self._job.external_id, pull.check_runs, verdict)
+        return verdict.conclusion != "failure"
 
     async def _refresh(self) -> History:
         if not self._is_fresh:

@@ -33,6 +33,9 @@ query(
   }}
   repository(owner: $owner, name: $name) {{
     nameWithOwner
+    pullRequests(first: 100, states: [OPEN], orderBy: {{field: UPDATED_AT, direction: DESC}}) @include(if: $isApp) {{
+      nodes {{ number headRefOid }}
+    }}
     pullRequest(number: $number) {{
       state isDraft updatedAt headRefOid baseRefName baseRefOid
       baseRef {{
@@ -46,7 +49,7 @@ query(
       ... on Commit {{
         checkSuites(first: 10, filterBy: {{appId: $app}}) {{
           nodes {{
-            checkRuns(first: 20, filterBy: {{checkName: "{CHECK_NAME}", checkType: ALL}}) {{
+            checkRuns(first: 100, filterBy: {{checkName: "{CHECK_NAME}", checkType: ALL}}) {{
               nodes {{ databaseId externalId startedAt conclusion title summary text }}
             }}
           }}
@@ -97,6 +100,7 @@ class PullRequest(NamedTuple):
     reviews: list[Review]  # Only our own, as are the threads. Oldest first.
     threads: list[Thread]
     check_runs: list[CheckRun]
+    open_heads: dict[int, str]  # Of the 100 open pull requests that were updated last, by number.
 
 
 async def load_pull(remote: Remote, number: int, commit: str = "") -> PullRequest:
@@ -143,6 +147,7 @@ async def load_pull(remote: Remote, number: int, commit: str = "") -> PullReques
             for suite in (checked["checkSuites"]["nodes"] if checked else ())
             for node in suite["checkRuns"]["nodes"]
         ],
+        open_heads={node["number"]: node["headRefOid"] for node in repository.get("pullRequests", {}).get("nodes", ())},
     )
 
 

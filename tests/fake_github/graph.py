@@ -82,12 +82,19 @@ def _repository(caller, repo):
             raise Refusal(404, f"Could not resolve to a PullRequest with the number of {number}.")
         return _pull_request(caller, repo.pulls[number], git_object)
 
+    def pull_requests(states, orderBy, **page):
+        caller.require("pull_requests", "read")
+        pulls = [pull for pull in repo.pulls.values() if pull.state.upper() in states]
+        pulls.sort(key=lambda pull: (pull.updated_at, pull.number), reverse=orderBy["direction"] == "DESC")
+        return _connection(pulls, lambda pull: _pull_request(caller, pull, git_object), **page)
+
     def refs(refPrefix, orderBy, **page):
         assert refPrefix == "refs/tags/"
         tags = repo.tags[::-1] if orderBy["direction"] == "DESC" else repo.tags
         return _connection(tags, lambda tag: {"name": tag, "target": git_object(refPrefix + tag)}, **page)
 
-    return {"nameWithOwner": repo.name, "object": git_object, "pullRequest": pull_request, "refs": refs}
+    pulls = {"pullRequest": pull_request, "pullRequests": pull_requests}
+    return {"nameWithOwner": repo.name, "object": git_object, "refs": refs, **pulls}
 
 
 def _git_object(caller, repo, found):
@@ -137,6 +144,7 @@ def _pull_request(caller, pull, git_object):
     reviews = [review for review in pull.reviews if review.state != "PENDING" or review.user == caller.login]
     threads = [comment for review in reviews for comment in review.comments]
     return {
+        "number": pull.number,
         "state": pull.state.upper(),
         "isDraft": pull.draft,
         "updatedAt": pull.updated_at,

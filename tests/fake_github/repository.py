@@ -32,10 +32,11 @@ class Repository:
         self.git.tag(name, self.tip(branch), annotated)
         self.tags.append(name)
 
-    def open_pull(self, files, *, draft=False, fork=False, author="alice", base="main"):
+    def open_pull(self, files, *, draft=False, fork=False, author="alice", base="main", head=None):
+        """With `head`, of that commit in place of a new one."""
         pull = Pull(self, len(self.pulls) + 1, author, base, draft, fork)
         self.pulls[pull.number] = pull
-        pull.move_head(self.git.commit(self.tip(base), files, f"Change {new_id()}"))
+        pull.move_head(head or self.git.commit(self.tip(base), files, f"Change {new_id()}"))
         pull.announce("opened")
         return pull
 
