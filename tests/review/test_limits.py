@@ -7,6 +7,7 @@ from bot.review import context, snapshots
 from bot.trees.tree import MAX_FILE_BYTES
 from tests.harness import review, rules_of
 from tests.rules.crd.builders import PATH, comparisons, crd, summary, version
+from tests.rules.crd.compare.test_findings import CSV, DIVERGED
 from tests.samples import with_fixed_uid
 
 OLD = crd(version("properties: {owner: {type: string}, team: {type: string}}"))
@@ -69,6 +70,19 @@ def test_a_far_copy_keeps_a_crd(beside, findings):
 @pytest.mark.usefixtures("_low_limit")
 def test_a_copy_that_may_lie_past_the_limit_is_told():
     assert outcome(review(CROWD, CROWD | {PATH: OLD})) == ([], [PATH])
+
+
+@pytest.mark.parametrize(
+    ("most", "beside", "expected"),
+    [
+        (3000, {}, ([("versions-incompatible", "error")], [])),
+        (3000, {FAR: CSV}, ([], [])),
+        (150, {FAR: CSV}, ([], [PATH])),
+    ],
+)
+def test_only_a_webhook_that_is_absent_grounds_an_error(monkeypatch, most, beside, expected):
+    monkeypatch.setattr(context, "MOST_FILES_WIDENED", most)
+    assert outcome(review(CROWD | beside | {PATH: DIVERGED}, CROWD | beside | {PATH: crd()})) == expected
 
 
 def test_a_resource_is_held_against_a_far_crd():

@@ -2,32 +2,44 @@
 
 import posixpath
 import re
+from functools import partial
 from typing import Any
 
 from rules.core.document import parse
 from rules.core.fields import dig, mappings_at, string_at, strings_at
+from rules.core.finding import code
 from rules.core.kustomization import KustomizationFile, is_kustomization, joined
 from rules.core.resource import Resource
 from rules.core.snapshot import Repository
+from rules.core.source import SourceFile
 from rules.core.spot import Spot
 from rules.crd.compare.lookup import copies_among
 from rules.crd.copies import is_current, is_set_apart
 from rules.crd.model.definition import CRD_KIND, Definition
 from rules.crd.model.patterns import matches
 
-MOST_KUSTOMIZATIONS = 100
-MOST_PATCHES = 200
+MOST_KUSTOMIZATIONS = 1000
+MOST_PATCHES = 2000
 
 _CSV = "ClusterServiceVersion"
 _STRATEGY = re.compile(r"""strategy["']?\s*:\s*["']?Webhook""")
 
 
 def has_webhook(repository: Repository, definition: Definition) -> bool:
+    """Unknown counts as yes, and is listed as skipped: only a webhook that is absent can ground an error."""
     if definition.has_webhook:
         return True
     if csvs := _csvs_of_its_bundle(repository, definition):
         return any(_converts(csv, definition) for csv in csvs)  # OLM installs the bundle and nothing else.
-    return _is_patched_in(repository, definition) or _is_declared(repository, definition)
+    hints = ["clusterserviceversion", ".csv.", definition.plural]
+    if _is_patched_in(repository, definition) is not False:
+        return True
+    files = repository.search([definition.name], near=definition.resource.path, hints=hints)
+    return files.has(partial(_declares, definition), _question(definition)) is not False
+
+
+def _question(definition: Definition) -> str:
+    return f"whether the CRD {code(definition.name)} has a conversion webhook"
 
 
 def has_conversion_code(repository: Repository, definition: Definition) -> bool:
@@ -53,25 +65,22 @@ def _converts(csv: Resource, definition: Definition) -> bool:
     return any(definition.name in strings_at(hook, "conversionCRDs") for _, hook in hooks)
 
 
-def _is_declared(repository: Repository, definition: Definition) -> bool:
-    """By a CSV, or by another copy of the CRD."""
-    hints = ["clusterserviceversion", ".csv.", definition.plural]
+def _declares(definition: Definition, file: SourceFile) -> bool:
+    """Whether a CSV, or another copy of the CRD, has the webhook."""
     own = definition.resource.path
-    for file in repository.search([definition.name], near=own, hints=hints):
-        if file.path == own and file.resources == [definition.resource]:
-            continue  # Only the CRD itself, which may be megabytes long.
-        may_be_csv = "ConversionWebhook" in file.text and not is_set_apart(file.path, own)
-        if may_be_csv and any(_converts(csv, definition) for csv in file.resources):
-            return True
-        if is_current(file.path, own) and _STRATEGY.search(file.text):
-            copies = copies_among([file], definition)
-            # A template may hold the webhook behind a switch.
-            if any(copy.has_webhook for copy in copies) or (file.parsed.problem and "{{" in file.text):
-                return True
-    return False
+    if file.path == own and file.resources == [definition.resource]:
+        return False  # Only the CRD itself, which may be megabytes long.
+    may_be_csv = "ConversionWebhook" in file.text and not is_set_apart(file.path, own)
+    if may_be_csv and any(_converts(csv, definition) for csv in file.resources):
+        return True
+    if not (is_current(file.path, own) and _STRATEGY.search(file.text)):
+        return False
+    # A template may hold the webhook behind a switch.
+    is_template = bool(file.parsed.problem) and "{{" in file.text
+    return is_template or any(copy.has_webhook for copy in copies_among([file], definition))
 
 
-def _is_patched_in(repository: Repository, definition: Definition) -> bool:
+def _is_patched_in(repository: Repository, definition: Definition) -> bool | None:
     """A patch counts only if a kustomization lists it: scaffolding leaves unused ones behind."""
     paths = repository.below(repository.project(definition.resource.path))
     found = sorted(filter(is_kustomization, paths), key=lambda path: "crd" not in path)
@@ -80,7 +89,9 @@ def _is_patched_in(repository: Repository, definition: Definition) -> bool:
         for kustomization in map(KustomizationFile, repository.files(found[:MOST_KUSTOMIZATIONS]))
         for patch in kustomization.patches()
         if patch.target is None or _may_target(patch.target, definition)
-    ][:MOST_PATCHES]
+    ]
+    is_complete = len(found) <= MOST_KUSTOMIZATIONS and len(patches) <= MOST_PATCHES
+    del patches[MOST_PATCHES:]
     texts = {file.path: file.text for file in repository.files(path for _, path in patches if path)}
     for patch, path in patches:
         text = patch.source.value if patch.is_inline else texts.get(path, "")
@@ -88,7 +99,11 @@ def _is_patched_in(repository: Repository, definition: Definition) -> bool:
             is_aimed = patch.target is not None or dig(document.data, "metadata", "name") == definition.name
             if is_aimed and _adds_webhook(document.data):
                 return True
-    return False
+    if is_complete:
+        return False
+    limit = f"the search stops at {MOST_KUSTOMIZATIONS:,} kustomizations and {MOST_PATCHES:,} patches"
+    repository.skip(definition.resource.path, f"cannot tell {_question(definition)}: {limit}")
+    return None
 
 
 def _may_target(target: Spot, definition: Definition) -> bool:
