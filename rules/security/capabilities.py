@@ -3,11 +3,12 @@ from collections.abc import Iterator
 from rules.core.edits import Add, Edit, Set
 from rules.core.fields import dig, list_at
 from rules.core.finding import Finding, code
+from rules.core.placeholders import is_placeholder
 from rules.core.pods import Container
 from rules.core.registry import rule
 from rules.core.snapshot import Snapshot
 from rules.security.examples import on_container
-from rules.security.faults import is_placeholder, literal
+from rules.security.faults import literal
 from rules.security.harm import WHEN_CONFINING, confining
 from rules.security.refusals import SCC_DOCS, refusals, told_once
 from rules.security.standards import (

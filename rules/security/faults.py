@@ -3,7 +3,7 @@
 from rules.core.fields import FieldPath
 from rules.core.finding import Finding, Severity
 from rules.core.fix import Fix
-from rules.core.placeholders import is_placeholder as is_placeholder
+from rules.core.placeholders import is_placeholder
 from rules.core.pods import Container, Scope
 
 

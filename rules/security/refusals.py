@@ -8,10 +8,11 @@ from rules.core.fields import FieldPath, dig, list_at
 from rules.core.finding import Finding, Severity, code
 from rules.core.fix import Fix
 from rules.core.grants import GRANT_KINDS
+from rules.core.placeholders import is_placeholder
 from rules.core.pods import WORKLOAD_KINDS, Pod, Scope, all_pods, pods_in
 from rules.core.snapshot import Snapshot
 from rules.security import may_grant_scc
-from rules.security.faults import fault, integer, is_placeholder, literal
+from rules.security.faults import fault, integer, literal
 from rules.security.openshift.constraints import EVERYONES, Constraint
 
 SCC_DOCS = "https://github.com/openshift/apiserver-library-go/tree/master/pkg/securitycontextconstraints"
