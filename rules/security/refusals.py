@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from rules.core.answer import Reach
 from rules.core.fields import FieldPath, dig, list_at
 from rules.core.finding import Finding, Severity, code
 from rules.core.fix import Fix
@@ -91,18 +90,7 @@ def _refusals(snapshot: Snapshot) -> list[Refusal]:
     return [refusal for pod in _pods_at_stake(snapshot) for refusal in _refusals_of(snapshot, pod)]
 
 
-def _refusals_of(snapshot: Snapshot, pod: Pod) -> list[Refusal]:
-    """An error says that no SCC is granted, so the whole project is searched before one is given."""
-    refusals = list(_refusals_within(snapshot, pod, "hinted"))
-    if all(refusal.severity != "error" for refusal in refusals):
-        return refusals
-    from rules.security.openshift.platform import Platform
-
-    is_sure = snapshot.shared(Platform).knows_all_grants(pod)
-    return [each if is_sure else each._replace(severity="warning") for each in _refusals_within(snapshot, pod, "all")]
-
-
-def _refusals_within(snapshot: Snapshot, pod: Pod, reach: Reach) -> Iterator[Refusal]:
+def _refusals_of(snapshot: Snapshot, pod: Pod) -> Iterator[Refusal]:
     setting = snapshot.settings(pod.resource.path).openshift
     unusual = [demand for demand in _demands(pod) if not demand.is_met_by(EVERYONES)]
     if setting is False or not unusual:
@@ -111,7 +99,7 @@ def _refusals_within(snapshot: Snapshot, pod: Pod, reach: Reach) -> Iterator[Ref
 
     platform = snapshot.shared(Platform)
     installed = platform.as_installed(pod)
-    usable = platform.constraints(pod, reach)
+    usable = platform.constraints(pod)
     demands = list(_demands(installed)) if installed else []
     # A value that no SCC allows is a finding of its own, and spoils no grant for the others.
     allowed = [each for each in demands if any(map(each.is_met_by, (EVERYONES, *usable)))]
@@ -124,11 +112,13 @@ def _refusals_within(snapshot: Snapshot, pod: Pod, reach: Reach) -> Iterator[Ref
         obstacles = [next((other for other in allowed if not other.is_met_by(scc)), None) for scc in allowing]
         if not allowing:
             if setting is True or platform.is_openshift(pod):
-                yield Refusal(demand, "error")
+                yield Refusal(demand, "error" if platform.knows_all_grants(pod) else "warning")
             elif demand.is_fixed_id:
                 yield Refusal(demand, "warning")
         elif obstacles[0] and all(obstacles):
-            yield Refusal(demand, "error", (allowing[0].name, obstacles[0]))
+            yield Refusal(
+                demand, "error" if platform.knows_all_grants(pod) else "warning", (allowing[0].name, obstacles[0])
+            )
 
 
 def _demands(pod: Pod) -> Iterator[Demand]:

@@ -111,11 +111,19 @@ def test_a_far_crd_makes_its_group_the_projects_own(beside, rules):
     [(3000, {}, ["error"], []), (3000, {FAR: GRANT}, [], []), (150, {FAR: GRANT}, ["warning"], ["web.yaml"])],
 )
 def test_only_an_scc_that_is_absent_grounds_an_error(monkeypatch, most, beside, severities, skipped):
-    monkeypatch.setattr(context, "SMALL_PROJECT", 150)
-    monkeypatch.setattr(context, "MOST_FILES_WIDENED", most)
+    monkeypatch.setattr(context, "MOST_HINTED_FILES", most)
     base = CROWD | beside | {CONFIG_PATH: "openshift: true"}
     report = review(base | {"web.yaml": with_fixed_uid()}, base)
     assert ([each.severity for each in report.findings], outcome(report)[1]) == (severities, skipped)
+
+
+def test_a_large_project_is_searched_for_an_scc_under_telling_names_only():
+    base = {f"apps/{number}.yaml": "" for number in range(context.MOST_FILES_WIDENED + 1)}
+    base[CONFIG_PATH] = "openshift: true"
+    report = review(base | {"web.yaml": with_fixed_uid()}, base)
+    assert ([each.severity for each in report.findings], report.skipped) == (["error"], ())
+    base["z/z/z/scc.yaml"] = GRANT
+    assert not review(base | {"web.yaml": with_fixed_uid()}, base).findings
 
 
 def test_neighbours_past_the_limit_are_told(monkeypatch):

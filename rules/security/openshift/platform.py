@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from rules.core.answer import Reach
 from rules.core.fields import strings_at
 from rules.core.grants import BINDING_KINDS, Account, Grants, account_named, roles_in
 from rules.core.pods import Pod, pods_in
@@ -68,11 +67,10 @@ class _Installed:
 class _Project:
     """The files of a project that mention OpenShift, from one search."""
 
-    def __init__(self, repository: Repository, near: str, reach: Reach) -> None:
+    def __init__(self, repository: Repository, near: str) -> None:
         self._repository = repository
         self._near = near
-        self._reach = reach
-        self._files = repository.search(WORDS, near=near, hints=_HINTS).widened(reach)
+        self._files = repository.search(WORDS, near=near, hints=_HINTS).widened("hinted")
         self.gap = self._files.gap
 
     @cached_property
@@ -88,7 +86,7 @@ class _Project:
         ]
         if any(map(roles_in, resources)):
             # The binding to such a role need not mention OpenShift.
-            resources += self._repository.find(BINDING_KINDS, near=self._near, hints=_HINTS).widened(self._reach)
+            resources += self._repository.find(BINDING_KINDS, near=self._near, hints=_HINTS).widened("hinted")
         return _Installed(resources)
 
 
@@ -99,7 +97,7 @@ class Platform:
         self._snapshot = snapshot
         self._units: dict[Unit | None, _Installed] = {}
         self._adapted: dict[Unit, _Installed | None] = {}
-        self._projects: dict[tuple[str, Reach], _Project] = {}
+        self._projects: dict[str, _Project] = {}
 
     def is_openshift(self, pod: Pod) -> bool:
         return self._unit(pod).has_sign or self._project(pod).has_sign
@@ -110,14 +108,14 @@ class Platform:
         return adapted.pods.get(pod.identity) if adapted else pod
 
     def knows_all_grants(self, pod: Pod) -> bool:
-        """Searches the whole project. If that is not possible, the pod's file is listed as skipped."""
-        if gap := self._project(pod, "all").gap:
+        """If the search for them was cut short, the pod's file is listed as skipped."""
+        if gap := self._project(pod).gap:
             self._snapshot.skip(pod.resource.path, f"cannot tell which SCCs its pods may use: {gap}")
         return not gap
 
-    def constraints(self, pod: Pod, reach: Reach = "hinted") -> list[Constraint]:
+    def constraints(self, pod: Pod) -> list[Constraint]:
         """The SCCs that may admit a pod, but for `restricted-v2`, which everyone has."""
-        unit, project = self._adapted_chart(pod) or self._unit(pod), self._project(pod, reach).installed
+        unit, project = self._adapted_chart(pod) or self._unit(pod), self._project(pod).installed
         pod = self.as_installed(pod) or pod
         required = pod.annotations.get("openshift.io/required-scc")
         if required and isinstance(required, str):
@@ -146,9 +144,9 @@ class Platform:
             self._units[unit] = _Installed(unit.resources if unit else [])
         return self._units[unit]
 
-    def _project(self, pod: Pod, reach: Reach = "hinted") -> _Project:
+    def _project(self, pod: Pod) -> _Project:
         repository, path = self._snapshot.repository, pod.resource.path
-        key = repository.project(path), reach
-        if key not in self._projects:
-            self._projects[key] = _Project(repository, path, reach)
-        return self._projects[key]
+        folder = repository.project(path)
+        if folder not in self._projects:
+            self._projects[folder] = _Project(repository, path)
+        return self._projects[folder]
