@@ -150,9 +150,10 @@ def test_a_value_that_another_template_reads_is_not_safe_to_delete(text, reads):
     assert condition_of(head) == (expected if reads else "")
 
 
+@pytest.mark.parametrize("body", ["{{ toYaml .Values.app.context }}", "\nrunAsUser: 1\nprivileged: false\n"])
 @pytest.mark.parametrize("is_shared", [False, True])
-def test_a_helper_is_another_reader_where_something_else_includes_it(is_shared):
-    helper = '{{ define "context" }}{{ toYaml .Values.app.context }}{{ end }}'
+def test_a_patch_through_a_helper_is_unsafe_where_something_else_includes_it(is_shared, body):
+    helper = f'{{{{ define "context" }}}}{body}{{{{ end }}}}'
     included = '\n      {{- include "context" . | nindent 6 }}'
     head = chart(VALUES, pod=pod(context=included), _helpers=helper, other=switched_off(included * is_shared))
     assert bool(condition_of(head)) == is_shared

@@ -35,6 +35,15 @@ class Readers:
                         return other
         return None
 
+    def other_caller(self, helper: str) -> Template | None:
+        """Where a helper is printed in more than one place, one of them that is not the source, if there is one."""
+        seen = set()
+        while helper not in seen and len(callers := self._callers[helper]) == 1:
+            seen.add(helper)
+            helper = callers[0][0].scope_at(callers[0][1].start).defined_name or ""
+        templates = [] if helper in seen else [template for template, _ in self._callers[helper]]
+        return max(templates, key=lambda template: template is not self._source.template, default=None)
+
     def _charts_that_see(self, path: FieldPath) -> Iterator[tuple[Chart, FieldPath]]:
         charts, aliases = self._source.charts, self._source.aliases
         if path[0] == "global":
@@ -64,10 +73,9 @@ class Readers:
         if helper in seen:
             return None
         seen.add(helper)
-        callers = self._callers[helper]
         if use in own:
-            return callers[-1][0] if len(callers) > 1 else None
-        return next(filter(None, (self._foreign_use(caller, own, seen) for caller in callers)), None)
+            return self.other_caller(helper)
+        return next(filter(None, (self._foreign_use(caller, own, seen) for caller in self._callers[helper])), None)
 
     @cached_property
     def _callers(self) -> defaultdict[str, list[Use]]:
