@@ -1,6 +1,6 @@
 import pytest
 
-from bot.review import news
+from bot.review import introduced
 from rules.core.registry import all_rules, rules_for
 from tests.apiserver import running_apiserver
 
@@ -21,4 +21,4 @@ def families_left_out_would_find_nothing(monkeypatch):
         assert [rule.id for rule in left_out if any(rule.check(snapshots[0]))] == []
         return chosen
 
-    monkeypatch.setattr(news, "rules_for", checked)
+    monkeypatch.setattr(introduced, "rules_for", checked)

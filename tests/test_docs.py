@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from bot.config import parse_config
-from bot.review import news
+from bot.review import introduced
 from rules.core import registry
 from tests.cli.shell import ROOT, run
 from tests.harness import review
@@ -39,7 +39,7 @@ def test_the_rule_in_the_guide_works(monkeypatch):
     registry.all_rules()
     monkeypatch.setattr(registry, "_registered", added)
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/adding-a-rule.md").read_text(), re.DOTALL)[1], {})
-    monkeypatch.setattr(news, "rules_for", lambda *snapshots: list(added.values()))
+    monkeypatch.setattr(introduced, "rules_for", lambda *snapshots: list(added.values()))
     (rule,) = added.values()
     assert [bool(finding.fix) for finding in review({"a.yaml": rule.example.wrong}).findings] == [True]
     assert review({"a.yaml": rule.example.right}).findings == []

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable
 
 from bot.render.rendering import Rendering, Request
 from bot.review.result import Skipped
-from bot.trees.releases import previous_version
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Workspace, has_manifest_suffix
 from rules.core.placeholders import DIRECTIVE
@@ -19,11 +18,8 @@ from rules.core.variables import FileWithVariables, with_variables
 
 def read_plain_files(request: Request) -> tuple[Rendering, Rendering]:
     paths = sorted(path for path in request.touched if has_manifest_suffix(path) and not is_assertion(path))
-    # What `app-1.3.0.yaml` shares with the `app-1.2.0.yaml` beside it is not news.
-    added = (path for path in paths if path not in request.old.paths)
-    predecessors = set(filter(None, (previous_version(path, request.old) for path in added)))
     new = read_files(request.new, paths, request.old)
-    old = read_files(request.old, sorted({*paths, *predecessors}), request.old)
+    old = read_files(request.old, paths, request.old)
     for rendering in old, new:
         rendering.units = by_folder(rendering.files)
     return old, new

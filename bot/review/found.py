@@ -51,6 +51,7 @@ def run_rules(rules: Iterable[Rule], snapshot: Snapshot, config: Config) -> list
     kept = []
     for found in (Found(rule, finding, snapshot) for rule in rules for finding in rule.check(snapshot)):
         if severity := config.severity(found.rule.id, found.severity, found.path):
-            found.severity = "notice" if config.is_test(found.path) else severity
+            is_test = config.is_test(found.path) or bool(found.unit and config.is_test(found.unit.entry))
+            found.severity = "notice" if is_test else severity
             kept.append(found)
     return kept

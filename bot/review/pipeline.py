@@ -10,7 +10,7 @@ from bot.review.context import Context
 from bot.review.fixes import Reviewed, attach_fixes
 from bot.review.found import Found
 from bot.review.ignores import added_ignores
-from bot.review.news import introduced
+from bot.review.introduced import introduced
 from bot.review.relevance import may_matter
 from bot.review.result import Report, Skipped
 from bot.review.silence import silenced_among
@@ -19,6 +19,7 @@ from bot.trees.memory import MemoryTree
 from bot.trees.releases import latest_releases
 from bot.trees.tree import CLOSED_FOLDER, TaggedTree, Tree
 from bot.trees.workspace import Cache, Workspace
+from rules.core.finding import SEVERITIES
 from rules.core.snapshot import Release
 
 
@@ -57,11 +58,13 @@ def review(
     before.read(relevant)
     sides = take_snapshots(request, releases)
     progress(f"Checking {len(sides.new.resources)} objects")
-    news = introduced(sides, config)
-    silenced = set(silenced_among(news, sides.new, config))
+    findings = introduced(sides, config)
+    silenced = set(silenced_among(findings, sides.new, config))
     still_there = {resource.identity for resource in sides.new.resources}
     reported = _told_once(
-        found for found in news if found not in silenced and (found.path not in unnamed or found.object in still_there)
+        found
+        for found in findings
+        if found not in silenced and (found.path not in unnamed or found.object in still_there)
     )
 
     def review_with(files: Mapping[str, bytes]) -> Reviewed | None:
@@ -70,11 +73,11 @@ def review(
         return Reviewed(again.new, introduced(again, config)) if _unread(again) <= _unread(sides) else None
 
     progress(f"Verifying fixes for {len(reported)} findings")
-    attach_fixes(reported, silenced, Reviewed(sides.new, news), after, review_with)
+    attach_fixes(reported, silenced, Reviewed(sides.new, findings), after, review_with)
     compares = old is not None
     return Report(
         comments=into_comments(reported, config),
-        skipped=_skipped(sides, news, filter(only, closed) if only else closed, config),
+        skipped=_skipped(sides, findings, filter(only, closed) if only else closed, config),
         added_ignores=tuple(added_ignores(before.files(relevant), after.files(relevant))) if compares else (),
         changes_config=compares and CONFIG_PATH in changed,
         config_problem=_config_problem(after) if compares and CONFIG_PATH in changed else "",
@@ -85,7 +88,9 @@ def _told_once(findings: Iterable[Found]) -> list[Found]:
     """Several overlays, or values files, give the same finding on the same line."""
     first: dict[object, Found] = {}
     for found in findings:
-        first.setdefault((found.identity, found.location, found.finding.side), found)
+        key = found.identity, found.location, found.finding.side
+        if key not in first or SEVERITIES.index(found.severity) < SEVERITIES.index(first[key].severity):
+            first[key] = found
     return list(first.values())
 
 
@@ -95,9 +100,9 @@ def _unread(sides: Sides) -> set[object]:
     return {*files, *(unit.key for unit in sides.new.units if unit.failure)}
 
 
-def _skipped(sides: Sides, news: Collection[Found], closed: Iterable[str], config: Config) -> tuple[Skipped, ...]:
-    """What does not parse or render is a finding where that is news, and not reviewed where it is not."""
-    told = {found.path for found in news if found.resource is None}
+def _skipped(sides: Sides, findings: Collection[Found], closed: Iterable[str], config: Config) -> tuple[Skipped, ...]:
+    """What does not parse or render is a finding where that is new, and not reviewed where it is not."""
+    told = {found.path for found in findings if found.resource is None}
     entries = [*sides.skipped, *(Skipped(folder, CLOSED_FOLDER.reason) for folder in closed)]
     for file in sides.new.files:
         if (problem := file.parsed.problem) and file.path not in told:

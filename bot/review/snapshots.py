@@ -9,11 +9,14 @@ from typing import NamedTuple
 from bot.render.rendering import Rendering, Request
 from bot.render.units import render
 from bot.review.context import SMALL_PROJECT, Context
+from bot.review.precedents import files_before
 from bot.review.result import Skipped
 from bot.trees.memory import MemoryTree
-from bot.trees.releases import VERSION, previous_version
+from bot.trees.releases import VERSION
 from bot.trees.workspace import Workspace, has_manifest_suffix
-from rules.core.resource import Resource, Unit
+from rules.core.change import Change
+from rules.core.precedents import Precedents
+from rules.core.resource import Unit
 from rules.core.snapshot import Release, Snapshot
 
 MOST_NEIGHBOURS = 2000
@@ -23,13 +26,12 @@ class Sides(NamedTuple):
     old: Snapshot
     new: Snapshot
     skipped: list[Skipped]  # It grows while the rules run.
-    # The earlier versions of files that are new, as in a catalog's next bundle.
-    earlier_versions: Callable[[Collection[str]], Snapshot]
+    files_before: Callable[[str], Sequence[str]]  # Those of the old tree that an added file follows or copies.
+    precedents: Callable[[], Snapshot]  # Of all those files.
 
 
 def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]]) -> Sides:
     old, new = render(request)
-    _forget_what_is_now_unread(old, new)
     plain = [unit for unit in (*old.units, *new.units) if unit.kind == "plain"]
 
     context = Context(request.new, request.touched)
@@ -52,27 +54,31 @@ def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]
     )
     after.before, after.releases = before, releases
 
-    def earlier_versions(paths: Collection[str]) -> Snapshot:
-        earlier = (previous_version(path, request.old) for path in paths if path not in request.old.paths)
+    precedent_files = cache(partial(files_before, request))
+
+    def files_before_one(path: str) -> Sequence[str]:
+        return precedent_files().get(path, ())
+
+    @cache
+    def precedents() -> Snapshot:
         nothing = Workspace(MemoryTree({}), request.old.cache)
-        return take_snapshots(
-            Request(nothing, request.old, frozenset(filter(None, earlier)), request.config), releases
-        ).new
+        paths = frozenset(path for paths in precedent_files().values() for path in paths)
+        return take_snapshots(Request(nothing, request.old, paths, request.config), releases).new
 
-    return Sides(before, after, context.skipped, earlier_versions)
+    after.change = Change(
+        old.units,
+        new.units,
+        old_paths=request.old.paths,
+        new_paths=request.new.paths,
+        unread=_unread_files(new),
+        precedents=Precedents(files_before_one, lambda: precedents().units) if request.old.paths else None,
+    )
+    return Sides(before, after, context.skipped, files_before_one, precedents)
 
 
-def _forget_what_is_now_unread(old: Rendering, new: Rendering) -> None:
-    """What stood in a file that no longer parses, or a unit that no longer renders, is not thereby removed."""
+def _unread_files(new: Rendering) -> set[str]:
     unread = {entry.path for entry in new.skipped} | {file.path for file in new.files if file.parsed.problem}
-    unread -= {resource.path for unit in new.units for resource in unit.resources}
-    failed = {unit.key: {resource.path for resource in unit.resources} for unit in new.units if unit.failure}
-
-    def is_still_read(unit: Unit, resource: Resource) -> bool:
-        return resource.path not in unread and (unit.key not in failed or resource.path in failed[unit.key])
-
-    if unread or failed:
-        old.units = [unit.holding([kept for kept in unit.resources if is_still_read(unit, kept)]) for unit in old.units]
+    return unread - {resource.path for unit in new.units for resource in unit.resources}
 
 
 def _widened(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 from rules.core.fields import FieldPath, dig, list_at, mapping_at, mappings_at, stable_name, string_at
@@ -134,13 +135,21 @@ class Pod(Scope):
 def all_pods(snapshot: Snapshot) -> list[Pod]:
     """Ask for it through `snapshot.shared`."""
     pods = [pod for resource in snapshot.resources for pod in pods_in(resource)]
-    if pods and snapshot.before:
-        old = {(pod.identity, pod.resource.path): pod for pod in snapshot.before.shared(all_pods)}
-        for pod in pods:
-            pod.before = old.get((pod.identity, pod.resource.path))
-            if pod.before:
-                _follow_renames(pod.before, pod)
+    for resource, own in groupby(pods, lambda pod: pod.resource) if snapshot.before else ():
+        if ancestor := snapshot.change.ancestor(resource):
+            _pair(list(pods_in(ancestor)), list(own))
     return pods
+
+
+def _pair(olds: list[Pod], news: list[Pod]) -> None:
+    """By name. Where one pod of a resource goes and one comes, it was renamed."""
+    by_name = {old.name: old for old in olds}
+    gone = by_name.keys() - {new.name for new in news}
+    is_renamed = len(gone) == 1 and len(olds) == len(news)
+    for new in news:
+        new.before = by_name.get(new.name) or (by_name[min(gone)] if is_renamed else None)
+        if new.before:
+            _follow_renames(new.before, new)
 
 
 def _follow_renames(old: Pod, new: Pod) -> None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
+from rules.core import address
 from rules.core.resource import Resource, Unit
 from rules.core.snapshot import Snapshot
 
-RELEASE_NAMESPACE = "release-namespace"  # What `.Release.Namespace` renders as.
+RELEASE_NAMESPACE = address.RELEASE_NAMESPACE
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 

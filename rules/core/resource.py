@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from copy import copy
 from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 from rules.core.edits import Edit
@@ -42,6 +41,7 @@ class Resource:
         self.name = string_at(data, "metadata", "name") or string_at(data, "metadata", "generateName")
         self.namespace = string_at(data, "metadata", "namespace")
         self.written_name = self.name if written_name is None else written_name
+        self.is_dormant = False  # In a template that was not rendered. Only `apiVersion` and `kind` are known.
 
     @property
     def identity(self) -> tuple[str, str]:
@@ -54,6 +54,20 @@ class Resource:
         return f"<{self.kind} {self.name} in {self.path}>"
 
 
+UnitKind = Literal["plain", "bundle", "chart", "kustomization"]
+UnitKey = tuple[str, str, str]
+Installer = Literal["helm", "kubectl", "argocd", "flux", "olm"]
+
+_INSTALLERS: dict[UnitKind, Installer] = {"chart": "helm", "bundle": "olm"}
+
+
+class Gap(NamedTuple):
+    """Something that was not seen: a remote base, a missing dependency, a file past a limit."""
+
+    path: str
+    reason: str
+
+
 class Failure(NamedTuple):
     """Why a unit did not render, in the tool's words, at the line that the tool names."""
 
@@ -63,29 +77,39 @@ class Failure(NamedTuple):
 
 
 class Unit:
-    """What is installed together."""
-
     def __init__(
         self,
-        kind: Literal["plain", "bundle", "chart", "kustomization"],
+        kind: UnitKind,
         path: str,  # Its folder, "" at the root. For a bundle, the folder that holds the CSV.
         resources: Sequence[Resource] = (),
         variant: str = "",  # The extra values file that a chart was rendered with.
         *,
+        entry: str = "",  # The `Chart.yaml` or kustomization file that makes the folder a unit.
         inputs: frozenset[str] = frozenset(),  # The files that a kustomization was built from.
         failure: Failure | None = None,
     ) -> None:
-        self.kind, self.path, self.variant, self.inputs, self.failure = kind, path, variant, inputs, failure
+        self.kind, self.path, self.variant = kind, path, variant
+        self.entry, self.inputs, self.failure = entry, inputs, failure
+        self.installer = _INSTALLERS.get(kind, "kubectl")
+        self.is_built = False  # Whether helm or kustomize gave its objects. Without them, those are only made out.
         self.resources = list(resources)
-        # Objects that a chart holds but did not render. Only `apiVersion` and `kind` are known.
+        self.gaps: list[Gap] = []
         self.dormant: list[Resource] = []
+        self.optional: set[Resource] = set()  # Those of `resources` that its values leave off.
+        self.created_once: set[Resource] = set()  # Those in a chart's `crds/`, which Helm never updates or deletes.
         self.repeated_keys: list[tuple[Resource, FieldPath]] = []  # In rendered output.
 
     @property
-    def key(self) -> tuple[str, str, str]:
+    def key(self) -> UnitKey:
         return self.kind, self.path, self.variant
 
-    def holding(self, resources: list[Resource]) -> "Unit":
-        unit = copy(self)
-        unit.resources = resources
-        return unit
+    @property
+    def is_whole(self) -> bool:
+        """Whether an object that it lacks is absent, and not just unseen. Plain files never show all."""
+        return (self.is_built or self.kind == "bundle") and not (self.gaps or self.failure)
+
+    def hides_more_than(self, other: "Unit") -> bool:
+        """Whether it may hold, unseen, what the same unit shows on the other side of the change."""
+        if (self.failure and not other.failure) or (other.is_built and not self.is_built):
+            return True
+        return not {gap.reason for gap in self.gaps} <= {gap.reason for gap in other.gaps}

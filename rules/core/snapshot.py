@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from rules.core.answer import Answer
+from rules.core.change import Change
 from rules.core.resource import Failure, Resource, Unit
 from rules.core.settings import Settings
 from rules.core.source import SourceFile
@@ -51,8 +52,8 @@ class Release(NamedTuple):
 class Snapshot:
     """Every rule runs on the new snapshot and then, if it found anything, on the old one.
 
-    What both runs find is not news. The old snapshot has no `before`, so a rule that compares
-    the two yields nothing there.
+    What an object's ancestor had too is not reported. The old snapshot has no `before` and an empty `change`,
+    so a rule that compares the two yields nothing there.
     """
 
     def __init__(
@@ -69,6 +70,7 @@ class Snapshot:
         self.units, self.files, self.touched = units, files, touched
         self.repository, self.settings, self.units_with = repository, settings, units_with
         self.before: Snapshot | None = None
+        self.change = Change()  # What its objects were, and which are removed.
         # Those that may be the latest release of a file, likeliest first. Asking, and reading each, costs API calls.
         self.releases: Callable[[str], Sequence[Release]] = lambda path: ()
         self._shared: dict[Callable[..., Any], Any] = {}
@@ -84,8 +86,10 @@ class Snapshot:
 
     def new_failures(self) -> list[tuple[Unit, Failure]]:
         """The units that rendered before the change and do not now."""
-        rendered = {unit.key for unit in self.before.units if not unit.failure} if self.before else set()
-        return [(unit, unit.failure) for unit in self.units if unit.failure and unit.key in rendered]
+        failed = ((unit, unit.failure) for unit in self.units if unit.failure)
+        return [
+            (unit, failure) for unit, failure in failed if (old := self.change.previous_unit(unit)) and not old.failure
+        ]
 
     def skip(self, path: str, reason: str) -> None:
         """Lists a file as not fully reviewed, where a limit may have changed the verdict. The old side is not heard."""

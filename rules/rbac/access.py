@@ -1,12 +1,11 @@
-"""What the rules of this family share: each unit's grants, and what a role or binding was before the change."""
+"""What the rules of this family share: each unit's grants."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from rules.core.fields import string_at
 from rules.core.finding import code, named
 from rules.core.grants import GRANT_KINDS, Binding, Grants, Role, Subject, is_binding
-from rules.core.resource import Resource, Unit
+from rules.core.resource import Unit
 from rules.core.snapshot import Snapshot
 
 RBAC_DOCS = "https://kubernetes.io/docs/reference/access-authn-authz/rbac/"
@@ -33,34 +32,6 @@ def _grants_by_key(snapshot: Snapshot) -> dict[UnitKey, Grants]:
 def bindings(snapshot: Snapshot) -> Iterator[tuple[Unit, Binding]]:
     """Those of the touched units."""
     return ((unit, Binding(resource)) for unit in snapshot.units for resource in unit.resources if is_binding(resource))
-
-
-def earlier(snapshot: Snapshot, unit: Unit, resource: Resource) -> list[Resource]:
-    """What a role, binding or CSV was before: those in its place, or else one of its name that has left its own."""
-    if snapshot.before is None:
-        return []
-    if in_place := snapshot.before.shared(_by_place).get((resource.identity, resource.namespace, unit.key)):
-        return in_place
-    departed = snapshot.shared(_departed).get(resource.identity, {})
-    return departed.get(resource.namespace) or next(iter(departed.values()), [])
-
-
-def _by_place(snapshot: Snapshot) -> dict[tuple[Identity, str, UnitKey], list[Resource]]:
-    places = defaultdict(list)
-    for unit in snapshot.units:
-        for resource in unit.resources:
-            if resource.kind in GRANT_KINDS:
-                places[resource.identity, resource.namespace, unit.key].append(resource)
-    return places
-
-
-def _departed(snapshot: Snapshot) -> dict[Identity, dict[str, list[Resource]]]:
-    departed: dict[Identity, dict[str, list[Resource]]] = defaultdict(dict)
-    for place, resources in (snapshot.before.shared(_by_place) if snapshot.before else {}).items():
-        if place not in snapshot.shared(_by_place):
-            identity, namespace, _ = place
-            departed[identity].setdefault(namespace, resources)
-    return departed
 
 
 def account_of(role: Role) -> str:

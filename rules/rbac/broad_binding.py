@@ -8,7 +8,7 @@ from rules.core.fields import FieldPath
 from rules.core.grants import Binding, Subject
 from rules.core.resource import Unit
 from rules.core.snapshot import Snapshot
-from rules.rbac.access import bindings, earlier
+from rules.rbac.access import bindings
 
 
 class BoundSubject(NamedTuple):
@@ -30,7 +30,7 @@ def subjects_bound_to(snapshot: Snapshot, cluster_role: str) -> Iterator[BoundSu
     for unit, binding in bindings(snapshot):
         if (binding.role_kind, binding.role_name) != ("ClusterRole", cluster_role):
             continue
-        olds = [Binding(old) for old in earlier(snapshot, unit, binding.resource)]
+        olds = [Binding(old.resource) for old in snapshot.change.ancestors(binding.resource)]
         had_role = any(old.role_name == cluster_role for old in olds)
         seen = set()
         for subject in binding.subjects:

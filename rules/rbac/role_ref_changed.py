@@ -3,11 +3,12 @@ from collections.abc import Iterator
 from rules.core.fields import mapping_at
 from rules.core.finding import Finding, code, named
 from rules.core.grants import Binding
+from rules.core.lifetime import has_mark
 from rules.core.registry import Example, rule
 from rules.core.resource import Resource
 from rules.core.snapshot import Snapshot
 from rules.rbac import examples
-from rules.rbac.access import RBAC_DOCS, bindings, earlier
+from rules.rbac.access import RBAC_DOCS, bindings
 from rules.rbac.cluster_admin import CLUSTER_ADMIN
 
 # Annotations under which a tool deletes the object and creates it anew, each with a word of its value.
@@ -37,14 +38,13 @@ binding keeps granting the old role wherever nothing prunes it.""",
     sources=[f"{RBAC_DOCS}#clusterrolebinding-example"],
 )
 def role_ref_changed(snapshot: Snapshot) -> Iterator[Finding]:
-    for unit, binding in bindings(snapshot):
+    for _, binding in bindings(snapshot):
         resource = binding.resource
         if not binding.role_name or _role(binding) == ("ClusterRole", CLUSTER_ADMIN) or _is_recreated(resource):
             continue
-        olds = [Binding(old) for old in earlier(snapshot, unit, resource) if _is_same_object(old, resource)]
-        if not olds or any(_role(old) == _role(binding) or not old.role_name for old in olds):
+        old = Binding(previous) if (previous := snapshot.change.previous(resource)) else None
+        if old is None or not old.role_name or _role(old) == _role(binding):
             continue
-        old = olds[0]
         yield Finding(
             resource,
             ("roleRef", "kind" if old.role_name == binding.role_name else "name"),
@@ -62,13 +62,5 @@ def _role(binding: Binding) -> tuple[str, str]:
     return binding.role_kind, binding.role_name
 
 
-def _is_same_object(old: Resource, new: Resource) -> bool:
-    return old.name == new.name and (new.kind == "ClusterRoleBinding" or old.namespace == new.namespace)
-
-
 def _is_recreated(resource: Resource) -> bool:
-    metadata = mapping_at(resource.data, "metadata")
-    marks = {**mapping_at(metadata, "labels"), **mapping_at(metadata, "annotations")}
-    return "name" not in metadata or any(
-        key in marks and word in str(marks[key]).lower() for key, word in _RECREATED.items()
-    )
+    return "name" not in mapping_at(resource.data, "metadata") or has_mark(resource, _RECREATED)

@@ -9,7 +9,7 @@ from rules.core.registry import Example, rule
 from rules.core.resource import Resource, Unit
 from rules.core.snapshot import Snapshot
 from rules.rbac import examples
-from rules.rbac.access import GOOD_PRACTICES, account_of, earlier, role_name
+from rules.rbac.access import GOOD_PRACTICES, account_of, role_name
 from rules.rbac.owners import MOST_COMBINATIONS, combinations, narrow_grant
 from rules.rbac.privileged_scc import SCC_GROUP, grants_privileged
 
@@ -55,7 +55,7 @@ def wildcard(snapshot: Snapshot) -> Iterator[Finding]:
 def _new_wildcards(snapshot: Snapshot, unit: Unit, resource: Resource, roles: list[Role]) -> Iterator[Finding]:
     had = {
         (account_of(role), scope, grant)
-        for old in earlier(snapshot, unit, resource)
+        for old in (it.resource for it in snapshot.change.ancestors(resource))
         for role in roles_in(old)
         for scope in {_is_cluster_wide(role), False}
         for policy in role.rules

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.review import news, pipeline
+from bot.review import introduced, pipeline
 from rules.core.edits import Remove, Set
 from rules.core.finding import Finding
 from rules.core.registry import Example, Rule
@@ -33,7 +33,7 @@ def made_up_rules(monkeypatch):
 
         return Rule(f"test/{key}", "error", "", "", "", Example("", ""), [], check)
 
-    monkeypatch.setattr(news, "rules_for", lambda *snapshots: [rule("bad"), rule("worse")])
+    monkeypatch.setattr(introduced, "rules_for", lambda *snapshots: [rule("bad"), rule("worse")])
 
 
 def test_only_the_sound_fixes_among_many_are_offered(made_up_rules):
@@ -85,7 +85,7 @@ def test_a_fix_spares_a_container_that_is_ignored():
 
 def test_many_harmful_fixes_cost_one_more_review_and_spare_the_sound_one(made_up_rules, monkeypatch):
     reviews = []
-    monkeypatch.setattr(pipeline, "introduced", lambda *sides: reviews.append(sides) or news.introduced(*sides))
+    monkeypatch.setattr(pipeline, "introduced", lambda *sides: reviews.append(sides) or introduced.introduced(*sides))
     kinds = ["harmful"] * 40 + ["sound"]
     text = "---\n".join(config_map(f"c{index}", bad=kind) for index, kind in enumerate(kinds))
     assert [bool(finding.fix) for finding in review({"a.yaml": text}).findings] == [kind == "sound" for kind in kinds]

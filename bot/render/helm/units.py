@@ -1,5 +1,6 @@
 """Makes a unit of a chart, rendered or not."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +16,7 @@ from bot.render.helm.wording import Wording
 from rules.core.document import Document
 from rules.core.fields import FieldPath
 from rules.core.rendered import RenderedChart
-from rules.core.resource import Resource, Unit
+from rules.core.resource import Gap, Resource, Unit
 from rules.core.source import objects_in
 from rules.crd.model.definition import CRD_KIND
 
@@ -23,7 +24,8 @@ from rules.crd.model.definition import CRD_KIND
 def plain_unit(chart: Chart, variant: str) -> Unit:
     """All that is known without rendering."""
     resources = [resource for found in plain_files(chart, "") for resource in plain_resources(*found)]
-    unit = Unit("chart", chart.folder, resources, variant)
+    unit = Unit("chart", chart.folder, resources, variant, entry=posixpath.join(chart.folder, "Chart.yaml"))
+    unit.gaps = [Gap(it.path, it.reason) for it in chart.skipped]
     unit.dormant = list(dormant_resources(chart, resources, Wording(chart)))
     return unit
 
@@ -34,15 +36,22 @@ def rendered_unit(build: Build, variant: str, change: Change) -> Unit:
         unit = plain_unit(chart, variant)
         unit.failure = failure_of(build)
         return unit
-    plain = (*plain_files(chart, "crds/"), *((source.chart, source.name) for source in build.plain.values()))
-    unit = RenderedChart("chart", chart.folder, [each for found in plain for each in plain_resources(*found)], variant)
+    crds = [each for found in plain_files(chart, "crds/") for each in plain_resources(*found)]
+    static = [each for source in build.plain.values() for each in plain_resources(source.chart, source.name)]
+    unit = RenderedChart(
+        "chart", chart.folder, crds + static, variant, entry=posixpath.join(chart.folder, "Chart.yaml")
+    )
+    unit.is_built, unit.created_once = True, set(crds)
+    unit.gaps = [Gap(it.path, it.reason) for it in chart.skipped]
+    unit.gaps += [Gap(source.at_line(1).path, f"its output is not read: {why}") for source, why in build.unread]
     unit.on_openshift = lambda: rendered_unit(build.on_openshift, variant, change) if build.on_openshift else None
     for resource, document in _printed(build, change):
         unit.resources.append(resource)
         unit.repeated_keys += [(resource, field) for field in _repeated_keys(document, resource.data)]
     unit.dormant = list(dormant_resources(chart, unit.resources, build.wording))
-    if crds := _crds_that_are_off(build, unit, change):
-        unit.resources += crds
+    if optional := _crds_that_are_off(build, unit, change):
+        unit.resources += optional
+        unit.optional = set(optional)
         unit.dormant = list(dormant_resources(chart, unit.resources, build.wording))
     return unit
 

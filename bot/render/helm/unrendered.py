@@ -82,7 +82,9 @@ def dormant_resources(outermost: Chart, rendered: Collection[Resource], wording:
                 ordinals[data["kind"]] += 1
                 if printed[key] < 0:
                     own_name = data.get("metadata", {}).get("name")
-                    yield Resource(data, path, origin, own_name or f"{name} {ordinals[data['kind']]}")
+                    resource = Resource(data, path, origin, own_name or f"{name} {ordinals[data['kind']]}")
+                    resource.is_dormant = True
+                    yield resource
 
 
 def _unguarded_objects(template: Template, wording: Wording) -> Iterator[_Object]:

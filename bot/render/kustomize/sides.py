@@ -97,10 +97,6 @@ class Sides:
             if earlier and unit.failure and not earlier.unit.failure:
                 # A build that the change breaks is one fault. What can be made out of it would add false ones.
                 unit.resources = []
-            elif earlier and not set(skipped) <= set(earlier.skipped):
-                # What seems gone may now come from the base or chart that is not fetched.
-                kept = {resource.identity for resource in unit.resources}
-                earlier.unit.resources = [resource for resource in earlier.unit.resources if resource.identity in kept]
             self._new.units.append(unit)
             self._new.skipped += skipped
 

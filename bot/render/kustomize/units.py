@@ -15,7 +15,7 @@ from bot.trees.tree import Unreadable
 from bot.trees.workspace import Cache
 from rules.core.finding import code
 from rules.core.pods import pods_in
-from rules.core.resource import Failure, Unit
+from rules.core.resource import Failure, Gap, Unit
 
 _REFUSALS = {
     "remote": "{} is remote, and is never fetched",
@@ -84,7 +84,9 @@ def _unbuildable(top: Top) -> _Attempt | None:
 
 
 def _result(top: Top, attempt: _Attempt, touched: Collection[str]) -> Result:
-    unit = Unit("kustomization", top.folder, inputs=top.inputs, failure=attempt.failure)
+    unit = Unit(
+        "kustomization", top.folder, entry=top.kustomization.file.path, inputs=top.inputs, failure=attempt.failure
+    )
     refused = [reference for reference in top.references if reference.is_refused]
     skipped = [Skipped(reference.spot.file.path, _refusal(reference)) for reference in refused]
     stopped = attempt.stopped
@@ -98,6 +100,8 @@ def _result(top: Top, attempt: _Attempt, touched: Collection[str]) -> Result:
     for reference in refused:
         if reference.role in ("component", "patch", "transformer"):
             skipped += _withhold_workloads(unit, reference, touched)
+    unit.is_built = attempt.build is not None and not stopped
+    unit.gaps = [Gap(it.path, it.reason) for it in skipped]
     return Result(unit, skipped)
 
 

@@ -8,7 +8,8 @@ from rules.core.finding import Finding, code
 from rules.core.fix import unsafe
 from rules.core.generated import GO_TYPES, generator_of
 from rules.core.snapshot import Snapshot
-from rules.crd.compare.found import LOSING_DATA, Break, api_name
+from rules.crd.compare.departures import departures
+from rules.crd.compare.found import LOSING_DATA, Break
 from rules.crd.compare.pairing import successions
 from rules.crd.model.definition import Definition
 
@@ -19,8 +20,10 @@ _TOLD_TOGETHER = ("crd/validation-tightened", "crd/cel-rule-added")  # Where the
 
 def findings_by_rule(before: Snapshot, after: Snapshot) -> dict[str, list[Finding]]:
     found = defaultdict(list)
-    for old, new in successions(before, after):
-        breaks = list(_breaks(before, after, old, new))
+    pairs: list[tuple[Definition | None, Definition | None, list[Break]]]
+    pairs = [(old, new, list(_breaks(before, after, old, new))) for old, new in successions(before, after)]
+    pairs += [(old, None, [departure]) for old, departure in departures(after)]
+    for old, new, breaks in pairs:
         if breaks and old and after.settings((new or old).resource.path).crd_baseline == "release":
             breaks = _since_release(before, after, breaks, old, new)
         for rule, finding in _finished(after, breaks, old, new):
@@ -28,10 +31,7 @@ def findings_by_rule(before: Snapshot, after: Snapshot) -> dict[str, list[Findin
     return found
 
 
-def _breaks(before: Snapshot, after: Snapshot, old: Definition | None, new: Definition | None) -> Iterator[Break]:
-    if new is None:
-        yield from [_removed(old)] if old else []
-        return
+def _breaks(before: Snapshot, after: Snapshot, old: Definition | None, new: Definition) -> Iterator[Break]:
     if old is None and len(new.versions) < 2:
         return
     from rules.crd.compare.breaks import breaks_between
@@ -53,21 +53,6 @@ def _breaks(before: Snapshot, after: Snapshot, old: Definition | None, new: Defi
         yield from without_refused(breaks, shared_faults(after, new, old))
     told = {(found.version, found.label) for found in breaks if found.rule in LOSING_DATA}
     yield from incompatibilities(old, new, converts, told, lambda: has_conversion_code(after.repository, new))
-
-
-def _removed(old: Definition) -> Break:
-    from rules.crd.witness.verdict import with_unserved
-
-    finding = Finding(
-        old.resource,
-        (),
-        f"The CRD {code(old.name)} is removed. Once it is pruned from a cluster, every {api_name(old)} there is "
-        "deleted and none can be made.",
-        advice="Keep it for a release with its versions marked `deprecated: true`, so that users can move their data.",
-        side="base",
-    )
-    version = max(old.versions, key=lambda version: (version.served, version.storage), default=None)
-    return Break("crd/removed", "", "", "", with_unserved(finding, old, version) if version else finding)
 
 
 def _since_release(

@@ -6,7 +6,6 @@ import yaml
 from bot.config import CONFIG_PATH
 from tests.apiserver import unique_group
 from tests.harness import fixed, review
-from tests.programs import require
 from tests.rules.crd.builders import NAME, PATH, comparisons, crd, field, summary, version
 
 TEAM = "properties: {team: {type: string}}"
@@ -58,16 +57,6 @@ def test_copies_are_paired_by_their_file():
 )
 def test_crd_is_removed_only_when_no_copy_is_left(left, expected):
     assert summary(comparisons(review(left, {PATH: crd(), **left}))) == expected
-
-
-def test_crd_that_a_chart_puts_behind_a_switch_is_not_removed():
-    require("helm")
-    chart = {"c/Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}"}
-    switched = "{{- if .Values.crds }}\n" + crd() + "{{- end }}\n"
-
-    assert (
-        comparisons(review({**chart, "c/templates/crd.yaml": switched}, {**chart, "c/templates/crd.yaml": crd()})) == []
-    )
 
 
 def test_one_comment_and_one_patch_for_all_versions_and_copies():

@@ -5,6 +5,7 @@ import pytest
 from bot.review.result import IDENTITY_DIGITS
 from tests.harness import review, rules_of
 from tests.programs import require
+from tests.render.helm.charts import VALUES, WITH_UID, chart
 from tests.rules.manifests import allow, bundle, csv, manifest
 from tests.samples import crd, deployment, on_host_network, with_fixed_uid
 
@@ -38,9 +39,31 @@ def test_an_old_fault_that_moves_is_not_news(head):
     assert places(review(head, {"a.yaml": FAULTY})) == []
 
 
-def test_a_copy_of_an_old_fault_is_news():
-    head = {"prod.yaml": FAULTY + "# touched\n", "staging.yaml": FAULTY}
-    assert places(review(head, {"prod.yaml": FAULTY})) == [("staging.yaml", "web")]
+@pytest.mark.parametrize("original", [FAULTY, FAULTY + "# touched\n"])
+def test_a_copy_of_a_file_brings_nothing(original):
+    assert places(review({"prod.yaml": original, "other/staging.yaml": FAULTY}, {"prod.yaml": FAULTY})) == []
+
+
+def test_a_copy_of_a_fixture_is_installed_for_the_first_time():
+    base = {"tests/a.yaml": FAULTY}
+    assert places(review(base | {"deploy/a.yaml": FAULTY}, base)) == [("deploy/a.yaml", "web")]
+
+
+def test_the_next_releases_chart_descends_from_the_last():
+    require("helm")
+    last = chart(folder="charts/v1.9.0/web", values=VALUES + "hostNetwork: true\n")
+    same = chart(folder="charts/v1.10.0/web", values=VALUES + "hostNetwork: true\ntag: 2\n")
+    worse = chart(folder="charts/v1.10.0/web", values=WITH_UID + "hostNetwork: true\n")
+    assert rules_of(review(last | same, last)) == []
+    assert rules_of(review(last | worse, last)) == ["security/fixed-uid"]
+
+
+def test_a_chart_that_renders_again_brings_back_nothing():
+    require("helm")
+    values = VALUES + "hostNetwork: true\n"
+    broken = chart({"templates/typo.yaml": "{{ .Values.no.such }}"}, values=values)
+    assert rules_of(review(chart(values=values), broken)) == []
+    assert rules_of(review(chart(values=WITH_UID + "hostNetwork: true\n"), broken)) == ["security/fixed-uid"]
 
 
 def test_a_second_object_with_an_old_fault_is_news():
@@ -90,7 +113,7 @@ def test_a_fingerprint_outlasts_moved_lines_and_tells_twins_apart():
 
 
 def test_a_release_file_is_compared_with_the_release_before_it():
-    base = {"releases/app-1.9.0.yaml": deployment(), "releases/app-1.10.0-rc1.yaml": FAULTY}
+    base = {"releases/app-1.9.0.yaml": deployment(), "releases/app-1.10.0-rc1.yaml": FAULTY + "# rc1\n"}
     assert places(review({**base, "releases/app-1.10.0.yaml": FAULTY}, base)) == []
     assert places(review({**base, "releases/app-1.9.1.yaml": FAULTY}, base)) == [("releases/app-1.9.1.yaml", "web")]
 

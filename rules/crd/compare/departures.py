@@ -1,0 +1,92 @@
+"""CRDs that an upgrade deletes, or that the project no longer has."""
+
+from collections.abc import Iterator
+
+from rules.core.change import Removal
+from rules.core.finding import Finding, code
+from rules.core.lifetime import is_kept
+from rules.core.resource import Resource, Unit
+from rules.core.snapshot import Snapshot
+from rules.crd.compare.found import Break, api_name
+from rules.crd.compare.lookup import copies_in
+from rules.crd.copies import is_current
+from rules.crd.model.definition import CRD_KIND, Definition, definition_of, is_crd
+
+_DEPRECATE = "Keep it for a release with its versions marked `deprecated: true`, so that users can move their data."
+_KEEP = {
+    "chart": "Release it with `helm.sh/resource-policy: keep` first: Helm reads that from the cluster.",
+    "kustomization": "Keep it in the build, or first release it with `kustomize.toolkit.fluxcd.io/prune: disabled` and "
+    "`argocd.argoproj.io/sync-options: Prune=false`.",
+}
+
+
+def departures(snapshot: Snapshot) -> Iterator[tuple[Definition, Break]]:
+    for removal in snapshot.change.removed:
+        old = definition_of(removal.resource)
+        if old and old.name and (finding := _judged(snapshot, removal, old)):
+            yield old, _with_witness(finding, old)
+
+
+def _judged(snapshot: Snapshot, removal: Removal, old: Definition) -> Finding | None:
+    is_pruned = not is_kept(old.resource, removal.unit.installer)
+    if removal.upgrade and is_pruned and old.resource not in removal.unit.created_once:
+        return _deleted_by(removal.upgrade, removal, old)
+    if _remains(snapshot, removal, old):
+        return None
+    if not is_pruned and removal.unit.is_built:
+        message = f"The CRD {code(old.name)} is removed. Clusters that have it keep it, and new installs lack it."
+        return Finding(old.resource, (), message, severity="notice", side="base")
+    message = (
+        f"The CRD {code(old.name)} is removed. Once it is pruned from a cluster, every {api_name(old)} there is "
+        "deleted and none can be made."
+    )
+    return Finding(old.resource, (), message, advice=_DEPRECATE, side="base")
+
+
+def _deleted_by(unit: Unit, removal: Removal, old: Definition) -> Finding | None:
+    """Wherever else the CRD is written, this unit's upgrade deletes the one that it installed."""
+    heirs = [it for it in removal.descendants if it.resource.name == old.name and not it.resource.is_dormant]
+    is_switched_off = any(
+        it.path == old.resource.path and it.kind == CRD_KIND for it in (*unit.optional, *unit.dormant)
+    )
+    if is_switched_off and old.resource in removal.unit.optional:
+        return None
+    where = f"the {unit.kind} in {code(unit.path or '.')}"
+    if any(it.resource in unit.created_once for it in heirs):
+        what = f"moves from the templates of {where} to `crds/`, which is no part of a release"
+    elif is_switched_off:
+        what = f"is now switched off in {where}{f' with {code(unit.variant)}' if unit.variant else ' by default'}"
+    else:
+        what = f"is removed from {where}"
+    deleter = "`helm upgrade`" if unit.installer == "helm" else "The next sync that prunes"
+    message = f"The CRD {code(old.name)} {what}. {deleter} deletes it, and every {api_name(old)} with it."
+    finding = Finding(old.resource, (), message, advice=_KEEP[unit.kind], side="base")
+    if unit.kind == "kustomization" and any(it.unit.kind == "kustomization" for it in heirs):
+        finding.message += " Only users who apply the kustomization that now has it first are spared."
+        finding.severity = "warning"
+    return finding
+
+
+def _remains(after: Snapshot, removal: Removal, gone: Definition) -> bool:
+    path = gone.resource.path
+    if any(is_crd(it.resource) and it.resource.name == gone.name for it in removal.descendants):
+        return True
+    if any(each.kind == CRD_KIND and each.path == path for unit in after.units for each in unit.dormant):
+        return True
+    if any(each.name == gone.name and is_current(each.path, path) for each in after.shared(_definitions)):
+        return True
+    copies = copies_in(after.repository, gone, lambda other: is_current(other, path))
+    if copies.gap:
+        after.skip(path, f"cannot tell whether another file holds the CRD {code(gone.name)}: {copies.gap}")
+    return bool(copies.gap) or any(is_current(other, path) for other in copies.paths)
+
+
+def _definitions(snapshot: Snapshot) -> list[Resource]:
+    return [resource for resource in snapshot.resources if definition_of(resource)]
+
+
+def _with_witness(finding: Finding, old: Definition) -> Break:
+    from rules.crd.witness.verdict import with_unserved
+
+    version = max(old.versions, key=lambda version: (version.served, version.storage), default=None)
+    return Break("crd/removed", "", "", "", with_unserved(finding, old, version) if version else finding)

@@ -1,0 +1,77 @@
+"""A CRD that leaves a chart or a kustomization is deleted, wherever its file goes."""
+
+import pytest
+
+from tests.harness import review
+from tests.programs import require
+from tests.render.helm.charts import chart, depends_on
+from tests.samples import crd
+
+CRD = crd("size")
+SWITCHED = "{{- if .Values.crds }}\n" + CRD + "{{- end }}\n"
+
+
+def annotated(annotation):
+    return CRD.replace("metadata:\n", f"metadata:\n  annotations:\n    {annotation}\n", 1)
+
+
+def told(head, base):
+    return [(finding.rule, finding.severity) for finding in review(head, base).findings if "crd/" in finding.rule]
+
+
+KEPT = annotated("helm.sh/resource-policy: keep")
+DELETED = [("crd/removed", "error")]
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "expected"),
+    [
+        (chart({"templates/crd.yaml": CRD}), chart({"crds/crd.yaml": CRD}), DELETED),
+        (chart({"templates/crd.yaml": CRD}), chart({"templates/crd.yaml": SWITCHED}), DELETED),
+        (chart(template=SWITCHED, values="crds: true"), chart(template=SWITCHED, values="crds: false"), DELETED),
+        (chart(template=SWITCHED, values="crds: false"), chart({"crds/crd.yaml": CRD}, template=""), DELETED),
+        (chart({"templates/crd.yaml": CRD}), chart() | chart(folder="crds", template=CRD), DELETED),
+        (chart({"templates/crd.yaml": CRD}) | {"config/crd.yaml": CRD}, chart() | {"config/crd.yaml": CRD}, DELETED),
+        (chart({"templates/crd.yaml": CRD}), chart({"crds/crd.yaml": KEPT}), DELETED),
+        (chart({"templates/crd.yaml": KEPT}), chart({"crds/crd.yaml": CRD}), []),
+        (chart({"templates/crd.yaml": KEPT}), chart(), [("crd/removed", "notice")]),
+        (chart({"templates/crd.yaml": CRD}), chart({"templates/api/caches.yaml": CRD}), []),
+        (chart({"templates/crd.yaml": CRD}), chart({"templates/crd.yaml": CRD}, folder="charts/web"), []),
+        (chart({"templates/crd.yaml": CRD}), chart({"crds/crd.yaml": CRD}, folder="charts/web"), DELETED),
+        (chart({"templates/crd.yaml": CRD}), chart(metadata=depends_on("crds", repository="https://example.com")), []),
+        (chart({"crds/crd.yaml": CRD}), chart() | {"deploy/crd.yaml": CRD}, []),
+    ],
+    ids=[
+        *("to crds", "behind a switch", "default off", "optional to crds", "to another chart", "copy elsewhere"),
+        *("kept too late", "kept", "kept and gone", "another template", "chart moves", "chart moves, and to crds"),
+        *("to a dependency", "never deleted from crds"),
+    ],
+)
+def test_in_a_chart(base, head, expected):
+    require("helm")
+    assert told(head, base) == expected
+
+
+def listing(*names, folder="app"):
+    return {f"{folder}/kustomization.yaml": f"resources: [{', '.join(names)}]\n"}
+
+
+SETTINGS = {"app/settings.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}"}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [(CRD, DELETED), (KEPT, DELETED), (annotated("kustomize.toolkit.fluxcd.io/prune: disabled"), [])],
+)
+def test_unlisted_from_a_kustomization(text, expected):
+    require("kustomize")
+    files = SETTINGS | {"app/crd.yaml": text}
+    assert told(files | listing("settings.yaml"), files | listing("settings.yaml", "crd.yaml")) == expected
+
+
+def test_handed_to_another_kustomization():
+    require("kustomize")
+    base = SETTINGS | {"app/crd.yaml": CRD} | listing("settings.yaml", "crd.yaml")
+    apart = SETTINGS | {"crds/crd.yaml": CRD} | listing("crd.yaml", folder="crds")
+    assert told(apart | listing("settings.yaml"), base) == [("crd/removed", "warning")]
+    assert told(apart | listing("settings.yaml", "../crds"), base) == []
