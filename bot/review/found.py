@@ -8,7 +8,6 @@ from bot.review.result import UnsafeFix
 from rules.core.edits import Edit
 from rules.core.fields import stable_name
 from rules.core.finding import Finding
-from rules.core.fix import safe
 from rules.core.registry import Rule
 from rules.core.resource import Resource
 from rules.core.snapshot import Snapshot
@@ -29,14 +28,13 @@ class Found:
         # What makes it the same fault, whatever its file and line.
         self.identity = rule.id, self.object, self.key
         self.batch = (self.resource, finding.batch) if finding.batch else self
-        self.proposed = finding.fix or safe(finding.edits, lines=finding.patch)
         self.fix: Patch = ()
         self.unsafe_fix: UnsafeFix | None = None
 
     @property
     def edits(self) -> Mapping[Resource, Sequence[Edit]]:
         """What its rule proposes."""
-        wanted = self.proposed.edits if self.proposed else ()
+        wanted = self.finding.fix.edits if self.finding.fix else ()
         return wanted if isinstance(wanted, Mapping) else {self.resource: wanted} if self.resource and wanted else {}
 
     @cached_property

@@ -51,7 +51,7 @@ class Bystanders:
         self._vouched: defaultdict[Hashable, list[FieldPath]] = defaultdict(list)
         self._kinds = set[str]()
         for found in introduced:
-            if found.proposed and not found.proposed.condition:
+            if found.finding.fix and not found.finding.fix.condition:
                 for resource, edits in found.edits.items():
                     self._vouched[_key(snapshot.unit_of(resource), resource)] += map(_reach, edits)
                     self._kinds.add(resource.kind)

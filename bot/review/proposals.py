@@ -72,7 +72,7 @@ def proposals_for(findings: Iterable[Found], snapshot: Snapshot) -> list[Proposa
     """A batch gives one for each tier, so that its safe edits stay clickable. `--fix` leaves notices out."""
     batches: defaultdict[Hashable, list[tuple[Found, Fix]]] = defaultdict(list)
     for found in findings:
-        if fix := found.proposed:
+        if fix := found.finding.fix:
             batches[found.batch, bool(fix.condition), found.severity == "notice"].append((found, fix))
     return [proposal for members in batches.values() if (proposal := Proposal(members, snapshot)).patch]
 

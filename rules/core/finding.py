@@ -1,14 +1,12 @@
 """What a rule yields."""
 
 import re
-from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from rules.core.edits import Edit
 from rules.core.fields import FieldPath
 from rules.core.fix import Fix
 from rules.core.resource import Resource
-from rules.core.text import Location, Patch
+from rules.core.text import Location
 
 Severity = Literal["error", "warning", "notice"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "notice")
@@ -54,13 +52,10 @@ class Finding:
         # Tells this fault from the subject's others, across pushes. Default: the field, with list items by name.
         # A finding on a location must have one, and it never holds a line number.
         key: str | None = None,
-        fix: Fix | None = None,
-        # The fix: edits to the subject, or to any resources of the new tree.
-        edits: Sequence[Edit] | Mapping[Resource, Sequence[Edit]] = (),
-        patch: Patch = (),  # The fix, for a file that is not YAML.
+        fix: Fix | None = None,  # From `safe` or `unsafe`.
         witness: Witness | None = None,
         source_line: str = "",  # For a generated file: the line to put in its source, such as a `+kubebuilder` marker.
-        # Findings on one resource with the same batch share a comment and one combined fix, whatever their rules.
+        # Findings on one resource with the same batch share a comment and one fix for each tier, whatever their rules.
         batch: str | None = None,
         # The same fault in other places. A generated copy joins the comment of a finding with its topic.
         # Default: the same kind and key, and a name that differs at most by a prefix.
@@ -70,10 +65,8 @@ class Finding:
     ) -> None:
         self.subject, self.field, self.side, self.key, self.severity = subject, field, side, key, severity
         self.message, self.error, self.advice, self.witness = message, error, advice, witness
-        self.edits, self.patch = (fix.edits, fix.lines) if fix else (edits, patch)
         self.fix, self.source_line = fix, source_line
         self.batch, self.topic, self.topic_rule, self.is_copy = batch, topic, topic_rule, is_copy
 
     def but(self, **changes: Any) -> "Finding":
-        own: dict[str, Any] = vars(self) | ({"edits": (), "patch": ()} if "fix" in changes else {})
-        return Finding(**(own | changes))
+        return Finding(**(vars(self) | changes))

@@ -5,6 +5,7 @@ import pytest
 from bot.review import introduced, pipeline
 from rules.core.edits import Remove, Set
 from rules.core.finding import Finding
+from rules.core.fix import safe
 from rules.core.registry import Example, Rule
 from tests.harness import fixed, review, rules_of
 from tests.samples import deployment, with_fixed_uid
@@ -29,7 +30,7 @@ def made_up_rules(monkeypatch):
         def check(snapshot):
             for resource in snapshot.resources:
                 if key in (data := resource.data["data"]):
-                    yield Finding(resource, ("data", key), "message", edits=fixes.get(data[key], ()))
+                    yield Finding(resource, ("data", key), "message", fix=safe(fixes.get(data[key], ())))
 
         return Rule(f"test/{key}", "error", "", "", "", Example("", ""), [], check)
 
