@@ -12,7 +12,7 @@ from bot.trees.workspace import Workspace, has_manifest_suffix
 from rules.core.placeholders import DIRECTIVE
 from rules.core.resource import Unit
 from rules.core.separators import separator_problem
-from rules.core.source import SourceFile, is_assertion
+from rules.core.source import SourceFile, is_assertion, type_flaw
 from rules.core.variables import FileWithVariables, with_variables
 
 
@@ -52,8 +52,8 @@ def read_files(workspace: Workspace, paths: Collection[str], old: Workspace) -> 
             if file.resources and (gaps := _gap_lines(file)):
                 reason = f"what the variable on line {gaps[0]} stands for; the rest is reviewed"
                 rendering.skipped.append(Skipped(file.path, reason))
-            if any(_lacks_kind(document.data) for document in file.documents):
-                rendering.skipped.append(Skipped(file.path, "an object in it has no `kind`"))
+            if flaw := next(filter(None, (type_flaw(document.data) for document in file.documents)), ""):
+                rendering.skipped.append(Skipped(file.path, f"an object in it has {flaw}"))
         elif problem.past_limit:
             rendering.skipped.append(Skipped(file.path, f"past a limit: {problem.message}"))
         elif _is_at_variable(file, file.line_of(problem.offset)):
@@ -85,7 +85,3 @@ def _looks_like_template(file: SourceFile, problem_line: int) -> bool:
 def _is_manifest_at_top(file: SourceFile) -> bool:
     """A playbook or an editor's snippets may hold a manifest further in; it is not ours to judge."""
     return bool(re.search(r"""(?m)^(---)?["']?apiVersion|\A[^{:]*\{[^{]*?"(apiVersion|kind)"\s*:""", file.text))
-
-
-def _lacks_kind(data: object) -> bool:
-    return isinstance(data, dict) and {"apiVersion", "metadata"} <= data.keys() and not data.get("kind")

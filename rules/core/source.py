@@ -14,6 +14,7 @@ from rules.core.text import Location, Patch, TextFile
 
 BIG_FILE = 50_000  # Characters.
 _API_VERSION = re.compile(r"([a-z0-9.-]+/)?v\d\w*")
+_KIND = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
 # These configure a tool and never reach a cluster.
 _TOOL_GROUPS = ("kustomize.config.k8s.io/", "skaffold/", "kind.x-k8s.io/", "scorecard.operatorframework.io/")
 
@@ -72,6 +73,18 @@ def is_assertion(path: str) -> bool:
     """KUTTL and Chainsaw match such files against a cluster. Their objects are partial, and never applied."""
     name = r"(\d+-(assert|errors?|check)[^/]*|([^/]*[-_])?(assert(ions?)?|errors)([-_][^/]*)?\.ya?ml)"
     return bool(re.search(rf"(?i)(^|/)[^/]*(test|e2e|kuttl|chainsaw)[^/]*/(.*/)?{name}$", path))
+
+
+def type_flaw(data: Any) -> str:
+    """What keeps a document that is meant as an object from being known as one. Empty if nothing does."""
+    if not isinstance(data, dict) or not {"apiVersion", "metadata"} <= data.keys() or "sops" in data:
+        return ""
+    if not data.get("kind"):
+        return "no `kind`"
+    if data["apiVersion"] == "builtin":  # It configures kustomize.
+        return ""
+    forms = {"apiVersion": _API_VERSION, "kind": _KIND}
+    return next((f"a malformed `{key}`" for key, form in forms.items() if not form.fullmatch(string_at(data, key))), "")
 
 
 def objects_in(data: Any, field: FieldPath = ()) -> Iterator[tuple[FieldPath, dict[str, Any]]]:
