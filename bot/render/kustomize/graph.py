@@ -7,7 +7,7 @@ from functools import cached_property
 
 from bot.render.kustomize.kustomization import Kustomization
 from bot.render.kustomize.references import Reference, kustomization_paths
-from bot.trees.workspace import Workspace, has_manifest_suffix
+from bot.trees.workspace import Workspace
 from rules.core.kustomization import Role
 from rules.core.paths import folders_above
 
@@ -23,8 +23,6 @@ def nearest(folders: Collection[str], touched: Collection[str]) -> list[str]:
     """The folders above touched files, and a bounded number of others: first those that share rare names with them."""
     above = {folder for path in touched for folder in folders_above(path)}
     own = sorted(above.intersection(folders))
-    if not own and not any(map(has_manifest_suffix, touched)):
-        return []
     names = {posixpath.basename(folder) for folder in above}
     shared = {folder: names.intersection(folder.split("/")) for folder in folders if folder not in above}
     frequency = Counter(name for found in shared.values() for name in found)
