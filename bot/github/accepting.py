@@ -6,7 +6,7 @@ from msgspec import structs
 
 from bot.github.commands import Command
 from bot.github.edits import edit_review, mutate
-from bot.github.history import History
+from bot.github.history import History, state_of
 from bot.github.markers import LONGEST_BODY, Acceptance, Marked, Marker
 from bot.github.pull import PullRequest
 from bot.github.remote import Remote
@@ -37,9 +37,8 @@ def acceptances(
             ids = [id for id, finding in unaccepted.items() if finding.rule == rule.strip("`:,")]
         if reason and (ids := ids[:room]):
             room -= len(ids)
-            for id in ids:
-                del unaccepted[id]
-            yield Acceptance(tuple(ids), command.user, reason, command.comment_id)
+            states = tuple(state_of(unaccepted.pop(id)) for id in ids)
+            yield Acceptance(tuple(ids), command.user, reason, command.comment_id, states)
 
 
 async def record(remote: Remote, pull: PullRequest, accepted: tuple[Acceptance, ...]) -> None:

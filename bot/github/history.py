@@ -3,10 +3,12 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from bot.github.markers import Acceptance, Marker, Topic
 from bot.github.pull import PullRequest, Review, Thread
 from bot.review.result import IDENTITY_DIGITS, Comment, Report, Reported
+from rules.core.finding import SEVERITIES
 
 # With these, a marker stays a small part of a comment.
 _MOST_FINDINGS_IN_A_COMMENT = 200
@@ -20,17 +22,18 @@ class History:
         self._findings = report.findings
         posts: list[Review | Thread] = [*pull.reviews, *pull.threads]
         self._topics = [topic for post in posts for topic in post.marked.marker.topics]
-        # When each finding that is not marked as fixed was first told.
-        self._told = {
-            id: post.created_at
-            for post in sorted(posts, key=lambda post: post.created_at, reverse=True)
-            for topic in post.marked.marker.topics
-            if not topic.fixed
-            for id in topic.ids
-        }
+        # For each finding that is not marked as fixed: in which state it was told, and when.
+        self._told: dict[str, list[tuple[str, str]]] = {}
+        for post in posts:
+            for topic in (topic for topic in post.marked.marker.topics if not topic.fixed):
+                for id, state in _states(topic):
+                    self._told.setdefault(id, []).append((state, post.created_at))
         markers = [review.marked.marker for review in pull.reviews]
         self.acceptances = [acceptance for marker in markers for acceptance in marker.accepted]
-        self._accepted = {id: acceptance for acceptance in self.acceptances for id in acceptance.ids}
+        self._accepted: dict[str, dict[str, Acceptance]] = {}
+        for acceptance in self.acceptances:
+            for id, state in _states(acceptance):
+                self._accepted.setdefault(id, {})[state] = acceptance
         self._latest = next((marker for marker in reversed(markers) if marker.head), Marker())
         self._held = set(self._latest.held)
         invalid = [finding.location.path for finding in self._findings if finding.rule == "yaml/invalid"]
@@ -44,8 +47,9 @@ class History:
         return self._moved.get(finding.fingerprint, finding.fingerprint)
 
     def topic_of(self, comment: Comment) -> Topic:
-        ids = tuple(map(self.id_of, (*comment.findings, *comment.copies)[:_MOST_IDS_IN_A_TOPIC]))
-        return Topic(ids, comment.lead.rule, comment.lead.location.path)
+        findings = (*comment.findings, *comment.copies)[:_MOST_IDS_IN_A_TOPIC]
+        ids, states = tuple(map(self.id_of, findings)), tuple(map(state_of, findings))
+        return Topic(ids, comment.lead.rule, comment.lead.location.path, states=states)
 
     def comments_on(self, topic: Topic) -> list[Comment]:
         """Those of this push that tell one of its findings."""
@@ -53,11 +57,16 @@ class History:
         return [comment for comment in self._report.comments if not ids.isdisjoint(map(self.id_of, comment.findings))]
 
     def acceptance_of(self, finding: Reported) -> Acceptance | None:
-        return self._accepted.get(self.id_of(finding))
+        on_record = self._accepted.get(self.id_of(finding), {})
+        return next((acceptance for state, acceptance in on_record.items() if _covers(state, finding)), None)
+
+    def lapsed_acceptance_of(self, finding: Reported) -> Acceptance | None:
+        """One that was given for other values, where none holds for these."""
+        on_record = self._accepted.get(self.id_of(finding), {})
+        return None if self.acceptance_of(finding) else next(reversed(on_record.values()), None)
 
     def was_told_by(self, finding: Reported, moment: str) -> bool:
-        told_at = self._told.get(self.id_of(finding))
-        return told_at is not None and told_at <= moment
+        return any(at <= moment for at in self._times_told(finding))
 
     def was_held(self, comment: Comment) -> bool:
         """Whether an earlier review counted it and had no room for it."""
@@ -66,7 +75,7 @@ class History:
     def untold(self) -> Iterator[Comment]:
         """The comments, less what has been said or accepted. A thread that a person resolved counts as said."""
         for comment in (comment for comment in self._report.comments if not comment.is_quiet):
-            new = [it for it in comment.findings if self.id_of(it) not in self._told and not self.acceptance_of(it)]
+            new = [it for it in comment.findings if self._is_untold(it)]
             if len(new) == len(comment.findings) <= _MOST_FINDINGS_IN_A_COMMENT:
                 yield comment
                 continue
@@ -87,6 +96,15 @@ class History:
         threads = (thread for thread in self._pull.threads if not thread.is_resolved)
         return sum(not all(map(self.is_fixed, thread.marked.marker.topics)) for thread in threads)
 
+    def _is_untold(self, finding: Reported) -> bool:
+        if self.lapsed_acceptance_of(finding):
+            return not self._times_told(finding)
+        return self.id_of(finding) not in self._told and not self.acceptance_of(finding)
+
+    def _times_told(self, finding: Reported) -> list[str]:
+        """As it is now."""
+        return [at for state, at in self._told.get(self.id_of(finding), ()) if _covers(state, finding)]
+
     def _may_be_hidden(self, topic: Topic) -> bool:
         """A finding also vanishes when its file can no longer be read or rendered."""
         if self._render_fails and topic.rule != "render/failed":
@@ -104,6 +122,20 @@ class History:
             for finding in self._findings
             if finding.fingerprint not in known and (candidates := gone[finding.fingerprint[:IDENTITY_DIGITS]])
         }
+
+
+def state_of(finding: Reported) -> str:
+    return f"{SEVERITIES.index(finding.severity)}{finding.substance}"
+
+
+def _states(record: Topic | Acceptance) -> Iterator[tuple[str, str]]:
+    return zip_longest(record.ids, record.states, fillvalue="")
+
+
+def _covers(state: str, finding: Reported) -> bool:
+    """Whether it has the same values, and is no graver. A record without a state covers any."""
+    now = state_of(finding)
+    return not state or (state[1:] == now[1:] and state[0] <= now[0])
 
 
 def _reach(path: str) -> str:

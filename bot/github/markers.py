@@ -21,6 +21,7 @@ class Topic(msgspec.Struct, frozen=True, omit_defaults=True):
     fixed: bool = False
     # Those that its suggestion mends. The first release did not say, and also suggested unsafe patches.
     clickable: tuple[str, ...] = ()
+    states: tuple[str, ...] = ()  # For each id, its severity and values when it was told. Release 0.1.0 has none.
 
 
 class Acceptance(msgspec.Struct, frozen=True):
@@ -28,6 +29,7 @@ class Acceptance(msgspec.Struct, frozen=True):
     by: str
     reason: str
     command: int  # The id of the comment that asked for it.
+    states: tuple[str, ...] = ()  # As in a topic.
 
 
 class Marker(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from bot.config import CONFIG_PATH
 from bot.github.bodies import section_text
 from bot.github.change import Examined
 from bot.github.checks import Verdict
 from bot.github.history import History
+from bot.github.markers import Acceptance
 from bot.report.markdown import LABELS, code_span, prose
 from bot.report.wording import counted, place, totals
 from bot.review.result import Comment, Report, Reported
@@ -37,7 +38,8 @@ def verdict_of(examined: Examined, history: History, unposted: Sequence[Comment]
     opening = [*_configuration(examined), note if unposted else ""]
     closing = [
         _listed("Not reviewed", [f"{_path(entry.path)}: {_message(entry.reason)}" for entry in report.skipped]),
-        _listed("Accepted", list(_accepted(report, history))),
+        _listed("Accepted", list(_accepted(report, history.acceptance_of))),
+        _listed("Changed since it was accepted, and open again", list(_accepted(report, history.lapsed_acceptance_of))),
         _listed("Fixed", [f"{code_span(topic.rule)} in {_path(topic.path)}" for topic in history.fixed()]),
         _listed("Ignore comments that this pull request adds", list(_ignores(report))),
         _HOW_TO_ACCEPT if fails else "",
@@ -91,10 +93,10 @@ def _table(findings: Sequence[Reported], room: int) -> str:
     return header + _fitted(map(row, findings), len(findings), room) if findings else ""
 
 
-def _accepted(report: Report, history: History) -> Iterator[str]:
+def _accepted(report: Report, acceptance_of: Callable[[Reported], Acceptance | None]) -> Iterator[str]:
     by_acceptance: defaultdict[tuple[str, str], list[Reported]] = defaultdict(list)
     for finding in report.findings:
-        if acceptance := history.acceptance_of(finding):
+        if acceptance := acceptance_of(finding):
             by_acceptance[acceptance.by, acceptance.reason].append(finding)
     for (by, reason), (first, *others) in by_acceptance.items():
         more = f" and {counted(len(others), 'other finding')}" if others else ""

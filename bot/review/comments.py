@@ -9,6 +9,7 @@ from hashlib import sha256
 from bot.config import Config
 from bot.review.found import Found
 from bot.review.result import IDENTITY_DIGITS, Comment, Reported
+from bot.review.substance import substance_of
 from rules.core.finding import SEVERITIES, code
 from rules.core.generated import Generator, generator_of
 
@@ -136,6 +137,7 @@ def _reported(found: Found, fingerprint: str, generator: Generator | None, confi
         witness=finding.witness,
         excerpt=files[0].lines(location.line, last_shown)[:_LONGEST_EXCERPT] if files else "",
         fails=config.fails(found.severity, location.path),
+        substance=substance_of(found),
     )
 
 

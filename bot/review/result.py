@@ -36,6 +36,7 @@ class Reported(NamedTuple):
     witness: Witness | None = None
     excerpt: str = ""  # The first lines of the location.
     fails: bool = False  # Whether it is at or above `failOn` for its path.
+    substance: str = ""  # A digest of its values. Unlike the fingerprint, it changes when they do.
 
 
 class Comment(NamedTuple):
