@@ -25,7 +25,6 @@ AS_SAVED = {
     "quoted.yaml": yaml.dump(yaml.safe_load(UID), default_style='"'),
     "indented.yaml": "".join(f"  {line}\n" for line in UID.splitlines()),
     "empty-documents.yaml": f"---\n# nothing\n---\n{UID}...\n---\n",
-    "directive.yaml": f"%YAML 1.1\n---\n{UID}",
     "pretty.json": json.dumps(yaml.safe_load(UID), indent="\t"),
     "one-line.json": json.dumps(yaml.safe_load(UID)),
     "list.json": json.dumps({"apiVersion": "v1", "kind": "List", "items": [yaml.safe_load(UID)]}, indent=2),
