@@ -47,7 +47,7 @@ def on_terminal(tmp_path):
 def test_colour(tmp_path, on_terminal, environment, coloured):
     write(tmp_path, {"a.yaml": with_fixed_uid()})
     _, read_until = on_terminal(**environment)
-    assert (b"\x1b[1;33mwarning" in read_until(b"--fix applies")) == coloured
+    assert (b"\x1b[1;33mwarning" in read_until(b" applies.")) == coloured
 
 
 def test_a_long_run_shows_progress_and_ctrl_c_ends_it_quietly(tmp_path, on_terminal):

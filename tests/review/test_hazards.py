@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.review import news
+from bot.review import introduced
 from rules.core.edits import Remove, Set
 from rules.core.finding import Finding
 from rules.core.fix import safe, unsafe
@@ -34,7 +34,7 @@ def made_up_rule(monkeypatch):
                     yield Finding(pod.resource, edit.field, word, fix=fix, batch=container.name)
 
     rule = Rule("test/rule", "warning", "", "", "", Example("", ""), [], check)
-    monkeypatch.setattr(news, "rules_for", lambda *snapshots: [rule])
+    monkeypatch.setattr(introduced, "rules_for", lambda *snapshots: [rule])
 
 
 def pod(name="web", image="uid", context="\n      runAsUser: 1", more=""):
