@@ -12,11 +12,11 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from rules.core.edits import Add, Remove, Set, apply_edits
-from rules.core.resource import Resource
-from rules.core.source import SourceFile
-from rules.crd.compare.breaks import breaks_between
-from rules.crd.model.definition import definition_of, definitions
+from rules.crd.compare.comparison import breaks_between
+from rules.lib.apiserver.definition import definition_of, definitions
+from rules.lib.kube.resource import Resource
+from rules.lib.kube.source import SourceFile
+from rules.lib.yaml.edits import Add, Remove, Set, apply_edits
 
 
 def nodes(schema, field):

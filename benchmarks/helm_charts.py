@@ -19,10 +19,10 @@ from bot.render.rendering import Request
 from bot.review.pipeline import review
 from bot.trees.memory import MemoryTree
 from bot.trees.workspace import Cache, Workspace
-from rules.core.edits import Set
-from rules.core.fields import dig, dotted
-from rules.core.resource import Unit
-from rules.core.text import apply_line_edits
+from rules.engine.unit import Unit
+from rules.lib.yaml.edits import Set
+from rules.lib.yaml.fields import dig, dotted
+from rules.lib.yaml.text import apply_line_edits
 
 SCALARS_PER_CHART = 5
 

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.review import introduced
-from rules.core.registry import all_rules, rules_for
+from rules.engine.registry import all_rules, rules_for
 from tests.apiserver import running_apiserver
 
 

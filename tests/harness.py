@@ -4,8 +4,8 @@ from bot.config import CONFIG_PATH, parse_config
 from bot.review import pipeline
 from bot.trees.memory import MemoryTree
 from bot.trees.tree import TaggedTree
-from rules.core.registry import all_rules
-from rules.core.text import apply_line_edits
+from rules.engine.registry import all_rules
+from rules.lib.yaml.text import apply_line_edits
 
 
 def as_bytes(files):

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.config import Config, ConfigError, parse_config
-from rules.core.settings import Settings
+from rules.engine.settings import Settings
 
 
 @pytest.mark.parametrize("content", [b"", b"# nothing yet\n", b"\xef\xbb\xbf---\r\nignore:\r\nrules:\r\n"])

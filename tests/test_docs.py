@@ -7,7 +7,7 @@ import yaml
 
 from bot.config import parse_config
 from bot.review import introduced
-from rules.core import registry
+from rules.engine import registry
 from tests.cli.shell import ROOT, run
 from tests.harness import review
 from tools.generate import generated_files

@@ -14,19 +14,19 @@ from random import Random
 import atheris
 
 with atheris.instrument_imports(include=["bot", "rules"]):
-    from bot.github.commands import commands_in
+    from bot.github.commands.parsing import commands_in
     from bot.report.markdown import prose
     from bot.review.ignores import ignores_in
-    from rules.core.document import parse
-    from rules.core.edits import EditError, apply_edits
-    from rules.core.reparse import parse_with_repeats, reparse
-    from rules.core.rewrite import rewrite
-    from rules.core.source import SourceFile
-    from rules.core.text import apply_line_edits
-    from rules.security.images.dockerfile import Dockerfile
+    from rules.lib.images.dockerfile import Dockerfile
+    from rules.lib.kube.source import SourceFile
+    from rules.lib.yaml.document import parse
+    from rules.lib.yaml.edits import EditError, apply_edits
+    from rules.lib.yaml.reparse import parse_with_repeats, reparse
+    from rules.lib.yaml.rewrite import rewrite
+    from rules.lib.yaml.text import apply_line_edits
 
-from tests.rules.core.documents import fields_of, random_document, random_edits, written
-from tests.rules.core.test_reparse import as_read, changed
+from tests.rules.lib.yaml.documents import fields_of, random_document, random_edits, written
+from tests.rules.lib.yaml.test_reparse import as_read, changed
 
 ODD_YAML = ["a: &x {b: 1}\nc:\n  <<: *x\n  d: !!str 1\n---\n? e\n: |+\n  f\n\ng:\n- - h\n  - >-\n    i\n...\n"]
 COMMENTS = [

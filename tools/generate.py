@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from bot.config import Config
-from bot.config_model import TopLevel
+from bot.config.model import TopLevel
 from bot.report.reference import manual
-from rules.core.registry import all_rules
+from rules.engine.registry import all_rules
 
 
 def config_schema() -> dict[str, Any]:

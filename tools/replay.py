@@ -20,8 +20,8 @@ from bot.review.relevance import may_matter
 from bot.review.result import Comment, Report
 from bot.trees.git import CommitTree, git, tags_without
 from bot.trees.workspace import Cache, Workspace, has_manifest_suffix
-from rules.core.paths import folders_above
-from rules.core.rendered import KUSTOMIZATION_NAMES
+from rules.lib.kube.kustomization import KUSTOMIZATION_NAMES
+from rules.lib.paths import folders_above
 
 
 class Commit(NamedTuple):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bot.errors import UserError
 from bot.review.result import Reported
-from rules.core.text import LineEdit, Patch, apply_line_edits, lines_of, split_lines
+from rules.lib.yaml.text import LineEdit, Patch, apply_line_edits, lines_of, split_lines
 
 
 class Draft:

@@ -103,7 +103,7 @@ def _rules(arguments: Namespace) -> int:
     import difflib
 
     from bot.report.reference import explanation, listing
-    from rules.core.registry import all_rules
+    from rules.engine.registry import all_rules
 
     if arguments.id is None:
         sys.stdout.write(listing())

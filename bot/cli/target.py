@@ -11,7 +11,7 @@ from bot.config import CONFIG_PATH
 from bot.errors import UserError
 from bot.trees.folder import FolderTree, entry_on_disk, walk
 from bot.trees.tree import Entry, TaggedTree, Tree
-from rules.core.rendered import KUSTOMIZATION_NAMES
+from rules.lib.kube.kustomization import KUSTOMIZATION_NAMES
 
 _PROJECT_FILES = (CONFIG_PATH, "PROJECT", "go.mod")
 _UNIT_FILES = ("Chart.yaml", *KUSTOMIZATION_NAMES, "metadata/annotations.yaml")

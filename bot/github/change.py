@@ -7,14 +7,14 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from bot.config import CONFIG_PATH, ConfigError, parse_config
-from bot.github.blobs import BLOBS_PER_BATCH, LARGEST_IN_BATCH, Blobs
-from bot.github.commits import CommitReader, Engine, TaggedCommit, list_tags
-from bot.github.diff import Diff
-from bot.github.listing import Blob, Listing
-from bot.github.overlaps import merge_overlaps
-from bot.github.pull import ConfigFile
-from bot.github.reach import is_read
-from bot.github.remote import Remote, each
+from bot.github.api.remote import Remote, each
+from bot.github.publishing.overlaps import merge_overlaps
+from bot.github.reading.blobs import BLOBS_PER_BATCH, LARGEST_IN_BATCH, Blobs
+from bot.github.reading.commits import CommitReader, Engine, TaggedCommit, list_tags
+from bot.github.reading.diff import Diff
+from bot.github.reading.listing import Blob, Listing
+from bot.github.reading.pull import ConfigFile
+from bot.github.reading.reach import is_read
 from bot.review.relevance import may_matter
 from bot.review.result import Report
 

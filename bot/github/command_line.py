@@ -7,14 +7,14 @@ from http import HTTPStatus
 from urllib.parse import urlsplit
 
 from bot.errors import UserError
-from bot.github.cache import ObjectCache
+from bot.github.api.cache import ObjectCache
+from bot.github.api.client import DEFAULT_API_URL, Api, Host, Token, new_session
+from bot.github.api.errors import GitHubError, Refused
+from bot.github.api.remote import Remote
 from bot.github.change import Change
-from bot.github.client import DEFAULT_API_URL, Api, Host, Token, new_session
-from bot.github.errors import GitHubError, Refused
 from bot.github.events import Job
-from bot.github.publisher import Publisher, Superseded
-from bot.github.pull import load_pull
-from bot.github.remote import Remote
+from bot.github.publishing.publisher import Publisher, Superseded
+from bot.github.reading.pull import load_pull
 from bot.isolation.sandbox import Sandbox
 from bot.review.result import Report
 

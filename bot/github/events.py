@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import msgspec
 
-from bot.github.checks import CHECK_NAME
-from bot.github.commands import Command, commands_in
+from bot.github.api.checks import CHECK_NAME
+from bot.github.commands.parsing import Command, commands_in
 
 _Sha = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]*\Z")]
 _Fields = dict[str, Any] | None

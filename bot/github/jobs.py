@@ -4,18 +4,18 @@ from typing import Literal, NamedTuple
 
 from msgspec import structs
 
-from bot.github.app import App
+from bot.github.api.app import App
+from bot.github.api.checks import complete_check, list_check_runs
+from bot.github.api.errors import Unavailable
+from bot.github.api.remote import Remote
 from bot.github.change import Change
-from bot.github.checks import complete_check, list_check_runs
-from bot.github.commands import permitted, react
-from bot.github.commits import Engine
-from bot.github.errors import Unavailable
+from bot.github.commands.parsing import permitted, react
 from bot.github.events import Job, rerun_fields
-from bot.github.publisher import Publisher, Superseded
-from bot.github.pull import PullRequest, load_pull
-from bot.github.remote import Remote
-from bot.github.summary import failed
-from bot.github.twins import left_behind
+from bot.github.publishing.publisher import Publisher, Superseded
+from bot.github.publishing.summary import failed
+from bot.github.publishing.twins import left_behind
+from bot.github.reading.commits import Engine
+from bot.github.reading.pull import PullRequest, load_pull
 from bot.review.result import Reported
 
 _MOST_RESTARTS = 3

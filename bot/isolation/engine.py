@@ -7,7 +7,7 @@ from bot.review import pipeline
 from bot.review.result import Report
 from bot.trees.memory import MemoryTree
 from bot.trees.tree import TaggedTree, Tree
-from rules.core.registry import all_rules
+from rules.engine.registry import all_rules
 
 
 def review(old: Tree, new: Tree, config: bytes, tags: Callable[[], Sequence[TaggedTree]]) -> Report:

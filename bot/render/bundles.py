@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from bot.render.plain import by_folder, read_files
 from bot.render.rendering import Rendering, Request
 from bot.trees.workspace import Workspace, has_manifest_suffix
-from rules.core.resource import Unit
+from rules.engine.unit import Unit
 
 _CSV = "ClusterServiceVersion"
 

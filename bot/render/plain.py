@@ -9,11 +9,11 @@ from bot.render.rendering import Rendering, Request
 from bot.review.result import Skipped
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Workspace, has_manifest_suffix
-from rules.core.placeholders import DIRECTIVE
-from rules.core.resource import Unit
-from rules.core.separators import separator_problem
-from rules.core.source import SourceFile, is_assertion, type_flaw
-from rules.core.variables import FileWithVariables, with_variables
+from rules.engine.unit import Unit
+from rules.lib.kube.placeholders import DIRECTIVE
+from rules.lib.kube.source import SourceFile, is_assertion, type_flaw
+from rules.lib.kube.variables import FileWithVariables, with_variables
+from rules.lib.yaml.separators import separator_problem
 
 
 def read_plain_files(request: Request) -> tuple[Rendering, Rendering]:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from bot.config import Config
 from bot.review.result import Skipped
 from bot.trees.workspace import Workspace
-from rules.core.resource import Unit
-from rules.core.source import SourceFile
+from rules.engine.unit import Unit
+from rules.lib.kube.source import SourceFile
 
 
 class Request(NamedTuple):

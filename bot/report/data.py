@@ -5,7 +5,7 @@ from typing import Any
 
 from bot.report.wording import full_text
 from bot.review.result import Report, Reported
-from rules.core.text import Patch
+from rules.lib.yaml.text import Patch
 
 
 def as_json(report: Report) -> str:

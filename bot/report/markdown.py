@@ -4,7 +4,7 @@ import re
 
 from bot.report.wording import distinct, other_places, patch_as_diff, place, totals, witness_as_yaml
 from bot.review.result import Comment, Report
-from rules.core.text import LineEdit, Patch
+from rules.lib.yaml.text import LineEdit, Patch
 
 LABELS = {"error": "🔴 **Error**", "warning": "🟡 **Warning**", "notice": "🔵 **Notice**"}
 MOST_LISTED = 10

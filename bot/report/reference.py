@@ -4,7 +4,7 @@ import difflib
 from itertools import groupby
 
 from bot.report.markdown import fenced
-from rules.core.registry import Example, Rule, all_rules
+from rules.engine.registry import Example, Rule, all_rules
 
 
 def listing() -> str:

@@ -10,8 +10,8 @@ from bot import __version__
 from bot.report.reference import explanation
 from bot.report.wording import full_text
 from bot.review.result import Report, Reported
-from rules.core.registry import Rule, all_rules
-from rules.core.text import BOM, LineEdit
+from rules.engine.registry import Rule, all_rules
+from rules.lib.yaml.text import BOM, LineEdit
 
 _LEVELS = {"error": "error", "warning": "warning", "notice": "note"}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from bot.report.wording import distinct, edit_as_diff, other_places, place, totals, witness_as_yaml
 from bot.review.result import Comment, Report, Reported
-from rules.core.text import Patch, split_lines
+from rules.lib.yaml.text import Patch, split_lines
 
 _STYLES = {"error": "1;31", "warning": "1;33", "notice": "1;34", "bold": "1", "dim": "2", "-": "31", "+": "32"}
 _LONGEST_PATCH = 40

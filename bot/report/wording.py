@@ -6,9 +6,9 @@ from difflib import SequenceMatcher
 from itertools import groupby
 
 from bot.review.result import Comment, Report, Reported
-from rules.core.emit import Style
-from rules.core.finding import SEVERITIES, Witness
-from rules.core.text import LineEdit, Patch, split_lines
+from rules.lib.severity import SEVERITIES, Witness
+from rules.lib.yaml.emit import Style
+from rules.lib.yaml.text import LineEdit, Patch, split_lines
 
 
 def counted(number: int, noun: str) -> str:

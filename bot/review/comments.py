@@ -7,31 +7,34 @@ from functools import cached_property
 from hashlib import sha256
 
 from bot.config import Config
-from bot.review.found import Found
+from bot.review.occurrence import Occurrence
 from bot.review.result import IDENTITY_DIGITS, Comment, Reported
 from bot.review.substance import substance_of
-from rules.core.finding import SEVERITIES, code
-from rules.core.generated import Generator, generator_of
+from rules.engine.generated import Generator, generator_of
+from rules.lib.quoting import code
+from rules.lib.severity import SEVERITIES
 
 _EXCERPT_LINES = 6
 _LONGEST_EXCERPT = 2_000
 
 
-def into_comments(findings: list[Found], config: Config) -> tuple[Comment, ...]:
-    batches: defaultdict[Hashable, list[Found]] = defaultdict(list)
-    for found in findings:
-        batches[found.batch].append(found)
+def into_comments(findings: list[Occurrence], config: Config) -> tuple[Comment, ...]:
+    batches: defaultdict[Hashable, list[Occurrence]] = defaultdict(list)
+    for occurrence in findings:
+        batches[occurrence.batch].append(occurrence)
     groups = sorted(map(_Group, batches.values()), key=lambda group: group.precedence)
     fingerprints = _fingerprints(findings)
 
     def reported(group: _Group) -> Iterator[Reported]:
-        return (_reported(found, fingerprints[found], group.generator, config) for found in group.members)
+        return (
+            _reported(occurrence, fingerprints[occurrence], group.generator, config) for occurrence in group.members
+        )
 
     comments = [
         Comment(
             tuple(reported(group)),
             tuple(finding for copy in group.copies for finding in reported(copy)),
-            next((found.fix for found in group.members if found.fix), ()),
+            next((occurrence.fix for occurrence in group.members if occurrence.fix), ()),
             config.is_test(group.lead.path),
         )
         for group in _without_copies(groups)
@@ -42,8 +45,10 @@ def into_comments(findings: list[Found], config: Config) -> tuple[Comment, ...]:
 class _Group:
     """The findings of one batch."""
 
-    def __init__(self, members: list[Found]) -> None:
-        self.members = sorted(members, key=lambda found: (SEVERITIES.index(found.severity), found.location))
+    def __init__(self, members: list[Occurrence]) -> None:
+        self.members = sorted(
+            members, key=lambda occurrence: (SEVERITIES.index(occurrence.severity), occurrence.location)
+        )
         self.lead = self.members[0]
         self.copies: list[_Group] = []
 
@@ -67,12 +72,12 @@ class _Group:
         return tuple((it.rule.id, it.location, it.finding.side, it.fix, it.unsafe_fix) for it in self.members)
 
     def topics(self) -> Iterator[Hashable]:
-        for found in self.members:
-            project = found.snapshot.repository.project(found.path)
+        for occurrence in self.members:
+            project = occurrence.snapshot.repository.project(occurrence.path)
             yield (
                 project,
-                found.finding.topic_rule or found.rule.id,
-                found.finding.topic or (found.object[0], found.key),
+                occurrence.finding.topic_rule or occurrence.rule.id,
+                occurrence.finding.topic or (occurrence.object[0], occurrence.key),
             )
 
     def is_told_by(self, other: "_Group") -> bool:
@@ -103,26 +108,28 @@ def _without_copies(groups: list[_Group]) -> list[_Group]:
     return kept
 
 
-def _fingerprints(findings: list[Found]) -> dict[Found, str]:
+def _fingerprints(findings: list[Occurrence]) -> dict[Occurrence, str]:
     def digest(*parts: object) -> str:
         return sha256(ascii(parts).encode()).hexdigest()
 
     seen: Counter[Hashable] = Counter()
     fingerprints = {}
-    for found in findings:
-        place = found.path, found.location.path, found.resource.namespace if found.resource else ""
-        seen[found.identity, place] += 1
-        fingerprints[found] = digest(found.identity)[:IDENTITY_DIGITS] + digest(place, seen[found.identity, place])[:6]
+    for occurrence in findings:
+        place = occurrence.path, occurrence.location.path, occurrence.resource.namespace if occurrence.resource else ""
+        seen[occurrence.identity, place] += 1
+        fingerprints[occurrence] = (
+            digest(occurrence.identity)[:IDENTITY_DIGITS] + digest(place, seen[occurrence.identity, place])[:6]
+        )
     return fingerprints
 
 
-def _reported(found: Found, fingerprint: str, generator: Generator | None, config: Config) -> Reported:
-    finding, location, resource = found.finding, found.location, found.resource
+def _reported(occurrence: Occurrence, fingerprint: str, generator: Generator | None, config: Config) -> Reported:
+    finding, location, resource = occurrence.finding, occurrence.location, occurrence.resource
     last_shown = min(location.end_line, location.line + _EXCERPT_LINES - 1)
-    files = found.snapshot.repository.files([location.path])
+    files = occurrence.snapshot.repository.files([location.path])
     return Reported(
-        rule=found.rule.id,
-        severity=found.severity,
+        rule=occurrence.rule.id,
+        severity=occurrence.severity,
         location=location,
         side=finding.side,
         kind=resource.kind if resource else "",
@@ -130,36 +137,37 @@ def _reported(found: Found, fingerprint: str, generator: Generator | None, confi
         message=finding.message,
         fingerprint=fingerprint,
         error=finding.error,
-        advice=" ".join(filter(None, (finding.advice, generator and _belongs_in_source(found, generator)))),
+        advice=" ".join(filter(None, (finding.advice, generator and _belongs_in_source(occurrence, generator)))),
         source_line=finding.source_line,
-        fix=found.fix,
-        unsafe_fix=found.unsafe_fix,
+        fix=occurrence.fix,
+        unsafe_fix=occurrence.unsafe_fix,
         witness=finding.witness,
         excerpt=files[0].lines(location.line, last_shown)[:_LONGEST_EXCERPT] if files else "",
-        fails=config.fails(found.severity, location.path),
-        substance=substance_of(found),
+        fails=config.fails(occurrence.severity, location.path),
+        substance=substance_of(occurrence),
     )
 
 
-def _belongs_in_source(found: Found, generator: Generator) -> str:
-    if found.location.path != found.path:
+def _belongs_in_source(occurrence: Occurrence, generator: Generator) -> str:
+    if occurrence.location.path != occurrence.path:
         return ""  # The value comes from a patch, which is written by hand.
     writer = f"{code(generator.command)} writes this file" if generator.command else "This file is generated"
-    source = code(_source_file(found, generator.source)) if generator.source.endswith("/") else generator.source
-    return f"{writer}, so make the change in {source}{':' if found.finding.source_line else '.'}"
+    source = code(_source_file(occurrence, generator.source)) if generator.source.endswith("/") else generator.source
+    return f"{writer}, so make the change in {source}{':' if occurrence.finding.source_line else '.'}"
 
 
-def _source_file(found: Found, folder: str) -> str:
+def _source_file(occurrence: Occurrence, folder: str) -> str:
     """The file in `config/` from which a generated object comes, or that folder if it is not clear."""
-    kind, name = found.object
+    kind, name = occurrence.object
     if kind == "ClusterServiceVersion":
         part = next(
-            (step for step in found.finding.field if step in ("deployments", "permissions", "clusterPermissions")), None
+            (step for step in occurrence.finding.field if step in ("deployments", "permissions", "clusterPermissions")),
+            None,
         )
         usual = {"deployments": "manager/manager.yaml", None: "manifests/bases/"}.get(part, "rbac/")
         path = posixpath.join(folder, usual)
-        repository = found.snapshot.repository
+        repository = occurrence.snapshot.repository
         return path if path in repository.paths or repository.below(path.rstrip("/")) else folder
-    sources = found.snapshot.repository.find([kind], near=found.path, hints=["config/"])
+    sources = occurrence.snapshot.repository.find([kind], near=occurrence.path, hints=["config/"])
     paths = {each.path for each in sources if each.path.startswith(folder) and each.name and name.endswith(each.name)}
     return paths.pop() if len(paths) == 1 else folder

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from bot.review.result import Skipped
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Workspace, has_manifest_suffix
-from rules.core.answer import Answer, Reach
-from rules.core.finding import code
-from rules.core.paths import folders_above
-from rules.core.resource import Resource
-from rules.core.source import SourceFile
+from rules.lib.kube.answer import Answer, Reach
+from rules.lib.kube.resource import Resource
+from rules.lib.kube.source import SourceFile
+from rules.lib.paths import folders_above
+from rules.lib.quoting import code
 
 MOST_UNTOUCHED_FILES = 100  # For each search, at first.
 SMALL_PROJECT = 500  # Up to so many manifests, a search for hinted files reads the others too.
@@ -27,7 +27,7 @@ class _Read(NamedTuple):
 
 
 class Context:
-    """Implements `rules.core.snapshot.Repository`."""
+    """Implements `rules.engine.snapshot.Repository`."""
 
     def __init__(self, workspace: Workspace, touched: Collection[str]) -> None:
         self._workspace = workspace

@@ -5,12 +5,12 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from bot.review.found import Found
 from bot.review.hazards import Bystanders, edits_of, shared_with
+from bot.review.occurrence import Occurrence
 from bot.review.proposals import Proposal, proposals_for
 from bot.trees.workspace import Workspace
-from rules.core.snapshot import Snapshot
-from rules.core.text import LineEdit, Patch, apply_line_edits
+from rules.engine.snapshot import Snapshot
+from rules.lib.yaml.text import LineEdit, Patch, apply_line_edits
 
 # Fixes to different objects are tried together, so a round is one more review however many there are.
 MOST_ROUNDS = 24
@@ -18,7 +18,7 @@ MOST_ROUNDS = 24
 
 class Reviewed(NamedTuple):
     snapshot: Snapshot
-    introduced: list[Found]
+    introduced: list[Occurrence]
 
 
 # Reviews the new tree with these files replaced. None if that leaves something unread which was read before.
@@ -27,7 +27,7 @@ _Group = list[Proposal]  # With equal patches.
 
 
 def attach_fixes(
-    reported: list[Found], silenced: set[Found], reviewed: Reviewed, new: Workspace, review_with: ReviewWith
+    reported: list[Occurrence], silenced: set[Occurrence], reviewed: Reviewed, new: Workspace, review_with: ReviewWith
 ) -> None:
     """Gives each reported finding its patch, if that removes it, brings no error and spares what is silenced."""
     pending = proposals_for(reported, reviewed.snapshot)
@@ -58,8 +58,8 @@ def _next_round(pending: list[Proposal]) -> tuple[list[_Group], list[Proposal]]:
     return list(groups.values()), later
 
 
-def _tally_key(found: Found) -> Hashable:
-    return found.identity, found.path, found.unit and found.unit.key
+def _tally_key(occurrence: Occurrence) -> Hashable:
+    return occurrence.identity, occurrence.path, occurrence.unit and occurrence.unit.key
 
 
 def _subject(group: _Group) -> tuple[str, tuple[str, str]]:
@@ -82,7 +82,7 @@ def _offer(group: _Group, *more_conditions: str) -> None:
 
 
 class _Verifier:
-    def __init__(self, reviewed: Reviewed, silenced: set[Found], new: Workspace, review_with: ReviewWith) -> None:
+    def __init__(self, reviewed: Reviewed, silenced: set[Occurrence], new: Workspace, review_with: ReviewWith) -> None:
         self._reviewed = reviewed
         self._before = Counter(map(_tally_key, reviewed.introduced))
         self._silenced = set(map(_tally_key, silenced))  # Meant to be so, and reached through an anchor or a value.
@@ -95,13 +95,15 @@ class _Verifier:
         after = self._review_with(self._patched(edit for group in groups for edit in group[0].patch))
         findings = after.introduced if after else []
         left = Counter(map(_tally_key, findings))
-        errors = (found for found in findings if found.severity == "error")
+        errors = (occurrence for occurrence in findings if occurrence.severity == "error")
         harmed = {(it.path, it.object) for it in errors if left[_tally_key(it)] > self._before[_tally_key(it)]}
         if after is None or harmed or not left.keys() >= self._silenced:
             return self._culprits(groups, harmed)
 
         def mends(proposal: Proposal) -> bool:
-            return all(left[_tally_key(found)] < self._before[_tally_key(found)] for found in proposal.members)
+            return all(
+                left[_tally_key(occurrence)] < self._before[_tally_key(occurrence)] for occurrence in proposal.members
+            )
 
         failed = [proposal for group in groups for proposal in group if not mends(proposal)]
         sound = [kept for group in groups if (kept := list(filter(mends, group)))]
@@ -121,7 +123,7 @@ class _Verifier:
         seem_safe = [group for group in groups if not _conditions(group)]
         for group in unsafe:
             _offer(group)
-        meant = edits_of(found for group in unsafe for proposal in group for found in proposal.members)
+        meant = edits_of(occurrence for group in unsafe for proposal in group for occurrence in proposal.members)
         changed = self._bystanders.changed_in(patched, meant) if seem_safe else []
         if not changed or is_alone or not self._splits_left:
             for group in seem_safe:

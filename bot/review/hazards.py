@@ -5,15 +5,16 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
-from bot.review.found import Found
-from rules.core.edits import Edit, Remove
-from rules.core.fields import FieldPath
-from rules.core.finding import code, named
-from rules.core.generated import generator_of_file
-from rules.core.pods import pods_in
-from rules.core.resource import Conditional, Resource, Unit
-from rules.core.snapshot import Snapshot
-from rules.core.text import Patch
+from bot.review.occurrence import Occurrence
+from rules.engine.generated import generator_of_file
+from rules.engine.snapshot import Snapshot
+from rules.engine.unit import Unit
+from rules.lib.kube.pods import pods_in
+from rules.lib.kube.resource import Conditional, Resource, named
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Edit, Remove
+from rules.lib.yaml.fields import FieldPath
+from rules.lib.yaml.text import Patch
 
 _SOPS_MAC = r"""\bmac["']?\s*:\s*["']?ENC\["""
 
@@ -24,10 +25,10 @@ def breaks_a_signature(snapshot: Snapshot, patch: Patch) -> bool:
     return any("ENC[" in file.text and re.search(_SOPS_MAC, file.text) for file in files)
 
 
-def edits_of(findings: Iterable[Found]) -> dict[Resource, list[Edit]]:
+def edits_of(findings: Iterable[Occurrence]) -> dict[Resource, list[Edit]]:
     edits: defaultdict[Resource, list[Edit]] = defaultdict(list)
-    for found in findings:
-        for resource, own in found.edits.items():
+    for occurrence in findings:
+        for resource, own in occurrence.edits.items():
             edits[resource] += [edit for edit in own if edit not in edits[resource]]
     return edits
 
@@ -46,13 +47,13 @@ def conditions_of_place(snapshot: Snapshot, edits: dict[Resource, list[Edit]], p
 class Bystanders:
     """Objects that a patch reaches through a shared anchor, base or value, where no rule called that safe."""
 
-    def __init__(self, snapshot: Snapshot, introduced: Iterable[Found]) -> None:
+    def __init__(self, snapshot: Snapshot, introduced: Iterable[Occurrence]) -> None:
         self._unpatched = dict(_objects(snapshot))
         self._vouched: defaultdict[Hashable, list[FieldPath]] = defaultdict(list)
         self._kinds = set[str]()
-        for found in introduced:
-            if found.finding.fix and not found.finding.fix.condition:
-                for resource, edits in found.edits.items():
+        for occurrence in introduced:
+            if occurrence.finding.fix and not occurrence.finding.fix.condition:
+                for resource, edits in occurrence.edits.items():
                     self._vouched[_key(snapshot.unit_of(resource), resource)] += map(_reach, edits)
                     self._kinds.add(resource.kind)
 

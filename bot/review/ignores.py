@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from bot.review.result import AddedIgnore
-from rules.core.text import Location, TextFile
+from rules.lib.yaml.text import Location, TextFile
 
 MARK = "manifest-review:"
 _COMMENT = re.compile(r"(?:^|(?<=\s))#[ \t]*manifest-review:[ \t]*ignore\[([^\]#]*)\](.*)")

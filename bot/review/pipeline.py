@@ -8,19 +8,19 @@ from bot.render.rendering import Request
 from bot.review.comments import into_comments
 from bot.review.context import Context
 from bot.review.fixes import Reviewed, attach_fixes
-from bot.review.found import Found
 from bot.review.ignores import added_ignores
 from bot.review.introduced import introduced
+from bot.review.occurrence import Occurrence
 from bot.review.relevance import may_matter
 from bot.review.result import Report, Skipped
 from bot.review.silence import silenced_among
-from bot.review.snapshots import Sides, take_snapshots
+from bot.review.snapshots import Snapshots, take_snapshots
 from bot.trees.memory import MemoryTree
 from bot.trees.releases import latest_releases
 from bot.trees.tree import CLOSED_FOLDER, TaggedTree, Tree
 from bot.trees.workspace import Cache, Workspace
-from rules.core.finding import SEVERITIES
-from rules.core.snapshot import Release
+from rules.engine.snapshot import Release
+from rules.lib.severity import SEVERITIES
 
 
 def review(
@@ -56,60 +56,62 @@ def review(
     progress(f"Reading and rendering {len(relevant)} files")
     after.read(relevant)
     before.read(relevant)
-    sides = take_snapshots(request, releases)
-    progress(f"Checking {len(sides.new.resources)} objects")
-    findings = introduced(sides, config)
-    silenced = set(silenced_among(findings, sides.new, config))
-    still_there = {resource.identity for resource in sides.new.resources}
+    snapshots = take_snapshots(request, releases)
+    progress(f"Checking {len(snapshots.new.resources)} objects")
+    findings = introduced(snapshots, config)
+    silenced = set(silenced_among(findings, snapshots.new, config))
+    still_there = {resource.identity for resource in snapshots.new.resources}
     reported = _told_once(
-        found
-        for found in findings
-        if found not in silenced and (found.path not in unnamed or found.object in still_there)
+        occurrence
+        for occurrence in findings
+        if occurrence not in silenced and (occurrence.path not in unnamed or occurrence.object in still_there)
     )
 
     def review_with(files: Mapping[str, bytes]) -> Reviewed | None:
         patched = Workspace(MemoryTree(files, under=new), shared)
         again = take_snapshots(request._replace(new=patched, touched=request.touched.union(files)), releases)
-        return Reviewed(again.new, introduced(again, config)) if _unread(again) <= _unread(sides) else None
+        return Reviewed(again.new, introduced(again, config)) if _unread(again) <= _unread(snapshots) else None
 
     progress(f"Verifying fixes for {len(reported)} findings")
-    attach_fixes(reported, silenced, Reviewed(sides.new, findings), after, review_with)
+    attach_fixes(reported, silenced, Reviewed(snapshots.new, findings), after, review_with)
     compares = old is not None
     return Report(
         comments=into_comments(reported, config),
-        skipped=_skipped(sides, findings, filter(only, closed) if only else closed, config),
+        skipped=_skipped(snapshots, findings, filter(only, closed) if only else closed, config),
         added_ignores=tuple(added_ignores(before.files(relevant), after.files(relevant))) if compares else (),
         changes_config=compares and CONFIG_PATH in changed,
         config_problem=_config_problem(after) if compares and CONFIG_PATH in changed else "",
     )
 
 
-def _told_once(findings: Iterable[Found]) -> list[Found]:
+def _told_once(findings: Iterable[Occurrence]) -> list[Occurrence]:
     """Several overlays, or values files, give the same finding on the same line."""
-    first: dict[object, Found] = {}
-    for found in findings:
-        key = found.identity, found.location, found.finding.side
-        if key not in first or SEVERITIES.index(found.severity) < SEVERITIES.index(first[key].severity):
-            first[key] = found
+    first: dict[object, Occurrence] = {}
+    for occurrence in findings:
+        key = occurrence.identity, occurrence.location, occurrence.finding.side
+        if key not in first or SEVERITIES.index(occurrence.severity) < SEVERITIES.index(first[key].severity):
+            first[key] = occurrence
     return list(first.values())
 
 
-def _unread(sides: Sides) -> set[object]:
+def _unread(snapshots: Snapshots) -> set[object]:
     """The files that do not parse and the units that do not render."""
-    files = {file.path for file in sides.new.files if file.parsed.problem}
-    return {*files, *(unit.key for unit in sides.new.units if unit.failure)}
+    files = {file.path for file in snapshots.new.files if file.parsed.problem}
+    return {*files, *(unit.key for unit in snapshots.new.units if unit.failure)}
 
 
-def _skipped(sides: Sides, findings: Collection[Found], closed: Iterable[str], config: Config) -> tuple[Skipped, ...]:
+def _skipped(
+    snapshots: Snapshots, findings: Collection[Occurrence], closed: Iterable[str], config: Config
+) -> tuple[Skipped, ...]:
     """What does not parse or render is a finding where that is new, and not reviewed where it is not."""
-    told = {found.path for found in findings if found.resource is None}
-    entries = [*sides.skipped, *(Skipped(folder, CLOSED_FOLDER.reason) for folder in closed)]
-    for file in sides.new.files:
+    told = {occurrence.path for occurrence in findings if occurrence.resource is None}
+    entries = [*snapshots.skipped, *(Skipped(folder, CLOSED_FOLDER.reason) for folder in closed)]
+    for file in snapshots.new.files:
         if (problem := file.parsed.problem) and file.path not in told:
             entries.append(
                 Skipped(file.path, f"does not parse: line {file.line_of(problem.offset)}: {problem.message}")
             )
-    for unit in sides.new.units:
+    for unit in snapshots.new.units:
         if unit.failure and unit.failure.location.path not in told:
             entries.append(
                 Skipped(unit.failure.location.path, f"the {unit.kind} does not render: {unit.failure.error}")

@@ -5,12 +5,12 @@ from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
-from bot.review.found import Found
 from bot.review.hazards import breaks_a_signature, conditions_of_place, edits_of
+from bot.review.occurrence import Occurrence
 from bot.review.result import UnsafeFix
-from rules.core.fix import Fix
-from rules.core.snapshot import Snapshot
-from rules.core.text import Patch, lines_of
+from rules.engine.fix import Fix
+from rules.engine.snapshot import Snapshot
+from rules.lib.yaml.text import Patch, lines_of
 
 _MOST_CANDIDATES = 4
 _MOST_CONDITIONS = 4
@@ -20,8 +20,8 @@ _MORE_CONDITIONS = "The like must hold for all else that it changes."
 class Proposal:
     """One patch for findings that are mended together."""
 
-    def __init__(self, members: list[tuple[Found, Fix]], snapshot: Snapshot) -> None:
-        self.members = [found for found, _ in members]
+    def __init__(self, members: list[tuple[Occurrence, Fix]], snapshot: Snapshot) -> None:
+        self.members = [occurrence for occurrence, _ in members]
         self.edits = edits_of(self.members)
         self._fixes = [fix for _, fix in members]
         self._snapshot = snapshot
@@ -42,11 +42,11 @@ class Proposal:
         sentences = list(dict.fromkeys(conditions))
         if len(sentences) > _MOST_CONDITIONS:
             sentences[_MOST_CONDITIONS:] = [_MORE_CONDITIONS]
-        for found in self.members:
+        for occurrence in self.members:
             if sentences:
-                found.unsafe_fix = UnsafeFix(" ".join(sentences), self.patch)
+                occurrence.unsafe_fix = UnsafeFix(" ".join(sentences), self.patch)
             else:
-                found.fix = self.patch
+                occurrence.fix = self.patch
 
     def claims(self) -> set[Hashable]:
         """What no other patch of a round may touch, or one could be credited with the other's effect."""
@@ -68,12 +68,12 @@ class Proposal:
         return _is_exact(patch) and not breaks_a_signature(self._snapshot, patch)
 
 
-def proposals_for(findings: Iterable[Found], snapshot: Snapshot) -> list[Proposal]:
+def proposals_for(findings: Iterable[Occurrence], snapshot: Snapshot) -> list[Proposal]:
     """A batch gives one for each tier, so that its safe edits stay clickable. `--fix` leaves notices out."""
-    batches: defaultdict[Hashable, list[tuple[Found, Fix]]] = defaultdict(list)
-    for found in findings:
-        if fix := found.finding.fix:
-            batches[found.batch, bool(fix.condition), found.severity == "notice"].append((found, fix))
+    batches: defaultdict[Hashable, list[tuple[Occurrence, Fix]]] = defaultdict(list)
+    for occurrence in findings:
+        if fix := occurrence.finding.fix:
+            batches[occurrence.batch, bool(fix.condition), occurrence.severity == "notice"].append((occurrence, fix))
     return [proposal for members in batches.values() if (proposal := Proposal(members, snapshot)).patch]
 
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from rules.core.finding import Severity, Side, Witness
-from rules.core.text import Location, Patch
+from rules.lib.severity import Severity, Side, Witness
+from rules.lib.yaml.text import Location, Patch
 
 IDENTITY_DIGITS = 12
 

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
 from bot.config import Config
-from bot.review.found import Found
 from bot.review.ignores import Coverage, ignores_in
-from rules.core.fields import FieldPath, dig, list_at
-from rules.core.resource import Resource
-from rules.core.snapshot import Snapshot
-from rules.core.text import Location
+from bot.review.occurrence import Occurrence
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.resource import Resource
+from rules.lib.yaml.fields import FieldPath, dig, list_at
+from rules.lib.yaml.text import Location
 
 
-def silenced_among(findings: Iterable[Found], new: Snapshot, config: Config) -> Iterator[Found]:
-    def is_off(found: Found, path: str) -> bool:
-        return config.ignores(path) or not config.severity(found.rule.id, found.severity, path)
+def silenced_among(findings: Iterable[Occurrence], new: Snapshot, config: Config) -> Iterator[Occurrence]:
+    def is_off(occurrence: Occurrence, path: str) -> bool:
+        return config.ignores(path) or not config.severity(occurrence.rule.id, occurrence.severity, path)
 
     comments = _Comments(new)
     return (it for it in findings if is_off(it, it.path) or is_off(it, it.location.path) or comments.silence(it))
@@ -27,23 +27,23 @@ class _Comments:
         self._new = new
         self._in_file = cache(self._read)
 
-    def silence(self, found: Found) -> bool:
-        return any(self._in_file(path).covers(found.rule.id, line) for path, line, _ in self._places(found))
+    def silence(self, occurrence: Occurrence) -> bool:
+        return any(self._in_file(path).covers(occurrence.rule.id, line) for path, line, _ in self._places(occurrence))
 
     def _read(self, path: str) -> Coverage:
         return Coverage(ignore for file in self._new.repository.files([path]) for ignore in ignores_in(file))
 
-    def _places(self, found: Found) -> Iterator[Location]:
-        field = found.finding.field
-        if found.finding.side == "base":
+    def _places(self, occurrence: Occurrence) -> Iterator[Location]:
+        field = occurrence.finding.field
+        if occurrence.finding.side == "base":
             # What is gone can be excused only on the node that held it.
-            successors = self._by_identity.get(found.object, [])
-            yield from (it.origin.locate(_same_field(found, it)) for it in successors if self._in_file(it.path))
+            successors = self._by_identity.get(occurrence.object, [])
+            yield from (it.origin.locate(_same_field(occurrence, it)) for it in successors if self._in_file(it.path))
             return
-        yield found.location
-        if found.resource and self._in_file(found.path):
+        yield occurrence.location
+        if occurrence.resource and self._in_file(occurrence.path):
             # A value from an anchor, values.yaml or a patch also lies under the nodes that take it in.
-            yield from (found.resource.origin.locate(field[:length]) for length in range(1, len(field)))
+            yield from (occurrence.resource.origin.locate(field[:length]) for length in range(1, len(field)))
 
     @cached_property
     def _by_identity(self) -> dict[tuple[str, str], list[Resource]]:
@@ -53,11 +53,11 @@ class _Comments:
         return resources
 
 
-def _same_field(found: Found, successor: Resource) -> FieldPath:
+def _same_field(occurrence: Occurrence, successor: Resource) -> FieldPath:
     """As much of an old finding's path as the new object has, with list items matched by name."""
-    old, new = found.resource and found.resource.data, successor.data
+    old, new = occurrence.resource and occurrence.resource.data, successor.data
     steps: list[str | int] = []
-    for step in found.finding.field:
+    for step in occurrence.finding.field:
         old = dig(old, step)
         if isinstance(step, int):
             names = [dig(item, "name") for item in list_at(new)]

@@ -14,15 +14,15 @@ from bot.review.result import Skipped
 from bot.trees.memory import MemoryTree
 from bot.trees.releases import VERSION
 from bot.trees.workspace import Workspace, has_manifest_suffix
-from rules.core.change import Change
-from rules.core.precedents import Precedents
-from rules.core.resource import Unit
-from rules.core.snapshot import Release, Snapshot
+from rules.engine.change import Change
+from rules.engine.precedents import Precedents
+from rules.engine.snapshot import Release, Snapshot
+from rules.engine.unit import Unit
 
 MOST_NEIGHBOURS = 2000
 
 
-class Sides(NamedTuple):
+class Snapshots(NamedTuple):
     old: Snapshot
     new: Snapshot
     skipped: list[Skipped]  # It grows while the rules run.
@@ -30,7 +30,7 @@ class Sides(NamedTuple):
     precedents: Callable[[], Snapshot]  # Of all those files.
 
 
-def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]]) -> Sides:
+def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]]) -> Snapshots:
     old, new = render(request)
     plain = [unit for unit in (*old.units, *new.units) if unit.kind == "plain"]
 
@@ -73,7 +73,7 @@ def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]
         unread=_unread_files(new),
         precedents=Precedents(files_before_one, lambda: precedents().units) if request.old.paths else None,
     )
-    return Sides(before, after, context.skipped, files_before_one, precedents)
+    return Snapshots(before, after, context.skipped, files_before_one, precedents)
 
 
 def _unread_files(new: Rendering) -> set[str]:

@@ -3,30 +3,30 @@
 import re
 from hashlib import sha256
 
-from bot.review.found import Found
-from rules.core.fields import dig
+from bot.review.occurrence import Occurrence
+from rules.lib.yaml.fields import dig
 
 _DIGITS = 12
 _FACT = re.compile(r"`([^`]*)`|\blines? \d+|\b(\d[\d,.]*\d|\d)")
 _INDEX = re.compile(r"\[\d+\]")
 
 
-def substance_of(found: Found) -> str:
+def substance_of(occurrence: Occurrence) -> str:
     """A digest that moved lines, renamed files, comments, layout and changes to other fields leave alone."""
-    return _digest((_value(found), _quoted(found)))[:_DIGITS]
+    return _digest((_value(occurrence), _quoted(occurrence)))[:_DIGITS]
 
 
-def _value(found: Found) -> object:
+def _value(occurrence: Occurrence) -> object:
     """A message may shorten it, or leave it out."""
-    finding = found.finding
+    finding = occurrence.finding
     if finding.side == "base":
         return None  # The change cannot alter it, and a rebase may.
-    if found.resource:
-        return _digest(dig(found.resource.data, *finding.field)) if finding.field else None
+    if occurrence.resource:
+        return _digest(dig(occurrence.resource.data, *finding.field)) if finding.field else None
     if finding.error:  # Its paths and numbers are places.
         return re.sub(r"\S*/\S*|\d+", "", finding.error)
-    files = found.snapshot.repository.files([found.location.path])
-    return [file.lines(found.location.line, found.location.end_line).split() for file in files]
+    files = occurrence.snapshot.repository.files([occurrence.location.path])
+    return [file.lines(occurrence.location.line, occurrence.location.end_line).split() for file in files]
 
 
 def _digest(value: object) -> str:
@@ -39,9 +39,9 @@ def _digest(value: object) -> str:
     return sha256(ascii(value).encode()).hexdigest()
 
 
-def _quoted(found: Found) -> list[str]:
+def _quoted(occurrence: Occurrence) -> list[str]:
     """The message's code and numbers, which name what else the fault depends on. Its wording is free to change."""
-    repository = found.snapshot.repository
-    facts = {_INDEX.sub("", span) or number for span, number in _FACT.findall(found.finding.message)}
-    places = {found.unit.path if found.unit else ""}
+    repository = occurrence.snapshot.repository
+    facts = {_INDEX.sub("", span) or number for span, number in _FACT.findall(occurrence.finding.message)}
+    places = {occurrence.unit.path if occurrence.unit else ""}
     return sorted(fact for fact in facts - places if fact and fact not in repository.paths)

@@ -1,12 +1,12 @@
 """Tells which findings rest on a value that the files do not show. Asked of every rule's, so that none can forget."""
 
-from rules.core.fields import dig
-from rules.core.finding import Finding
-from rules.core.placeholders import ENCRYPTED, holds_encrypted
-from rules.core.resource import Resource
-from rules.core.snapshot import Snapshot
-from rules.core.source import Written
-from rules.core.variables import FileWithVariables
+from rules.engine.finding import Finding
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.placeholders import ENCRYPTED, holds_encrypted
+from rules.lib.kube.resource import Resource
+from rules.lib.kube.source import Written
+from rules.lib.kube.variables import FileWithVariables
+from rules.lib.yaml.fields import dig
 
 # These reason from all of an object, or compare two, and not from the one value that they point at.
 _FROM_THE_WHOLE = (
@@ -23,8 +23,10 @@ def rests_on_unknown(rule: str, finding: Finding, snapshot: Snapshot) -> bool:
     if not isinstance(subject, Resource):
         return False
     if rule.startswith(_FROM_THE_WHOLE):
-        sides = filter(None, (snapshot, snapshot.before))
-        if _is_encrypted(subject) or any((subject.identity, subject.path) in it.shared(_partly_known) for it in sides):
+        snapshots = filter(None, (snapshot, snapshot.before))
+        if _is_encrypted(subject) or any(
+            (subject.identity, subject.path) in it.shared(_partly_known) for it in snapshots
+        ):
             return True
     if ENCRYPTED in finding.message or ENCRYPTED in finding.error:
         return True

@@ -7,11 +7,11 @@ from itertools import islice
 import msgspec
 import structlog
 
-from bot.github.client import Api
-from bot.github.errors import Refused
+from bot.github.api.client import Api
+from bot.github.api.errors import Refused
 from bot.github.events import EVENTS, UnreadableEvent
 from bot.server import metrics
-from bot.server.store import Store
+from bot.server.queue.store import Store
 
 _PAGE_SIZE = 100
 _MOST_PAGES = 100

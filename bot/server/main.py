@@ -13,12 +13,12 @@ from aiohttp import web
 from yarl import URL
 
 from bot.errors import UserError
-from bot.github.client import Host, new_session
+from bot.github.api.client import Host, new_session
 from bot.server import logs, metrics
 from bot.server.credentials import SAVED_FILE
+from bot.server.queue.store import Store, open_store
 from bot.server.routes import Site
 from bot.server.settings import Settings, read_settings
-from bot.server.store import Store, open_store
 
 _LAST_SECOND = 24  # Of a shutdown. What is unfinished then is in the database, as after a crash.
 _BACKLOG = 1024

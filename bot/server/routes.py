@@ -4,13 +4,13 @@ from contextlib import AsyncExitStack
 
 from aiohttp import web
 
-from bot.github.client import Host
+from bot.github.api.client import Host
 from bot.server import status, webhook
 from bot.server.credentials import Credentials
+from bot.server.queue.store import Store
 from bot.server.service import Service, running
 from bot.server.settings import Settings
 from bot.server.setup import Setup
-from bot.server.store import Store
 
 
 class Site:

@@ -7,21 +7,22 @@ from functools import partial
 
 import structlog
 
-from bot.github.app import App
-from bot.github.client import Host
-from bot.github.errors import GitHubError, RateLimited
+from bot.github.api.app import App
+from bot.github.api.client import Host
+from bot.github.api.errors import GitHubError, RateLimited
 from bot.github.events import job_for
 from bot.isolation.sandbox import Sandbox
 from bot.render.confine.kernel import guards
-from bot.server import logs, metrics, upkeep
+from bot.server import logs, metrics
 from bot.server.catchup import CatchUp
-from bot.server.consumer import Consumer
 from bot.server.credentials import Credentials
-from bot.server.runner import Runner
+from bot.server.queue import upkeep
+from bot.server.queue.consumer import Consumer
+from bot.server.queue.runner import Runner
+from bot.server.queue.store import DatabaseDown, Store
+from bot.server.queue.takeover import Leases
+from bot.server.queue.tasks import Task
 from bot.server.settings import Settings
-from bot.server.store import DatabaseDown, Store
-from bot.server.takeover import Leases
-from bot.server.tasks import Task
 
 _INSTALLATION_EVENTS = ("installation", "installation_repositories")
 _WATCH_SECONDS = 1

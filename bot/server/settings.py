@@ -8,7 +8,7 @@ import msgspec
 from yarl import URL
 
 from bot.errors import UserError
-from bot.github.client import DEFAULT_API_URL
+from bot.github.api.client import DEFAULT_API_URL
 from bot.isolation.messages import Limits
 from bot.server import credentials as app_credentials
 from bot.server.credentials import Credentials

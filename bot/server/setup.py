@@ -10,9 +10,9 @@ from collections.abc import Awaitable, Callable
 import structlog
 from aiohttp import web
 
-from bot.github.app import App
-from bot.github.client import Api, Host, Token
-from bot.github.errors import GitHubError
+from bot.github.api.app import App
+from bot.github.api.client import Api, Host, Token
+from bot.github.api.errors import GitHubError
 from bot.server import credentials, logs, manifest
 from bot.server.credentials import Credentials
 from bot.server.manifest import Choices

@@ -12,8 +12,8 @@ from aiohttp import web
 from bot.github.events import UnreadableEvent
 from bot.server import metrics
 from bot.server.catchup import note_unreadable
+from bot.server.queue.store import DatabaseDown
 from bot.server.service import Service
-from bot.server.store import DatabaseDown
 
 MAX_BODY_BYTES = 25 * 1024 * 1024  # GitHub sends nothing larger.
 

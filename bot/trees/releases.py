@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from bot.trees.workspace import Workspace
-from rules.core.fields import dig, string_at
-from rules.core.paths import folders_above
-from rules.core.versions import loose_version, version_order
+from rules.lib.kube.versions import loose_version, version_order
+from rules.lib.paths import folders_above
+from rules.lib.yaml.fields import dig, string_at
 
 VERSION = r"\d{1,9}\.\d{1,9}\.\d{1,9}(?:-(?:rc|alpha|beta)\.?\d+)?"
 MOST_RELEASES = 6  # That one file is compared with. Each costs a listing and a read.

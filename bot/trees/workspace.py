@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from bot.trees.tree import Entry, Tree, Unreadable
-from rules.core.source import BIG_FILE, SourceFile
+from rules.lib.kube.source import SourceFile
+from rules.lib.yaml.file import BIG_FILE
 
 MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 _MOST_LINKS_IN_A_ROW = 8

@@ -1,9 +1,10 @@
 from collections.abc import Iterator
 
-from rules.api.old_versions import DEPRECATION_GUIDE, old_objects
-from rules.core.finding import Finding, named
-from rules.core.registry import Example, rule
-from rules.core.snapshot import Snapshot
+from rules.api.common.old_versions import DEPRECATION_GUIDE, old_objects
+from rules.engine.finding import Finding
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.resource import named
 
 _INGRESS = """\
 apiVersion: {}

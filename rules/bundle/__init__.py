@@ -1,8 +1,8 @@
 """OLM bundles."""
 
-from rules.core.kustomization import bundle_roots
-from rules.core.paths import folders_above
-from rules.core.snapshot import Snapshot
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.kustomization import bundle_roots
+from rules.lib.paths import folders_above
 
 
 def concerns(snapshot: Snapshot) -> bool:

@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
-from rules.bundle import examples
-from rules.bundle.contents import API_VALIDATORS, CSV, bundles, deployment_accounts
-from rules.core.fields import dig
-from rules.core.finding import Finding, named
-from rules.core.grants import csv_permissions
-from rules.core.registry import Example, rule
-from rules.core.resource import Resource
-from rules.core.snapshot import Snapshot
+from rules.bundle.common import examples
+from rules.bundle.common.contents import API_VALIDATORS, CSV, bundles, deployment_accounts
+from rules.engine.finding import Finding
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.grants import csv_permissions
+from rules.lib.kube.resource import Resource, named
+from rules.lib.yaml.fields import dig
 
 # What OLM's own account will not have, and where it can go.
 _EXTRAS = {

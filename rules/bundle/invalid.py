@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
-from rules.bundle import examples
-from rules.bundle.contents import API_VALIDATORS, BUNDLE_FORMAT, CSV, bundles
-from rules.core.finding import Finding
-from rules.core.registry import Example, rule
-from rules.core.snapshot import Snapshot
+from rules.bundle.common import examples
+from rules.bundle.common.contents import API_VALIDATORS, BUNDLE_FORMAT, CSV, bundles
+from rules.engine.finding import Finding
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
 
 
 @rule(

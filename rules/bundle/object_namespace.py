@@ -1,13 +1,15 @@
 from collections.abc import Iterator
 
-from rules.bundle import examples
-from rules.bundle.contents import CRD, CSV, SDK_VALIDATOR, bundles
+from rules.bundle.common import examples
+from rules.bundle.common.contents import CRD, CSV, SDK_VALIDATOR, bundles
 from rules.bundle.unsupported_kind import SUPPORTED_KINDS
-from rules.core.edits import Remove
-from rules.core.finding import Finding, code, named
-from rules.core.fix import safe
-from rules.core.registry import Example, rule
-from rules.core.snapshot import Snapshot
+from rules.engine.finding import Finding
+from rules.engine.fix import safe
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.resource import named
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Remove
 
 NAMESPACE = ("metadata", "namespace")
 NAMESPACE_FORBIDDEN = "error validating object: metadata.namespace: Forbidden: not allowed on this type"

@@ -1,16 +1,17 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from rules.bundle import examples
-from rules.bundle.contents import API_VALIDATORS, CRD, CSV, Bundle, bundles, earlier_csv
-from rules.core.edits import Add, Set
-from rules.core.fields import FieldPath, dig, mappings_at, string_at
-from rules.core.finding import Finding, code, named
-from rules.core.fix import Fix, safe, unsafe
-from rules.core.registry import Example, rule
-from rules.core.resource import Resource
-from rules.core.snapshot import Snapshot
-from rules.rbac.examples import CACHE_CRD
+from rules.bundle.common import examples
+from rules.bundle.common.contents import API_VALIDATORS, CRD, CSV, Bundle, bundles, earlier_csv
+from rules.engine.finding import Finding
+from rules.engine.fix import Fix, safe, unsafe
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.apiserver.example import CACHE_CRD
+from rules.lib.kube.resource import Resource, named
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Add, Set
+from rules.lib.yaml.fields import FieldPath, dig, mappings_at, string_at
 
 OWNED: FieldPath = ("spec", "customresourcedefinitions", "owned")
 

@@ -1,18 +1,19 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from rules.bundle import examples
-from rules.bundle.contents import CSV, SDK_VALIDATOR, Bundle, bundles
+from rules.bundle.common import examples
+from rules.bundle.common.contents import CSV, SDK_VALIDATOR, Bundle, bundles
+from rules.bundle.common.sources import Sources, touched_sources
 from rules.bundle.object_namespace import NAMESPACE, NAMESPACE_FORBIDDEN, OLM_DECIDES
-from rules.bundle.sources import Sources, touched_sources
-from rules.core.edits import Add, Edit, Remove
-from rules.core.fields import list_at
-from rules.core.finding import Finding, code, named
-from rules.core.fix import Fix, safe, unsafe
-from rules.core.grants import CSV_INSTALL, Account, Binding, Grants, Subject, is_binding
-from rules.core.registry import Example, rule
-from rules.core.resource import Resource
-from rules.core.snapshot import Snapshot
+from rules.engine.finding import Finding
+from rules.engine.fix import Fix, safe, unsafe
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.grants import CSV_INSTALL, Account, Binding, Grants, Subject, is_binding
+from rules.lib.kube.resource import Resource, named
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Add, Edit, Remove
+from rules.lib.yaml.fields import list_at
 
 _Mentions = dict[Account, list[tuple[Binding, Subject]]]
 _MOST_PREFIX_WORDS = 6

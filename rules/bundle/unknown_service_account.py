@@ -1,15 +1,16 @@
 from collections.abc import Iterator
 
-from rules.bundle import examples
-from rules.bundle.contents import BUNDLE_FORMAT, CSV, bundles, deployment_accounts, earlier_csv
-from rules.core.edits import Set
-from rules.core.fields import FieldPath
-from rules.core.finding import Finding, code
-from rules.core.fix import Fix, safe, unsafe
-from rules.core.grants import csv_permissions
-from rules.core.registry import Example, rule
-from rules.core.resource import Resource
-from rules.core.snapshot import Snapshot
+from rules.bundle.common import examples
+from rules.bundle.common.contents import BUNDLE_FORMAT, CSV, bundles, deployment_accounts, earlier_csv
+from rules.engine.finding import Finding
+from rules.engine.fix import Fix, safe, unsafe
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.grants import csv_permissions
+from rules.lib.kube.resource import Resource
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Set
+from rules.lib.yaml.fields import FieldPath
 
 _KEYS = ("serviceAccountName", "serviceAccount")
 

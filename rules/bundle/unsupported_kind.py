@@ -1,12 +1,14 @@
 from collections.abc import Iterator
 
-from rules.bundle import examples
-from rules.bundle.contents import BUNDLE_FORMAT, CRD, CSV, SDK_VALIDATOR, Bundle, bundles
-from rules.core.fields import list_at, string_at
-from rules.core.finding import Finding, code, named
-from rules.core.grants import BINDING_KINDS, ROLE_KINDS
-from rules.core.registry import Example, rule
-from rules.core.snapshot import Snapshot
+from rules.bundle.common import examples
+from rules.bundle.common.contents import BUNDLE_FORMAT, CRD, CSV, SDK_VALIDATOR, Bundle, bundles
+from rules.engine.finding import Finding
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.grants import BINDING_KINDS, ROLE_KINDS
+from rules.lib.kube.resource import named
+from rules.lib.quoting import code
+from rules.lib.yaml.fields import list_at, string_at
 
 SUPPORTED_KINDS = frozenset(
     (

@@ -1,6 +1,6 @@
 """Changes to CustomResourceDefinitions that refuse or lose users' data."""
 
-from rules.core.snapshot import Snapshot
+from rules.engine.snapshot import Snapshot
 
 
 def concerns(snapshot: Snapshot) -> bool:

@@ -1,21 +1,22 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from rules.core.edits import Remove
-from rules.core.fields import FieldPath, dig, dotted, stable_name
-from rules.core.finding import Finding, code, named
-from rules.core.fix import Fix, safe, unsafe
-from rules.core.placeholders import is_placeholder
-from rules.core.registry import Example, rule
-from rules.core.resource import Resource
-from rules.core.snapshot import Snapshot
 from rules.crd.compare import NAME_BATCH
 from rules.crd.compare.pairing import with_predecessors
-from rules.crd.model.example import queue_crd
-from rules.crd.model.schema import entries, in_schema, resource_path
+from rules.engine.finding import Finding
+from rules.engine.fix import Fix, safe, unsafe
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.apiserver.example import queue_crd
+from rules.lib.kube.placeholders import is_placeholder
+from rules.lib.kube.resource import Resource, named
+from rules.lib.openapi.schema import entries, in_schema, resource_path
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Remove
+from rules.lib.yaml.fields import FieldPath, dig, dotted, stable_name
 
 if TYPE_CHECKING:
-    from rules.crd.model.legality.fault import Fault
+    from rules.lib.apiserver.legality.fault import Fault
 
 MOST_FINDINGS_FOR_A_CRD = 50
 
@@ -50,7 +51,7 @@ injected.""",
 def invalid(snapshot: Snapshot) -> Iterator[Finding]:
     for definition, old in with_predecessors(snapshot):
         from rules.crd.compare.ca_bundle import ca_bundle_faults
-        from rules.crd.model.legality import shared_faults
+        from rules.crd.compare.legality import shared_faults
 
         crd = definition.resource
         yield from ca_bundle_faults(definition, old, snapshot.settings(crd.path).kubernetes)

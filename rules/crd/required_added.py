@@ -1,7 +1,7 @@
-from rules.core.finding import Finding
-from rules.core.registry import rule
-from rules.core.snapshot import Snapshot
 from rules.crd.compare import NEVER_SAFE, QUEUE, SCHEMA_DOCS, crd_example, findings_of
+from rules.engine.finding import Finding
+from rules.engine.registry import rule
+from rules.engine.snapshot import Snapshot
 
 _REQUIRED = "              required: [owner]\n"
 

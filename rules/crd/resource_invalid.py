@@ -1,9 +1,9 @@
 from collections.abc import Iterable
 
-from rules.core.finding import Finding
-from rules.core.registry import Example, rule
-from rules.core.snapshot import Snapshot
-from rules.crd.model.example import queue_crd
+from rules.engine.finding import Finding
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.apiserver.example import queue_crd
 
 _SAMPLE = """\
 apiVersion: example.com/v1

@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
-from rules.core.fields import mapping_at, string_at
-from rules.core.finding import Finding, named
-from rules.core.registry import Example, rule
-from rules.core.resource import Resource
-from rules.core.snapshot import Snapshot
 from rules.crd.compare.pairing import with_predecessors
-from rules.crd.model.definition import Definition
-from rules.crd.model.example import queue_crd
-from rules.crd.model.schema import properties_of
+from rules.engine.finding import Finding
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.apiserver.definition import Definition
+from rules.lib.apiserver.example import queue_crd
+from rules.lib.kube.resource import Resource, named
+from rules.lib.openapi.schema import properties_of
+from rules.lib.yaml.fields import mapping_at, string_at
 
 ANNOTATION_BYTES = 262_144
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -68,7 +68,7 @@ def _descriptions_are_too_large(definition: Definition) -> bool:
 
 def annotation_bytes(crd: Resource) -> int:
     """Of all its annotations, once kubectl has added the object's own JSON to them."""
-    from rules.crd.model.wording import go_json
+    from rules.lib.openapi.wording import go_json
 
     annotations = {k: v for k, v in mapping_at(crd.data, "metadata", "annotations").items() if k != _LAST_APPLIED}
     applied = {**crd.data, "metadata": {**mapping_at(crd.data, "metadata"), "annotations": annotations}}

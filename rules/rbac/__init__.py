@@ -1,6 +1,6 @@
 """Roles and bindings."""
 
-from rules.core.snapshot import Snapshot
+from rules.engine.snapshot import Snapshot
 
 
 def concerns(snapshot: Snapshot) -> bool:

@@ -1,12 +1,14 @@
 from collections.abc import Iterator
 
-from rules.core.finding import Finding, code, named
-from rules.core.registry import Example, rule
-from rules.core.snapshot import Snapshot
-from rules.rbac import examples
-from rules.rbac.access import GOOD_PRACTICES, grants_of, subject_name
-from rules.rbac.broad_binding import BoundSubject, subjects_bound_to
-from rules.rbac.owners import narrow_grant
+from rules.engine.finding import Finding
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.resource import named
+from rules.lib.quoting import code
+from rules.rbac.common import examples
+from rules.rbac.common.access import GOOD_PRACTICES, grants_of, subject_name
+from rules.rbac.common.broad_binding import BoundSubject, subjects_bound_to
+from rules.rbac.common.owners import narrow_grant
 
 CLUSTER_ADMIN = "cluster-admin"
 

@@ -4,21 +4,23 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from rules.core.edits import Add
-from rules.core.fields import mapping_at
-from rules.core.finding import Finding, Severity, code
-from rules.core.fix import safe
-from rules.core.generated import RBAC_MARKERS, generator_of
-from rules.core.grants import Grants, PolicyRule, Role
-from rules.core.own_apis import OwnApis
-from rules.core.registry import Example, rule
-from rules.core.rendered import RenderedChart
-from rules.core.resource import Unit
-from rules.core.snapshot import Snapshot
-from rules.rbac import examples
-from rules.rbac.access import Identity, UnitKey, account_of, grants_by_unit, role_name
+from rules.engine.finding import Finding
+from rules.engine.fix import safe
+from rules.engine.generated import RBAC_MARKERS, generator_of
+from rules.engine.own_apis import OwnApis
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.engine.unit import RenderedChart, Unit
+from rules.lib.apiserver.example import CACHE_CRD
+from rules.lib.kube.grants import Grants, PolicyRule, Role
+from rules.lib.quoting import code
+from rules.lib.severity import Severity
+from rules.lib.yaml.edits import Add
+from rules.lib.yaml.fields import mapping_at
 from rules.rbac.cluster_admin import CLUSTER_ADMIN
-from rules.rbac.owners import Api, Pool
+from rules.rbac.common import examples
+from rules.rbac.common.access import Identity, UnitKey, account_of, grants_by_unit, role_name
+from rules.rbac.common.owners import Api, Pool
 
 _REFUSAL = "cannot set blockOwnerDeletion if an ownerReference refers to a resource you can't set finalizers on"
 _READ = ("get", "list", "watch")
@@ -51,7 +53,7 @@ not check, so tests on kind pass.""",
     example=Example(
         wrong=examples.cluster_role(*_CONTROLLER),
         right=examples.cluster_role(*_CONTROLLER, ("shop.example.com", "caches/finalizers", "update")),
-        beside={"deploy/crd.yaml": examples.CACHE_CRD},
+        beside={"deploy/crd.yaml": CACHE_CRD},
         patch="safe",
     ),
     patch="""\

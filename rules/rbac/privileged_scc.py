@@ -1,14 +1,15 @@
 from collections.abc import Iterator
 
-from rules.core.fields import list_at
-from rules.core.finding import Finding, code, named
-from rules.core.grants import PolicyRule, roles_in
-from rules.core.registry import Example, rule
-from rules.core.resource import Resource
-from rules.core.snapshot import Snapshot
-from rules.rbac import examples
-from rules.rbac.access import account_of, role_name, subject_name
-from rules.rbac.broad_binding import subjects_bound_to
+from rules.engine.finding import Finding
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.grants import PolicyRule, roles_in
+from rules.lib.kube.resource import Resource, named
+from rules.lib.quoting import code
+from rules.lib.yaml.fields import list_at
+from rules.rbac.common import examples
+from rules.rbac.common.access import account_of, role_name, subject_name
+from rules.rbac.common.broad_binding import subjects_bound_to
 
 SCC_GROUP = "security.openshift.io"
 _SCCS = "securitycontextconstraints"

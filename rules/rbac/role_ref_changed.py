@@ -1,15 +1,16 @@
 from collections.abc import Iterator
 
-from rules.core.fields import mapping_at
-from rules.core.finding import Finding, code, named
-from rules.core.grants import Binding
-from rules.core.lifetime import has_mark
-from rules.core.registry import Example, rule
-from rules.core.resource import Resource
-from rules.core.snapshot import Snapshot
-from rules.rbac import examples
-from rules.rbac.access import RBAC_DOCS, bindings
+from rules.engine.finding import Finding
+from rules.engine.lifetime import has_mark
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.grants import Binding
+from rules.lib.kube.resource import Resource, named
+from rules.lib.quoting import code
+from rules.lib.yaml.fields import mapping_at
 from rules.rbac.cluster_admin import CLUSTER_ADMIN
+from rules.rbac.common import examples
+from rules.rbac.common.access import RBAC_DOCS, bindings
 
 # Annotations under which a tool deletes the object and creates it anew, each with a word of its value.
 _RECREATED = {

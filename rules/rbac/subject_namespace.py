@@ -1,18 +1,21 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from rules.core.edits import Edit, Remove, Set
-from rules.core.fields import dig, string_at
-from rules.core.finding import Finding, code, named
-from rules.core.fix import safe, unsafe
-from rules.core.grants import Binding, Subject, csv_permissions
-from rules.core.placeholders import is_literal_name
-from rules.core.registry import Example, rule
-from rules.core.rendered import RELEASE_NAMESPACE, as_written
-from rules.core.resource import Resource, Unit
-from rules.core.snapshot import Snapshot
-from rules.rbac import examples
-from rules.rbac.access import RBAC_DOCS, UnitKey, grants_by_unit
+from rules.engine.finding import Finding
+from rules.engine.fix import safe, unsafe
+from rules.engine.registry import Example, rule
+from rules.engine.rendered import as_written
+from rules.engine.snapshot import Snapshot
+from rules.engine.unit import Unit
+from rules.lib.kube.address import RELEASE_NAMESPACE
+from rules.lib.kube.grants import Binding, Subject, csv_permissions
+from rules.lib.kube.placeholders import is_literal_name
+from rules.lib.kube.resource import Resource, named
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Edit, Remove, Set
+from rules.lib.yaml.fields import dig, string_at
+from rules.rbac.common import examples
+from rules.rbac.common.access import RBAC_DOCS, UnitKey, grants_by_unit
 
 _Accounts = Mapping[str, Mapping[str, Resource]]  # By name, then by namespace.
 _IN_CSV = (

@@ -2,15 +2,17 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from rules.core.finding import Finding, code
-from rules.core.grants import PolicyRule, Role, roles_in
-from rules.core.own_apis import OwnApis
-from rules.core.registry import Example, rule
-from rules.core.resource import Resource, Unit
-from rules.core.snapshot import Snapshot
-from rules.rbac import examples
-from rules.rbac.access import GOOD_PRACTICES, account_of, role_name
-from rules.rbac.owners import MOST_COMBINATIONS, combinations, narrow_grant
+from rules.engine.finding import Finding
+from rules.engine.own_apis import OwnApis
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.engine.unit import Unit
+from rules.lib.kube.grants import PolicyRule, Role, roles_in
+from rules.lib.kube.resource import Resource
+from rules.lib.quoting import code
+from rules.rbac.common import examples
+from rules.rbac.common.access import GOOD_PRACTICES, account_of, role_name
+from rules.rbac.common.owners import MOST_COMBINATIONS, combinations, narrow_grant
 from rules.rbac.privileged_scc import SCC_GROUP, grants_privileged
 
 _LISTED = 4

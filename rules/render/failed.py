@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
-from rules.core.finding import Finding, code
-from rules.core.registry import Example, rule
-from rules.core.snapshot import Snapshot
+from rules.engine.finding import Finding
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.quoting import code
 
 _TEMPLATE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\ndata:\n  host: {{{{ .Values.{}.host }}}}\n"
 

@@ -1,9 +1,9 @@
 """Pod Security Standards, OpenShift's SCCs and container images."""
 
-from rules.core.pods import all_pods
-from rules.core.snapshot import Snapshot
-from rules.core.source import SourceFile
-from rules.security.images import is_dockerfile
+from rules.engine.pod_pairing import all_pods
+from rules.engine.snapshot import Snapshot
+from rules.lib.images import is_dockerfile
+from rules.lib.kube.source import SourceFile
 
 # A binding to a role that may use an SCC does not mention it.
 _GRANT_WORDS = ("RoleBinding", "securitycontextconstraints", "SecurityContextConstraints")

@@ -1,17 +1,13 @@
 from collections.abc import Iterator
 
-from rules.core.fields import dig
-from rules.core.finding import Finding, code
-from rules.core.registry import rule
-from rules.core.snapshot import Snapshot
-from rules.security.examples import on_container
-from rules.security.faults import literal
-from rules.security.standards import (
-    ON_PURPOSE,
-    STANDARDS,
-    judged,
-    setter,
-)
+from rules.engine.finding import Finding
+from rules.engine.registry import rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.placeholders import literal
+from rules.lib.quoting import code
+from rules.lib.yaml.fields import dig
+from rules.security.common.examples import on_container
+from rules.security.common.standards import ON_PURPOSE, STANDARDS, judged, setter
 
 _ANNOTATION = "container.apparmor.security.beta.kubernetes.io/"
 _ADVICE = "Remove it, or load a profile on the nodes and name that. " + ON_PURPOSE.format("security/apparmor")

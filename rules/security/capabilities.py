@@ -1,25 +1,17 @@
 from collections.abc import Iterator
 
-from rules.core.edits import Add, Edit, Set
-from rules.core.fields import dig, list_at
-from rules.core.finding import Finding, code
-from rules.core.placeholders import is_placeholder
-from rules.core.pods import Container
-from rules.core.registry import rule
-from rules.core.snapshot import Snapshot
-from rules.security.examples import on_container
-from rules.security.faults import literal
-from rules.security.harm import WHEN_CONFINING, confining
-from rules.security.refusals import SCC_DOCS, refusals, told_once
-from rules.security.standards import (
-    ON_PURPOSE,
-    STANDARDS,
-    Level,
-    Policy,
-    judged,
-    lacks,
-    setter,
-)
+from rules.engine.finding import Finding
+from rules.engine.registry import rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.placeholders import is_placeholder, literal
+from rules.lib.kube.pods import Container
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Add, Edit, Set
+from rules.lib.yaml.fields import dig, list_at
+from rules.security.common.examples import on_container
+from rules.security.common.harm import WHEN_CONFINING, confining
+from rules.security.common.refusals import SCC_DOCS, refusals, told_once
+from rules.security.common.standards import ON_PURPOSE, STANDARDS, Level, Policy, judged, lacks, setter
 
 _DEFAULT = frozenset(
     {"AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD", "NET_BIND_SERVICE"}

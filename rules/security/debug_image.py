@@ -1,15 +1,17 @@
 from collections.abc import Iterator
 
-from rules.core.edits import Set
-from rules.core.fields import mapping_at, strings_at
-from rules.core.finding import Finding, code
-from rules.core.fix import safe, unsafe
-from rules.core.pods import Container, all_pods
-from rules.core.registry import Example, rule
-from rules.core.snapshot import Snapshot
-from rules.security.faults import fault
-from rules.security.images import is_dockerfile
-from rules.security.previous import previous_pod
+from rules.engine.finding import Finding
+from rules.engine.fix import safe, unsafe
+from rules.engine.pod_pairing import all_pods
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.images import is_dockerfile
+from rules.lib.kube.pods import Container
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Set
+from rules.lib.yaml.fields import mapping_at, strings_at
+from rules.security.common.faults import fault
+from rules.security.common.previous import previous_pod
 
 _ADVICE = "Use the {} tag, and `kubectl debug` when you need a shell."
 _SHELL_IN_USE = "First see that no command, probe or entry point runs in that shell."
@@ -40,7 +42,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _in_container(container: Container) -> Iterator[Finding]:
-    from rules.security.images.reference import Reference, needs_shell
+    from rules.lib.images.reference import Reference, needs_shell
 
     image = Reference.parse(container.image)
     if tag := image.tag_without_debug:
@@ -64,7 +66,7 @@ def _in_container(container: Container) -> Iterator[Finding]:
 
 
 def _in_dockerfiles(snapshot: Snapshot, paths: list[str]) -> Iterator[Finding]:
-    from rules.security.images.builds import Builds
+    from rules.security.common.builds import Builds
 
     for dockerfile in snapshot.shared(Builds).dockerfiles(paths):
         if dockerfile.base and (tag := dockerfile.base.tag_without_debug):

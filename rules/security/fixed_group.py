@@ -1,15 +1,14 @@
 from collections.abc import Iterator
 
-from rules.core.edits import Remove
-from rules.core.fields import list_at
-from rules.core.finding import Finding
-from rules.core.fix import safe, unsafe
-from rules.core.registry import rule
-from rules.core.snapshot import Snapshot
-from rules.security.examples import on_pod
-from rules.security.faults import integer
-from rules.security.harm import keeps_data, ran_without
-from rules.security.refusals import SCC_DOCS, refusals
+from rules.engine.finding import Finding
+from rules.engine.fix import safe, unsafe
+from rules.engine.registry import rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.yaml.edits import Remove
+from rules.lib.yaml.fields import integer, list_at
+from rules.security.common.examples import on_pod
+from rules.security.common.harm import keeps_data, ran_without
+from rules.security.common.refusals import SCC_DOCS, refusals
 
 _KEY = "fsGroup"
 _CONDITION = "Only if the pod runs on OpenShift alone, or its user may use its volumes without that group."

@@ -1,14 +1,15 @@
 from collections.abc import Iterator
 
-from rules.core.edits import Remove
-from rules.core.finding import Finding, code
-from rules.core.fix import Fix, safe, unsafe
-from rules.core.pods import Scope
-from rules.core.registry import rule
-from rules.core.snapshot import Snapshot
-from rules.security.examples import on_pod
-from rules.security.harm import keeps_data, ran_without
-from rules.security.refusals import SCC_DOCS, refusals
+from rules.engine.finding import Finding
+from rules.engine.fix import Fix, safe, unsafe
+from rules.engine.registry import rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.pods import Scope
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Remove
+from rules.security.common.examples import on_pod
+from rules.security.common.harm import keeps_data, ran_without
+from rules.security.common.refusals import SCC_DOCS, refusals
 
 _KEY = "seLinuxOptions"
 

@@ -1,15 +1,15 @@
 from collections.abc import Iterator
 
-from rules.core.edits import Edit, Remove, Set
-from rules.core.finding import Finding
-from rules.core.fix import Fix, unsafe
-from rules.core.pods import Scope
-from rules.core.registry import rule
-from rules.core.snapshot import Snapshot
-from rules.security.examples import on_pod
-from rules.security.harm import keeps_data, ran_without, requiring_non_root
-from rules.security.refusals import SCC_DOCS, refusals
-from rules.security.users import user_of_image
+from rules.engine.finding import Finding
+from rules.engine.fix import Fix, unsafe
+from rules.engine.registry import rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.pods import Scope
+from rules.lib.yaml.edits import Edit, Remove, Set
+from rules.security.common.examples import on_pod
+from rules.security.common.harm import keeps_data, ran_without, requiring_non_root
+from rules.security.common.refusals import SCC_DOCS, refusals
+from rules.security.common.users import user_of_image
 
 _KEY = "runAsUser"
 

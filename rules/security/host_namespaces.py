@@ -1,15 +1,10 @@
 from collections.abc import Iterator
 
-from rules.core.finding import Finding
-from rules.core.registry import rule
-from rules.core.snapshot import Snapshot
-from rules.security.examples import on_pod
-from rules.security.standards import (
-    ON_PURPOSE,
-    STANDARDS,
-    judged,
-    quoted_boolean,
-)
+from rules.engine.finding import Finding
+from rules.engine.registry import rule
+from rules.engine.snapshot import Snapshot
+from rules.security.common.examples import on_pod
+from rules.security.common.standards import ON_PURPOSE, STANDARDS, judged, quoted_boolean
 
 _SHARED = {"hostNetwork": "network", "hostPID": "process IDs", "hostIPC": "IPC namespace"}
 

@@ -1,18 +1,17 @@
 from collections.abc import Iterator
 
-from rules.core.fields import dig
-from rules.core.finding import Finding
-from rules.core.fix import safe, unsafe
-from rules.core.pods import Container, Pod, all_pods, pods_in
-from rules.core.registry import Example, rule
-from rules.core.snapshot import Snapshot
-from rules.core.source import SourceFile
-from rules.security.examples import on_pod
-from rules.security.faults import fault
-from rules.security.images import is_dockerfile
-from rules.security.standards import (
-    lacks,
-)
+from rules.engine.finding import Finding
+from rules.engine.fix import safe, unsafe
+from rules.engine.pod_pairing import all_pods
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.images import is_dockerfile
+from rules.lib.kube.pods import Container, Pod, pods_in
+from rules.lib.kube.source import SourceFile
+from rules.lib.yaml.fields import dig
+from rules.security.common.examples import on_pod
+from rules.security.common.faults import fault
+from rules.security.common.standards import lacks
 
 _ROOT_ERROR = "container has runAsNonRoot and image will run as root"
 _NAME_ERROR = "container has runAsNonRoot and image has non-numeric user ({}), cannot verify user is non-root"
@@ -42,7 +41,7 @@ _POD = on_pod("securityContext:\n  runAsNonRoot: true").wrong.replace("example.c
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     on_dockerfiles: dict[tuple[str, str | None], Finding] = {}
     for container in _containers_on_image_user([*snapshot.shared(all_pods), *_pods_near_changed_builds(snapshot)]):
-        from rules.security.images.builds import Builds, runs_as
+        from rules.security.common.builds import Builds, runs_as
 
         user, dockerfile = snapshot.shared(Builds).user_of(container)
         if user is None or user.is_verifiable:
@@ -86,7 +85,7 @@ def _pods_near_changed_builds(snapshot: Snapshot) -> Iterator[Pod]:
     changed = sorted(filter(is_dockerfile, snapshot.touched))
     if not changed:
         return
-    from rules.security.images.builds import Builds
+    from rules.security.common.builds import Builds
 
     reviewed = {resource.path for resource in snapshot.resources}
     suspects = (

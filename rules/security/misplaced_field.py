@@ -1,16 +1,18 @@
 from collections.abc import Iterator
 
-from rules.core.edits import Edit, Remove, Set
-from rules.core.fields import dotted, strings_at
-from rules.core.finding import Finding, code
-from rules.core.fix import Fix, safe, unsafe
-from rules.core.pods import Container, Pod, Scope, all_pods
-from rules.core.registry import Example, rule
-from rules.core.snapshot import Snapshot
-from rules.security.examples import on_container, on_pod
-from rules.security.faults import fault
-from rules.security.harm import confining
-from rules.security.previous import previous_pod, ran_with
+from rules.engine.finding import Finding
+from rules.engine.fix import Fix, safe, unsafe
+from rules.engine.pod_pairing import all_pods
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.pods import Container, Pod, Scope
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Edit, Remove, Set
+from rules.lib.yaml.fields import dotted, strings_at
+from rules.security.common.examples import on_container, on_pod
+from rules.security.common.faults import fault
+from rules.security.common.harm import confining
+from rules.security.common.previous import previous_pod, ran_with
 from rules.security.privilege_escalation import escalates_through
 
 _ONLY_ON_CONTAINERS = ("allowPrivilegeEscalation", "capabilities", "privileged", "procMount", "readOnlyRootFilesystem")

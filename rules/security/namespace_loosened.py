@@ -1,12 +1,14 @@
 from collections.abc import Iterator
 
-from rules.core.edits import Set
-from rules.core.fields import dig
-from rules.core.finding import Finding, code, named
-from rules.core.fix import unsafe
-from rules.core.registry import Example, rule
-from rules.core.snapshot import Snapshot
-from rules.security.namespaces import ENFORCE, LEVELS, Namespaces, strictness
+from rules.engine.finding import Finding
+from rules.engine.fix import unsafe
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.resource import named
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Set
+from rules.lib.yaml.fields import dig
+from rules.security.common.namespaces import ENFORCE, LEVELS, Namespaces, strictness
 
 _FIELD = ("metadata", "labels", ENFORCE)
 _EXAMPLE = f"apiVersion: v1\nkind: Namespace\nmetadata:\n  name: shop\n  labels:\n    {ENFORCE}: {{}}\n"

@@ -1,21 +1,15 @@
 from collections.abc import Iterator
 from functools import partial
 
-from rules.core.edits import Set
-from rules.core.fields import strings_at
-from rules.core.finding import Finding
-from rules.core.pods import Container
-from rules.core.registry import rule
-from rules.core.snapshot import Snapshot
-from rules.security.examples import on_container
-from rules.security.harm import WHEN_CONFINING, confining
-from rules.security.standards import (
-    STANDARDS,
-    judged,
-    lacks,
-    quoted_boolean,
-    setter,
-)
+from rules.engine.finding import Finding
+from rules.engine.registry import rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.pods import Container
+from rules.lib.yaml.edits import Set
+from rules.lib.yaml.fields import strings_at
+from rules.security.common.examples import on_container
+from rules.security.common.harm import WHEN_CONFINING, confining
+from rules.security.common.standards import STANDARDS, judged, lacks, quoted_boolean, setter
 
 _KEY = "allowPrivilegeEscalation"
 

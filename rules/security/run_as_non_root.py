@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
-from rules.core.edits import Edit, Set
-from rules.core.finding import Finding
-from rules.core.fix import Fix
-from rules.core.pods import Container, Pod, Scope
-from rules.core.registry import rule
-from rules.core.snapshot import Snapshot
-from rules.security.examples import on_container
-from rules.security.harm import requiring_non_root
-from rules.security.standards import (
+from rules.engine.finding import Finding
+from rules.engine.fix import Fix
+from rules.engine.registry import rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.pods import Container, Pod, Scope
+from rules.lib.yaml.edits import Edit, Set
+from rules.security.common.examples import on_container
+from rules.security.common.harm import requiring_non_root
+from rules.security.common.standards import (
     STANDARDS,
     Policy,
     belongs_on_pod,
@@ -18,7 +18,7 @@ from rules.security.standards import (
     quoted_boolean,
     setter,
 )
-from rules.security.users import user_of
+from rules.security.common.users import user_of
 
 _KEY = "runAsNonRoot"
 _ADVICE = "Set `runAsNonRoot: true`."

@@ -1,17 +1,12 @@
 from collections.abc import Iterator
 
-from rules.core.finding import Finding
-from rules.core.registry import rule
-from rules.core.snapshot import Snapshot
-from rules.security.examples import on_container
-from rules.security.faults import integer
-from rules.security.refusals import SCC_DOCS, refusals, told_once
-from rules.security.standards import (
-    ON_PURPOSE,
-    STANDARDS,
-    judged,
-    setter,
-)
+from rules.engine.finding import Finding
+from rules.engine.registry import rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.yaml.fields import integer
+from rules.security.common.examples import on_container
+from rules.security.common.refusals import SCC_DOCS, refusals, told_once
+from rules.security.common.standards import ON_PURPOSE, STANDARDS, judged, setter
 
 
 @rule(

@@ -1,17 +1,18 @@
 from collections.abc import Iterator
 
-from rules.core.edits import Set
-from rules.core.fields import dig
-from rules.core.finding import Finding, code
-from rules.core.fix import Fix, unsafe
-from rules.core.pods import Pod
-from rules.core.registry import rule
-from rules.core.snapshot import Snapshot
-from rules.security.examples import on_container
-from rules.security.faults import literal
-from rules.security.harm import WHEN_CONFINING, confining
-from rules.security.refusals import SCC_DOCS, refusals, told_once
-from rules.security.standards import (
+from rules.engine.finding import Finding
+from rules.engine.fix import Fix, unsafe
+from rules.engine.registry import rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.placeholders import literal
+from rules.lib.kube.pods import Pod
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Set
+from rules.lib.yaml.fields import dig
+from rules.security.common.examples import on_container
+from rules.security.common.harm import WHEN_CONFINING, confining
+from rules.security.common.refusals import SCC_DOCS, refusals, told_once
+from rules.security.common.standards import (
     STANDARDS,
     Policy,
     belongs_on_pod,
@@ -107,7 +108,7 @@ def _missing(snapshot: Snapshot, policy: Policy, pod: Pod) -> Iterator[Finding]:
 
 
 def _remedy(snapshot: Snapshot, pod: Pod, fix: Fix | None) -> tuple[str, Fix | None]:
-    from rules.security.openshift.platform import Platform
+    from rules.security.common.platform import Platform
 
     if snapshot.settings(pod.resource.path).openshift is not False:
         usable = snapshot.shared(Platform).constraints(pod)

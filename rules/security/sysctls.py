@@ -1,17 +1,14 @@
 from collections.abc import Iterator
 
-from rules.core.fields import mappings_at
-from rules.core.finding import Finding, code
-from rules.core.registry import rule
-from rules.core.settings import KubeVersion
-from rules.core.snapshot import Snapshot
-from rules.security.examples import on_pod
-from rules.security.faults import literal
-from rules.security.standards import (
-    ON_PURPOSE,
-    STANDARDS,
-    judged,
-)
+from rules.engine.finding import Finding
+from rules.engine.registry import rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.placeholders import literal
+from rules.lib.kube.versions import KubeVersion
+from rules.lib.quoting import code
+from rules.lib.yaml.fields import mappings_at
+from rules.security.common.examples import on_pod
+from rules.security.common.standards import ON_PURPOSE, STANDARDS, judged
 
 _SAFE_SINCE: dict[str, KubeVersion] = {
     "kernel.shm_rmid_forced": (1, 0),

@@ -1,14 +1,12 @@
 from collections.abc import Iterator
 
-from rules.core.fields import mappings_at, string_at
-from rules.core.finding import Finding, code
-from rules.core.registry import rule
-from rules.core.snapshot import Snapshot
-from rules.security.examples import on_pod
-from rules.security.standards import (
-    STANDARDS,
-    judged,
-)
+from rules.engine.finding import Finding
+from rules.engine.registry import rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.quoting import code
+from rules.lib.yaml.fields import mappings_at, string_at
+from rules.security.common.examples import on_pod
+from rules.security.common.standards import STANDARDS, judged
 
 # Every source but the allowed ones and `hostPath`, which has a rule of its own.
 _RESTRICTED = frozenset(

@@ -1,13 +1,15 @@
 from collections.abc import Iterator
 
-from rules.core.document import Document, Duplicate
-from rules.core.fields import dotted, string_at
-from rules.core.finding import Finding, code, named
-from rules.core.fix import safe
-from rules.core.registry import Example, rule
-from rules.core.snapshot import Snapshot
-from rules.core.source import SourceFile
-from rules.core.text import Patch
+from rules.engine.finding import Finding
+from rules.engine.fix import safe
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.resource import named
+from rules.lib.kube.source import SourceFile
+from rules.lib.quoting import code
+from rules.lib.yaml.document import Document, Duplicate
+from rules.lib.yaml.fields import dotted, string_at
+from rules.lib.yaml.text import Patch
 
 _EXAMPLE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\n  labels:\n    app: web\n{}    tier: front\n"
 

@@ -1,11 +1,12 @@
 from collections.abc import Iterator
 
-from rules.core.finding import Finding, code
-from rules.core.registry import Example, rule
-from rules.core.separators import separator_problem
-from rules.core.snapshot import Snapshot
-from rules.core.source import SourceFile
-from rules.core.text import Location
+from rules.engine.finding import Finding
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.source import SourceFile
+from rules.lib.quoting import code
+from rules.lib.yaml.separators import separator_problem
+from rules.lib.yaml.text import Location
 
 
 @rule(

@@ -1,7 +1,7 @@
 import pytest
 
-from bot.github.app import App
-from bot.github.client import Host, new_session
+from bot.github.api.app import App
+from bot.github.api.client import Host, new_session
 from tests.fake_github import FakeGitHub
 from tests.github.world import World
 

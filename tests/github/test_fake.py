@@ -5,8 +5,8 @@ import time
 import jwt
 import pytest
 
-from bot.github.client import Api, Token
-from bot.github.errors import Refused, Unavailable
+from bot.github.api.client import Api, Token
+from bot.github.api.errors import Refused, Unavailable
 
 LINES = [f"line {number}\n" for number in range(1, 41)]
 CHANGED = "".join(["first\n", *LINES[1:39], "last\n"])

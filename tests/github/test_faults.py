@@ -3,7 +3,7 @@
 import msgspec
 import pytest
 
-from bot.github.errors import RateLimited, Refused, Unavailable
+from bot.github.api.errors import RateLimited, Refused, Unavailable
 from bot.github.jobs import report_failure
 from tests.github.world import CONFIG, RULE, check, pod, writes
 

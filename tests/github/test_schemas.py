@@ -12,7 +12,7 @@ import graphql
 import jsonschema_rs
 import pytest
 
-from bot.github.client import Api, Token
+from bot.github.api.client import Api, Token
 from bot.github.jobs import report_failure
 from tests.fake_github.routing import ENDPOINTS
 from tests.github.world import RULE, pod

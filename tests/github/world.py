@@ -9,7 +9,7 @@ from bot.github.jobs import run_job
 from bot.isolation.engine import review
 from bot.review.result import Reported
 from bot.trees.tree import TaggedTree
-from rules.core.text import Location
+from rules.lib.yaml.text import Location
 
 # With this, a fixed UID is an error and the only finding in `pod`.
 CONFIG = {CONFIG_PATH: "openshift: true\npodSecurity: none\n"}

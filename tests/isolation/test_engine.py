@@ -1,5 +1,5 @@
 from bot.isolation.sandbox import Sandbox
-from rules.core.registry import all_rules
+from rules.engine.registry import all_rules
 from tests import harness
 from tests.programs import require
 from tests.server.pulls import FAULTY

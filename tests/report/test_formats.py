@@ -11,8 +11,8 @@ from bot.report.sarif import as_sarif
 from bot.report.text import as_text
 from bot.report.wording import patch_as_diff
 from bot.review.result import Comment
-from rules.core.finding import Witness
-from rules.core.text import LineEdit
+from rules.lib.severity import Witness
+from rules.lib.yaml.text import LineEdit
 from tests.cli.shell import write
 from tests.harness import fixed, review
 from tests.samples import deployment, with_fixed_uid, with_known_user

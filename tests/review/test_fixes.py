@@ -3,10 +3,10 @@
 import pytest
 
 from bot.review import introduced, pipeline
-from rules.core.edits import Remove, Set
-from rules.core.finding import Finding
-from rules.core.fix import safe
-from rules.core.registry import Example, Rule
+from rules.engine.finding import Finding
+from rules.engine.fix import safe
+from rules.engine.registry import Example, Rule
+from rules.lib.yaml.edits import Remove, Set
 from tests.harness import fixed, review, rules_of
 from tests.samples import deployment, with_fixed_uid
 

@@ -3,11 +3,11 @@
 import pytest
 
 from bot.review import introduced
-from rules.core.edits import Remove, Set
-from rules.core.finding import Finding
-from rules.core.fix import safe, unsafe
-from rules.core.pods import all_pods
-from rules.core.registry import Example, Rule
+from rules.engine.finding import Finding
+from rules.engine.fix import safe, unsafe
+from rules.engine.pod_pairing import all_pods
+from rules.engine.registry import Example, Rule
+from rules.lib.yaml.edits import Remove, Set
 from tests.harness import fixed, review, tier_of
 from tests.programs import require
 

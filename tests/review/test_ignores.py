@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from bot.review.ignores import ignores_in
-from rules.core.text import TextFile
+from rules.lib.yaml.text import TextFile
 from tests.harness import review, rules_of
 from tests.samples import crd, deployment, on_host_network
 

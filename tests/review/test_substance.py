@@ -3,7 +3,7 @@ import pytest
 from bot.config import CONFIG_PATH, parse_config
 from bot.review.pipeline import review
 from bot.trees.memory import MemoryTree
-from rules.core.registry import all_rules
+from rules.engine.registry import all_rules
 from tests.programs import require
 
 

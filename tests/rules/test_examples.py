@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from rules.core.registry import all_rules
+from rules.engine.registry import all_rules
 from tests.harness import fixed, review, rules_of, tier_of
 from tests.programs import require
 

@@ -3,10 +3,10 @@
 import pytest
 import yaml
 
-from rules.core.placeholders import holds_stand_in, is_placeholder
-from rules.core.registry import all_rules
-from rules.core.source import SourceFile
-from rules.core.variables import with_variables
+from rules.engine.registry import all_rules
+from rules.lib.kube.placeholders import holds_stand_in, is_placeholder
+from rules.lib.kube.source import SourceFile
+from rules.lib.kube.variables import with_variables
 from tests.harness import fixed, review, rules_of
 from tests.rules.manifests import account, binding, bundle, text
 

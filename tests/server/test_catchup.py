@@ -1,9 +1,9 @@
 import pytest
 
-from bot.github.app import App
-from bot.github.client import Host, new_session
+from bot.github.api.app import App
+from bot.github.api.client import Host, new_session
 from bot.server.catchup import CatchUp
-from bot.server.store import DatabaseDown
+from bot.server.queue.store import DatabaseDown
 from tests.fake_github.records import Delivery, Event, new_id
 
 

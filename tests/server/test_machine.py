@@ -9,9 +9,9 @@ import pytest
 
 from bot.github.events import job_for
 from bot.render.confine import kernel
-from bot.server.runner import RETRY_SECONDS
-from bot.server.store import open_store
-from bot.server.tasks import Task
+from bot.server.queue.runner import RETRY_SECONDS
+from bot.server.queue.store import open_store
+from bot.server.queue.tasks import Task
 from tests.programs import require
 from tests.samples import deployment
 from tests.server.process import COMMAND

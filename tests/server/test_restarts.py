@@ -4,7 +4,7 @@ from contextlib import closing
 
 import psutil
 
-from bot.server.consumer import MOST_STARTS
+from bot.server.queue.consumer import MOST_STARTS
 from tests.server.pulls import Hold, assert_reviewed_once, open_pull, until_checked
 from tests.waiting import is_dead, until
 

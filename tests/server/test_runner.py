@@ -1,11 +1,11 @@
 import pytest
 
-from bot.github.app import App
-from bot.github.client import Host, new_session
+from bot.github.api.app import App
+from bot.github.api.client import Host, new_session
 from bot.github.events import job_for
 from bot.review.result import Report
-from bot.server.runner import RETRY_SECONDS, Runner
-from bot.server.tasks import Task
+from bot.server.queue.runner import RETRY_SECONDS, Runner
+from bot.server.queue.tasks import Task
 from tests.server.pulls import open_pull
 
 

@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 
 from bot.github.events import Job
-from bot.server import store as store_module
-from bot.server.store import DatabaseDown, open_store
-from bot.server.tasks import Task
+from bot.server.queue import store as store_module
+from bot.server.queue.store import DatabaseDown, open_store
+from bot.server.queue.tasks import Task
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from bot.render.rendering import Rendering, Request
-from rules.core.paths import folders_above
+from rules.lib.paths import folders_above
 
 
 def render_charts(request: Request) -> tuple[Rendering, Rendering]:
@@ -12,9 +12,9 @@ def render_charts(request: Request) -> tuple[Rendering, Rendering]:
     folders = {folder for path in _reaching_paths(request) for folder in charts_around(request, path)}
     if not folders:
         return Rendering(), Rendering()
-    from bot.render.helm.sides import render_sides
+    from bot.render.helm.renderer import render_both_trees
 
-    return render_sides(request, folders)
+    return render_both_trees(request, folders)
 
 
 def charts_around(request: Request, path: str) -> Iterator[str]:

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from bot.render.confine import Outcome
 from bot.render.helm.chart import Chart, Source, is_plain
-from bot.render.helm.marks import Marks
+from bot.render.helm.key_sites import Marks
 from bot.render.helm.openshift import on_openshift
 from bot.render.helm.program import LARGE_FILE, Helm, TextOf, split_output
 from bot.render.helm.values import Values
 from bot.render.helm.walking import nested
 from bot.render.helm.wording import Wording
-from rules.core.document import Document, Parsed, parse
-from rules.core.fields import FieldPath, string_at
+from rules.lib.yaml.document import Document, Parsed, parse
+from rules.lib.yaml.fields import FieldPath, string_at
 
 PROBE = "manifestReviewProbe"
 _MOST_PROBES = 8

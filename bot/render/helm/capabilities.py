@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from rules.api.lifecycle.table import old_apis
-from rules.core.fields import mappings_at, string_at
-from rules.core.resource import Resource
-from rules.core.settings import KubeVersion
+from rules.lib.kube.resource import Resource
+from rules.lib.kube.versions import KubeVersion
+from rules.lib.lifecycle.table import old_apis
+from rules.lib.yaml.fields import mappings_at, string_at
 
 # Each stable version, the minor release that brought these kinds to it (0: before 1.16), and the kinds.
 _STABLE = """

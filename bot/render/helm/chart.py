@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from bot.render.helm.template import Template
 from bot.review.result import Skipped
 from bot.trees.workspace import has_manifest_suffix
-from rules.core.fields import mappings_at, string_at
-from rules.core.source import SourceFile
-from rules.core.text import Location
+from rules.lib.kube.source import SourceFile
+from rules.lib.yaml.fields import mappings_at, string_at
+from rules.lib.yaml.text import Location
 
 METADATA_FILES = ("Chart.yaml", "requirements.yaml")
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from bot.render.helm.template import PRINTS, SILENT, Action, Scope, Template
-from rules.core.source import SourceFile
-from rules.core.text import Location
+from rules.lib.kube.source import SourceFile
+from rules.lib.yaml.text import Location
 
 _INDENT_CALL = re.compile(r"\bn?indent\s+(\d{1,3})\b")
 _LEAD = re.compile(r"""-|[^:\n]*:""")

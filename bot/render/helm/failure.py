@@ -4,13 +4,13 @@ import re
 
 from bot.render.helm.build import Build
 from bot.render.helm.chart import METADATA_FILES, Chart, Source
-from bot.render.helm.marks import MARK
+from bot.render.helm.key_sites import MARK
 from bot.render.helm.program import split_output
-from rules.core.document import parse
-from rules.core.finding import code
-from rules.core.resource import Failure
-from rules.core.source import SourceFile
-from rules.core.text import Location
+from rules.engine.unit import Failure
+from rules.lib.kube.source import SourceFile
+from rules.lib.quoting import code
+from rules.lib.yaml.document import parse
+from rules.lib.yaml.text import Location
 
 _LONGEST_ERROR = 600
 _TEMPLATE_LINE = re.compile(r"(?:^|[ (])([^\s(\"]+/templates/[^:\"]+):(\d{1,9})\b")

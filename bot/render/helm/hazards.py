@@ -9,10 +9,10 @@ from bot.render.helm.readers import Readers
 from bot.render.helm.tracing import Tracer
 from bot.render.helm.walking import nodes
 from bot.render.helm.wording import conditions_at
-from rules.core.edits import Edit, Remove
-from rules.core.fields import FieldPath, dig, dotted, list_at
-from rules.core.finding import code
-from rules.core.text import Patch
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Edit, Remove
+from rules.lib.yaml.fields import FieldPath, dig, dotted, list_at
+from rules.lib.yaml.text import Patch
 
 _CONTAINER_LISTS = ("containers", "initContainers")
 # How a template writes each setting where a switch can turn it on, or makes it so outright.

@@ -10,8 +10,8 @@ from bot.render.helm.chart import Chart
 from bot.review.result import Skipped
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Workspace
-from rules.core.finding import code
-from rules.core.text import Location
+from rules.lib.quoting import code
+from rules.lib.yaml.text import Location
 
 MOST_FILES = 10_000
 MOST_SUBCHARTS = 200

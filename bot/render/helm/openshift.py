@@ -5,7 +5,7 @@ import re
 from bot.render.helm.chart import Chart, data_of
 from bot.render.helm.program import Helm
 from bot.render.helm.walking import scalars
-from rules.core.fields import FieldPath
+from rules.lib.yaml.fields import FieldPath
 
 # Those that charts test for.
 _APIS = (

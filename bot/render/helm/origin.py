@@ -11,12 +11,12 @@ from bot.render.helm.outline import Outline
 from bot.render.helm.template import Action, Template
 from bot.render.helm.tracing import Tracer
 from bot.render.helm.values import Value
-from rules.core.edits import Edit
-from rules.core.fields import FieldPath, dig, string_at
-from rules.core.text import Location, Patch
+from rules.lib.yaml.edits import Edit
+from rules.lib.yaml.fields import FieldPath, dig, string_at
+from rules.lib.yaml.text import Location, Patch
 
 
-class Change(NamedTuple):
+class Suspects(NamedTuple):
     """What tells the cause of a finding from the other lines that take part in it."""
 
     touched: frozenset[str]
@@ -24,12 +24,12 @@ class Change(NamedTuple):
 
 
 class Rendered:
-    def __init__(self, build: Build, output: Output, root: FieldPath, change: Change) -> None:
+    def __init__(self, build: Build, output: Output, root: FieldPath, suspects: Suspects) -> None:
         """`root` is the object's place in its document."""
         self._build = build
         self._output = output
         self._root = root
-        self._change = change
+        self._suspects = suspects
 
     @cached_property
     def _outline(self) -> Outline:
@@ -49,7 +49,7 @@ class Rendered:
             present == field or self._is_place_for_absent(value, field, present)
         ):
             return value.location
-        switch = self._switch(present) if in_template.path not in self._change.touched else None
+        switch = self._switch(present) if in_template.path not in self._suspects.touched else None
         return switch.location if switch else in_template
 
     def patches(self, edits: Sequence[Edit]) -> Iterator[Patch]:
@@ -92,7 +92,7 @@ class Rendered:
             return True
         below_holder = len(field) - len(present) - (field[len(present)] == "securityContext")
         holder = Value(value.layer, value.path[: len(value.path) - below_holder])
-        touched = self._change.touched
+        touched = self._suspects.touched
         if not holder.exists:
             return self._output.source.file.path not in touched and holder.path in (self._old_values or ())
         return value.layer.file.path in touched or self._output.source.file.path not in touched
@@ -100,7 +100,7 @@ class Rendered:
     @cached_property
     def _old_values(self) -> dict[FieldPath, Value] | None:
         """None if the template is new."""
-        before = self._change.before
+        before = self._suspects.before
         old_source = before and before.helm.chart.find(self._output.source_name)
         return before.values(old_source).nodes if before and old_source else None
 

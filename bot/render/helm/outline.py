@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from bot.render.helm.build import Build, Output
 from bot.render.helm.entry import Entry
-from bot.render.helm.marks import Site
-from rules.core.document import parse
-from rules.core.fields import FieldPath, dig, has_child
-from rules.core.source import SourceFile
+from bot.render.helm.key_sites import Site
+from rules.lib.kube.source import SourceFile
+from rules.lib.yaml.document import parse
+from rules.lib.yaml.fields import FieldPath, dig, has_child
 
 
 class Stretch(NamedTuple):

@@ -11,11 +11,11 @@ from bot.render.helm.template_edits import TemplateEditor
 from bot.render.helm.tracing import Tracer
 from bot.render.helm.values import Value
 from bot.render.helm.walking import scalars
-from rules.core.edits import Edit, EditError, Remove, Set
-from rules.core.fields import dig
-from rules.core.rendered import RELEASE_NAMESPACE
-from rules.core.rewrite import rewrite
-from rules.core.text import Patch
+from rules.lib.kube.address import RELEASE_NAMESPACE
+from rules.lib.yaml.edits import Edit, EditError, Remove, Set
+from rules.lib.yaml.fields import dig
+from rules.lib.yaml.rewrite import rewrite
+from rules.lib.yaml.text import Patch
 
 
 class _ValueEdit(NamedTuple):

@@ -10,11 +10,11 @@ from bot.render.confine import Outcome, run_confined
 from bot.render.helm.chart import Chart, data_of, is_plain
 from bot.render.helm.stand_ins import HELPERS, HELPERS_NAME, name_helpers, with_stand_ins
 from bot.render.helm.walking import nested
-from rules.core.document import Map
-from rules.core.fields import FieldPath
-from rules.core.rendered import RELEASE_NAMESPACE
-from rules.core.settings import KubeVersion
-from rules.core.source import SourceFile
+from rules.lib.kube.address import RELEASE_NAMESPACE
+from rules.lib.kube.source import SourceFile
+from rules.lib.kube.versions import KubeVersion
+from rules.lib.yaml.document import Map
+from rules.lib.yaml.fields import FieldPath
 
 RELEASE_NAME = "release-name"
 LARGE_FILE = 50_000  # Characters. Such a template is nearly always a CRD, which no other template includes.

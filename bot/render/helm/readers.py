@@ -8,7 +8,7 @@ from functools import cached_property
 from bot.render.helm.chart import Chart, Source
 from bot.render.helm.template import Action, Template
 from bot.render.helm.wording import Wording
-from rules.core.fields import FieldPath
+from rules.lib.yaml.fields import FieldPath
 
 Use = tuple[Template, Action]
 

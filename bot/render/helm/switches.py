@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from bot.render.helm.chart import Chart, data_of, is_template
 from bot.render.helm.wording import Wording, conditions_at
-from rules.core.fields import FieldPath, dig
+from rules.lib.yaml.fields import FieldPath, dig
 
 MOST_SETTINGS_TRIED = 4
 _CRD = r"""(?m)^kind:[ \t]*["']?CustomResourceDefinition"""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from rules.core.source import SourceFile
+from rules.lib.kube.source import SourceFile
 
 # In masked text, these stand for each character of an action that prints nothing, and of one that prints.
 SILENT, PRINTS = "\x01", "\x02"

@@ -10,13 +10,13 @@ from bot.render.helm.outline import Outline
 from bot.render.helm.program import RELEASE_NAME
 from bot.render.helm.template import SILENT
 from bot.render.helm.walking import scalars, shared_steps
-from rules.core.edits import Add, Edit, EditError, Remove, Set, apply_edits
-from rules.core.emit import Style, indented
-from rules.core.fields import FieldPath, dig
-from rules.core.rendered import RELEASE_NAMESPACE
-from rules.core.rewrite import rewrite
-from rules.core.source import SourceFile
-from rules.core.text import Patch, Splice
+from rules.lib.kube.address import RELEASE_NAMESPACE
+from rules.lib.kube.source import SourceFile
+from rules.lib.yaml.edits import Add, Edit, EditError, Remove, Set, apply_edits
+from rules.lib.yaml.emit import Style, indented
+from rules.lib.yaml.fields import FieldPath, dig
+from rules.lib.yaml.rewrite import rewrite
+from rules.lib.yaml.text import Patch, Splice
 
 _VERBATIM = re.compile(r"""(["']?)manifestReviewVerbatim(\d+)\1""")
 

@@ -11,7 +11,7 @@ from bot.render.helm.outline import Outline
 from bot.render.helm.template import Action, Template
 from bot.render.helm.values import Value, Values, last_key
 from bot.render.helm.wording import Mentions, conditions_at
-from rules.core.fields import FieldPath, dig, mapping_at
+from rules.lib.yaml.fields import FieldPath, dig, mapping_at
 
 _MOST_CHILDREN_TRIED = 4
 _CONTEXT_REFERENCE = re.compile(r"\.Values((?:\.\w++)+)")

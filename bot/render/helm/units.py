@@ -8,17 +8,17 @@ from typing import Any
 from bot.render.helm.build import Build
 from bot.render.helm.chart import Chart
 from bot.render.helm.failure import failure_of
-from bot.render.helm.origin import Change, Rendered
+from bot.render.helm.origin import Rendered, Suspects
 from bot.render.helm.switches import crd_switches
 from bot.render.helm.unrendered import dormant_resources, plain_files, plain_resources
 from bot.render.helm.walking import nodes
 from bot.render.helm.wording import Wording
-from rules.core.document import Document
-from rules.core.fields import FieldPath
-from rules.core.rendered import RenderedChart
-from rules.core.resource import Gap, Resource, Unit
-from rules.core.source import objects_in
-from rules.crd.model.definition import CRD_KIND
+from rules.engine.unit import Gap, RenderedChart, Unit
+from rules.lib.apiserver.definition import CRD_KIND
+from rules.lib.kube.resource import Resource
+from rules.lib.kube.source import objects_in
+from rules.lib.yaml.document import Document
+from rules.lib.yaml.fields import FieldPath
 
 
 def plain_unit(chart: Chart, variant: str) -> Unit:
@@ -30,7 +30,7 @@ def plain_unit(chart: Chart, variant: str) -> Unit:
     return unit
 
 
-def rendered_unit(build: Build, variant: str, change: Change) -> Unit:
+def rendered_unit(build: Build, variant: str, suspects: Suspects) -> Unit:
     chart = build.helm.chart
     if not build.outcome.succeeded:
         unit = plain_unit(chart, variant)
@@ -44,32 +44,32 @@ def rendered_unit(build: Build, variant: str, change: Change) -> Unit:
     unit.is_built, unit.created_once = True, set(crds)
     unit.gaps = [Gap(it.path, it.reason) for it in chart.skipped]
     unit.gaps += [Gap(source.at_line(1).path, f"its output is not read: {why}") for source, why in build.unread]
-    unit.on_openshift = lambda: rendered_unit(build.on_openshift, variant, change) if build.on_openshift else None
-    for resource, document in _printed(build, change):
+    unit.on_openshift = lambda: rendered_unit(build.on_openshift, variant, suspects) if build.on_openshift else None
+    for resource, document in _printed(build, suspects):
         unit.resources.append(resource)
         unit.repeated_keys += [(resource, field) for field in _repeated_keys(document, resource.data)]
     unit.dormant = list(dormant_resources(chart, unit.resources, build.wording))
-    if optional := _crds_that_are_off(build, unit, change):
+    if optional := _crds_that_are_off(build, unit, suspects):
         unit.resources += optional
         unit.optional = set(optional)
         unit.dormant = list(dormant_resources(chart, unit.resources, build.wording))
     return unit
 
 
-def _printed(build: Build, change: Change) -> Iterator[tuple[Resource, Document]]:
+def _printed(build: Build, suspects: Suspects) -> Iterator[tuple[Resource, Document]]:
     for output in build.outputs:
         path = output.source.at_line(1).path
         for root, data in objects_in(output.document.data):
-            yield Resource(data, path, Rendered(build, output, root, change)), output.document
+            yield Resource(data, path, Rendered(build, output, root, suspects)), output.document
 
 
-def _crds_that_are_off(build: Build, unit: Unit, change: Change) -> list[Resource]:
+def _crds_that_are_off(build: Build, unit: Unit, suspects: Suspects) -> list[Resource]:
     """Those in changed templates. Users who switch them on meet every break."""
-    wanted = {each.path for each in unit.dormant if each.kind == CRD_KIND and each.path in change.touched}
+    wanted = {each.path for each in unit.dormant if each.kind == CRD_KIND and each.path in suspects.touched}
     installed = {each.name for each in unit.resources if each.kind == CRD_KIND}
     crds: dict[str, Resource] = {}
     for switches in crd_switches(build.helm.chart, wanted, build.wording) if wanted else ():
-        for resource, _ in _printed(build.with_switches_on(switches), change):
+        for resource, _ in _printed(build.with_switches_on(switches), suspects):
             if resource.kind == CRD_KIND and resource.path in wanted and resource.name not in installed:
                 crds.setdefault(resource.name, resource)
         if wanted <= {each.path for each in crds.values()}:

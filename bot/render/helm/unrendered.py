@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from bot.render.helm.chart import Chart, is_plain, is_template
 from bot.render.helm.template import Template
 from bot.render.helm.wording import Wording, conditions_at
-from rules.core.edits import Edit, Set
-from rules.core.fields import FieldPath
-from rules.core.resource import Resource
-from rules.core.source import SourceFile, objects_in
-from rules.core.text import Location, Patch, Splice
+from rules.lib.kube.resource import Resource
+from rules.lib.kube.source import SourceFile, objects_in
+from rules.lib.yaml.edits import Edit, Set
+from rules.lib.yaml.fields import FieldPath
+from rules.lib.yaml.text import Location, Patch, Splice
 
 _HEADER = re.compile(
     r"""(?m)^\x01*(?:(?P<separator>---)|(?P<key>apiVersion|kind|metadata|[ ]{2}name|\w+):

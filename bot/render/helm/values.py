@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from bot.render.helm.chart import Source
-from rules.core.document import Document
-from rules.core.fields import FieldPath, dig, has_child
-from rules.core.source import SourceFile
-from rules.core.text import Location
+from rules.lib.kube.source import SourceFile
+from rules.lib.yaml.document import Document
+from rules.lib.yaml.fields import FieldPath, dig, has_child
+from rules.lib.yaml.text import Location
 
 
 class Layer(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import takewhile
 from typing import Any
 
-from rules.core.fields import FieldPath
+from rules.lib.yaml.fields import FieldPath
 
 
 def nodes(value: Any, field: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from bot.render.helm.chart import Chart
 from bot.render.helm.template import Action, Template
-from rules.core.fields import FieldPath
+from rules.lib.yaml.fields import FieldPath
 
 _MOST_ACTIONS = 400
 _INCLUDED = re.compile(r'\b(?:include|template)\s+"([^"]+)"')

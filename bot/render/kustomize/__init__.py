@@ -1,7 +1,7 @@
 """Builds the kustomizations that a change touches, and maps what they build back to where it was written."""
 
 from bot.render.rendering import Rendering, Request
-from rules.core.rendered import KUSTOMIZATION_NAMES
+from rules.lib.kube.kustomization import KUSTOMIZATION_NAMES
 
 
 def render_kustomizations(request: Request) -> tuple[Rendering, Rendering]:
@@ -9,6 +9,6 @@ def render_kustomizations(request: Request) -> tuple[Rendering, Rendering]:
     folders = {folder for folder, _, name in (path.rpartition("/") for path in paths) if name in KUSTOMIZATION_NAMES}
     if not folders or not request.touched:
         return Rendering(), Rendering()
-    from bot.render.kustomize.sides import Sides  # Most trees have no use for it.
+    from bot.render.kustomize.renderer import Renderer  # Most trees have no use for it.
 
-    return Sides(request, folders).render()
+    return Renderer(request, folders).render()

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeVar
 from bot.render.confine import run_confined
 from bot.render.kustomize.staging import Job
 from bot.trees.workspace import Cache
-from rules.core.document import parse
-from rules.core.fields import dig, mapping_at, string_at
-from rules.core.kustomization import joined
-from rules.core.source import objects_in
+from rules.lib.kube.kustomization import joined
+from rules.lib.kube.source import objects_in
+from rules.lib.yaml.document import parse
+from rules.lib.yaml.fields import dig, mapping_at, string_at
 
 MOST_BUILDS_AT_ONCE = 4
 _ORIGIN = "config.kubernetes.io/origin"

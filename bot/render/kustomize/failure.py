@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator
 
 from bot.render.kustomize.graph import Top
 from bot.render.kustomize.patches import patches_of
-from rules.core.fields import string_at
-from rules.core.kustomization import PLUGIN_ROLES
-from rules.core.resource import Failure
-from rules.core.separators import separator_problem
-from rules.core.source import SourceFile
-from rules.core.spot import EACH, Spot
-from rules.core.text import Location
+from rules.engine.unit import Failure
+from rules.lib.kube.kustomization import PLUGIN_ROLES
+from rules.lib.kube.located import EACH, Located
+from rules.lib.kube.source import SourceFile
+from rules.lib.yaml.fields import string_at
+from rules.lib.yaml.separators import separator_problem
+from rules.lib.yaml.text import Location
 
 # What an error says, and the fields of a kustomization in which to look for the words that it quotes.
 _NAMED_ENTRIES: dict[str, list[tuple[str, ...]]] = {
@@ -58,7 +58,7 @@ def failure_of(top: Top, error: str, touched: Collection[str]) -> Failure:
 def _missing(top: Top, error: str) -> Iterator[Location]:
     for reference in top.references:
         if reference.problem == "missing" and reference.text.strip("./").rpartition("/")[2] in error:
-            yield reference.spot.location
+            yield reference.located.location
 
 
 def _patches(top: Top, error: str) -> Iterator[Location]:
@@ -79,25 +79,27 @@ def _patches(top: Top, error: str) -> Iterator[Location]:
 def _entries(top: Top, error: str) -> Iterator[Location]:
     for pattern, fields in _NAMED_ENTRIES.items():
         if named := re.search(pattern, error):
-            spots = (spot for member in top.members.values() for steps in fields for spot in member.root.select(*steps))
-            yield from (spot.location for spot in spots if spot.value == named[1])
+            places = (
+                located for member in top.members.values() for steps in fields for located in member.root.select(*steps)
+            )
+            yield from (located.location for located in places if located.value == named[1])
 
 
 def _fields(top: Top, error: str) -> Iterator[Location]:
     if named := re.search(r'unknown field "([^"]+)"|Go struct field \w*\.(\w+)', error):
         # A value of the wrong type is named by the way to it, which starts with a field of the kustomization.
-        for spot in _keys_named(named[1] or named[2], _innermost(top, error)):
-            yield spot.location
+        for located in _keys_named(named[1] or named[2], _innermost(top, error)):
+            yield located.location
 
 
-def _keys_named(key: str, root: Spot) -> Iterator[Spot]:
+def _keys_named(key: str, root: Located) -> Iterator[Located]:
     waiting = [root]
-    for spot in waiting:
-        if isinstance(spot.value, dict):
-            yield from spot.select(key)
-            waiting += map(spot.child, spot.value)
+    for located in waiting:
+        if isinstance(located.value, dict):
+            yield from located.select(key)
+            waiting += map(located.child, located.value)
         else:
-            waiting += spot.select(EACH)
+            waiting += located.select(EACH)
 
 
 def _includes(top: Top, error: str) -> Iterator[Location]:
@@ -105,10 +107,10 @@ def _includes(top: Top, error: str) -> Iterator[Location]:
     for quoted in reversed(re.findall(r"""(?:from|path:?) ['"]([^'"]+)['"]""", error)):
         if found := [entry for entry in top.references if quoted in (entry.text, entry.target)]:
             # Of two entries that bring the same object, the second is refused.
-            yield from (entry.spot.location for entry in reversed(found))
+            yield from (entry.located.location for entry in reversed(found))
             return
 
 
-def _innermost(top: Top, error: str) -> Spot:
+def _innermost(top: Top, error: str) -> Located:
     named = [folder for folder in re.findall(r"path '([^']*)'", error) if folder in top.members]
     return top.members[named[-1] if named else top.folder].root

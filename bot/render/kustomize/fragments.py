@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection, Iterable
 
 from bot.trees.workspace import Workspace, has_manifest_suffix
-from rules.core.fields import dig, list_at
-from rules.core.paths import folders_above
-from rules.core.pods import pods_in
-from rules.core.resource import Resource
+from rules.lib.kube.pods import pods_in
+from rules.lib.kube.resource import Resource
+from rules.lib.paths import folders_above
+from rules.lib.yaml.fields import dig, list_at
 
 _WITH_SELECTOR = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")
 _NAMED_AS_PATCH = re.compile(r"(?i)(^|/)patches/[^/]*$|(^|[/_.-])patch\.\w+$|(^|/)patch[_.-][^/]*$")

@@ -8,8 +8,8 @@ from functools import cached_property
 from bot.render.kustomize.kustomization import Kustomization
 from bot.render.kustomize.references import Reference, kustomization_paths
 from bot.trees.workspace import Workspace
-from rules.core.kustomization import Role
-from rules.core.paths import folders_above
+from rules.lib.kube.kustomization import Role
+from rules.lib.paths import folders_above
 
 # How many kustomizations are read in search of those that include a changed file, besides those above it.
 NEAREST = 190

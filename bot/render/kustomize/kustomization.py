@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from bot.render.kustomize.references import Reference, kustomization_paths, reference_of
 from bot.trees.workspace import Workspace
-from rules.core.fields import string_at
-from rules.core.kustomization import BUILTIN_FIELDS, PLUGIN_ROLES, KustomizationFile, Role, entries_in, is_inline
-from rules.core.source import SourceFile
-from rules.core.spot import EACH, Spot, documents_of
+from rules.lib.kube.kustomization import BUILTIN_FIELDS, PLUGIN_ROLES, KustomizationFile, Role, entries_in, is_inline
+from rules.lib.kube.located import EACH, Located, documents_of
+from rules.lib.kube.source import SourceFile
+from rules.lib.yaml.fields import string_at
 
 _CHART_FIELDS = ("helmCharts", "helmChartInflationGenerator")
 _LISTING_FIELDS = {"apiVersion", "kind", "metadata", "resources"}
@@ -19,7 +19,7 @@ class Builtin(NamedTuple):
     """An object that configures one of kustomize's own generators or transformers."""
 
     role: Role
-    spot: Spot
+    located: Located
 
 
 class Kustomization(KustomizationFile):
@@ -54,22 +54,22 @@ class Kustomization(KustomizationFile):
     def read_plugins(self) -> None:
         """Completes `references` and `builtins`. A step of its own, so that `plugin_files` can be read in a batch."""
         for role in PLUGIN_ROLES:
-            configurations = [spot for entry in self.targets(role) for spot in self._configurations(entry)]
+            configurations = [located for entry in self.targets(role) for located in self._configurations(entry)]
             for entry in self.root.strings(f"{role}s", EACH):
                 if is_inline(entry.value):
                     configurations += entry.embedded()
-            for spot in configurations:
-                kind = string_at(spot.value, "kind")  # Unlike all other keys, in this case only.
+            for located in configurations:
+                kind = string_at(located.value, "kind")  # Unlike all other keys, in this case only.
                 if kind == "HelmChartInflationGenerator":
-                    self.references.append(Reference(role, spot, kind, problem="chart"))
-                elif string_at(spot.value, "apiVersion") != "builtin" or kind.endswith("List"):
-                    self.references.append(Reference(role, spot, kind, problem="plugin"))
+                    self.references.append(Reference(role, located, kind, problem="chart"))
+                elif string_at(located.value, "apiVersion") != "builtin" or kind.endswith("List"):
+                    self.references.append(Reference(role, located, kind, problem="plugin"))
                 else:
-                    self.builtins.append(Builtin(role, spot))
-                    entries = entries_in(spot, BUILTIN_FIELDS, self.folder)
+                    self.builtins.append(Builtin(role, located))
+                    entries = entries_in(located, BUILTIN_FIELDS, self.folder)
                     self.references += (reference_of(entry, self.workspace) for entry in entries)
 
-    def _configurations(self, entry: Reference) -> Iterator[Spot]:
+    def _configurations(self, entry: Reference) -> Iterator[Located]:
         """The objects in a file, or in a folder that only lists files: a patch there could rewrite their paths."""
         paths = [entry.target]
         if entry.is_folder:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from bot.render.kustomize.graph import Top
 from bot.render.kustomize.kustomization import Kustomization
 from bot.render.kustomize.patches import Patches, patches_of
-from rules.core.resource import Resource
-from rules.core.source import SourceFile
-from rules.core.spot import EACH, Spot
+from rules.lib.kube.located import EACH, Located
+from rules.lib.kube.resource import Resource
+from rules.lib.kube.source import SourceFile
 
 MAX_DEPTH = 100
 MAX_STEPS = 200_000  # Each object counts once for every kustomization that it passes through.
@@ -23,7 +23,7 @@ class TooEntangled(Exception):
 
 class Placed(NamedTuple):
     written: Resource
-    spot: Spot
+    located: Located
     layers: tuple[Kustomization, ...]  # Innermost first.
 
     @property
@@ -86,7 +86,7 @@ class Layout:
 
 
 def _declared(file: SourceFile) -> Iterator[Placed]:
-    return (Placed(resource, Spot(resource.origin, (), resource.data, file), ()) for resource in file.resources)
+    return (Placed(resource, Located(resource.origin, (), resource.data, file), ()) for resource in file.resources)
 
 
 def _generated(layer: Kustomization) -> Iterator[Placed]:

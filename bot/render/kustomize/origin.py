@@ -11,11 +11,11 @@ from bot.render.kustomize.layout import Layout, Placed
 from bot.render.kustomize.patches import Candidate, selects
 from bot.render.kustomize.replay import Replayed, replay
 from bot.render.kustomize.traced import MERGE_KEYS, Traced, identity
-from rules.core.edits import Edit, Remove, Set, apply_edits
-from rules.core.fields import FieldPath, dig, has_child
-from rules.core.resource import Origin
-from rules.core.spot import EACH, Spot, documents_of
-from rules.core.text import Location, Patch
+from rules.lib.kube.located import EACH, Located, documents_of
+from rules.lib.kube.resource import Origin
+from rules.lib.yaml.edits import Edit, Remove, Set, apply_edits
+from rules.lib.yaml.fields import FieldPath, dig, has_child
+from rules.lib.yaml.text import Location, Patch
 
 # Edits, each to the document that its origin stands for.
 Plan = list[tuple[Origin, Edit]]
@@ -26,7 +26,7 @@ class _Found(NamedTuple):
     rest: FieldPath
 
     @property
-    def deleted_by(self) -> Spot | None:
+    def deleted_by(self) -> Located | None:
         return self.node.removed.get(str(self.rest[0])) if self.rest else None
 
 
@@ -42,7 +42,7 @@ class Overlaid:
         found = self._find(field)
         if setting := self._setting(field, found):
             return setting.location
-        return (found.deleted_by or found.node.spot).location
+        return (found.deleted_by or found.node.located).location
 
     def patches(self, edits: Sequence[Edit]) -> Iterator[Patch]:
         # A value that moves must be the source's own object, for its key to be renamed in place.
@@ -50,7 +50,7 @@ class Overlaid:
         options = []
         for edit in edits:
             if isinstance(edit, Set) and (source := moved.get(id(edit.value))) and not source.rest:
-                edit = edit._replace(value=source.node.spot.value) if source.node.value == edit.value else edit
+                edit = edit._replace(value=source.node.located.value) if source.node.value == edit.value else edit
             options.append(list(_plans(edit, self._find(edit.field))))
         if options and all(options):
             for rank in range(max(map(len, options))):
@@ -69,7 +69,7 @@ class Overlaid:
             node, built = child, dig(built, step)
         return _Found(node, ())
 
-    def _setting(self, field: FieldPath, found: _Found) -> Spot | None:
+    def _setting(self, field: FieldPath, found: _Found) -> Located | None:
         """The entry of `replacements`, `images` or `replicas` behind a value that no patch or base explains."""
         value = dig(self._data, *field)
         if value is None or isinstance(value, dict | list) or (not found.rest and found.node.value == value):
@@ -88,13 +88,13 @@ class Overlaid:
         return None
 
 
-def _replaced_paths(layer: Kustomization, candidate: Candidate) -> Iterator[Spot]:
+def _replaced_paths(layer: Kustomization, candidate: Candidate) -> Iterator[Located]:
     """The `fieldPaths` that replacements write in an object. A file may hold one replacement or a list."""
     replacements = list(layer.root.select("replacements", EACH))
     for file in layer.workspace.files(reference.target for reference in layer.targets("data")):
         for document in documents_of(file) if "fieldPaths" in file.text else ():
             replacements += [document, *document.select(EACH)]
-    for target in (spot for replacement in replacements for spot in replacement.select("targets", EACH)):
+    for target in (located for replacement in replacements for located in replacement.select("targets", EACH)):
         if any(selects(selector, candidate) for selector in target.select("select")):
             yield from target.strings("fieldPaths", EACH)
 
@@ -128,8 +128,8 @@ def _plans(edit: Edit, found: _Found) -> Iterator[Plan]:
         if cause.value is None and all(isinstance(step, str) for step in rest):
             yield [(cause.origin, Set(cause.field, apply_edits(None, [edit._replace(field=rest[1:])])))]
     elif not node.is_setting:
-        for spot in (node.spot, *(node.merged[-1:] if rest else ())):
-            yield [(spot.origin, edit._replace(field=(*spot.field, *rest)))]
+        for located in (node.located, *(node.merged[-1:] if rest else ())):
+            yield [(located.origin, edit._replace(field=(*located.field, *rest)))]
 
 
 def _removals(node: Traced) -> Iterator[Plan]:
@@ -137,8 +137,11 @@ def _removals(node: Traced) -> Iterator[Plan]:
     plan: Plan = []
     layer: Traced | None = node
     while layer and not layer.is_setting:
-        spots = {(id(spot.origin), spot.field): spot for spot in (layer.operation or layer.spot, *layer.merged)}
-        plan = plan + [(spot.origin, Remove(spot.field)) for spot in spots.values()]
+        places = {
+            (id(located.origin), located.field): located
+            for located in (layer.operation or layer.located, *layer.merged)
+        }
+        plan = plan + [(located.origin, Remove(located.field)) for located in places.values()]
         yield plan
         layer = layer.hidden
 

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from bot.render.kustomize.kustomization import Kustomization
-from rules.core.fields import mapping_at, string_at
-from rules.core.kustomization import builtin_patches
-from rules.core.spot import Spot, documents_of
-from rules.crd.model.patterns import matches
+from rules.lib.kube.kustomization import builtin_patches
+from rules.lib.kube.located import Located, documents_of
+from rules.lib.openapi.patterns import matches
+from rules.lib.yaml.fields import mapping_at, string_at
 
 
 class Candidate(NamedTuple):
@@ -24,8 +24,8 @@ class Candidate(NamedTuple):
 class PatchDocument(NamedTuple):
     """One document of a patch: a mapping to merge, or a list of JSON patch operations."""
 
-    body: Spot
-    target: Spot | None
+    body: Located
+    target: Located | None
 
     def applies_to(self, candidate: Candidate) -> bool:
         if self.target:
@@ -47,9 +47,9 @@ class Patches(NamedTuple):
 
 
 def patches_of(kustomization: Kustomization) -> Patches:
-    files = {(id(entry.spot.origin), entry.spot.field): entry.target for entry in kustomization.targets("patch")}
+    files = {(id(entry.located.origin), entry.located.field): entry.target for entry in kustomization.targets("patch")}
 
-    def bodies(path: Spot) -> list[Spot]:
+    def bodies(path: Located) -> list[Located]:
         file = kustomization.workspace.file(files.get((id(path.origin), path.field), ""))
         return documents_of(file) if file else []
 
@@ -61,7 +61,7 @@ def patches_of(kustomization: Kustomization) -> Patches:
     return found
 
 
-def selects(selector: Spot, candidate: Candidate) -> bool:
+def selects(selector: Located, candidate: Candidate) -> bool:
     group, _, version = candidate.api_version.rpartition("/")
     return (
         _matches(selector.string("kind"), [candidate.kind])

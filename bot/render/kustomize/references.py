@@ -5,8 +5,8 @@ import re
 from typing import Literal, NamedTuple
 
 from bot.trees.workspace import Workspace
-from rules.core.kustomization import Entry, Role, possible_paths
-from rules.core.spot import Spot
+from rules.lib.kube.kustomization import Entry, Role, possible_paths
+from rules.lib.kube.located import Located
 
 # All but "missing" are kept from kustomize.
 Problem = Literal["missing", "remote", "outside", "plugin", "chart"]
@@ -15,7 +15,7 @@ _HOST_FIRST = re.compile(r"(?i)[a-z0-9-]+(\.[a-z0-9-]+)*\.(com|org|io|net|dev)[:
 
 class Reference(NamedTuple):
     role: Role
-    spot: Spot
+    located: Located
     text: str = ""  # The path or address as written.
     target: str = ""  # The file or the kustomization's folder, with links followed.
     is_folder: bool = False
@@ -31,7 +31,7 @@ class Reference(NamedTuple):
 
 
 def reference_of(entry: Entry, workspace: Workspace) -> Reference:
-    reference = Reference(entry.role, entry.spot, entry.text, problem=entry.problem)
+    reference = Reference(entry.role, entry.located, entry.text, problem=entry.problem)
     return reference if entry.problem else _resolved(reference, entry.path, workspace)
 
 

@@ -7,8 +7,8 @@ from bot.render.kustomize.kustomization import Kustomization
 from bot.render.kustomize.layout import Layout, Placed, renamed
 from bot.render.kustomize.patches import Candidate, PatchDocument
 from bot.render.kustomize.traced import Traced, merge, operate
-from rules.core.fields import mapping_at
-from rules.core.spot import EACH, Spot
+from rules.lib.kube.located import EACH, Located
+from rules.lib.yaml.fields import mapping_at
 
 # Besides those whose kind starts with "Cluster".
 _CLUSTER_SCOPED = (
@@ -41,7 +41,7 @@ def replay(placed: Placed, layout: Layout) -> Replayed:
 
 class _Replayer:
     def __init__(self, placed: Placed) -> None:
-        self.root = Traced(placed.spot)
+        self.root = Traced(placed.located)
         self.is_deleted = False
         self._written = written = placed.written
         self._names = [written.name]
@@ -75,7 +75,7 @@ class _Replayer:
         if metadata is None:
             return
         for key, settings in _METADATA_SETTINGS.items():
-            for pairs in (spot for steps in settings for spot in layer.root.select(*steps)):
+            for pairs in (located for steps in settings for located in layer.root.select(*steps)):
                 if mapping_at(pairs.value):
                     _set_all(metadata, key, pairs)
         for namespace in layer.root.strings("namespace"):
@@ -85,7 +85,7 @@ class _Replayer:
             if kind in ("RoleBinding", "ClusterRoleBinding"):
                 self._move_subjects(namespace, layout)
 
-    def _move_subjects(self, namespace: Spot, layout: Layout) -> None:
+    def _move_subjects(self, namespace: Located, layout: Layout) -> None:
         """A subject with no namespace is always given one: its account may be in a base that is not at hand."""
         subjects = self.root.at("subjects")
         for subject in subjects.children if subjects and isinstance(subjects.children, list) else ():
@@ -95,7 +95,7 @@ class _Replayer:
                 subject.put("namespace", Traced(namespace, is_setting=True))
 
 
-def _set_all(metadata: Traced, key: str, pairs: Spot) -> None:
+def _set_all(metadata: Traced, key: str, pairs: Located) -> None:
     mapping = metadata.at(key)
     if mapping is None or mapping.children is None:
         metadata.put(key, mapping := Traced(pairs._replace(value={}), is_setting=True))
@@ -103,7 +103,7 @@ def _set_all(metadata: Traced, key: str, pairs: Spot) -> None:
         mapping.put(name, Traced(pairs.child(name), is_setting=True))
 
 
-def _without_identity(body: Spot) -> Spot:
+def _without_identity(body: Located) -> Located:
     """A patch's kind and name only say what it is for."""
     data = {key: value for key, value in body.value.items() if key not in ("apiVersion", "kind")}
     metadata = mapping_at(data, "metadata")

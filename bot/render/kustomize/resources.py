@@ -8,8 +8,8 @@ from bot.render.kustomize.layout import Layout, Placed
 from bot.render.kustomize.origin import Overlaid
 from bot.render.kustomize.replay import replay
 from bot.render.kustomize.schemas import with_schemas
-from rules.core.fields import dig, string_at
-from rules.core.resource import Resource
+from rules.lib.kube.resource import Resource
+from rules.lib.yaml.fields import dig, string_at
 
 
 def built_resources(build: Build, layout: Layout) -> list[Resource]:

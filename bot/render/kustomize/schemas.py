@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.trees.workspace import Workspace
-from rules.core.edits import Set, apply_edits
-from rules.core.fields import FieldPath, dig, list_at, string_at
-from rules.core.source import SourceFile
-from rules.core.text import Splice
+from rules.lib.kube.source import SourceFile
+from rules.lib.yaml.edits import Set, apply_edits
+from rules.lib.yaml.fields import FieldPath, dig, list_at, string_at
+from rules.lib.yaml.text import Splice
 
 SCHEMA_KEY = "openAPIV3Schema"
 _STAND_IN = "manifest-review-schema"

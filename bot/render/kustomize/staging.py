@@ -13,9 +13,9 @@ from bot.render.kustomize.graph import Top
 from bot.render.kustomize.kustomization import Kustomization
 from bot.render.kustomize.references import Reference
 from bot.render.kustomize.schemas import SCHEMA_KEY, without_schemas
-from rules.core.edits import Edit, Remove, Set, apply_edits
-from rules.core.kustomization import PLUGIN_ROLES, joined
-from rules.core.spot import Spot
+from rules.lib.kube.kustomization import PLUGIN_ROLES, joined
+from rules.lib.kube.located import Located
+from rules.lib.yaml.edits import Edit, Remove, Set, apply_edits
 
 
 class Job(NamedTuple):
@@ -50,8 +50,8 @@ def _checked_files(member: Kustomization, is_top: bool, drop_missing: bool) -> I
     if isinstance(data, dict):
         lists = {f"{role}s" for role in PLUGIN_ROLES}
         data = {key: value for key, value in data.items() if key.casefold() not in lists or not isinstance(value, list)}
-        for number, (role, spot) in enumerate(member.builtins):
-            if configuration := _mended(spot, member, drop_missing):
+        for number, (role, located) in enumerate(member.builtins):
+            if configuration := _mended(located, member, drop_missing):
                 name = f".{role}-{number}.json"
                 data[f"{role}s"] = [*_listed(data, f"{role}s"), name]
                 yield posixpath.join(member.folder, name), _as_json(configuration)
@@ -67,11 +67,11 @@ def _checked_files(member: Kustomization, is_top: bool, drop_missing: bool) -> I
         yield path, _as_json(data)
 
 
-def _mended(root: Spot, member: Kustomization, drop_missing: bool) -> Any:
+def _mended(root: Located, member: Kustomization, drop_missing: bool) -> Any:
     edits: list[Edit] = []
     for reference in member.references:
-        field = reference.spot.field
-        if reference.spot.origin is not root.origin:
+        field = reference.located.field
+        if reference.located.origin is not root.origin:
             continue
         if reference.is_refused or (reference.problem and drop_missing):
             # An entry means nothing without its path.
@@ -83,7 +83,7 @@ def _mended(root: Spot, member: Kustomization, drop_missing: bool) -> Any:
 
 def _past_links(reference: Reference, folder: str) -> str:
     """The copy holds no links, so an entry that leads through one names its target."""
-    key: str = reference.spot.value.removesuffix(reference.text)
+    key: str = reference.located.value.removesuffix(reference.text)
     return f"{key}./{posixpath.relpath(f'/{reference.target}', f'/{folder}')}"
 
 

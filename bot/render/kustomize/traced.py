@@ -7,8 +7,8 @@ here, what does not fit is passed over.
 from functools import cached_property
 from typing import Any
 
-from rules.core.fields import dig, has_child, string_at
-from rules.core.spot import Spot
+from rules.lib.kube.located import Located
+from rules.lib.yaml.fields import dig, has_child, string_at
 
 _BY_NAME = ("containers", "initContainers", "ephemeralContainers", "env", "volumes", "imagePullSecrets", "webhooks")
 # The lists of built-in kinds that a strategic merge does not replace, with the keys that tell their items apart.
@@ -23,27 +23,27 @@ MERGE_KEYS: dict[str | int, tuple[str, ...]] = {
 
 
 class Traced:
-    def __init__(self, spot: Spot, *, operation: Spot | None = None, is_setting: bool = False) -> None:
-        self.spot = spot  # Where it was introduced.
+    def __init__(self, located: Located, *, operation: Located | None = None, is_setting: bool = False) -> None:
+        self.located = located  # Where it was introduced.
         self.operation = operation  # The JSON patch operation whose whole value it is.
         self.is_setting = is_setting  # From a kustomization's field, which other objects share.
-        self.merged: list[Spot] = []  # The parts of patches that were merged into it since.
-        self.removed: dict[str, Spot] = {}  # For each deleted key, the `null`, `$patch` or operation that did it.
+        self.merged: list[Located] = []  # The parts of patches that were merged into it since.
+        self.removed: dict[str, Located] = {}  # For each deleted key, the `null`, `$patch` or operation that did it.
         self.hidden: Traced | None = None  # The value that it replaced.
 
     @cached_property
     def children(self) -> "dict[str, Traced] | list[Traced] | None":
         """Made on first use: most of a large object is never looked at."""
-        if isinstance(self.spot.value, dict):
-            return {key: Traced(self.spot.child(key)) for key in self.spot.value}
-        if isinstance(self.spot.value, list):
-            return [Traced(self.spot.child(index)) for index in range(len(self.spot.value))]
+        if isinstance(self.located.value, dict):
+            return {key: Traced(self.located.child(key)) for key in self.located.value}
+        if isinstance(self.located.value, list):
+            return [Traced(self.located.child(index)) for index in range(len(self.located.value))]
         return None
 
     @property
     def value(self) -> Any:
         if "children" not in vars(self) or self.children is None:
-            return self.spot.value
+            return self.located.value
         if isinstance(self.children, list):
             return [child.value for child in self.children]
         return {key: child.value for key, child in self.children.items()}
@@ -58,7 +58,7 @@ class Traced:
 
     def string(self, *steps: str) -> str:
         node = self.at(*steps)
-        return string_at(node.spot.value) if node else ""
+        return string_at(node.located.value) if node else ""
 
     def put(self, key: str, child: "Traced") -> None:
         if isinstance(self.children, dict):
@@ -66,13 +66,13 @@ class Traced:
             self.children[key] = child
             self.removed.pop(key, None)
 
-    def remove(self, key: str, cause: Spot) -> None:
+    def remove(self, key: str, cause: Located) -> None:
         if isinstance(self.children, dict) and key in self.children:
             del self.children[key]
             self.removed[key] = cause
 
 
-def merge(node: Traced, patch: Spot, *, by_key: bool) -> None:
+def merge(node: Traced, patch: Located, *, by_key: bool) -> None:
     """A strategic merge of one mapping. Without `by_key`, as in custom resources, lists are replaced."""
     node.merged.append(patch)
     for key, value in patch.value.items():
@@ -94,7 +94,7 @@ def merge(node: Traced, patch: Spot, *, by_key: bool) -> None:
             node.put(key, Traced(part))
 
 
-def _merge_items(node: Traced, patch: Spot, keys: tuple[str, ...]) -> None:
+def _merge_items(node: Traced, patch: Located, keys: tuple[str, ...]) -> None:
     """The patch's items come first, which later JSON patches count on."""
     items = node.children
     assert isinstance(items, list)
@@ -120,7 +120,7 @@ def identity(item: Any, keys: tuple[str, ...]) -> str:
     return repr([dig(item, key) for key in keys])
 
 
-def operate(root: Traced, operation: Spot) -> None:
+def operate(root: Traced, operation: Located) -> None:
     """Applies one operation of a JSON patch."""
     verb = string_at(operation.value, "op")
     new: Traced | None = Traced(operation.child("value"), operation=operation)
@@ -128,7 +128,7 @@ def operate(root: Traced, operation: Spot) -> None:
         parent, step = _follow(root, string_at(operation.value, "from"))
         source = parent.at(step) if parent else None
         # The source's own spot, not its value: copies of copies would double in size each time.
-        new = source and Traced(source.spot)
+        new = source and Traced(source.located)
         if parent and source and verb == "move":
             _take(parent, step, operation)
             new = source
@@ -143,7 +143,7 @@ def operate(root: Traced, operation: Spot) -> None:
         parent.children[step : step + (verb == "replace")] = [new]
 
 
-def _take(parent: Traced, step: str | int, operation: Spot) -> None:
+def _take(parent: Traced, step: str | int, operation: Located) -> None:
     if isinstance(step, str):
         parent.remove(step, operation)
     elif isinstance(parent.children, list):

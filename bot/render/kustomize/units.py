@@ -13,9 +13,9 @@ from bot.render.kustomize.staging import stage
 from bot.review.result import Skipped
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Cache
-from rules.core.finding import code
-from rules.core.pods import pods_in
-from rules.core.resource import Failure, Gap, Unit
+from rules.engine.unit import Failure, Gap, Unit
+from rules.lib.kube.pods import pods_in
+from rules.lib.quoting import code
 
 _REFUSALS = {
     "remote": "{} is remote, and is never fetched",
@@ -88,7 +88,7 @@ def _result(top: Top, attempt: _Attempt, touched: Collection[str]) -> Result:
         "kustomization", top.folder, entry=top.kustomization.file.path, inputs=top.inputs, failure=attempt.failure
     )
     refused = [reference for reference in top.references if reference.is_refused]
-    skipped = [Skipped(reference.spot.file.path, _refusal(reference)) for reference in refused]
+    skipped = [Skipped(reference.located.file.path, _refusal(reference)) for reference in refused]
     stopped = attempt.stopped
     try:
         layout = Layout(top)

@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rules.bundle.contents import CRD, Bundle
+from rules.bundle.common.contents import CRD, Bundle
 from rules.bundle.owned_crd_mismatch import OWNED, Gvk, apis_of, owned_api
-from rules.core.edits import Set
-from rules.core.fields import FieldPath, dig, list_at, mapping_at, mappings_at, string_at
-from rules.core.finding import Finding, code
-from rules.core.fix import safe
-from rules.core.resource import Resource
-from rules.core.versions import strict_version
+from rules.engine.finding import Finding
+from rules.engine.fix import safe
+from rules.lib.kube.resource import Resource
+from rules.lib.kube.versions import strict_version
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Set
+from rules.lib.yaml.fields import FieldPath, dig, list_at, mapping_at, mappings_at, string_at
 
 _MODES: FieldPath = ("spec", "installModes")
 _LONGEST_NAME = 63

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from rules.bundle.contents import CSV, Bundle
-from rules.core.fields import mapping_at
-from rules.core.finding import Finding, code
-from rules.core.snapshot import Snapshot
-from rules.core.text import Location
+from rules.bundle.common.contents import CSV, Bundle
+from rules.engine.finding import Finding
+from rules.engine.snapshot import Snapshot
+from rules.lib.quoting import code
+from rules.lib.yaml.fields import mapping_at
+from rules.lib.yaml.text import Location
 
 _ANNOTATIONS = [
     f"operators.operatorframework.io.bundle.{name}.v1"

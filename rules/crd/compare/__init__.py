@@ -1,10 +1,10 @@
 """Compares the CRDs of the old and the new tree. This module is imported on every run; the rest only for a CRD."""
 
-from rules.core.finding import Finding
-from rules.core.registry import Example
-from rules.core.snapshot import Snapshot
-from rules.crd.model.definition import is_crd
-from rules.crd.model.example import queue_crd
+from rules.engine.finding import Finding
+from rules.engine.registry import Example
+from rules.engine.snapshot import Snapshot
+from rules.lib.apiserver.definition import is_crd
+from rules.lib.apiserver.example import queue_crd
 
 _DOCS = "https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/"
 SCHEMA_DOCS = f"{_DOCS}custom-resource-definitions/"

@@ -1,72 +1,38 @@
-"""All that breaks between two definitions of one CRD."""
+"""A break, before it is held against the latest release and joined with its copies."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from rules.core.fields import FieldPath
-from rules.core.finding import Finding, code
-from rules.crd.compare import schemas, versions
-from rules.crd.compare.change import Change, Pair, shown
-from rules.crd.compare.found import Break, api_name
-from rules.crd.logic.shape import Shape
-from rules.crd.logic.world import SELF
-from rules.crd.model.definition import Definition, Version
-from rules.crd.witness.verdict import Judge, Verdict, first_difference
+from rules.engine.finding import Finding
+from rules.lib.apiserver.definition import Definition
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Edit
 
-_UNDECIDED = "Whether this refuses a resource that is valid today could be neither proved nor refuted."
+LOSING_DATA = ("crd/field-removed", "crd/type-changed")
+_TELLING_STEPS = 2  # A field and the one that holds it.
 
 
-def breaks_between(old: Definition, new: Definition, converts: Callable[[Definition], bool] | None) -> Iterator[Break]:
-    """Witnesses are sought only given `converts`, which looks for a conversion webhook."""
-    yield from versions.breaks(old, new)
-    judge = Judge(old, new, converts)
-    for before in old.versions:
-        after = new.version(before.name)
-        # A v1 version without a schema is refused, and prunes nothing.
-        if after and (after.schema or new.legacy):
-            yield from _schema_breaks(judge, old, new, before, after)
+class Break(NamedTuple):
+    rule: str
+    version: str  # Empty where it concerns the whole CRD.
+    label: str  # The field, if it concerns one.
+    aspect: str  # Tells it from other breaks of that field.
+    finding: Finding
+    edits: Sequence[Edit] = ()  # To the new CRD.
+    marker: str = ""  # In the Go type of a generated CRD.
+    what: str = ""  # The change, in words.
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.version, self.label, self.aspect
+
+    @property
+    def topic(self) -> tuple[str, ...]:
+        """The same in every version that has the break, and wherever the changed type is embedded again."""
+        return self.rule, *self.label.split(".")[-_TELLING_STEPS:], self.aspect, self.what
 
 
-def _schema_breaks(judge: Judge, old: Definition, new: Definition, before: Version, after: Version) -> Iterator[Break]:
-    is_served = before.served and after.served
-    if not (is_served or before.storage):
-        return
-    root = Shape.of(old, before)
-    # A new kind or group is a break of its own.
-    pair = Pair(root, Shape.of(new._replace(kind=old.kind, group=old.group), after), (SELF,))
-    told: set[object] = set()
-    retyped: set[FieldPath] = set()
-    for change in schemas.changes(pair, old.resource.data):
-        is_below_retyped = any(change.at[: end + 1] in retyped for end in range(len(change.at)))
-        if is_below_retyped or not (is_served or change.rule == "crd/field-removed"):
-            continue
-        group = change.group or (change.rule, change.label, change.aspect)
-        if group not in told and (verdict := judge.verdict(change, before, after, root)):
-            told.add(group)
-            yield _break(change, verdict, old, new, before.name)
-        if group in told and change.rule == "crd/type-changed":
-            retyped.add(change.at)
-
-
-def _refused_update(field: str, was: object, now: object) -> str:
-    step = "be added" if was is None else "be removed" if now is None else f"go from {shown(was)} to {shown(now)}"
-    return f" For example, {code(field)} can no longer {step}." if field else ""
-
-
-def _break(change: Change, verdict: Verdict, old: Definition, new: Definition, version: str) -> Break:
-    api = api_name(old, version)
-    opening = f"{code(change.label)} of {api} {change.what}" if change.label else f"{api} {change.what}"
-    message = f"{opening}, so {change.consequence}." if verdict.is_certain else f"{opening}. {_UNDECIDED}"
-    if verdict.update:
-        message += _refused_update(*first_difference(*verdict.update))
-    finding = Finding(
-        (old if change.side == "base" else new).resource,
-        change.field,
-        message,
-        error=verdict.error,
-        advice=change.advice if verdict.is_certain else "Check it against the resources that users have.",
-        severity=change.severity if verdict.is_certain else "warning",
-        side=change.side,
-        witness=verdict.witness,
-        source_line=change.source_line,
-    )
-    return Break(change.rule, version, change.label, change.aspect, finding, change.edits, change.marker, change.what)
+def api_name(definition: Definition, version: str = "") -> str:
+    """As messages name it: Backup `v1`."""
+    kind = definition.kind if definition.kind.isalnum() else code(definition.name)
+    return f"{kind} {code(version)}" if version else kind

@@ -4,13 +4,14 @@ import binascii
 import re
 from collections.abc import Iterator
 
-from rules.core.edits import Remove
-from rules.core.fields import FieldPath, mapping_at, string_at
-from rules.core.finding import Finding, named
-from rules.core.fix import safe, unsafe
-from rules.core.placeholders import is_placeholder
-from rules.core.settings import KubeVersion
-from rules.crd.model.definition import Definition
+from rules.engine.finding import Finding
+from rules.engine.fix import safe, unsafe
+from rules.lib.apiserver.definition import Definition
+from rules.lib.kube.placeholders import is_placeholder
+from rules.lib.kube.resource import named
+from rules.lib.kube.versions import KubeVersion
+from rules.lib.yaml.edits import Remove
+from rules.lib.yaml.fields import FieldPath, mapping_at, string_at
 
 _FIELD: FieldPath = ("spec", "conversion", "webhook", "clientConfig", "caBundle")
 _CHECKED_SINCE = (1, 31)

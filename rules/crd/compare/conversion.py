@@ -5,16 +5,18 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
-from rules.core.fields import FieldPath
-from rules.core.finding import Finding, Witness, code
-from rules.crd.compare.change import Pair, listed
-from rules.crd.compare.drift import drifts_no_further
-from rules.crd.compare.found import Break, api_name
-from rules.crd.compare.schemas import children, is_equal
-from rules.crd.logic.shape import EMPTIED, Shape
-from rules.crd.logic.world import SELF
-from rules.crd.model.definition import Definition, Version
-from rules.crd.witness.verdict import Judge
+from rules.crd.compare.breaks import Break, api_name
+from rules.engine.finding import Finding
+from rules.lib.apiserver.definition import Definition, Version
+from rules.lib.crd_diff.difference import Pair, listed
+from rules.lib.crd_diff.divergence import drifts_no_further
+from rules.lib.crd_diff.schemas import children, is_equal
+from rules.lib.crd_diff.witness.verdict import Judge
+from rules.lib.quoting import code
+from rules.lib.severity import Witness
+from rules.lib.solver.assignment import SELF
+from rules.lib.solver.shape import EMPTIED, Shape
+from rules.lib.yaml.fields import FieldPath
 
 _ADVICE = "Give both versions the same fields, or add a conversion webhook."
 
@@ -31,7 +33,7 @@ class Gap(NamedTuple):
 
 class Place(NamedTuple):
     field: FieldPath  # In the CRD.
-    path: FieldPath  # In a world.
+    path: FieldPath  # In an assignment.
 
 
 def incompatibilities(
@@ -82,7 +84,7 @@ def _witness(
     if not (before and after):
         return None
     root = Shape.of(old, before)
-    loss = Pair(root, root, path).change("versions-incompatible", "", lambda world, ref: True, (), "")
+    loss = Pair(root, root, path).change("versions-incompatible", "", lambda assignment, ref: True, (), "")
     verdict = Judge(old, new, converts).verdict(loss._replace(effect="pruned"), before, after, root)
     return verdict.witness if verdict else None
 

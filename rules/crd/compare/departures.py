@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
-from rules.core.change import Removal
-from rules.core.finding import Finding, code
-from rules.core.lifetime import is_kept
-from rules.core.resource import Resource, Unit
-from rules.core.snapshot import Snapshot
-from rules.crd.compare.found import Break, api_name
+from rules.crd.compare.breaks import Break, api_name
+from rules.crd.compare.copies import is_current
 from rules.crd.compare.lookup import copies_in
-from rules.crd.copies import is_current
-from rules.crd.model.definition import CRD_KIND, Definition, definition_of, is_crd
+from rules.engine.change import Removal
+from rules.engine.finding import Finding
+from rules.engine.lifetime import is_kept
+from rules.engine.snapshot import Snapshot
+from rules.engine.unit import Unit
+from rules.lib.apiserver.definition import CRD_KIND, Definition, definition_of, is_crd
+from rules.lib.kube.resource import Resource
+from rules.lib.quoting import code
 
 _DEPRECATE = "Keep it for a release with its versions marked `deprecated: true`, so that users can move their data."
 _KEEP = {
@@ -86,7 +88,7 @@ def _definitions(snapshot: Snapshot) -> list[Resource]:
 
 
 def _with_witness(finding: Finding, old: Definition) -> Break:
-    from rules.crd.witness.verdict import with_unserved
+    from rules.crd.compare.versions import with_unserved
 
     version = max(old.versions, key=lambda version: (version.served, version.storage), default=None)
     return Break("crd/removed", "", "", "", with_unserved(finding, old, version) if version else finding)

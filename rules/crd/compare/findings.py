@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from rules.core.edits import Edit
-from rules.core.finding import Finding, code
-from rules.core.fix import unsafe
-from rules.core.generated import GO_TYPES, generator_of
-from rules.core.snapshot import Snapshot
+from rules.crd.compare.breaks import LOSING_DATA, Break
 from rules.crd.compare.departures import departures
-from rules.crd.compare.found import LOSING_DATA, Break
 from rules.crd.compare.pairing import successions
-from rules.crd.model.definition import Definition
+from rules.engine.finding import Finding
+from rules.engine.fix import unsafe
+from rules.engine.generated import GO_TYPES, generator_of
+from rules.engine.snapshot import Snapshot
+from rules.lib.apiserver.definition import Definition
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Edit
 
 MOST_PATCHES = 6  # For one CRD. Each costs a review of the patched file.
 _CONDITION = "Only if the change was not meant, and the controller and its types still handle what this brings back."
@@ -34,7 +35,7 @@ def findings_by_rule(before: Snapshot, after: Snapshot) -> dict[str, list[Findin
 def _breaks(before: Snapshot, after: Snapshot, old: Definition | None, new: Definition) -> Iterator[Break]:
     if old is None and len(new.versions) < 2:
         return
-    from rules.crd.compare.breaks import breaks_between
+    from rules.crd.compare.comparison import breaks_between
     from rules.crd.compare.conversion import incompatibilities
     from rules.crd.compare.webhooks import has_conversion_code, has_webhook
 
@@ -47,8 +48,8 @@ def _breaks(before: Snapshot, after: Snapshot, old: Definition | None, new: Defi
 
     breaks = list(breaks_between(old, new, converts)) if old else []
     if old and breaks:
+        from rules.crd.compare.legality import shared_faults
         from rules.crd.compare.refused import without_refused
-        from rules.crd.model.legality import shared_faults
 
         yield from without_refused(breaks, shared_faults(after, new, old))
     told = {(found.version, found.label) for found in breaks if found.rule in LOSING_DATA}

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from rules.core.snapshot import Repository
-from rules.core.source import SourceFile
-from rules.crd.model.definition import CRD_KIND, Definition, definitions
+from rules.lib.apiserver.definition import CRD_KIND, Definition, definitions
+from rules.lib.kube.repository import Repository
+from rules.lib.kube.source import SourceFile
 
 
 class Copies(NamedTuple):

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
-from rules.core.snapshot import Snapshot
-from rules.core.versions import Order, version_order
-from rules.crd.copies import is_set_apart, release_in
-from rules.crd.model.definition import Definition, definitions
+from rules.crd.compare.copies import is_set_apart, release_in
+from rules.engine.snapshot import Snapshot
+from rules.lib.apiserver.definition import Definition, definitions
+from rules.lib.kube.versions import Order, version_order
 
 
 def with_predecessors(snapshot: Snapshot) -> Iterator[tuple[Definition, Definition | None]]:

@@ -1,9 +1,9 @@
 """A keyword for which the API server refuses the CRD never takes effect, so `crd/invalid` alone speaks of it."""
 
-from rules.core.fields import FieldPath
-from rules.crd.compare.found import Break
-from rules.crd.model.legality import Fault
-from rules.crd.model.schema import in_schema
+from rules.crd.compare.breaks import Break
+from rules.lib.apiserver.legality import Fault
+from rules.lib.openapi.schema import in_schema
+from rules.lib.yaml.fields import FieldPath
 
 _MAY_OUTLAW_A_DEFAULT = ("crd/validation-tightened", "crd/type-changed")
 

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from rules.core.finding import code
-from rules.core.snapshot import Release, Repository
-from rules.crd.compare.breaks import breaks_between
-from rules.crd.compare.found import LOSING_DATA, Break
+from rules.crd.compare.breaks import LOSING_DATA, Break
+from rules.crd.compare.comparison import breaks_between
+from rules.crd.compare.copies import is_current
 from rules.crd.compare.lookup import copies_among, copies_in
 from rules.crd.compare.pairing import nearest
 from rules.crd.compare.versions import VERSION_RULES, deleted
 from rules.crd.compare.webhooks import has_webhook
-from rules.crd.copies import is_current
-from rules.crd.model.admission import create
-from rules.crd.model.definition import Definition
+from rules.engine.snapshot import Release
+from rules.lib.apiserver.admission import create
+from rules.lib.apiserver.definition import Definition
+from rules.lib.kube.repository import Repository
+from rules.lib.quoting import code
 
 _INCOMPATIBLE = "crd/versions-incompatible"  # It harms every later user too.
 

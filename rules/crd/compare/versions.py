@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rules.core.edits import Add, Edit, Set
-from rules.core.fields import FieldPath, dig, mapping_at
-from rules.core.finding import Finding, Severity, code
 from rules.crd.compare import NAME_BATCH
-from rules.crd.compare.found import Break, api_name
-from rules.crd.model.definition import Definition, Version
-from rules.crd.model.wording import quoted
-from rules.crd.witness.verdict import with_unserved
+from rules.crd.compare.breaks import Break, api_name
+from rules.engine.finding import Finding
+from rules.lib.apiserver.definition import Definition, Version
+from rules.lib.apiserver.outcome import no_matches
+from rules.lib.crd_diff.witness.command import CREATE
+from rules.lib.crd_diff.witness.verdict import smallest_resource
+from rules.lib.openapi.wording import quoted
+from rules.lib.quoting import code
+from rules.lib.severity import Severity, Witness
+from rules.lib.yaml.edits import Add, Edit, Set
+from rules.lib.yaml.fields import FieldPath, dig, mapping_at
 
 VERSION_RULES = ("crd/stored-version-removed", "crd/served-version-removed")
 
@@ -124,3 +128,9 @@ def _subresources(old: Definition, before: Version, after: Version) -> Iterator[
             edits = [Set((*after.subresources_field, name), before.subresources[name])]
             marker = f"+kubebuilder:subresource:{name}"
             yield Break("crd/subresource-removed", before.name, "", name, finding, edits, marker)
+
+
+def with_unserved(finding: Finding, old: Definition, version: Version) -> Finding:
+    """Adds a resource of a version that is no longer served, if one is found."""
+    resource = smallest_resource(old, version)
+    return finding.but(witness=Witness(resource, CREATE), error=no_matches(resource)) if resource else finding

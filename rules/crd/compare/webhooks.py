@@ -5,18 +5,18 @@ import re
 from functools import partial
 from typing import Any
 
-from rules.core.document import parse
-from rules.core.fields import dig, mappings_at, string_at, strings_at
-from rules.core.finding import code
-from rules.core.kustomization import KustomizationFile, is_kustomization, joined
-from rules.core.resource import Resource
-from rules.core.snapshot import Repository
-from rules.core.source import SourceFile
-from rules.core.spot import Spot
+from rules.crd.compare.copies import is_current, is_set_apart
 from rules.crd.compare.lookup import copies_among
-from rules.crd.copies import is_current, is_set_apart
-from rules.crd.model.definition import CRD_KIND, Definition
-from rules.crd.model.patterns import matches
+from rules.lib.apiserver.definition import CRD_KIND, Definition
+from rules.lib.kube.kustomization import KustomizationFile, is_kustomization, joined
+from rules.lib.kube.located import Located
+from rules.lib.kube.repository import Repository
+from rules.lib.kube.resource import Resource
+from rules.lib.kube.source import SourceFile
+from rules.lib.openapi.patterns import matches
+from rules.lib.quoting import code
+from rules.lib.yaml.document import parse
+from rules.lib.yaml.fields import dig, mappings_at, string_at, strings_at
 
 MOST_KUSTOMIZATIONS = 1000
 MOST_PATCHES = 2000
@@ -106,7 +106,7 @@ def _is_patched_in(repository: Repository, definition: Definition) -> bool | Non
     return None
 
 
-def _may_target(target: Spot, definition: Definition) -> bool:
+def _may_target(target: Located, definition: Definition) -> bool:
     wanted = {"kind": CRD_KIND, "name": definition.name}
     return all(matches(f"^(?:{target.string(key) or '.*'})$", value) for key, value in wanted.items())
 

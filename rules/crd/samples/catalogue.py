@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from rules.core.document import parse
-from rules.core.fields import FieldPath, mappings_at, string_at
-from rules.core.finding import code
-from rules.core.resource import Resource
-from rules.core.snapshot import Snapshot
-from rules.core.source import SourceFile
-from rules.crd.copies import is_set_apart, release_in
-from rules.crd.model.definition import CRD_KIND, Definition, definitions
+from rules.crd.compare.copies import is_set_apart, release_in
 from rules.crd.samples.patches import patch_paths
+from rules.engine.snapshot import Snapshot
+from rules.lib.apiserver.definition import CRD_KIND, Definition, definitions
+from rules.lib.kube.resource import Resource
+from rules.lib.kube.source import SourceFile
+from rules.lib.quoting import code
+from rules.lib.yaml.document import parse
+from rules.lib.yaml.fields import FieldPath, mappings_at, string_at
 
 ALM_EXAMPLES: FieldPath = ("metadata", "annotations", "alm-examples")
 CSV_KIND = "ClusterServiceVersion"

@@ -5,21 +5,22 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from rules.core.edits import Set
-from rules.core.fields import FieldPath, dig, dotted, mapping_at, stable_name, string_at, strings_at
-from rules.core.finding import Finding, code
-from rules.core.fix import Fix, safe, unsafe
-from rules.core.placeholders import holds_stand_in
-from rules.core.snapshot import Snapshot
-from rules.crd.model.admission import create
-from rules.crd.model.cel import escape
-from rules.crd.model.definition import Definition
-from rules.crd.model.names import subdomain
-from rules.crd.model.outcome import Problem, refusal, unknown_fields
-from rules.crd.model.schema import Schema, properties_of, schema_at
-from rules.crd.model.spelling import respelled
-from rules.crd.model.wording import go_json
 from rules.crd.samples.catalogue import ALM_EXAMPLES, Catalogue, Sample
+from rules.engine.finding import Finding
+from rules.engine.fix import Fix, safe, unsafe
+from rules.engine.snapshot import Snapshot
+from rules.lib.apiserver.admission import create
+from rules.lib.apiserver.definition import Definition
+from rules.lib.apiserver.outcome import Problem, refusal, unknown_fields
+from rules.lib.cel import escape
+from rules.lib.kube.placeholders import holds_stand_in
+from rules.lib.openapi.names import subdomain
+from rules.lib.openapi.schema import Schema, properties_of, schema_at
+from rules.lib.openapi.spelling import respelled
+from rules.lib.openapi.wording import go_json
+from rules.lib.quoting import code
+from rules.lib.yaml.edits import Set
+from rules.lib.yaml.fields import FieldPath, dig, dotted, mapping_at, stable_name, string_at, strings_at
 
 MOST_FINDINGS_FOR_A_RESOURCE = 5
 

@@ -1,8 +1,8 @@
 """Which files are kustomize patches, told without building anything."""
 
-from rules.core.kustomization import KustomizationFile, possible_paths
-from rules.core.paths import folders_above
-from rules.core.snapshot import Repository
+from rules.lib.kube.kustomization import KustomizationFile, possible_paths
+from rules.lib.kube.repository import Repository
+from rules.lib.paths import folders_above
 
 
 def patch_paths(repository: Repository, folder: str) -> frozenset[str]:

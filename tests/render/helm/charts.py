@@ -7,7 +7,7 @@ from bot.config import parse_config
 from bot.render.helm import render_charts
 from bot.render.rendering import Request
 from bot.trees.workspace import Cache, Workspace
-from rules.core.text import apply_line_edits
+from rules.lib.yaml.text import apply_line_edits
 from tests.harness import as_bytes, tree
 
 DEPLOYMENT = """\

@@ -1,5 +1,5 @@
 from bot.render.helm.capabilities import built_in_kinds
-from rules.core.settings import NEWEST_KUBERNETES
+from rules.engine.settings import NEWEST_KUBERNETES
 
 
 def test_the_newest_targets_kinds_are_those_that_the_api_server_serves(apiserver):

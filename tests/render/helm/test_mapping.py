@@ -1,6 +1,6 @@
 import pytest
 
-from rules.core.edits import Add, Remove, Set
+from rules.lib.yaml.edits import Add, Remove, Set
 from tests.harness import fixed, review
 from tests.render.helm.charts import DEPLOYMENT, VALUES, WITH_UID, chart, config_map, only_resource, patched, places
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from rules.rbac.examples import CACHE_CRD, cluster_role
+from rules.lib.apiserver.example import CACHE_CRD
+from rules.rbac.common.examples import cluster_role
 from tests.harness import review, rules_of
 from tests.render.helm.charts import DEPLOYMENT, VALUES, WITH_UID, chart
 

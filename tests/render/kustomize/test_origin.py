@@ -1,7 +1,7 @@
 import pytest
 
-from rules.core.edits import Add, Remove, Set, apply_edits
-from rules.core.text import apply_line_edits
+from rules.lib.yaml.edits import Add, Remove, Set, apply_edits
+from rules.lib.yaml.text import apply_line_edits
 from tests.harness import fixed, patch_of, review, rules_of
 from tests.render.kustomize.trees import (
     BASE,

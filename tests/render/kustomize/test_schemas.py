@@ -1,7 +1,7 @@
 import yaml
 
 from bot.trees.workspace import Cache
-from rules.core.fields import dig
+from rules.lib.yaml.fields import dig
 from tests.render.kustomize.trees import CRD, line_at, overlay, render, resource
 
 KIND = "CustomResourceDefinition"

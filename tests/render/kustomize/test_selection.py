@@ -1,6 +1,7 @@
 import pytest
 
-from bot.render.kustomize import build, graph, sides
+from bot.render.kustomize import build, graph
+from bot.render.kustomize import renderer as sides
 from bot.trees.workspace import Cache
 from tests.harness import review, rules_of
 from tests.render.kustomize.trees import (

@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from rules.api.lifecycle.table import old_apis
-from rules.core.settings import NEWEST_KUBERNETES
+from rules.engine.settings import NEWEST_KUBERNETES
+from rules.lib.lifecycle.table import old_apis
 from tests.apiserver import running_apiserver
 from tests.harness import fixed, patch_of
 from tests.rules.api.random_objects import MAKERS, random_object

@@ -1,8 +1,8 @@
 import pytest
 
-from rules.api.lifecycle.remedy import MIGRATIONS
-from rules.api.lifecycle.table import old_apis
-from rules.api.old_versions import may_be_old
+from rules.api.common.old_versions import may_be_old
+from rules.api.common.remedy import MIGRATIONS
+from rules.lib.lifecycle.table import old_apis
 from tests.harness import fixed, patch_of, tier_of
 from tests.programs import require
 from tests.rules.manifests import CHART, configured, crd, found, load, manifest, text

@@ -3,11 +3,11 @@
 import os
 from copy import deepcopy
 
-from rules.core.resource import Resource
-from rules.crd.model.admission import validate
-from rules.crd.model.definition import definition_of
-from rules.crd.model.pruning import prune
-from rules.crd.model.schema import EMBEDDED, INT_OR_STRING, LIST_MAP_KEYS, LIST_TYPE, PRESERVE, VALIDATIONS
+from rules.lib.apiserver.admission import validate
+from rules.lib.apiserver.definition import definition_of
+from rules.lib.apiserver.pruning import prune
+from rules.lib.kube.resource import Resource
+from rules.lib.openapi.schema import EMBEDDED, INT_OR_STRING, LIST_MAP_KEYS, LIST_TYPE, PRESERVE, VALIDATIONS
 from tests.rules.crd.samples import FORMATS, JUNK, NUMBERS, PATTERNS, RULES, STRINGS
 
 NAMES = ["size", "mode", "host", "items", "max-age", "namespace", "a.b", "kind"]

@@ -4,8 +4,8 @@ from copy import deepcopy
 import pytest
 import yaml
 
-from rules.crd.model.example import queue_crd
-from rules.crd.model.legality import faults
+from rules.lib.apiserver.example import queue_crd
+from rules.lib.apiserver.legality import faults
 from tests.harness import fixed, patch_of, review
 from tests.rules.crd.generate import as_definition, crd_for, random_schema
 from tests.rules.crd.samples import JUNK

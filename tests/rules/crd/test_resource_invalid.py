@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from rules.crd.model.example import queue_crd
+from rules.lib.apiserver.example import queue_crd
 from tests.harness import fixed, review
 
 CRD, SAMPLE = "config/crd/queue.yaml", "config/samples/queue.yaml"

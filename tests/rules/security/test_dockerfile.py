@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from rules.core.text import TextFile
-from rules.security.images import is_dockerfile
-from rules.security.images.dockerfile import Dockerfile
+from rules.lib.images import is_dockerfile
+from rules.lib.images.dockerfile import Dockerfile
+from rules.lib.yaml.text import TextFile
 
 
 def read(text):

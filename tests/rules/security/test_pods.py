@@ -2,9 +2,9 @@
 
 import pytest
 
-from rules.core.edits import Set, apply_edits
-from rules.core.pods import pods_in
-from rules.core.source import SourceFile
+from rules.lib.kube.pods import pods_in
+from rules.lib.kube.source import SourceFile
+from rules.lib.yaml.edits import Set, apply_edits
 from tests.rules.security.manifests import (
     PATH,
     ROUTE,

@@ -13,7 +13,7 @@ from contextlib import closing
 from pathlib import Path
 
 from bot.github.markers import read_marker
-from rules.core.registry import all_rules
+from rules.engine.registry import all_rules
 from tests.fake_github import FakeGitHub
 from tests.server.process import Server
 from tests.waiting import until

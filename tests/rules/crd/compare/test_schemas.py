@@ -4,7 +4,7 @@ from itertools import permutations
 
 import pytest
 
-from rules.crd.compare.breaks import breaks_between
+from rules.crd.compare.comparison import breaks_between
 from tests.harness import fixed, review
 from tests.rules.crd.builders import PATH, changed, comparisons, crd, field, summary, version
 from tests.rules.crd.generate import as_definition, crd_for

@@ -1,0 +1,1 @@
+"""Calls to GitHub, with their credentials, errors and caches."""

@@ -1,0 +1,1 @@
+"""Writes reviews, comments and the text of check runs."""

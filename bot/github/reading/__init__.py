@@ -1,0 +1,1 @@
+"""Reads pull requests, commits and their files."""

@@ -1,0 +1,193 @@
+"""A pull request as it is now, with its configuration and all that the App has written on it, in one query."""
+
+from collections.abc import Collection
+from http import HTTPStatus
+from typing import Any, NamedTuple
+
+from bot.config import CONFIG_PATH
+from bot.github.api.checks import CHECK_NAME, CheckRun, Verdict
+from bot.github.api.errors import Unavailable
+from bot.github.api.remote import Remote
+from bot.github.markers import Marked, read_marker
+
+_REVIEWS = """
+reviews(first: 100, after: $after) {
+  pageInfo { hasNextPage endCursor }
+  nodes { id state body createdAt author { __typename login } }
+}"""
+_THREADS = """
+reviewThreads(first: 100, after: $after) {
+  pageInfo { hasNextPage endCursor }
+  nodes {
+    id isResolved
+    comments(first: 1) { nodes { id fullDatabaseId state body createdAt isMinimized author { __typename login } } }
+  }
+}"""
+_PULL = f"""
+query(
+  $owner: String!, $name: String!, $number: Int!, $after: String, $commit: String!, $app: Int!, $isApp: Boolean!
+) {{
+  viewer {{ login }}
+  organisation: repository(owner: $owner, name: ".github") {{
+    object(expression: "HEAD:{CONFIG_PATH}") {{ ... on Blob {{ text }} }}
+  }}
+  repository(owner: $owner, name: $name) {{
+    nameWithOwner
+    pullRequests(first: 100, states: [OPEN], orderBy: {{field: UPDATED_AT, direction: DESC}}) @include(if: $isApp) {{
+      nodes {{ number headRefOid }}
+    }}
+    pullRequest(number: $number) {{
+      state isDraft updatedAt headRefOid baseRefName baseRefOid
+      baseRef {{
+        target {{ oid ... on Commit {{ file(path: "{CONFIG_PATH}") {{ object {{ ... on Blob {{ text }} }} }} }} }}
+      }}
+      {_REVIEWS}
+      {_THREADS}
+    }}
+    commit: object(expression: $commit) @include(if: $isApp) {{
+      oid
+      ... on Commit {{
+        checkSuites(first: 10, filterBy: {{appId: $app}}) {{
+          nodes {{
+            checkRuns(first: 100, filterBy: {{checkName: "{CHECK_NAME}", checkType: ALL}}) {{
+              nodes {{ databaseId externalId startedAt conclusion title summary text }}
+            }}
+          }}
+        }}
+      }}
+    }}
+  }}
+}}"""
+_NEXT_PAGE = """
+query($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) { %s } }
+}"""
+
+
+class ConfigFile(NamedTuple):
+    content: bytes = b""
+    source: str = CONFIG_PATH
+
+
+class Review(NamedTuple):
+    node_id: str
+    marked: Marked
+    created_at: str
+    is_pending: bool
+
+
+class Thread(NamedTuple):
+    node_id: str
+    is_resolved: bool
+    # The rest is of its first comment.
+    comment_node_id: str
+    comment_id: int
+    marked: Marked
+    created_at: str
+    is_minimized: bool
+
+
+class PullRequest(NamedTuple):
+    repository: str  # Its name now, should it have been renamed.
+    number: int
+    is_open: bool
+    is_draft: bool
+    updated_at: str
+    head: str
+    base_branch: str
+    base: str  # A commit of the base branch from which to find the merge base.
+    config: ConfigFile
+    reviews: list[Review]  # Only our own, as are the threads. Oldest first.
+    threads: list[Thread]
+    check_runs: list[CheckRun]
+    open_heads: dict[int, str]  # Of the 100 open pull requests that were updated last, by number.
+
+
+async def load_pull(remote: Remote, number: int, commit: str = "") -> PullRequest:
+    """With the check runs of `commit`, which by default is the head."""
+    variables = {"number": number, "app": remote.app_id, "isApp": bool(remote.app_id), **remote.variables}
+    data = await remote.api.graphql(
+        _PULL, variables | {"commit": commit or f"refs/pull/{number}/head"}, tolerate=_is_absent_config
+    )
+    repository, viewer = data["repository"], data["viewer"]["login"]
+    pull, checked = repository["pullRequest"], repository.get("commit")
+    if remote.app_id and not commit and (checked is None or checked["oid"] != pull["headRefOid"]):
+        again = await load_pull(remote, number, pull["headRefOid"])
+        if again.head != pull["headRefOid"]:
+            raise Unavailable("the pull request is being pushed to")
+        return again
+    reviews = await _all_nodes(remote, number, pull["reviews"], _REVIEWS)
+    threads = await _all_nodes(remote, number, pull["reviewThreads"], _THREADS)
+    is_open = pull["state"] == "OPEN"
+    tip = pull["baseRef"] and pull["baseRef"]["target"]
+    return PullRequest(
+        repository=repository["nameWithOwner"],
+        number=number,
+        is_open=is_open,
+        is_draft=pull["isDraft"],
+        updated_at=pull["updatedAt"],
+        head=pull["headRefOid"],
+        base_branch=pull["baseRefName"],
+        # `baseRefOid` goes stale while it is open. Once it is merged, the branch holds the change itself.
+        base=tip["oid"] if tip and is_open else pull["baseRefOid"],
+        config=_config(tip and tip["file"], data["organisation"], variables["owner"]),
+        reviews=[
+            Review(node["id"], marked, node["createdAt"], node["state"] == "PENDING")
+            for node in reviews
+            if (marked := _own(node, viewer))
+        ],
+        threads=[
+            _thread(node, first, marked)
+            for node in threads
+            for first in node["comments"]["nodes"]
+            if first["state"] != "PENDING" and (marked := _own(first, viewer))
+        ],
+        check_runs=[
+            _check_run(node)
+            for suite in (checked["checkSuites"]["nodes"] if checked else ())
+            for node in suite["checkRuns"]["nodes"]
+        ],
+        open_heads={node["number"]: node["headRefOid"] for node in repository.get("pullRequests", {}).get("nodes", ())},
+    )
+
+
+def _is_absent_config(status: int, path: Collection[Any]) -> bool:
+    """Any other error must not pass for "no configuration" or "nothing said yet"."""
+    return "organisation" in path or (status == HTTPStatus.NOT_FOUND and "file" in path)
+
+
+async def _all_nodes(remote: Remote, number: int, page: Any, selection: str) -> list[Any]:
+    nodes: list[Any] = page["nodes"]
+    while page["pageInfo"]["hasNextPage"]:
+        variables = {**remote.variables, "number": number, "after": page["pageInfo"]["endCursor"]}
+        (page,) = (await remote.api.graphql(_NEXT_PAGE % selection, variables))["repository"]["pullRequest"].values()
+        nodes += page["nodes"]
+    return nodes
+
+
+def _own(node: Any, viewer: str) -> Marked | None:
+    author = node["author"]
+    # As an author, an App has no "[bot]" in its name, and a person may have that very name.
+    login = author and author["login"].removesuffix("[bot]") + ("[bot]" if author["__typename"] == "Bot" else "")
+    return read_marker(node["body"]) if login == viewer else None
+
+
+def _thread(node: Any, first: Any, marked: Marked) -> Thread:
+    comment_id = int(first["fullDatabaseId"])
+    return Thread(
+        node["id"], node["isResolved"], first["id"], comment_id, marked, first["createdAt"], first["isMinimized"]
+    )
+
+
+def _check_run(node: Any) -> CheckRun:
+    texts = (node[name] or "" for name in ("title", "summary", "text"))
+    verdict = Verdict((node["conclusion"] or "").lower(), *texts)
+    return CheckRun(int(node["databaseId"]), node["externalId"] or "", node["startedAt"] or "", verdict)
+
+
+def _config(own: Any, organisation: Any, owner: object) -> ConfigFile:
+    for holder, source in ((own, CONFIG_PATH), (organisation, f"{owner}/.github:{CONFIG_PATH}")):
+        if holder and holder["object"]:
+            text = holder["object"]["text"]
+            return ConfigFile(b"\0" if text is None else text.encode(), source)  # Null stands for a binary file.
+    return ConfigFile()

@@ -1,0 +1,96 @@
+"""Whether a chart, bundle or kustomization may read a changed file whose name says nothing.
+
+It errs towards yes, which costs only the engine's calls. It runs in the server, so it parses nothing.
+"""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+from bot.github.reading.commits import CommitReader
+from bot.github.reading.listing import Listing
+from bot.render.kustomize.graph import nearest
+from rules.lib.kube.kustomization import KUSTOMIZATION_NAMES
+from rules.lib.paths import folders_above
+
+_WORD = re.compile(r"[\w.+@~-]+")
+_PATH = re.compile(r"[\w.+@~/-]+")
+_COMMENT = re.compile(r"(?m)^[ \t]*#.*")
+_PLUGINS = re.compile(r"\b(?:generators|transformers|validators)\W(.*(?:\n(?![a-zA-Z]).*)*)")
+_MOST_LINKS_IN_A_ROW = 8
+_LONGEST_TEXT = 100_000  # Past this, the engine decides: it has limits on its time.
+
+
+async def is_read(head: CommitReader, touched: Collection[str], config: bytes) -> bool:
+    """Costs the head's listing, and one batch of kustomizations and links. A unit that only the base has is
+    deleted, and that shows in the changed names."""
+    files = await head.files()
+    whole = set(_folders_read_whole(files))
+    if _any_inside(touched, whole):
+        return True
+    kustomizations = [path for path in files if posixpath.basename(path) in KUSTOMIZATION_NAMES]
+    if not whole and not kustomizations:
+        return False
+    near = set(nearest({posixpath.dirname(path) for path in kustomizations}, touched))
+    kustomizations = [path for path in kustomizations if posixpath.dirname(path) in near]
+    links = [path for path, blob in files.items() if blob.is_link]
+    texts = await _texts(head, [*kustomizations, *links])
+    if texts is None or any(files[path].is_link for path in kustomizations):
+        return True
+    plugins = await _texts(head, _plugin_files(files, {path: texts[path] for path in kustomizations}))
+    if plugins is None:
+        return True
+    paths = _with_links(touched, {link: _joined(link, texts[link]) for link in links})
+    naming = [*(texts[path] for path in kustomizations), *plugins.values(), config.decode(errors="replace")]
+    words = {word for text in naming for word in _WORD.findall(_COMMENT.sub("", text))}
+    return _any_inside(paths, whole) or any(words.issuperset(_WORD.findall(posixpath.basename(it))) for it in paths)
+
+
+def _folders_read_whole(files: Iterable[str]) -> Iterator[str]:
+    """Those of charts and bundles."""
+    for path in files:
+        folder, _, name = path.rpartition("/")
+        if name == "Chart.yaml" or (folder and re.search(r"(?i)(clusterserviceversion|csv).*\.(ya?ml|json)$", name)):
+            yield folder
+        elif name == "annotations.yaml" and posixpath.basename(folder) == "metadata":
+            yield from (folder, posixpath.join(posixpath.dirname(folder), "manifests"))
+
+
+def _any_inside(paths: Iterable[str], folders: set[str]) -> bool:
+    return any(not folders.isdisjoint(folders_above(path)) for path in paths)
+
+
+async def _texts(head: CommitReader, paths: Collection[str]) -> dict[str, str] | None:
+    """None if one is too long, or cannot be read."""
+    files = await head.files()
+    if any(files[path].size > _LONGEST_TEXT for path in paths):
+        return None
+    contents = await head.read(paths)
+    texts = {path: it.decode(errors="replace") for path, it in contents.items() if isinstance(it, bytes)}
+    return texts if len(texts) == len(contents) else None
+
+
+def _plugin_files(files: Listing, kustomizations: dict[str, str]) -> list[str]:
+    """The configurations of built-in plugins, which name files too."""
+    named = {
+        _joined(path, entry)
+        for path, text in kustomizations.items()
+        for entries in _PLUGINS.findall(_COMMENT.sub("", text))
+        for entry in _PATH.findall(entries)
+    }
+    return [path for path in files if path in named or posixpath.dirname(path) in named] if named else []
+
+
+def _with_links(touched: Collection[str], targets: dict[str, str]) -> set[str]:
+    """The touched paths, and the links that lead to them or to a folder above them."""
+    paths = set(touched)
+    for _ in range(_MOST_LINKS_IN_A_ROW if targets else 0):
+        reached = paths | {folder or "." for path in paths for folder in folders_above(path)}
+        if not (more := {link for link, target in targets.items() if target in reached} - paths):
+            break
+        paths |= more
+    return paths
+
+
+def _joined(beside: str, relative: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(beside), relative))

@@ -1,0 +1,55 @@
+"""Runs rules, and gives each finding an identity and a place."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+from bot.config import Config
+from bot.review.result import UnsafeFix
+from rules.engine.finding import Finding
+from rules.engine.registry import Rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.resource import Resource
+from rules.lib.yaml.edits import Edit
+from rules.lib.yaml.fields import stable_name
+from rules.lib.yaml.text import Location, Patch
+
+
+class Occurrence:
+    def __init__(self, rule: Rule, finding: Finding, snapshot: Snapshot) -> None:
+        self.rule = rule
+        self.finding = finding
+        self.snapshot = snapshot.before if finding.side == "base" and snapshot.before else snapshot
+        self.resource = finding.subject if isinstance(finding.subject, Resource) else None
+        self.path = finding.subject.path  # The file that declares the subject.
+        self.severity = finding.severity or rule.severity
+        self.unit = self.snapshot.unit_of(self.resource) if self.resource else None
+        self.object = self.resource.identity if self.resource else ("", "")
+        self.key = finding.key or (stable_name(self.resource.data, finding.field) if self.resource else "")
+        # What makes it the same fault, whatever its file and line.
+        self.identity = rule.id, self.object, self.key
+        self.batch = (self.resource, finding.batch) if finding.batch else self
+        self.fix: Patch = ()
+        self.unsafe_fix: UnsafeFix | None = None
+
+    @property
+    def edits(self) -> Mapping[Resource, Sequence[Edit]]:
+        """What its rule proposes."""
+        wanted = self.finding.fix.edits if self.finding.fix else ()
+        return wanted if isinstance(wanted, Mapping) else {self.resource: wanted} if self.resource and wanted else {}
+
+    @cached_property
+    def location(self) -> Location:
+        """In a chart this costs a render, so it is asked for as late as can be."""
+        subject = self.finding.subject
+        return subject.origin.locate(self.finding.field) if isinstance(subject, Resource) else subject
+
+
+def run_rules(rules: Iterable[Rule], snapshot: Snapshot, config: Config) -> list[Occurrence]:
+    """The findings that the configuration leaves on, with the severities that it gives them."""
+    kept = []
+    for occurrence in (Occurrence(rule, finding, snapshot) for rule in rules for finding in rule.check(snapshot)):
+        if severity := config.severity(occurrence.rule.id, occurrence.severity, occurrence.path):
+            is_test = config.is_test(occurrence.path) or bool(occurrence.unit and config.is_test(occurrence.unit.entry))
+            occurrence.severity = "notice" if is_test else severity
+            kept.append(occurrence)
+    return kept

@@ -1,0 +1,166 @@
+"""The queue's database. A call fails soon when the database is away, where DBOS itself would wait for ever."""
+
+import asyncio
+import fcntl
+import re
+import sqlite3
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
+from datetime import UTC, datetime, timedelta
+from typing import Any, TypeVar
+
+import msgspec
+import sqlalchemy
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
+from dbos import error as dbos_errors
+from sqlalchemy.exc import SQLAlchemyError
+
+from bot.errors import UserError
+from bot.server.logs import redact
+from bot.server.queue.tasks import Task
+from bot.server.settings import SQLITE_PREFIX
+
+# Stored with every job. A release that changed one of these four would strand the jobs of the release before.
+APPLICATION = "manifest-review"
+VERSION = "1"
+QUEUE = "reviews"
+WORKFLOW = "review"
+
+JOBS_AT_ONCE = 16
+STATES = {"ENQUEUED": "waiting", "DELAYED": "delayed", "PENDING": "running"}
+_LOST = ["MAX_RECOVERY_ATTEMPTS_EXCEEDED", "ERROR"]
+_POLL_SECONDS = 0.25
+_TIMEOUT_SECONDS = 8  # GitHub waits 10 for the answer to a webhook.
+_CONNECTIONS = 2
+_BATCH = 500
+
+T = TypeVar("T")
+
+
+class DatabaseDown(Exception):
+    pass
+
+
+class Store:
+    def __init__(self, client: DBOSClient, writer: sqlalchemy.Engine, threads: ThreadPoolExecutor) -> None:
+        self._client = client
+        self._writer = writer
+        self._threads = threads
+        self._unwritten: dict[object, tuple[Task, float]] = {}
+        self._writing = asyncio.Lock()
+
+    async def add(self, task: Task, delay: float = 0) -> None:
+        """Tasks that come during a write share the next one, so that a burst does not wait for the disk each time."""
+        ticket = object()
+        self._unwritten[ticket] = task, delay
+        try:
+            async with _promptly(), self._writing:
+                if ticket in self._unwritten:
+                    batch = self._unwritten.copy()
+                    await self._call(lambda: self._write(batch.values()))
+                    for written in batch:
+                        self._unwritten.pop(written, None)
+        finally:
+            self._unwritten.pop(ticket, None)
+
+    async def let_writes_finish(self) -> None:
+        async with self._writing:
+            pass
+
+    async def known(self, ids: Collection[str]) -> set[str]:
+        return {row.workflow_id for row in await self._list(workflow_ids=list(ids))} if ids else set()
+
+    async def unfinished(self) -> list[WorkflowStatus]:
+        return await self._list(status=list(STATES))
+
+    async def lost(self) -> list[WorkflowStatus]:
+        """What DBOS has given up on."""
+        return await self._list(status=_LOST, load_input=True)
+
+    async def touch(self, task_id: str) -> None:
+        await self._call(lambda: self._client.update_workflow_attributes(task_id, None))
+
+    async def prune(self, age: timedelta) -> None:
+        before = (datetime.now(UTC) - age).isoformat()
+        while rows := await self._list(status=["SUCCESS", "CANCELLED", *_LOST], end_time=before, limit=_BATCH):
+            await self._call(lambda: self._client.delete_workflows([row.workflow_id for row in rows]))
+
+    async def _list(self, load_input: bool = False, **filters: Any) -> list[WorkflowStatus]:
+        return await self._call(
+            lambda: self._client.list_workflows(name=WORKFLOW, load_input=load_input, load_output=False, **filters)
+        )
+
+    async def _call(self, function: Callable[[], T]) -> T:
+        async with _promptly():
+            return await asyncio.get_running_loop().run_in_executor(self._threads, function)
+
+    def _write(self, batch: Iterable[tuple[Task, float]]) -> None:
+        with self._writer.begin() as transaction:
+            for task, delay in sorted(batch, key=lambda entry: entry[0].id):  # In one order, against deadlocks.
+                options: EnqueueOptions = {
+                    "workflow_name": WORKFLOW,
+                    "queue_name": QUEUE,
+                    "app_version": VERSION,
+                    "workflow_id": task.id,
+                    "queue_partition_key": task.job.key,
+                }
+                if delay:
+                    options["delay_seconds"] = delay
+                self._client.enqueue_in_transaction(transaction, options, msgspec.to_builtins(task))
+
+
+@asynccontextmanager
+async def _promptly() -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
+            yield
+    except TimeoutError:
+        raise DatabaseDown(f"no answer in {_TIMEOUT_SECONDS} s") from None
+    except SQLAlchemyError as error:
+        raise DatabaseDown(_first_line(error)) from None
+
+
+@contextmanager
+def open_store(url: str) -> Iterator[Store]:
+    """Creates the tables, or brings them up to date."""
+    with ExitStack() as stack:
+        try:
+            if url.startswith(SQLITE_PREFIX):
+                stack.enter_context(_own_sqlite(url.removeprefix(SQLITE_PREFIX)))
+            DBOS.migrate(url)
+            client = DBOSClient(
+                system_database_url=url,
+                application_name=APPLICATION,
+                serializer=DBOSPortableJSONSerializer(),
+                system_database_pool_size=_CONNECTIONS,
+                retry_connection_errors=False,
+            )
+            stack.callback(client.destroy)
+            client.register_queue(
+                QUEUE, partition_concurrency=1, worker_concurrency=JOBS_AT_ONCE, polling_interval_sec=_POLL_SECONDS
+            )
+        except (SQLAlchemyError, dbos_errors.DBOSException, sqlite3.Error, OSError, ValueError) as error:
+            raise UserError(f"cannot open the database (DATABASE_URL): {_first_line(error)}") from None
+        writer = sqlalchemy.create_engine(re.sub(r"^postgres\w*:", "postgresql+psycopg:", url), pool_pre_ping=True)
+        stack.callback(writer.dispose)
+        threads = ThreadPoolExecutor(_CONNECTIONS + 1, "store")
+        stack.callback(threads.shutdown, wait=False, cancel_futures=True)
+        yield Store(client, writer, threads)
+
+
+@contextmanager
+def _own_sqlite(path: str) -> Iterator[None]:
+    """At its start a server takes up every job that was running, which is safe only if it is alone."""
+    with open(f"{path}.lock", "w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(f"another server is using {path}; several processes need PostgreSQL") from None
+        with closing(sqlite3.connect(path)) as database:
+            database.execute("PRAGMA journal_mode=WAL")
+        yield
+
+
+def _first_line(error: Exception) -> str:
+    return redact(str(getattr(error, "orig", None) or error)).partition("\n")[0]

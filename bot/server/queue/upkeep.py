@@ -1,0 +1,41 @@
+"""Chores on the queue. Every process does them, and doing one twice is harmless."""
+
+from collections import Counter
+from datetime import timedelta
+
+import msgspec
+import structlog
+
+from bot.server import metrics
+from bot.server.queue.consumer import MOST_STARTS
+from bot.server.queue.store import STATES, Store
+from bot.server.queue.tasks import Task
+
+# Longer than GitHub keeps deliveries (7 days on Enterprise Server), or catching up would repeat old jobs.
+HISTORY = timedelta(days=8)
+
+log = structlog.get_logger()
+
+
+async def measure_queue(store: Store) -> None:
+    depths = Counter[str](row.status for row in await store.unfinished())
+    for status, state in STATES.items():
+        metrics.QUEUE_DEPTH.labels(state).set(depths[status])
+
+
+async def report_lost_jobs(store: Store) -> None:
+    """A job that keeps killing its process cannot report that itself."""
+    reports = {}
+    for row in await store.lost():
+        try:
+            task = msgspec.convert(row.input["args"][0] if row.input else None, Task)
+        except msgspec.ValidationError:
+            continue  # Not this release's, and DBOS has logged it.
+        if not task.cause:
+            died = f"the server stopped during this review {MOST_STARTS} times"
+            report = task.again(cause="the review met a fault in manifest-review" if row.status == "ERROR" else died)
+            reports[report.id] = report
+    for new in reports.keys() - await store.known(reports):
+        log.error("job lost", **reports[new].log_fields())
+        metrics.FAILURES.labels("lost").inc()
+        await store.add(reports[new])

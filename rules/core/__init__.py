@@ -1,1 +1,0 @@
-"""What every rule builds on: documents, resources, findings, edits and the registry."""

@@ -1,0 +1,1 @@
+"""Findings, the registry, snapshots, units and the change."""

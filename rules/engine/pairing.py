@@ -1,0 +1,188 @@
+"""Works out which unit was which, and then which object was which."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
+from types import MappingProxyType
+from typing import NamedTuple
+
+from rules.engine.unit import Unit, UnitKey
+from rules.lib.kube.address import address_of
+from rules.lib.kube.resource import Resource
+
+_MOST_TRIED = 20  # Old objects that a renamed one is compared with.
+
+
+class Member(NamedTuple):
+    """An object in its unit."""
+
+    resource: Resource
+    unit: Unit
+    home: UnitKey  # The key that its unit has after the change.
+
+    @property
+    def declaration(self) -> tuple[str, tuple[str, str]]:
+        return self.resource.path, self.resource.identity
+
+
+def members_of(units: Iterable[Unit], moved: Mapping[UnitKey, UnitKey] = MappingProxyType({})) -> list[Member]:
+    return [
+        Member(resource, unit, moved.get(unit.key, unit.key))
+        for unit in units
+        for resource in (*unit.resources, *unit.dormant)
+    ]
+
+
+def moved_units(old: Sequence[Unit], new: Sequence[Unit], new_paths: Collection[str]) -> dict[UnitKey, UnitKey]:
+    """The new keys of the charts and kustomizations that went to another folder with most of their objects."""
+    old_keys, new_keys = ({unit.key for unit in units} for units in (old, new))
+    holders: defaultdict[Hashable, list[Unit]] = defaultdict(list)
+    for unit in new:
+        for address in set(map(address_of, unit.resources)) if unit.key not in old_keys else ():
+            holders[unit.kind, _variant_name(unit), address].append(unit)
+    moved: dict[UnitKey, UnitKey] = {}
+    for unit in old:
+        if unit.key in new_keys or not unit.entry or unit.entry in new_paths:
+            continue
+        addresses = set(map(address_of, unit.resources))
+        shared: defaultdict[UnitKey, int] = defaultdict(int)
+        for address in addresses:
+            for holder in holders.get((unit.kind, _variant_name(unit), address), ()):
+                shared[holder.key] += 1
+        ranked = sorted(
+            shared.keys() - moved.values(), key=lambda key: (shared[key], _likeness(key[1], unit.path), key)
+        )
+        if ranked and 2 * shared[ranked[-1]] >= len(addresses):
+            moved[unit.key] = ranked[-1]
+    return moved
+
+
+def _variant_name(unit: Unit) -> str:
+    return unit.variant.removeprefix(unit.path)
+
+
+class Pairing:
+    """Pairs by the closest likeness first. Each step sees only the new objects that the earlier ones left."""
+
+    def __init__(
+        self, old: Sequence[Member], new: Sequence[Member], old_paths: Collection[str], new_paths: Collection[str]
+    ) -> None:
+        self.same: dict[Member, Member] = {}  # For a new object, the one on the cluster that it updates.
+        self.ancestors: dict[Member, list[Member]] = {}
+        self._old, self._new, self._paths = old, new, (old_paths, new_paths)
+        self._taken: set[Member] = set()
+
+        self._one_to_one(
+            lambda it: None if it.resource.is_dormant else (it.home, address_of(it.resource), it.resource.path)
+        )
+        self._one_to_one(lambda it: None if it.resource.is_dormant else (it.home, address_of(it.resource)))
+        # kubectl updates an object wherever it is written. Helm refuses to take one from another release.
+        self._one_to_one(lambda it: address_of(it.resource) if it.unit.installer == "kubectl" else None)
+        self.same = {member: olds[0] for member, olds in self.ancestors.items()}
+
+        self._one_to_one(lambda it: (it.home, it.declaration))
+        self._one_to_one(lambda it: (it.home, it.resource.identity))
+        self._one_to_one(lambda it: (it.home, it.resource.path, it.resource.kind), fits=_is_one_dormant)
+        self._inherit()
+        self._move()
+        self._one_to_one(self._place_of_rename, fits=lambda old, new: is_alike(old.resource, new.resource))
+        self._share_among_builds()
+
+    def _left(self) -> list[Member]:
+        return [member for member in self._new if member not in self.ancestors]
+
+    def _one_to_one(
+        self, likeness: Callable[[Member], Hashable], fits: Callable[[Member, Member], bool] = lambda old, new: True
+    ) -> None:
+        if not (left := self._left()):
+            return
+        waiting: defaultdict[Hashable, deque[Member]] = defaultdict(deque)
+        for old in self._old:
+            if old not in self._taken and (key := likeness(old)) is not None:
+                waiting[key].append(old)
+        for new in left if waiting else ():
+            alike = waiting.get(likeness(new), deque())
+            if partner := next((old for old in islice(alike, _MOST_TRIED) if fits(old, new)), None):
+                alike.remove(partner)
+                self._taken.add(partner)
+                self.ancestors[new] = [partner]
+
+    def _inherit(self) -> None:
+        """A file that one more overlay builds, or a template that one more values file renders."""
+        built = {(old.home, old.resource.path) for old in self._old if not old.resource.is_dormant}
+        olds = grouped(self._old, lambda old: old.declaration)
+        for new in self._left():
+            if (new.home, new.resource.path) not in built and new.declaration in olds:
+                self.ancestors[new] = olds[new.declaration]
+
+    def _move(self) -> None:
+        """An object that left its file may have gone to several."""
+        departed = (old for old in self._old if old.declaration not in self._new_declarations)
+        olds = grouped(departed, lambda old: old.resource.identity)
+        for new in self._left():
+            if new.declaration not in self._old_declarations and (found := olds.get(new.resource.identity)):
+                self.ancestors[new] = nearest_first(found, new.resource)
+                self._taken.update(found)
+
+    def _place_of_rename(self, member: Member) -> Hashable:
+        """An object is renamed within its file, or together with it."""
+        if member.declaration in self._old_declarations and member.declaration in self._new_declarations:
+            return None
+        path = member.resource.path
+        return member.resource.kind, path if all(path in paths for paths in self._paths) else None
+
+    def _share_among_builds(self) -> None:
+        """A file that moves into a base is paired through one overlay, and is no newer in the others."""
+        if left := self._left():
+            known = {new.declaration: (new, olds) for new, olds in self.ancestors.items()}
+            for new in left:
+                other, olds = known.get(new.declaration, (new, []))
+                if other.home != new.home and new.declaration not in self._old_declarations:
+                    self.ancestors[new] = olds
+
+    @cached_property
+    def _old_declarations(self) -> set[Hashable]:
+        return {member.declaration for member in self._old}
+
+    @cached_property
+    def _new_declarations(self) -> set[Hashable]:
+        return {member.declaration for member in self._new}
+
+
+def grouped(members: Iterable[Member], key: Callable[[Member], Hashable]) -> dict[Hashable, list[Member]]:
+    groups: dict[Hashable, list[Member]] = {}
+    for member in members:
+        groups.setdefault(key(member), []).append(member)
+    return groups
+
+
+def _is_one_dormant(old: Member, new: Member) -> bool:
+    """Of an object that is not rendered, the name is seldom known."""
+    return old.resource.is_dormant or new.resource.is_dormant
+
+
+def nearest_first(members: Iterable[Member], to: Resource) -> list[Member]:
+    def distance(member: Member) -> tuple[bool, int]:
+        return member.resource.namespace != to.namespace, -_likeness(member.resource.path, to.path)
+
+    return sorted(members, key=distance)
+
+
+def _likeness(path: str, other: str) -> int:
+    return len(set(path.split("/")).intersection(other.split("/")))
+
+
+def is_alike(old: Resource, new: Resource) -> bool:
+    """Whether at least half of an object's values stay, so that it is not another one in its place."""
+    before, after = ({*_values(it.data, it.written_name)} for it in (old, new))
+    return 2 * len(before & after) >= len(before | after)
+
+
+def _values(data: object, name: str) -> Iterator[object]:
+    if isinstance(data, dict):
+        data = [value for key, value in data.items() if key not in ("apiVersion", "kind", "metadata")]
+    if isinstance(data, list):
+        yield from (value for item in data for value in _values(item, name))
+    elif not (isinstance(data, str) and name and name in data and "/" not in data):
+        yield data

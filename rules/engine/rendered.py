@@ -1,0 +1,17 @@
+"""What a rule must know about resources that went through helm or kustomize."""
+
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.resource import Resource
+
+
+def as_written(snapshot: Snapshot, resource: Resource) -> Resource | None:
+    """A kustomized resource as its own file has it, without prefixes, patches or the build's namespace."""
+    by_file = snapshot.shared(_written_by_file)
+    if resource.path not in by_file:
+        files = snapshot.repository.files([resource.path])
+        by_file[resource.path] = {written.identity: written for file in files for written in file.resources}
+    return by_file[resource.path].get(resource.identity)
+
+
+def _written_by_file(_: Snapshot) -> dict[str, dict[tuple[str, str], Resource]]:
+    return {}

@@ -1,0 +1,73 @@
+"""What is installed together, and what could not be seen of it."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+from rules.lib.kube.resource import Resource
+from rules.lib.yaml.fields import FieldPath
+from rules.lib.yaml.text import Location
+
+UnitKind = Literal["plain", "bundle", "chart", "kustomization"]
+UnitKey = tuple[str, str, str]
+Installer = Literal["helm", "kubectl", "argocd", "flux", "olm"]
+
+_INSTALLERS: dict[UnitKind, Installer] = {"chart": "helm", "bundle": "olm"}
+
+
+class Gap(NamedTuple):
+    """Something that was not seen: a remote base, a missing dependency, a file past a limit."""
+
+    path: str
+    reason: str
+
+
+class Failure(NamedTuple):
+    """Why a unit did not render, in the tool's words, at the line that the tool names."""
+
+    location: Location
+    error: str
+    unparsable: bool = False  # The tool ran, but what it wrote is not YAML.
+
+
+class Unit:
+    def __init__(
+        self,
+        kind: UnitKind,
+        path: str,  # Its folder, "" at the root. For a bundle, the folder that holds the CSV.
+        resources: Sequence[Resource] = (),
+        variant: str = "",  # The extra values file that a chart was rendered with.
+        *,
+        entry: str = "",  # The `Chart.yaml` or kustomization file that makes the folder a unit.
+        inputs: frozenset[str] = frozenset(),  # The files that a kustomization was built from.
+        failure: Failure | None = None,
+    ) -> None:
+        self.kind, self.path, self.variant = kind, path, variant
+        self.entry, self.inputs, self.failure = entry, inputs, failure
+        self.installer = _INSTALLERS.get(kind, "kubectl")
+        self.is_built = False  # Whether helm or kustomize gave its objects. Without them, those are only made out.
+        self.resources = list(resources)
+        self.gaps: list[Gap] = []
+        self.dormant: list[Resource] = []
+        self.optional: set[Resource] = set()  # Those of `resources` that its values leave off.
+        self.created_once: set[Resource] = set()  # Those in a chart's `crds/`, which Helm never updates or deletes.
+        self.repeated_keys: list[tuple[Resource, FieldPath]] = []  # In rendered output.
+
+    @property
+    def key(self) -> UnitKey:
+        return self.kind, self.path, self.variant
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether an object that it lacks is absent, and not just unseen. Plain files never show all."""
+        return (self.is_built or self.kind == "bundle") and not (self.gaps or self.failure)
+
+    def hides_more_than(self, other: "Unit") -> bool:
+        """Whether it may hold, unseen, what the same unit shows on the other side of the change."""
+        if (self.failure and not other.failure) or (other.is_built and not self.is_built):
+            return True
+        return not {gap.reason for gap in self.gaps} <= {gap.reason for gap in other.gaps}
+
+
+class RenderedChart(Unit):
+    # What it installs on OpenShift, or None if it does not adapt to it. The first call may cost a render.
+    on_openshift: Callable[[], Unit | None] = staticmethod(lambda: None)

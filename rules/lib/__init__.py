@@ -1,0 +1,1 @@
+"""What rules build on. Nothing here knows a rule or a finding."""

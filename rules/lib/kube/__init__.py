@@ -1,0 +1,1 @@
+"""Kubernetes objects, pods, grants, placeholders, kustomizations and versions."""

@@ -1,0 +1,1 @@
+"""Schemas, and the formats, names and wording that validation and CEL share."""

@@ -1,0 +1,1 @@
+"""Reads YAML with positions, and writes edits back in its own style."""

@@ -1,0 +1,50 @@
+"""Builds the findings about pods, so that all rules agree on keys, batches and topics."""
+
+from rules.engine.finding import Finding
+from rules.engine.fix import Fix
+from rules.lib.kube.pods import Container, Scope
+from rules.lib.severity import Severity
+from rules.lib.yaml.fields import FieldPath
+
+
+def fault(
+    scope: Scope,
+    field: FieldPath,
+    what: str,
+    message: str,
+    *,
+    error: str = "",
+    advice: str = "",
+    severity: Severity | None = None,
+    fix: Fix | None = None,
+    told_with: Scope | None = None,
+) -> Finding:
+    """`what` tells the fault from the scope's others, and holds no list index. `message` follows the scope's label.
+
+    All faults of one container share a comment, and so do those of the pod itself.
+    """
+    return Finding(
+        scope.pod.resource,
+        field,
+        f"{scope.label} {message}",
+        error=error,
+        advice=advice,
+        severity=severity,
+        fix=fix,
+        key=f"{_place(scope)}/{what}",
+        batch=_place(told_with or scope),
+        topic=_topic(scope, what),
+        is_copy=scope.pod.is_in_csv,
+    )
+
+
+def _topic(scope: Scope, what: str) -> str:
+    """The same in `config/` and in what is generated from it, where the workload's name has gained a prefix."""
+    pod = scope.pod
+    workload = pod.name if pod.is_in_csv else pod.resource.name
+    return f"{workload.rpartition('-')[2]}/{'' if scope is pod else scope.name}/{what}"
+
+
+def _place(scope: Scope) -> str:
+    pod = f"pod {scope.pod.name}"
+    return f"{pod}/container {scope.old_name}" if isinstance(scope, Container) else pod
