@@ -69,7 +69,7 @@ def _add(rendering: Rendering, workspace: Workspace, folder: str, request: Reque
     read = read_files(workspace, _manifests(workspace, folder), request.old)
     rendering.claimed |= read.claimed & request.touched
     rendering.files += [file for file in read.files if file.path in request.touched]
-    rendering.skipped += [entry for entry in read.skipped if entry.path in request.touched]
+    rendering.gaps += [entry for entry in read.gaps if entry.path in request.touched]
     if _holds_csv(workspace, folder):
         rendering.units.append(Unit("bundle", folder, [resource for file in read.files for resource in file.resources]))
     else:

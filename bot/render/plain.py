@@ -6,10 +6,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from bot.render.rendering import Rendering, Request
-from bot.review.result import Skipped
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Workspace, has_manifest_suffix
-from rules.engine.unit import Unit
+from rules.engine.unit import Gap, Unit
 from rules.lib.kube.placeholders import DIRECTIVE
 from rules.lib.kube.source import SourceFile, is_assertion, type_flaw
 from rules.lib.kube.variables import FileWithVariables, with_variables
@@ -40,10 +39,10 @@ def read_files(workspace: Workspace, paths: Collection[str], old: Workspace) -> 
     rendering = Rendering(claimed=paths)
     for path, content in workspace.read(paths).items():
         if isinstance(content, Unreadable):
-            rendering.skipped.append(Skipped(path, content.reason))
+            rendering.gaps.append(Gap(path, content.reason))
     for file in map(with_variables, workspace.files(paths)):
         if "\0" in file.text:
-            rendering.skipped.append(Skipped(file.path, "not UTF-8 text; if it is UTF-16, save it as UTF-8"))
+            rendering.gaps.append(Gap(file.path, "not UTF-8 text; if it is UTF-16, save it as UTF-8"))
         elif "apiVersion" not in file.text or not (file.may_hold_manifests or file.has_key("metadata")):
             continue
         elif not (problem := file.parsed.problem):
@@ -51,17 +50,17 @@ def read_files(workspace: Workspace, paths: Collection[str], old: Workspace) -> 
                 rendering.files.append(file)
             if file.resources and (gaps := _gap_lines(file)):
                 reason = f"what the variable on line {gaps[0]} stands for; the rest is reviewed"
-                rendering.skipped.append(Skipped(file.path, reason))
+                rendering.gaps.append(Gap(file.path, reason))
             if flaw := next(filter(None, (type_flaw(document.data) for document in file.documents)), ""):
-                rendering.skipped.append(Skipped(file.path, f"an object in it has {flaw}"))
+                rendering.gaps.append(Gap(file.path, f"an object in it has {flaw}"))
         elif problem.past_limit:
-            rendering.skipped.append(Skipped(file.path, f"past a limit: {problem.message}"))
+            rendering.gaps.append(Gap(file.path, f"past a limit: {problem.message}"))
         elif _is_at_variable(file, file.line_of(problem.offset)):
-            rendering.skipped.append(Skipped(file.path, "it is YAML only once its variables are filled in"))
+            rendering.gaps.append(Gap(file.path, "it is YAML only once its variables are filled in"))
         elif (before := old.file(file.path)) and with_variables(before).resources:
             rendering.files.append(file)
         elif _looks_like_template(file, file.line_of(problem.offset)):
-            rendering.skipped.append(Skipped(file.path, "a template that belongs to no Helm chart"))
+            rendering.gaps.append(Gap(file.path, "a template that belongs to no Helm chart"))
         elif _is_manifest_at_top(file):
             rendering.files.append(file)
     return rendering

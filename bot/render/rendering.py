@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from bot.config import Config
-from bot.review.result import Skipped
 from bot.trees.workspace import Workspace
-from rules.engine.unit import Unit
+from rules.engine.unit import Gap, Unit
 from rules.lib.kube.source import SourceFile
 
 
@@ -24,7 +23,11 @@ class Rendering:
         self.units: list[Unit] = []
         self.claimed = set(claimed)  # Touched paths that must not be reviewed as plain files.
         self.files: list[SourceFile] = []  # Claimed files that the `yaml/` rules should still read.
-        self.skipped: list[Skipped] = []  # The pipeline adds the units that never rendered.
+        self.gaps: list[Gap] = []  # Those that belong to no unit.
+
+    @property
+    def all_gaps(self) -> list[Gap]:
+        return list(dict.fromkeys([*self.gaps, *(gap for unit in self.units for gap in unit.gaps)]))
 
 
 # Returns the old side and the new side.

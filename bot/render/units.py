@@ -16,7 +16,7 @@ def render(request: Request) -> tuple[Rendering, Rendering]:
         for side, share in zip(sides, renderer(request), strict=True):
             side.units += share.units
             side.files += share.files
-            side.skipped += share.skipped
+            side.gaps += share.gaps
             side.claimed |= share.claimed
         request = request._replace(touched=request.touched - sides[0].claimed - sides[1].claimed)
     return sides

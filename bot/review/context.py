@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from bot.review.result import Skipped
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Workspace, has_manifest_suffix
+from rules.engine.unit import Gap
 from rules.lib.kube.answer import Answer, Reach
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile
@@ -36,7 +36,7 @@ class Context:
         self._distances: dict[str, tuple[int, int]] = {}
         self._read: dict[tuple[frozenset[str], frozenset[str], Reach], _Read] = {}
         self._answers: dict[tuple[frozenset[str], frozenset[str], str, Reach], tuple[list[SourceFile], str]] = {}
-        self.skipped: list[Skipped] = []
+        self.gaps: list[Gap] = []
 
     @property
     def paths(self) -> Collection[str]:
@@ -64,7 +64,7 @@ class Context:
         )
 
     def skip(self, path: str, reason: str) -> None:
-        self.skipped.append(Skipped(path, reason))
+        self.gaps.append(Gap(path, reason))
 
     def _look(
         self, words: frozenset[str], hints: frozenset[str], project: str, reach: Reach

@@ -20,6 +20,7 @@ from bot.trees.releases import latest_releases
 from bot.trees.tree import CLOSED_FOLDER, TaggedTree, Tree
 from bot.trees.workspace import Cache, Workspace
 from rules.engine.snapshot import Release
+from rules.engine.unit import Gap
 from rules.lib.severity import SEVERITIES
 
 
@@ -105,19 +106,15 @@ def _skipped(
 ) -> tuple[Skipped, ...]:
     """What does not parse or render is a finding where that is new, and not reviewed where it is not."""
     told = {occurrence.path for occurrence in findings if occurrence.resource is None}
-    entries = [*snapshots.skipped, *(Skipped(folder, CLOSED_FOLDER.reason) for folder in closed)]
+    gaps = [*snapshots.gaps, *(Gap(folder, CLOSED_FOLDER.reason) for folder in closed)]
     for file in snapshots.new.files:
         if (problem := file.parsed.problem) and file.path not in told:
-            entries.append(
-                Skipped(file.path, f"does not parse: line {file.line_of(problem.offset)}: {problem.message}")
-            )
+            gaps.append(Gap(file.path, f"does not parse: line {file.line_of(problem.offset)}: {problem.message}"))
     for unit in snapshots.new.units:
         if unit.failure and unit.failure.location.path not in told:
-            entries.append(
-                Skipped(unit.failure.location.path, f"the {unit.kind} does not render: {unit.failure.error}")
-            )
-    kept = {entry for entry in entries if not config.ignores(entry.path)}
-    return tuple(sorted(entry._replace(fails=config.at(entry.path).fail_on_skipped) for entry in kept))
+            gaps.append(Gap(unit.failure.location.path, f"the {unit.kind} does not render: {unit.failure.error}"))
+    kept = sorted({gap for gap in gaps if not config.ignores(gap.path)})
+    return tuple(Skipped(path, reason, config.at(path).fail_on_skipped) for path, reason in kept)
 
 
 def _config_problem(workspace: Workspace) -> str:

@@ -10,14 +10,13 @@ from bot.render.rendering import Rendering, Request
 from bot.render.units import render
 from bot.review.context import SMALL_PROJECT, Context
 from bot.review.precedents import files_before
-from bot.review.result import Skipped
 from bot.trees.memory import MemoryTree
 from bot.trees.releases import VERSION
 from bot.trees.workspace import Workspace, has_manifest_suffix
 from rules.engine.change import Change
 from rules.engine.precedents import Precedents
 from rules.engine.snapshot import Release, Snapshot
-from rules.engine.unit import Unit
+from rules.engine.unit import Gap, Unit
 
 MOST_NEIGHBOURS = 2000
 
@@ -25,7 +24,7 @@ MOST_NEIGHBOURS = 2000
 class Snapshots(NamedTuple):
     old: Snapshot
     new: Snapshot
-    skipped: list[Skipped]  # It grows while the rules run.
+    gaps: list[Gap]  # It grows while the rules run.
     files_before: Callable[[str], Sequence[str]]  # Those of the old tree that an added file follows or copies.
     precedents: Callable[[], Snapshot]  # Of all those files.
 
@@ -35,7 +34,7 @@ def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]
     plain = [unit for unit in (*old.units, *new.units) if unit.kind == "plain"]
 
     context = Context(request.new, request.touched)
-    context.skipped += new.skipped
+    context.gaps += new.all_gaps
 
     def snapshot(rendering: Rendering, workspace: Workspace, repository: Context) -> Snapshot:
         widened = cache(partial(_widened, rendering.units, plain, workspace, request.touched, repository.skip))
@@ -73,11 +72,11 @@ def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]
         unread=_unread_files(new),
         precedents=Precedents(files_before_one, lambda: precedents().units) if request.old.paths else None,
     )
-    return Snapshots(before, after, context.skipped, files_before_one, precedents)
+    return Snapshots(before, after, context.gaps, files_before_one, precedents)
 
 
 def _unread_files(new: Rendering) -> set[str]:
-    unread = {entry.path for entry in new.skipped} | {file.path for file in new.files if file.parsed.problem}
+    unread = {entry.path for entry in new.all_gaps} | {file.path for file in new.files if file.parsed.problem}
     return unread - {resource.path for unit in new.units for resource in unit.resources}
 
 

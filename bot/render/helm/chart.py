@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from bot.render.helm.template import Template
-from bot.review.result import Skipped
 from bot.trees.workspace import has_manifest_suffix
+from rules.engine.unit import Gap
 from rules.lib.kube.source import SourceFile
 from rules.lib.yaml.fields import mappings_at, string_at
 from rules.lib.yaml.text import Location
@@ -61,7 +61,7 @@ class Chart:
     packed_at: Location | None = None  # For a chart in an archive: the lines that stand for all of it.
     # The following cover the subcharts too.
     inputs: dict[str, str] = field(default_factory=dict)  # The content id of each path that it was read from.
-    skipped: list[Skipped] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
     _templates: dict[str, Template] = field(default_factory=dict)
 
     @cached_property

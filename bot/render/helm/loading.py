@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from bot.render.helm.archive import Archive, BadArchive
 from bot.render.helm.chart import Chart
-from bot.review.result import Skipped
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Workspace
+from rules.engine.unit import Gap
 from rules.lib.quoting import code
 from rules.lib.yaml.text import Location
 
@@ -76,7 +76,7 @@ class _Loader:
                 listing += self._list(workspace, chart, target, f"{name}/", depth + 1)
             elif target is None and name in ("templates", "crds"):
                 chart.inputs[path] = workspace.entries[path].id
-                chart.skipped.append(Skipped(path, _OUTSIDE))
+                chart.gaps.append(Gap(path, _OUTSIDE))
             else:
                 listing.append((name, path))
         return listing
@@ -92,7 +92,7 @@ class _Loader:
         for name, path in paths.items():
             chart.inputs[path] = workspace.entries[path].id
             if isinstance(content := contents[path], Unreadable):
-                chart.skipped.append(Skipped(path, content.reason))
+                chart.gaps.append(Gap(path, content.reason))
             elif file := workspace.file(path):
                 chart.inputs[file.path] = workspace.entries[file.path].id
                 if name != ".helmignore":
@@ -119,14 +119,14 @@ class _Loader:
             if not _holds(chart, dependency.name):
                 chart.missing.append(dependency)
                 reason = f"the dependency {code(dependency.name)} is not in the repository, and is never fetched"
-                chart.skipped.append(Skipped(dependency.location.path, reason))
+                chart.gaps.append(Gap(dependency.location.path, reason))
 
     def _add_folder(self, workspace: Workspace, chart: Chart, name: str, path: str, parents: tuple[str, ...]) -> None:
         folder = workspace.link_target(path)
         if folder is not None and folder not in parents and posixpath.join(folder, "Chart.yaml") in workspace.entries:
             subchart = chart.subcharts[name] = self.load(workspace, folder, parents, chart.packed_at)
             chart.inputs |= subchart.inputs
-            chart.skipped += subchart.skipped
+            chart.gaps += subchart.gaps
 
     def _add_archive(self, workspace: Workspace, chart: Chart, path: str, parents: tuple[str, ...]) -> None:
         try:
@@ -140,14 +140,14 @@ class _Loader:
             if "Chart.yaml" not in unpacked.entries:
                 raise BadArchive("an archive without a Chart.yaml")
         except BadArchive as error:
-            chart.skipped.append(Skipped(path, str(error)))
+            chart.gaps.append(Gap(path, str(error)))
             return
         stem = posixpath.basename(path).removesuffix(".tgz")
         declared = (found.location for found in chart.dependencies if found.name == _name_of(unpacked))
         packed_at = chart.packed_at or next(declared, Location(posixpath.join(chart.folder, "Chart.yaml"), 1, 1))
         # Folders in an archive are not those of the repository, so none of them can be a parent.
         subchart = chart.subcharts[f"{stem}-unpacked"] = self.load(unpacked, "", (path,) * len(parents), packed_at)
-        chart.skipped += [Skipped(path, entry.reason) for entry in subchart.skipped]
+        chart.gaps += [Gap(path, entry.reason) for entry in subchart.gaps]
 
 
 def _name_of(unpacked: Workspace) -> str:

@@ -18,8 +18,8 @@ from bot.render.helm.selection import is_chart_material, judged_through_parent, 
 from bot.render.helm.units import plain_unit, rendered_unit
 from bot.render.helm.unrendered import plain_files, plain_resources
 from bot.render.rendering import Rendering, Request
-from bot.review.result import Skipped
 from bot.trees.workspace import Workspace
+from rules.engine.unit import Gap
 from rules.lib.kube.source import SourceFile
 from rules.lib.quoting import code
 
@@ -56,7 +56,7 @@ def render_both_trees(request: Request, touched_folders: Collection[str]) -> tup
     folders, unsure = with_dependents(request.new, touched_folders)
     folders = {*folders, *(outer for folder in folders for outer in charts_around(request, folder))}
     old, new = Rendering(), Rendering()
-    new.skipped += unsure
+    new.gaps += unsure
     old_jobs, new_jobs = _jobs(request, request.old, folders, old), _jobs(request, request.new, folders, new)
     reached = {job.key for job in (*old_jobs, *new_jobs) if _touched_inputs(request, job)}
     before = {job.key: job for job in old_jobs if job.key in reached}
@@ -68,7 +68,6 @@ def render_both_trees(request: Request, touched_folders: Collection[str]) -> tup
     for key, job in after.items():
         _add(request, job, new, before.get(key))
     new.claimed |= {path for path in request.touched if is_chart_material(request, path)}
-    new.skipped = list(dict.fromkeys(new.skipped))
     old.claimed = new.claimed = old.claimed | new.claimed
     return old, new
 
@@ -77,7 +76,7 @@ def _jobs(request: Request, workspace: Workspace, folders: Collection[str], rend
     charts = []
     for folder, chart in load_charts(workspace, sorted(folders)).items():
         if isinstance(chart, TooLarge):
-            rendering.skipped.append(Skipped(posixpath.join(folder, "Chart.yaml"), str(chart)))
+            rendering.gaps.append(Gap(posixpath.join(folder, "Chart.yaml"), str(chart)))
         else:
             charts.append(chart)
     inner = judged_through_parent(charts)
@@ -88,7 +87,7 @@ def _jobs(request: Request, workspace: Workspace, folders: Collection[str], rend
             if file := workspace.file(path):
                 jobs.append(_Job(chart, path, file, workspace.entries[file.path].id))
             elif not request.touched.isdisjoint((path, *chart.inputs)):
-                rendering.skipped.append(Skipped(path, "`helm.values` names this file, but it cannot be read"))
+                rendering.gaps.append(Gap(path, "`helm.values` names this file, but it cannot be read"))
     return jobs
 
 
@@ -155,22 +154,18 @@ def _add(request: Request, job: _Job, rendering: Rendering, earlier: _Job | None
     linked = {file.path for file in plain if not list(charts_around(request, file.path))}
     rendering.claimed.update(set(touched) - linked)
     rendering.files += [file for file in (*plain, *job.values_files) if file.path in request.touched]
-    rendering.skipped += job.chart.skipped
     if job.build and not job.obstacle:
         rendering.units.append(
             rendered_unit(job.build, job.variant, Suspects(request.touched, earlier.build if earlier else None))
         )
-        rendering.skipped += [
-            Skipped(source.at_line(1).path, f"its output is not read: {why}") for source, why in job.build.unread
-        ]
         return
-    rendering.units.append(plain_unit(job.chart, job.variant))
+    rendering.units.append(unit := plain_unit(job.chart, job.variant))
     # The `yaml/` rules speak for a values file that does not parse.
     told = {file.path for file in (*plain, *(file for file in job.values_files if file.parsed.problem))}
     if earlier is not None and not touched:
         touched = [posixpath.join(job.chart.folder, "Chart.yaml")]
-    rendering.skipped += [
-        Skipped(path, job.obstacle)
+    unit.gaps += [
+        Gap(path, job.obstacle)
         for path in touched
         if path not in told and not path.endswith((".helmignore", "NOTES.txt"))
     ]

@@ -8,14 +8,14 @@ from collections.abc import Collection, Iterable
 from bot.render.helm import chart_folder, charts_around, values_paths
 from bot.render.helm.chart import METADATA_FILES, Chart, dependencies_in
 from bot.render.rendering import Request
-from bot.review.result import Skipped
 from bot.trees.workspace import Workspace, has_manifest_suffix
+from rules.engine.unit import Gap
 
 MOST_OTHER_CHARTS = 1000
 _NEVER_INSTALLED = re.compile(r"(charts/[^/]+/)*((ci|tests?|unittests?|templates|crds)/.+|(Chart|values)[^/]*)")
 
 
-def with_dependents(workspace: Workspace, folders: Collection[str]) -> tuple[set[str], list[Skipped]]:
+def with_dependents(workspace: Workspace, folders: Collection[str]) -> tuple[set[str], list[Gap]]:
     """These charts, and those that use them through `file://`, however indirectly. And where some may be missing."""
     near = min(folders)
     metadata = [path for path in workspace.paths if path.rpartition("/")[2] in METADATA_FILES]
@@ -30,7 +30,7 @@ def with_dependents(workspace: Workspace, folders: Collection[str]) -> tuple[set
         reached += users.pop(folder, ())
     reason = f"only {MOST_OTHER_CHARTS:,} charts were searched for those that use this one"
     unsure = sorted(folders) if len(metadata) > MOST_OTHER_CHARTS else []
-    return set(reached), [Skipped(posixpath.join(folder, "Chart.yaml"), reason) for folder in unsure]
+    return set(reached), [Gap(posixpath.join(folder, "Chart.yaml"), reason) for folder in unsure]
 
 
 def judged_through_parent(charts: Iterable[Chart]) -> set[str]:

@@ -25,7 +25,7 @@ def plain_unit(chart: Chart, variant: str) -> Unit:
     """All that is known without rendering."""
     resources = [resource for found in plain_files(chart, "") for resource in plain_resources(*found)]
     unit = Unit("chart", chart.folder, resources, variant, entry=posixpath.join(chart.folder, "Chart.yaml"))
-    unit.gaps = [Gap(it.path, it.reason) for it in chart.skipped]
+    unit.gaps = list(chart.gaps)
     unit.dormant = list(dormant_resources(chart, resources, Wording(chart)))
     return unit
 
@@ -42,7 +42,7 @@ def rendered_unit(build: Build, variant: str, suspects: Suspects) -> Unit:
         "chart", chart.folder, crds + static, variant, entry=posixpath.join(chart.folder, "Chart.yaml")
     )
     unit.is_built, unit.created_once = True, set(crds)
-    unit.gaps = [Gap(it.path, it.reason) for it in chart.skipped]
+    unit.gaps = list(chart.gaps)
     unit.gaps += [Gap(source.at_line(1).path, f"its output is not read: {why}") for source, why in build.unread]
     unit.on_openshift = lambda: rendered_unit(build.on_openshift, variant, suspects) if build.on_openshift else None
     for resource, document in _printed(build, suspects):

@@ -1,4 +1,4 @@
-"""Puts the old and the new side together: units, claimed files, and what is skipped."""
+"""Puts the old and the new side together: units, claimed files, and gaps."""
 
 import shutil
 from collections.abc import Collection, Iterable
@@ -8,12 +8,11 @@ from bot.render.kustomize.fragments import fragments_among
 from bot.render.kustomize.graph import MOST_READ_IN_FULL, Graph, Top, nearest
 from bot.render.kustomize.references import kustomization_paths
 from bot.render.kustomize.selection import resource_files, select
-from bot.render.kustomize.units import Result, render_all, replay_all
+from bot.render.kustomize.units import render_all, replay_all
 from bot.render.plain import by_folder, read_files
 from bot.render.rendering import Rendering, Request
-from bot.review.result import Skipped
 from bot.trees.workspace import Workspace, has_manifest_suffix
-from rules.engine.unit import Unit
+from rules.engine.unit import Gap, Unit
 
 MAX_BUILDS = 500
 NOT_INSTALLED = (
@@ -45,7 +44,7 @@ class Renderer:
         included = sorted(path for path in self._request.touched if any(graph.reads(path) for graph in graphs))
         others = self._not_ignored(sorted(set(self._folders).difference(near))) if included else []
         if others and len(near) + len(others) > MOST_READ_IN_FULL:
-            self._new.skipped += [Skipped(path, NOT_ALL_READ) for path in included]
+            self._new.gaps += [Gap(path, NOT_ALL_READ) for path in included]
         else:
             for graph in graphs:
                 graph.load(others)
@@ -55,13 +54,12 @@ class Renderer:
         manifests = set(filter(has_manifest_suffix, request.touched))
         for workspace, tops in ((request.new, selection.new), (request.old, selection.old)):
             workspace.read(manifests.union(*(top.inputs for top in tops.values())))
-        self._add_units(self._results())
+        self._add_units(self._built())
         self._add_sources()
         self._claim()
-        self._new.skipped = list(dict.fromkeys(self._new.skipped))
         return self._old, self._new
 
-    def _results(self) -> dict[Top, Result]:
+    def _built(self) -> dict[Top, Unit]:
         touched = self._request.touched
         program = shutil.which("kustomize")
         within_limit = set(sorted({top.folder for top in self._tops})[:MAX_BUILDS])
@@ -81,31 +79,28 @@ class Renderer:
             # Who has switched builds off knows that resource files are reviewed without one.
             unreviewed = (top.inputs & touched) - (kept_resources if reason == SWITCHED_OFF else set())
             is_still_built = top.folder in self._new_graph  # Then deleting one of its files may break it.
-            self._new.skipped += [
-                Skipped(path, reason)
-                for path in sorted(unreviewed)
-                if is_still_built or path in self._request.new.paths
+            self._new.gaps += [
+                Gap(path, reason) for path in sorted(unreviewed) if is_still_built or path in self._request.new.paths
             ]
-        results = {} if touched.isdisjoint(resources) else replay_all(list(obstacles), touched)
-        return results | (render_all(built, program, touched, self._request.new.cache) if program else {})
+        units = {} if touched.isdisjoint(resources) else replay_all(list(obstacles), touched)
+        return units | (render_all(built, program, touched, self._request.new.cache) if program else {})
 
-    def _add_units(self, results: dict[Top, Result]) -> None:
-        before = {folder: results[top] for folder, top in self._selection.old.items() if top in results}
-        self._old.units += [result.unit for result in before.values()]
-        for unit, skipped in (results[top] for top in self._selection.new.values() if top in results):
+    def _add_units(self, units: dict[Top, Unit]) -> None:
+        before = {folder: units[top] for folder, top in self._selection.old.items() if top in units}
+        self._old.units += before.values()
+        for unit in (units[top] for top in self._selection.new.values() if top in units):
             earlier = before.get(unit.path)
-            if earlier and unit.failure and not earlier.unit.failure:
+            if earlier and unit.failure and not earlier.failure:
                 # A build that the change breaks is one fault. What can be made out of it would add false ones.
                 unit.resources = []
             self._new.units.append(unit)
-            self._new.skipped += skipped
 
     def _add_sources(self) -> None:
         """Hands the touched YAML to the `yaml/` rules, but for what is no YAML yet or cannot be read."""
         old, new, touched = self._request.old, self._request.new, self._request.touched
         sources = touched.intersection(path for top in self._tops for path in yaml_inputs(top))
-        passed_over = read_files(new, sources, old).skipped
-        self._new.skipped += passed_over
+        passed_over = read_files(new, sources, old).gaps
+        self._new.gaps += passed_over
         readable = sorted(sources.difference(entry.path for entry in passed_over))
         self._old.files, self._new.files = old.files(readable), new.files(readable)
 
@@ -125,7 +120,7 @@ class Renderer:
         plain = read_files(new, sorted(released - self._fragments(released, new)), old)
         self._new.units += by_folder(plain.files)
         self._new.files += [file for file in plain.files if file.path in touched]
-        self._new.skipped += [entry for entry in plain.skipped if entry.path in touched]
+        self._new.gaps += [entry for entry in plain.gaps if entry.path in touched]
 
     def _fragments(self, paths: Iterable[str], workspace: Workspace) -> set[str]:
         return fragments_among(paths, self._folders, workspace)

@@ -7,15 +7,10 @@ from bot.render.kustomize.kustomization import Kustomization
 from bot.render.kustomize.layout import Layout, Placed, renamed
 from bot.render.kustomize.patches import Candidate, PatchDocument
 from bot.render.kustomize.traced import Traced, merge, operate
+from rules.lib.kube.address import is_cluster_scoped
 from rules.lib.kube.located import EACH, Located
 from rules.lib.yaml.fields import mapping_at
 
-# Besides those whose kind starts with "Cluster".
-_CLUSTER_SCOPED = (
-    *("APIService", "CSIDriver", "CustomResourceDefinition", "IngressClass", "Namespace", "Node", "PersistentVolume"),
-    *("PodSecurityPolicy", "PriorityClass", "RuntimeClass", "StorageClass", "MutatingWebhookConfiguration"),
-    *("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration"),
-)
 _METADATA_SETTINGS: dict[str, list[tuple[str, ...]]] = {
     "labels": [("commonLabels",), ("labels", EACH, "pairs")],
     "annotations": [("commonAnnotations",)],
@@ -79,7 +74,7 @@ class _Replayer:
                 if mapping_at(pairs.value):
                     _set_all(metadata, key, pairs)
         for namespace in layer.root.strings("namespace"):
-            if kind not in _CLUSTER_SCOPED and not kind.startswith("Cluster"):
+            if not is_cluster_scoped(kind):
                 metadata.put("namespace", Traced(namespace, is_setting=True))
                 self._namespaces.append(namespace.value)
             if kind in ("RoleBinding", "ClusterRoleBinding"):

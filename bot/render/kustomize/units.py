@@ -10,7 +10,6 @@ from bot.render.kustomize.layout import Layout, TooEntangled
 from bot.render.kustomize.references import Reference
 from bot.render.kustomize.resources import built_resources, replayed_resources
 from bot.render.kustomize.staging import stage
-from bot.review.result import Skipped
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Cache
 from rules.engine.unit import Failure, Gap, Unit
@@ -25,26 +24,21 @@ _REFUSALS = {
 }
 
 
-class Result(NamedTuple):
-    unit: Unit
-    skipped: list[Skipped]
-
-
 class _Attempt(NamedTuple):
     build: Build | None = None  # None where the resources must be replayed.
     failure: Failure | None = None
     stopped: str = ""
 
 
-def render_all(tops: list[Top], program: str, touched: Collection[str], cache: Cache) -> dict[Top, Result]:
+def render_all(tops: list[Top], program: str, touched: Collection[str], cache: Cache) -> dict[Top, Unit]:
     """A unit that fails still holds the resources that can be made out."""
     attempts = _attempts(tops, program, touched, cache)
-    return {top: _result(top, attempts.get(top, _Attempt()), touched) for top in tops}
+    return {top: _unit(top, attempts.get(top, _Attempt()), touched) for top in tops}
 
 
-def replay_all(tops: list[Top], touched: Collection[str]) -> dict[Top, Result]:
+def replay_all(tops: list[Top], touched: Collection[str]) -> dict[Top, Unit]:
     """As near as can be had without kustomize."""
-    return {top: _result(top, _Attempt(), touched) for top in tops}
+    return {top: _unit(top, _Attempt(), touched) for top in tops}
 
 
 def _attempts(tops: list[Top], program: str, touched: Collection[str], cache: Cache) -> dict[Top, _Attempt]:
@@ -83,12 +77,12 @@ def _unbuildable(top: Top) -> _Attempt | None:
     return _Attempt(failure=failure) if failure else None
 
 
-def _result(top: Top, attempt: _Attempt, touched: Collection[str]) -> Result:
+def _unit(top: Top, attempt: _Attempt, touched: Collection[str]) -> Unit:
     unit = Unit(
         "kustomization", top.folder, entry=top.kustomization.file.path, inputs=top.inputs, failure=attempt.failure
     )
     refused = [reference for reference in top.references if reference.is_refused]
-    skipped = [Skipped(reference.located.file.path, _refusal(reference)) for reference in refused]
+    unit.gaps = [Gap(reference.located.file.path, _refusal(reference)) for reference in refused]
     stopped = attempt.stopped
     try:
         layout = Layout(top)
@@ -96,21 +90,20 @@ def _result(top: Top, attempt: _Attempt, touched: Collection[str]) -> Result:
     except (TooEntangled, RecursionError):
         stopped = "its bases or patches are nested too deeply or too often"
     if stopped:
-        skipped.append(Skipped(top.kustomization.file.path, f"not built: {stopped}"))
+        unit.gaps.append(Gap(top.kustomization.file.path, f"not built: {stopped}"))
     for reference in refused:
         if reference.role in ("component", "patch", "transformer"):
-            skipped += _withhold_workloads(unit, reference, touched)
+            unit.gaps += _withhold_workloads(unit, reference, touched)
     unit.is_built = attempt.build is not None and not stopped
-    unit.gaps = [Gap(it.path, it.reason) for it in skipped]
-    return Result(unit, skipped)
+    return unit
 
 
-def _withhold_workloads(unit: Unit, cause: Reference, touched: Collection[str]) -> Iterator[Skipped]:
+def _withhold_workloads(unit: Unit, cause: Reference, touched: Collection[str]) -> Iterator[Gap]:
     """A patch that was not applied may supply just what a pod seems to lack."""
     paths = {resource.path for resource in unit.resources if any(pods_in(resource))}
     unit.resources = [resource for resource in unit.resources if not any(pods_in(resource))]
     for path in sorted(paths.intersection(touched)):
-        yield Skipped(path, f"its workloads are not reviewed, because {_refusal(cause)}")
+        yield Gap(path, f"its workloads are not reviewed, because {_refusal(cause)}")
 
 
 def _refusal(reference: Reference) -> str:

@@ -45,7 +45,7 @@ def test_links_are_followed_only_inside_the_tree(tmp_path):
 
 def test_links_in_a_circle_end():
     assert (
-        len(render(WithLinks(chart(), {"web/files/a": "..", "web/files/b": "..", "web/charts/me": ".."})).skipped) <= 1
+        len(render(WithLinks(chart(), {"web/files/a": "..", "web/files/b": "..", "web/charts/me": ".."})).all_gaps) <= 1
     )
 
 

@@ -26,7 +26,7 @@ WEBHOOK = "apiVersion: admissionregistration.k8s.io/v1beta1\nkind: MutatingWebho
 )
 def test_what_counts_as_a_fragment(path, text, is_fragment):
     _, new = render(overlay() | {path: text}, overlay())
-    assert (path in new.claimed, new.units, new.skipped) == (is_fragment, [], [])
+    assert (path in new.claimed, new.units, new.all_gaps) == (is_fragment, [], [])
 
 
 def test_a_fragment_that_becomes_whole_is_reviewed_as_new():

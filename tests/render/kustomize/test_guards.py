@@ -60,7 +60,7 @@ def server():
 def reasons(head):
     _, new = render(head)
     assert [unit.failure for unit in new.units] == [None]
-    return " ".join(entry.reason for entry in new.skipped)
+    return " ".join(entry.reason for entry in new.all_gaps)
 
 
 def test_kustomize_itself_would_fetch(server, kustomize, tmp_path):
@@ -144,7 +144,7 @@ def test_links_are_followed_inside_the_tree_only(tmp_path):
     links = {"prod/in": "../base", "prod/out": str(tmp_path), "prod/c.yaml": "../c.yaml"}
     _, new = render(Tree(files | links, links))
     assert {each.path for each in new.units[0].resources} == {"base/web.yaml", "c.yaml"}
-    assert [entry.reason for entry in new.skipped] == ["`out` leads out of the repository, and is not followed"]
+    assert [entry.reason for entry in new.all_gaps] == ["`out` leads out of the repository, and is not followed"]
 
 
 def test_a_patch_for_a_remote_object_is_no_failure_and_local_patches_still_apply(server):
@@ -158,12 +158,12 @@ def test_workloads_are_not_judged_without_a_remote_component(server):
     head = overlay(f"components: [{server.url}]\n") | {"base/web.yaml": f"{DEPLOYMENT}---\n{config_map('c')}"}
     _, new = render(head)
     assert [each.kind for each in new.units[0].resources] == ["ConfigMap"]
-    assert {entry.path for entry in new.skipped} == {TOP, "base/web.yaml"}
+    assert {entry.path for entry in new.all_gaps} == {TOP, "base/web.yaml"}
 
 
 def test_bases_that_double_at_every_level_are_given_up():
     head = {f"k{level}/kustomization.yaml": f"resources: [../k{level + 1}, ../k{level + 1}]\n" for level in range(40)}
     _, new = render(head | {"k40/kustomization.yaml": "resources: [c.yaml]", "k40/c.yaml": config_map("c")})
-    assert [entry.reason for entry in new.skipped] == [
+    assert [entry.reason for entry in new.all_gaps] == [
         "not built: its bases or patches are nested too deeply or too often"
     ]

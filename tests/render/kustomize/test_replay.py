@@ -91,5 +91,5 @@ def test_render_false_runs_nothing(monkeypatch):
     monkeypatch.delattr("bot.render.kustomize.build.run_confined")
     _, new = render(overlay(), config="render: false")
     assert [each.name for each in new.units[0].resources] == ["web"]
-    assert all("`render: false`" in entry.reason for entry in new.skipped)
-    assert len(new.skipped) == 2
+    assert all("`render: false`" in entry.reason for entry in new.all_gaps)
+    assert len(new.all_gaps) == 2

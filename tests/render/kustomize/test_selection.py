@@ -1,7 +1,6 @@
 import pytest
 
-from bot.render.kustomize import build, graph
-from bot.render.kustomize import renderer as sides
+from bot.render.kustomize import build, graph, renderer
 from bot.trees.workspace import Cache
 from tests.harness import review, rules_of
 from tests.render.kustomize.trees import (
@@ -122,16 +121,16 @@ def test_reads_are_bounded_and_find_an_overlay_of_the_same_name():
     head = Tree(base | {"apps/base/app999/c.yaml": config_map("new")})
     _, new = render(head, base)
     assert folders(new) == ["clusters/prod/app999"]
-    assert [entry[:2] for entry in new.skipped] == [("apps/base/app999/c.yaml", sides.NOT_ALL_READ)]
+    assert [entry[:2] for entry in new.all_gaps] == [("apps/base/app999/c.yaml", renderer.NOT_ALL_READ)]
     assert sum(-(-len(batch) // 100) for batch in head.batches) <= 3
     assert sum(map(len, head.batches)) < graph.NEAREST + 10
 
 
 def test_every_one_of_some_hundred_overlays_is_built(monkeypatch):
     built = []
-    monkeypatch.setattr(sides, "render_all", lambda tops, *_: built.extend(tops) or {})
+    monkeypatch.setattr(renderer, "render_all", lambda tops, *_: built.extend(tops) or {})
     base = BASE | {f"sites/{number}/kustomization.yaml": "resources: [../../base]\n" for number in range(400)}
-    assert render(base | CHANGED, base)[1].skipped == []
+    assert render(base | CHANGED, base)[1].all_gaps == []
     assert len(built) == 2 * 400
 
 
@@ -142,10 +141,10 @@ def test_a_change_to_source_code_reads_nothing():
 
 
 def test_builds_past_the_limit_are_reported(monkeypatch):
-    monkeypatch.setattr(sides, "MAX_BUILDS", 1)
+    monkeypatch.setattr(renderer, "MAX_BUILDS", 1)
     _, new = render(overlay("namePrefix: p-\n") | {path: f"{text}namePrefix: d-\n" for path, text in DEV.items()})
     assert [unit.resources[0].name for unit in new.units] == ["d-web", "web"]
-    assert {entry.path for entry in new.skipped} == {TOP, "base/kustomization.yaml", "base/web.yaml"}
+    assert {entry.path for entry in new.all_gaps} == {TOP, "base/kustomization.yaml", "base/web.yaml"}
 
 
 def test_equal_inputs_are_built_once(monkeypatch):
