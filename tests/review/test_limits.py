@@ -33,7 +33,7 @@ def _low_limit(monkeypatch):
 
 
 def outcome(report):
-    return summary(comparisons(report)), [entry.path for entry in report.skipped]
+    return summary(comparisons(report)), sorted({entry.path for entry in report.skipped})
 
 
 @pytest.mark.parametrize(
@@ -131,3 +131,13 @@ def test_neighbours_past_the_limit_are_told(monkeypatch):
     path, rule = "config/crd/role.yaml", '[{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]'
     report = review(CROWD | {path: ROLE % rule}, CROWD | {path: ROLE % "[]"})
     assert [entry.path for entry in report.skipped] == [path]
+
+
+LARGE = {f"apps/{number}/app.yaml": f"# {number}\n" for number in range(context.SMALL_PROJECT + 1)}
+
+
+def test_a_large_project_is_searched_under_any_name_for_a_crd_and_for_its_resources():
+    base = LARGE | {FAR: OLD}
+    assert rules_of(review(base | {"queue.yaml": QUEUE % "1"}, base)) == ["crd/resource-invalid"]
+    base = LARGE | {FAR: QUEUE % "ann"}
+    assert "crd/resource-invalid" in rules_of(review(base | {PATH: NEW}, base | {PATH: OLD}))

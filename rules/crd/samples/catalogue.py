@@ -85,7 +85,7 @@ class Catalogue:
         return self._chosen[key]
 
     def _searched_definition(self, sample: Sample, folder: str, beside_only: bool) -> Definition | None:
-        """Most custom resources are other projects', so the absence of a CRD is not worth reading every file."""
+        """The files with telling names go first, since reading all may take many API calls."""
         group, kind = sample.type
         search = partial(self._snapshot.repository.search, [CRD_KIND], near=sample.holder.path)
         files = search(hints=_CRD_HINTS)
@@ -93,6 +93,9 @@ class Catalogue:
         if definition is None and files.gap:
             files = search(hints=(*_CRD_HINTS, f"{group}_", f"{kind.lower()}s.")).widened("hinted")
             definition = self._nearest_definition(sample, folder, beside_only, files)
+            if definition is None:
+                files = search(hints=_CRD_HINTS).widened()
+                definition = self._nearest_definition(sample, folder, beside_only, files)
         if definition is None:
             files.leaves_open(f"whether the project has a CRD for {code(kind)}")
         return definition
@@ -135,7 +138,7 @@ class Catalogue:
         }
         for (_, group), near in places.items():
             is_written = re.compile(rf"apiVersion\W+{re.escape(group)}/").search
-            files = snapshot.repository.search([f"{group}/"], near=near, hints=_SAMPLE_HINTS).widened("hinted")
+            files = snapshot.repository.search([f"{group}/"], near=near, hints=_SAMPLE_HINTS).widened()
             files.leaves_open(f"whether every resource of {code(group)} in the project still fits")
             for file in files:
                 if file.path not in seen and is_written(file.text) and not _is_template(file):
