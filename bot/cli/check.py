@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from bot.cli.progress import progress_line
+from bot.cli.selection import selection
 from bot.cli.target import Target, find_target
 from bot.config import CONFIG_PATH, Config, parse_config
 from bot.errors import UserError
@@ -49,12 +50,22 @@ def check(arguments: Namespace) -> tuple[Report, str | None]:
 
 
 def _review(target: Target, arguments: Namespace, patched: Mapping[str, bytes]) -> Report:
+    selects = selection(arguments.select, arguments.ignore) if arguments.select or arguments.ignore else None
     with progress_line() as progress:
         config = _config(target.new.root, arguments.config)
         if any(config.is_test(f"{name}/") for name in target.named if arguments.paths):
             config = config._replace(test_paths=())  # They were asked for by name.
         new = MemoryTree(dict(patched), under=target.new) if patched else target.new
-        report = review(target.old, new, config, tags=target.tags, only=target.covers, progress=progress)
+        report = review(
+            target.old,
+            new,
+            config,
+            tags=target.tags,
+            only=target.covers,
+            selects=selects,
+            explain=arguments.verbose,
+            progress=progress,
+        )
     unknown = sorted(name for name in target.named if name in target.new.entries() and not may_matter(name))
     reason = "only files that end in .yaml, .yml or .json are read as manifests"
     skipped = tuple(Skipped(name, reason, config.at(name).fail_on_skipped) for name in unknown)

@@ -74,8 +74,7 @@ class Draft:
 
 def _diff(path: str, old: bytes, new: bytes) -> Iterator[str]:
     is_deleted = not new.strip()
-    sides = (split_lines(content.decode(errors="surrogateescape")) for content in (old, b"" if is_deleted else new))
-    before, after = sides
+    before, after = (split_lines(it.decode(errors="surrogateescape")) for it in (old, b"" if is_deleted else new))
     for line in unified_diff(before, after, _quoted(f"a/{path}"), "/dev/null" if is_deleted else _quoted(f"b/{path}")):
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 

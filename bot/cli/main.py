@@ -51,6 +51,14 @@ def _parser() -> ArgumentParser:
     check.add_argument("--diff", action="store_true", help="print what --fix would change, and write nothing")
     check.add_argument("--unsafe-fixes", action="store_true", help="with --fix or --diff: the unsafe patches too")
     check.add_argument("--config", metavar="FILE", help="instead of .github/manifest-review.yml")
+    for flag, meaning in ("--select", "only this rule or family"), ("--ignore", "not this rule or family"):
+        check.add_argument(flag, action="append", default=[], metavar="RULE", help=f"{meaning}; may be repeated")
+    check.add_argument(
+        "-v",
+        "--verbose",
+        action="store_true",
+        help="notices in full; on stderr, what was rendered, and what was dropped and why",
+    )
     check.set_defaults(run=_check)
 
     review = commands.add_parser("review", help="review a pull request on GitHub, with GITHUB_TOKEN", epilog=statuses)
@@ -87,7 +95,11 @@ def _check(arguments: Namespace) -> int:
     from bot.cli.output import write_report
 
     report, diff = check(arguments)
-    status = write_report(report, arguments, diff)
+    if arguments.verbose:
+        from bot.report.verbose import as_account
+
+        sys.stderr.write(as_account(report))
+    status = write_report(report, arguments, diff, brief=not arguments.verbose)
     gc.freeze()  # Or it runs once more at exit, only to free what the system takes back anyway.
     return status
 
@@ -100,8 +112,7 @@ def _review(arguments: Namespace) -> int:
 
 
 def _rules(arguments: Namespace) -> int:
-    import difflib
-
+    from bot.cli.selection import no_such_rule
     from bot.report.reference import explanation, listing
     from rules.engine.registry import all_rules
 
@@ -111,9 +122,7 @@ def _rules(arguments: Namespace) -> int:
     wanted = arguments.id.removesuffix("/")
     chosen = [rule for rule in all_rules().values() if wanted in (rule.id, *rule.id.split("/"))]
     if not chosen:
-        close = difflib.get_close_matches(wanted, all_rules(), n=1, cutoff=0.5)
-        hint = f"did you mean {close[0]}?" if close else "`manifest-review rules` lists them"
-        raise UserError(f"there is no rule {wanted}; {hint}")
+        raise no_such_rule(wanted)
     sys.stdout.write("\n".join(map(explanation, chosen)))
     return 0
 

@@ -9,7 +9,7 @@ from bot.errors import UserError
 from bot.review.result import Report
 
 
-def formatted(report: Report, name: str, colour: bool = False) -> str:
+def formatted(report: Report, name: str, colour: bool = False, brief: bool = False) -> str:
     """Imports only the format that is asked for."""
     match name:
         case "json":
@@ -31,19 +31,20 @@ def formatted(report: Report, name: str, colour: bool = False) -> str:
         case _:
             from bot.report.text import as_text
 
-            return as_text(report, colour)
+            return as_text(report, colour, brief=brief)
 
 
-def write_report(report: Report, arguments: Namespace, diff: str | None = None) -> int:
+def write_report(report: Report, arguments: Namespace, diff: str | None = None, *, brief: bool = False) -> int:
     """Returns the exit status. A `diff` takes the report's place on standard output."""
     for name, path in arguments.output:
         try:
-            Path(path).write_text(formatted(report, name), encoding="utf-8", errors="backslashreplace")
+            Path(path).write_text(formatted(report, name, brief=brief), encoding="utf-8", errors="backslashreplace")
         except OSError as error:
             raise UserError(f"cannot write {path}: {error.strerror}") from None
     wants_colour = os.environ.get("FORCE_COLOR") or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
     if diff is None:
-        sys.stdout.write(formatted(report, arguments.format, bool(wants_colour) and not os.environ.get("NO_COLOR")))
+        colour = bool(wants_colour) and not os.environ.get("NO_COLOR")
+        sys.stdout.write(formatted(report, arguments.format, colour, brief))
     elif sys.stdout.isatty():
         from bot.report.text import printable
 

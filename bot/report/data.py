@@ -17,6 +17,10 @@ def as_json(report: Report) -> str:
     data: dict[str, Any] = {
         "findings": [_finding(finding, numbers[finding.fingerprint]) for finding in report.findings],
         "skipped": [{"path": entry.path, "reason": entry.reason} for entry in report.skipped],
+        "reviewed": [
+            {"kind": unit.kind, "path": unit.path, "variant": unit.variant, "objects": unit.objects}
+            for unit in report.reviewed
+        ],
     }
     if report.config_problem:
         data["config_problem"] = report.config_problem

@@ -19,7 +19,7 @@ def escape(text: str) -> str:
     # A backslash stops markup, but GitHub finds mentions and links afterwards. It leaves code alone.
     return re.sub(
         r"(?<![^\s`])(?P<live>[^\s`]*(?:@\w|#\d|://|www\.|\bGH-\d)[^\s`]*)|[\\`*_\[\]<>&|~$]|^[#+=-]|(?<=^\d)[.)]",
-        lambda found: code_span(found[0]) if found["live"] else f"\\{found[0]}",
+        lambda match: code_span(match[0]) if match["live"] else f"\\{match[0]}",
         text,
     )
 

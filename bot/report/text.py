@@ -23,16 +23,22 @@ def printable(text: str) -> str:
     return re.sub(r"^(\s*):(?=:)", r"\1\\:", text).replace("##[", "#\\#[")
 
 
-def as_text(report: Report, colour: bool = False) -> str:
+def as_text(report: Report, colour: bool = False, *, brief: bool = False) -> str:
+    """With `brief`, a notice has only its place and its message."""
+
     def painted(style: str, text: str) -> str:
         return f"\x1b[{_STYLES[style]}m{printable(text)}\x1b[0m" if colour and style in _STYLES else printable(text)
 
-    return "".join("".join(painted(*piece) for piece in line).rstrip() + "\n" for line in _lines(report))
+    return "".join("".join(painted(*piece) for piece in line).rstrip() + "\n" for line in _lines(report, brief))
 
 
-def _lines(report: Report) -> Iterator[Line]:
+def _lines(report: Report, brief: bool) -> Iterator[Line]:
     for comment in report.comments:
-        yield from _comment(comment)
+        yield from _headlines(comment)
+        if not (brief and comment.lead.severity == "notice"):
+            yield from _details(comment)
+        if places := other_places(comment):
+            yield [("", f"  Also in {', '.join(places)}.")]
         yield []
     for entry in report.skipped:
         yield [("warning", "not reviewed"), ("", f" {entry.path}: {' '.join(entry.reason.split())}")]
@@ -43,14 +49,19 @@ def _lines(report: Report) -> Iterator[Line]:
         summary.append(f"{safe} with a patch, which --fix applies")
     if unsafe := sum(bool(finding.unsafe_fix) for finding in report.to_fix):
         summary.append(f"{unsafe} with an unsafe patch, which --fix --unsafe-fixes applies")
+    if brief and any(comment.lead.severity == "notice" for comment in report.comments):
+        summary.append("--verbose shows notices in full")
     yield [("bold", "; ".join(summary) + ".")]
 
 
-def _comment(comment: Comment) -> Iterator[Line]:
-    findings, lead = comment.findings, comment.lead
-    for finding in findings:
+def _headlines(comment: Comment) -> Iterator[Line]:
+    for finding in comment.findings:
         yield [("bold", f"{place(finding)}: "), (finding.severity, finding.severity), ("", f" {finding.rule}")]
         yield [("", f"  {finding.message}")]
+
+
+def _details(comment: Comment) -> Iterator[Line]:
+    findings, lead = comment.findings, comment.lead
     source = split_lines(lead.excerpt)
     for number, text in enumerate(source, lead.location.line):
         yield [("dim", f"  {number:>5} | "), ("", text.rstrip()[:_WIDEST_SOURCE])]
@@ -68,8 +79,6 @@ def _comment(comment: Comment) -> Iterator[Line]:
     if witness := next((finding.witness for finding in findings if finding.witness), None):
         yield from _labelled("A resource that shows it", [witness_as_yaml(witness)])
         yield from _labelled("Try", [witness.command])
-    if places := other_places(comment):
-        yield [("", f"  Also in {', '.join(places)}.")]
 
 
 def _patch(label: str, patch: Patch, finding: Reported) -> Iterator[Line]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from bot.review.hazards import Bystanders, edits_of, shared_with
+from bot.review.journal import OFF, Journal
 from bot.review.occurrence import Occurrence
 from bot.review.proposals import Proposal, proposals_for
 from bot.trees.workspace import Workspace
@@ -24,13 +25,19 @@ class Reviewed(NamedTuple):
 # Reviews the new tree with these files replaced. None if that leaves something unread which was read before.
 ReviewWith = Callable[[Mapping[str, bytes]], Reviewed | None]
 _Group = list[Proposal]  # With equal patches.
+_Subject = tuple[str, tuple[str, str]]  # A file, and an object's kind and name.
 
 
 def attach_fixes(
-    reported: list[Occurrence], silenced: set[Occurrence], reviewed: Reviewed, new: Workspace, review_with: ReviewWith
+    reported: list[Occurrence],
+    silenced: set[Occurrence],
+    reviewed: Reviewed,
+    new: Workspace,
+    review_with: ReviewWith,
+    journal: Journal = OFF,
 ) -> None:
     """Gives each reported finding its patch, if that removes it, brings no error and spares what is silenced."""
-    pending = proposals_for(reported, reviewed.snapshot)
+    pending = proposals_for(reported, reviewed.snapshot, journal)
     verifier = _Verifier(reviewed, silenced, new, review_with)
     for _ in range(MOST_ROUNDS):
         if not pending:
@@ -40,6 +47,8 @@ def attach_fixes(
             proposal.advance()
             if proposal.patch:
                 pending.append(proposal)
+    for proposal in pending:
+        proposal.refuse(f"its turn did not come in {MOST_ROUNDS} rounds of verifying")
 
 
 def _next_round(pending: list[Proposal]) -> tuple[list[_Group], list[Proposal]]:
@@ -62,7 +71,7 @@ def _tally_key(occurrence: Occurrence) -> Hashable:
     return occurrence.identity, occurrence.path, occurrence.unit and occurrence.unit.key
 
 
-def _subject(group: _Group) -> tuple[str, tuple[str, str]]:
+def _subject(group: _Group) -> _Subject:
     return group[0].members[0].path, group[0].members[0].object
 
 
@@ -81,6 +90,12 @@ def _offer(group: _Group, *more_conditions: str) -> None:
         proposal.offer(conditions)
 
 
+def _refused(group: _Group, reason: str, by: Occurrence | None) -> _Group:
+    for proposal in group:
+        proposal.refuse(reason, by)
+    return group
+
+
 class _Verifier:
     def __init__(self, reviewed: Reviewed, silenced: set[Occurrence], new: Workspace, review_with: ReviewWith) -> None:
         self._reviewed = reviewed
@@ -96,9 +111,13 @@ class _Verifier:
         findings = after.introduced if after else []
         left = Counter(map(_tally_key, findings))
         errors = (occurrence for occurrence in findings if occurrence.severity == "error")
-        harmed = {(it.path, it.object) for it in errors if left[_tally_key(it)] > self._before[_tally_key(it)]}
-        if after is None or harmed or not left.keys() >= self._silenced:
-            return self._culprits(groups, harmed)
+        harmed = {(it.path, it.object): it for it in errors if left[_tally_key(it)] > self._before[_tally_key(it)]}
+        if after is None:
+            return self._culprits(groups, {}, "with it, a file no longer parses or a unit no longer renders")
+        if harmed:
+            return self._culprits(groups, harmed, "it brings a new error")
+        if not left.keys() >= self._silenced:
+            return self._culprits(groups, {}, "it also changes what an ignore comment or the configuration excuses")
 
         def mends(proposal: Proposal) -> bool:
             return all(
@@ -106,14 +125,24 @@ class _Verifier:
             )
 
         failed = [proposal for group in groups for proposal in group if not mends(proposal)]
+        for proposal in failed:
+            proposal.refuse("the finding is still there with it")
         sound = [kept for group in groups if (kept := list(filter(mends, group)))]
         return failed + self._sort_into_tiers(sound, after.snapshot, is_alone=len(groups) == 1)
 
-    def _culprits(self, groups: list[_Group], harmed: set[tuple[str, tuple[str, str]]]) -> list[Proposal]:
+    def _culprits(self, groups: list[_Group], harmed: Mapping[_Subject, Occurrence], harm: str) -> list[Proposal]:
         """A patch is to blame for a new error in its own object. Any other harm is tracked down by halves."""
-        if len(groups) == 1 or not self._splits_left:
-            return [proposal for group in groups for proposal in group]
-        blamed = [proposal for group in groups if _subject(group) in harmed for proposal in group]
+        if len(groups) == 1:
+            return _refused(groups[0], harm, next(iter(harmed.values()), None))
+        if not self._splits_left:
+            reason = "it was tried with others that did harm, and no round was left to part them"
+            return [proposal for group in groups for proposal in _refused(group, reason, None)]
+        blamed = [
+            proposal
+            for group in groups
+            if (error := harmed.get(_subject(group)))
+            for proposal in _refused(group, harm, error)
+        ]
         rest = [group for group in groups if _subject(group) not in harmed]
         return blamed + self._again([rest] if blamed else _halves(rest))
 

@@ -27,19 +27,22 @@ class Coverage:
     """The lines that a file's ignore comments cover. False if there are none."""
 
     def __init__(self, ignores: Iterable[Ignore]) -> None:
-        self._ranges: dict[str, list[tuple[int, int]]] = {}  # By rule or family. Both ends ascend.
+        self._by_name: dict[str, list[Ignore]] = {}  # By rule or family. Both ends ascend.
         for ignore in sorted(ignores, key=lambda ignore: ignore.first):
             for name in ignore.rules:
-                ranges = self._ranges.setdefault(name.removesuffix("*").removesuffix("/"), [(0, 0)])
-                if ignore.last > ranges[-1][1]:
-                    ranges.append((ignore.first, ignore.last))
+                earlier = self._by_name.setdefault(name.removesuffix("*").removesuffix("/"), [])
+                if not earlier or ignore.last > earlier[-1].last:
+                    earlier.append(ignore)
 
     def __bool__(self) -> bool:
-        return bool(self._ranges)
+        return bool(self._by_name)
 
-    def covers(self, rule: str, line: int) -> bool:
-        named = filter(None, map(self._ranges.get, (rule, rule.partition("/")[0])))
-        return any(line <= ranges[bisect_right(ranges, line, key=lambda it: it[0]) - 1][1] for ranges in named)
+    def comment_over(self, rule: str, line: int) -> Ignore | None:
+        for ignores in filter(None, map(self._by_name.get, (rule, rule.partition("/")[0]))):
+            begun = bisect_right(ignores, line, key=lambda ignore: ignore.first)
+            if begun and line <= ignores[begun - 1].last:
+                return ignores[begun - 1]
+        return None
 
 
 def ignores_in(file: TextFile) -> list[Ignore]:
@@ -47,12 +50,12 @@ def ignores_in(file: TextFile) -> list[Ignore]:
         return []
     lines = [line.rstrip() for line in file.text.split("\n")]
     nodes = _Nodes(lines)
-    found = []
+    ignores = []
     for index, comment in _comments(lines):
         first, last = nodes.covered_by(index)
         rules = tuple(filter(None, re.split(r"[\s,]+", comment[1])))
-        found.append(Ignore(index + 1, rules, comment[2].strip(" \t:-"), first + 1, last + 1))
-    return found
+        ignores.append(Ignore(index + 1, rules, comment[2].strip(" \t:-"), first + 1, last + 1))
+    return ignores
 
 
 def added_ignores(old: Iterable[TextFile], new: Iterable[TextFile]) -> Iterator[AddedIgnore]:
@@ -108,9 +111,8 @@ class _Nodes:
         own_line = lines[comment].lstrip().startswith("#") or lines[comment].startswith("---")
         position = bisect_right(starts, comment)
         if not own_line:
-            return comment, self._ends.get(comment, len(lines)) if starts[position - 1 : position] == [
-                comment
-            ] else comment
+            starts_node = starts[position - 1 : position] == [comment]
+            return comment, self._ends.get(comment, len(lines)) if starts_node else comment
         while position < len(starts) and lines[starts[position]].startswith("---"):
             position += 1
         if position == len(starts):

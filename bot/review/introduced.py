@@ -1,11 +1,13 @@
 """Keeps the findings that a change introduces: those that no ancestor of their object had."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 
 from bot.config import Config
-from bot.review.occurrence import Occurrence, run_rules
+from bot.review.journal import OFF, Journal
+from bot.review.occurrence import Occurrence
+from bot.review.running import run_rule
 from bot.review.snapshots import Snapshots
 from bot.review.unknowns import rests_on_unknown
 from rules.engine.registry import Rule, rules_for
@@ -13,22 +15,28 @@ from rules.engine.snapshot import Snapshot
 from rules.lib.severity import SEVERITIES
 
 
-def introduced(snapshots: Snapshots, config: Config) -> list[Occurrence]:
-    rules = [
-        it for it in rules_for(snapshots.new, snapshots.old) if config.overrides or config.severity(it.id, "error", "")
-    ]
+def introduced(
+    snapshots: Snapshots, config: Config, selects: Callable[[str], bool] | None = None, journal: Journal = OFF
+) -> list[Occurrence]:
+    """`selects` narrows the rules, by id."""
     kept = []
-    for rule in rules:
-        findings = [
-            it
-            for it in run_rules([rule], snapshots.new, config)
-            if not rests_on_unknown(rule.id, it.finding, snapshots.new)
-        ]
-        kept += (
-            _Past(rule, snapshots, config).lacking(findings)
-            if findings and snapshots.old.repository.paths
-            else findings
-        )
+    for rule in rules_for(snapshots.new, snapshots.old):
+        if selects and not selects(rule.id):
+            continue
+        if not (config.overrides or config.severity(rule.id, "error", "")):
+            journal.pass_over("not run", [rule.id], "the configuration turns it off")
+            continue
+        findings = []
+        for occurrence in run_rule(rule, snapshots.new, config, journal):
+            if rests_on_unknown(rule.id, occurrence.finding, snapshots.new):
+                journal.note(
+                    "finding dropped", [occurrence], "it rests on a value that is encrypted or filled in later"
+                )
+            else:
+                findings.append(occurrence)
+        if findings and snapshots.old.repository.paths:
+            findings = _Past(rule, snapshots, config).lacking(findings, journal)
+        kept += findings
     return kept
 
 
@@ -38,7 +46,7 @@ class _Past:
     def __init__(self, rule: Rule, snapshots: Snapshots, config: Config) -> None:
         self._rule, self._snapshots, self._config = rule, snapshots, config
 
-    def lacking(self, findings: Sequence[Occurrence]) -> list[Occurrence]:
+    def lacking(self, findings: Sequence[Occurrence], journal: Journal) -> list[Occurrence]:
         """An old finding excuses one finding of each descendant: first the one with its very words."""
         used: set[Hashable] = set()
         left = {occurrence: self._namesakes(occurrence) for occurrence in findings}
@@ -49,27 +57,25 @@ class _Past:
                     fits = not word_for_word or old.finding.message == occurrence.finding.message
                     if fits and (heir, old) not in used and _excuses(old, occurrence):
                         used.add((heir, old))
+                        journal.note("finding dropped", [occurrence], "its ancestor in the old tree had it", by=old)
                         del left[occurrence]
                         break
-        return [occurrence for occurrence in left if not self._may_be_old(occurrence)]
+        doubtful = dict.fromkeys(filter(self._may_be_old, left))
+        journal.note("finding dropped", doubtful, "its line is not new, and the old side of its unit could not be seen")
+        return [occurrence for occurrence in left if occurrence not in doubtful]
 
     def _namesakes(self, occurrence: Occurrence) -> list[Occurrence]:
         """The old findings with its key, on what it descends from."""
-        snapshots, change, declaration = (
-            self._snapshots,
-            self._snapshots.new.change,
-            (occurrence.path, occurrence.object),
-        )
+        snapshots, change = self._snapshots, self._snapshots.new.change
+        declaration = occurrence.path, occurrence.object
         if occurrence.finding.side == "base":
             return []
         if occurrence.resource and occurrence.unit:
             ancestors = change.ancestors(occurrence.resource)
             if change.follows_precedent(occurrence.resource):
-                return (
-                    []
-                    if _stops_its_bundle(occurrence)
-                    else self._in_precedents.on([it.resource for it in ancestors], occurrence)
-                )
+                if _stops_its_bundle(occurrence):
+                    return []
+                return self._in_precedents.on([it.resource for it in ancestors], occurrence)
             as_context = [("context", it.declaration) for it in ancestors] or [("context", declaration)]
             return self._in_old_tree.on([*(it.resource for it in ancestors), *dict.fromkeys(as_context)], occurrence)
         # A file, or an object that was looked up for context, has no lineage but that of its path.
@@ -89,11 +95,11 @@ class _Past:
 
     @cached_property
     def _in_old_tree(self) -> "_Index":
-        return _Index(run_rules([self._rule], self._snapshots.old, self._config), self._snapshots.new)
+        return _Index(run_rule(self._rule, self._snapshots.old, self._config), self._snapshots.new)
 
     @cached_property
     def _in_precedents(self) -> "_Index":
-        return _Index(run_rules([self._rule], self._snapshots.precedents(), self._config), self._snapshots.new)
+        return _Index(run_rule(self._rule, self._snapshots.precedents(), self._config), self._snapshots.new)
 
 
 class _Index:

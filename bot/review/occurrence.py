@@ -1,9 +1,8 @@
-"""Runs rules, and gives each finding an identity and a place."""
+"""A finding together with its rule, its identity and its place."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from bot.config import Config
 from bot.review.result import UnsafeFix
 from rules.engine.finding import Finding
 from rules.engine.registry import Rule
@@ -42,14 +41,3 @@ class Occurrence:
         """In a chart this costs a render, so it is asked for as late as can be."""
         subject = self.finding.subject
         return subject.origin.locate(self.finding.field) if isinstance(subject, Resource) else subject
-
-
-def run_rules(rules: Iterable[Rule], snapshot: Snapshot, config: Config) -> list[Occurrence]:
-    """The findings that the configuration leaves on, with the severities that it gives them."""
-    kept = []
-    for occurrence in (Occurrence(rule, finding, snapshot) for rule in rules for finding in rule.check(snapshot)):
-        if severity := config.severity(occurrence.rule.id, occurrence.severity, occurrence.path):
-            is_test = config.is_test(occurrence.path) or bool(occurrence.unit and config.is_test(occurrence.unit.entry))
-            occurrence.severity = "notice" if is_test else severity
-            kept.append(occurrence)
-    return kept

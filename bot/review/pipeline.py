@@ -10,9 +10,10 @@ from bot.review.context import Context
 from bot.review.fixes import Reviewed, attach_fixes
 from bot.review.ignores import added_ignores
 from bot.review.introduced import introduced
+from bot.review.journal import Journal
 from bot.review.occurrence import Occurrence
 from bot.review.relevance import may_matter
-from bot.review.result import Report, Skipped
+from bot.review.result import Report, ReviewedUnit, Skipped
 from bot.review.silence import silenced_among
 from bot.review.snapshots import Snapshots, take_snapshots
 from bot.trees.memory import MemoryTree
@@ -20,7 +21,7 @@ from bot.trees.releases import latest_releases
 from bot.trees.tree import CLOSED_FOLDER, TaggedTree, Tree
 from bot.trees.workspace import Cache, Workspace
 from rules.engine.snapshot import Release
-from rules.engine.unit import Gap
+from rules.engine.unit import Failure, Gap, Unit
 from rules.lib.severity import SEVERITIES
 
 
@@ -31,10 +32,12 @@ def review(
     *,
     tags: Callable[[], Sequence[TaggedTree]] = lambda: (),  # With the newest commit first.
     only: Callable[[str], bool] | None = None,
+    selects: Callable[[str], bool] | None = None,  # Narrows the rules, by id.
+    explain: bool = False,  # Fills the report's `decisions`.
     progress: Callable[[str], None] = lambda stage: None,
 ) -> Report:
     """Reports what `new` introduces; with no `old`, everything. `only` narrows the files that count as changed."""
-    shared = Cache()
+    shared, journal = Cache(), Journal(is_on=explain)
     before, after = Workspace(old or MemoryTree({}), shared), Workspace(new, shared)
     differing = {path for path, _ in before.entries.items() ^ after.entries.items()}
     # What lies in a folder that cannot be listed is neither deleted nor new.
@@ -45,6 +48,8 @@ def review(
     unnamed = {path for path in differing - changed if path not in after.paths}
     request = Request(before, after, frozenset(path for path in changed | unnamed if not config.ignores(path)), config)
     relevant = sorted(filter(may_matter, request.touched))
+    ignored = (path for path in changed if path not in request.touched and may_matter(path))
+    journal.pass_over("not read", ignored, "the configuration ignores it")
 
     @cache
     def tagged() -> dict[str, Release]:
@@ -59,14 +64,12 @@ def review(
     before.read(relevant)
     snapshots = take_snapshots(request, releases)
     progress(f"Checking {len(snapshots.new.resources)} objects")
-    findings = introduced(snapshots, config)
-    silenced = set(silenced_among(findings, snapshots.new, config))
+    findings = introduced(snapshots, config, selects, journal)
+    silenced = set(silenced_among(findings, snapshots.new, config, journal))
     still_there = {resource.identity for resource in snapshots.new.resources}
-    reported = _told_once(
-        occurrence
-        for occurrence in findings
-        if occurrence not in silenced and (occurrence.path not in unnamed or occurrence.object in still_there)
-    )
+    unasked = dict.fromkeys(it for it in findings if it.path in unnamed and it.object not in still_there)
+    journal.note("finding dropped", unasked, "its file is deleted, and is not among the paths that were named")
+    reported = _told_once((it for it in findings if it not in silenced and it not in unasked), journal)
 
     def review_with(files: Mapping[str, bytes]) -> Reviewed | None:
         patched = Workspace(MemoryTree(files, under=new), shared)
@@ -74,7 +77,10 @@ def review(
         return Reviewed(again.new, introduced(again, config)) if _unread(again) <= _unread(snapshots) else None
 
     progress(f"Verifying fixes for {len(reported)} findings")
-    attach_fixes(reported, silenced, Reviewed(snapshots.new, findings), after, review_with)
+    # A patch must do no harm by any rule, also one that was not selected.
+    unselected = _unselected(snapshots, config, selects) if selects and any(it.finding.fix for it in reported) else []
+    silenced.update(silenced_among(unselected, snapshots.new, config))
+    attach_fixes(reported, silenced, Reviewed(snapshots.new, findings + unselected), after, review_with, journal)
     compares = old is not None
     return Report(
         comments=into_comments(reported, config),
@@ -82,16 +88,39 @@ def review(
         added_ignores=tuple(added_ignores(before.files(relevant), after.files(relevant))) if compares else (),
         changes_config=compares and CONFIG_PATH in changed,
         config_problem=_config_problem(after) if compares and CONFIG_PATH in changed else "",
+        reviewed=tuple(map(_reviewed_unit, sorted(snapshots.new.units, key=lambda unit: (unit.path, unit.key)))),
+        decisions=journal.decisions(),
     )
 
 
-def _told_once(findings: Iterable[Occurrence]) -> list[Occurrence]:
+def _unselected(snapshots: Snapshots, config: Config, selects: Callable[[str], bool]) -> list[Occurrence]:
+    """What the other rules find. What they could not see is no gap of this review."""
+    known_gaps = len(snapshots.gaps)
+    findings = introduced(snapshots, config, lambda rule: not selects(rule))
+    del snapshots.gaps[known_gaps:]
+    return findings
+
+
+def _reviewed_unit(unit: Unit) -> ReviewedUnit:
+    failure = [_failure_as_gap(unit, unit.failure)] if unit.failure else []
+    return ReviewedUnit(unit.kind, unit.path, unit.variant, len(unit.resources), (*dict.fromkeys(unit.gaps), *failure))
+
+
+def _failure_as_gap(unit: Unit, failure: Failure) -> Gap:
+    return Gap(failure.location.path, f"the {unit.kind} does not render: {failure.error}")
+
+
+def _told_once(findings: Iterable[Occurrence], journal: Journal) -> list[Occurrence]:
     """Several overlays, or values files, give the same finding on the same line."""
     first: dict[object, Occurrence] = {}
     for occurrence in findings:
         key = occurrence.identity, occurrence.location, occurrence.finding.side
         if key not in first or SEVERITIES.index(occurrence.severity) < SEVERITIES.index(first[key].severity):
-            first[key] = occurrence
+            repeated, first[key] = first.get(key), occurrence
+        else:
+            repeated = occurrence
+        if repeated:
+            journal.note("finding dropped", [repeated], "it is told once for this line", by=first[key])
     return list(first.values())
 
 
@@ -112,7 +141,7 @@ def _skipped(
             gaps.append(Gap(file.path, f"does not parse: line {file.line_of(problem.offset)}: {problem.message}"))
     for unit in snapshots.new.units:
         if unit.failure and unit.failure.location.path not in told:
-            gaps.append(Gap(unit.failure.location.path, f"the {unit.kind} does not render: {unit.failure.error}"))
+            gaps.append(_failure_as_gap(unit, unit.failure))
     kept = sorted({gap for gap in gaps if not config.ignores(gap.path)})
     return tuple(Skipped(path, reason, config.at(path).fail_on_skipped) for path, reason in kept)
 

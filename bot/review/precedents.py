@@ -15,8 +15,8 @@ def files_before(request: Request) -> dict[str, list[str]]:
     """For each added manifest: a file with the same bytes, then the one in its place in the last release."""
     added = sorted(path for path in request.touched if path not in request.old.paths and has_manifest_suffix(path))
     copied = _originals(request, added)
-    found = {path: [copied.get(path), previous_version(path, request.old)] for path in added}
-    return {path: list(dict.fromkeys(filter(None, paths))) for path, paths in found.items() if any(paths)}
+    candidates = {path: [copied.get(path), previous_version(path, request.old)] for path in added}
+    return {path: list(dict.fromkeys(filter(None, paths))) for path, paths in candidates.items() if any(paths)}
 
 
 def _originals(request: Request, added: list[str]) -> dict[str, str]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import islice
 
 from bot.review.hazards import breaks_a_signature, conditions_of_place, edits_of
+from bot.review.journal import Journal
 from bot.review.occurrence import Occurrence
 from bot.review.result import UnsafeFix
 from rules.engine.fix import Fix
@@ -20,13 +21,21 @@ _MORE_CONDITIONS = "The like must hold for all else that it changes."
 class Proposal:
     """One patch for findings that are mended together."""
 
-    def __init__(self, members: list[tuple[Occurrence, Fix]], snapshot: Snapshot) -> None:
+    def __init__(self, members: list[tuple[Occurrence, Fix]], snapshot: Snapshot, journal: Journal) -> None:
         self.members = [occurrence for occurrence, _ in members]
         self.edits = edits_of(self.members)
         self._fixes = [fix for _, fix in members]
-        self._snapshot = snapshot
+        self._snapshot, self._journal = snapshot, journal
+        self._was_refused = False
         self._candidates = islice(filter(self._may_be_offered, self._patches()), _MOST_CANDIDATES)
         self.patch: Patch = next(self._candidates, ())
+        if not (self.patch or self._was_refused):
+            self.refuse("its edits cannot be written into the lines that the values come from")
+
+    def refuse(self, reason: str, by: Occurrence | None = None) -> None:
+        """Notes why the present patch is not offered."""
+        self._was_refused = True
+        self._journal.note("patch dropped", self.members, reason, by)
 
     def advance(self) -> None:
         self.patch = next(self._candidates, ())
@@ -40,6 +49,10 @@ class Proposal:
 
     def offer(self, conditions: Iterable[str]) -> None:
         sentences = list(dict.fromkeys(conditions))
+        for sentence in sentences if self._journal else ():
+            is_own = any(sentence == fix.condition for fix in self._fixes)
+            cause = "its rule" if is_own else "its place" if sentence in self.conditions else "what else it changes"
+            self._journal.note("patch unsafe", self.members, f"because of {cause}: {sentence}")
         if len(sentences) > _MOST_CONDITIONS:
             sentences[_MOST_CONDITIONS:] = [_MORE_CONDITIONS]
         for occurrence in self.members:
@@ -65,19 +78,27 @@ class Proposal:
                 yield tuple(sorted({*patch, *(edit for other in rest for edit in other)}))
 
     def _may_be_offered(self, patch: Patch) -> bool:
-        return _is_exact(patch) and not breaks_a_signature(self._snapshot, patch)
+        if not patch:
+            return False
+        if not _is_exact(patch):
+            self.refuse("it edits a line twice, or one that is not UTF-8")
+        elif breaks_a_signature(self._snapshot, patch):
+            self.refuse("SOPS signs the file, and would no longer decrypt it")
+        else:
+            return True
+        return False
 
 
-def proposals_for(findings: Iterable[Occurrence], snapshot: Snapshot) -> list[Proposal]:
+def proposals_for(findings: Iterable[Occurrence], snapshot: Snapshot, journal: Journal) -> list[Proposal]:
     """A batch gives one for each tier, so that its safe edits stay clickable. `--fix` leaves notices out."""
     batches: defaultdict[Hashable, list[tuple[Occurrence, Fix]]] = defaultdict(list)
     for occurrence in findings:
         if fix := occurrence.finding.fix:
             batches[occurrence.batch, bool(fix.condition), occurrence.severity == "notice"].append((occurrence, fix))
-    return [proposal for members in batches.values() if (proposal := Proposal(members, snapshot)).patch]
+    return [proposal for members in batches.values() if (proposal := Proposal(members, snapshot, journal)).patch]
 
 
 def _is_exact(patch: Patch) -> bool:
     """No line is edited twice, and none held bytes that are not UTF-8, which could not be written back."""
     line_count = sum(edit.end_line - edit.line + 1 for edit in patch)
-    return bool(patch) and len(lines_of(patch)) == line_count and not any("\ufffd" in edit.text for edit in patch)
+    return len(lines_of(patch)) == line_count and not any("\ufffd" in edit.text for edit in patch)

@@ -1,11 +1,14 @@
 """What a review comes to. Plain data, so that it can leave the process that read the files."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from rules.engine.unit import Gap, UnitKind
 from rules.lib.severity import Severity, Side, Witness
 from rules.lib.yaml.text import Location, Patch
 
 IDENTITY_DIGITS = 12
+
+Outcome = Literal["not read", "not run", "finding dropped", "severity changed", "patch dropped", "patch unsafe"]
 
 
 class UnsafeFix(NamedTuple):
@@ -75,17 +78,37 @@ class AddedIgnore(NamedTuple):
     reason: str
 
 
+class ReviewedUnit(NamedTuple):
+    """A unit of the new tree that the rules were given."""
+
+    kind: UnitKind
+    path: str
+    variant: str
+    objects: int
+    gaps: tuple[Gap, ...] = ()
+
+
+class Decision(NamedTuple):
+    """Why something is not in the report, or not as its rule gave it."""
+
+    outcome: Outcome
+    subject: str  # A file, a rule, or a finding with its place.
+    reason: str
+
+
 class Report(NamedTuple):
     comments: tuple[Comment, ...] = ()  # Gravest first, then by place. Each finding is in exactly one.
     skipped: tuple[Skipped, ...] = ()  # Only what the change touches.
     added_ignores: tuple[AddedIgnore, ...] = ()
     changes_config: bool = False
     config_problem: str = ""  # What is wrong with the configuration file as the change leaves it.
+    reviewed: tuple[ReviewedUnit, ...] = ()
+    decisions: tuple[Decision, ...] = ()  # Only where the review was asked to explain itself.
 
     @property
     def findings(self) -> list[Reported]:
-        found = [finding for comment in self.comments for finding in (*comment.findings, *comment.copies)]
-        return sorted(found, key=lambda finding: (finding.location, finding.rule))
+        findings = [finding for comment in self.comments for finding in (*comment.findings, *comment.copies)]
+        return sorted(findings, key=lambda finding: (finding.location, finding.rule))
 
     @property
     def to_fix(self) -> list[Reported]:

@@ -5,6 +5,7 @@ from functools import cache, cached_property
 
 from bot.config import Config
 from bot.review.ignores import Coverage, ignores_in
+from bot.review.journal import OFF, Journal
 from bot.review.occurrence import Occurrence
 from rules.engine.snapshot import Snapshot
 from rules.lib.kube.resource import Resource
@@ -12,12 +13,21 @@ from rules.lib.yaml.fields import FieldPath, dig, list_at
 from rules.lib.yaml.text import Location
 
 
-def silenced_among(findings: Iterable[Occurrence], new: Snapshot, config: Config) -> Iterator[Occurrence]:
-    def is_off(occurrence: Occurrence, path: str) -> bool:
-        return config.ignores(path) or not config.severity(occurrence.rule.id, occurrence.severity, path)
+def silenced_among(
+    findings: Iterable[Occurrence], new: Snapshot, config: Config, journal: Journal = OFF
+) -> Iterator[Occurrence]:
+    def turned_off(occurrence: Occurrence, path: str) -> str:
+        if config.ignores(path):
+            return f"the configuration ignores {path}"
+        if not config.severity(occurrence.rule.id, occurrence.severity, path):
+            return f"the configuration turns the rule off for {path}"
+        return ""
 
     comments = _Comments(new)
-    return (it for it in findings if is_off(it, it.path) or is_off(it, it.location.path) or comments.silence(it))
+    for it in findings:
+        if reason := turned_off(it, it.path) or turned_off(it, it.location.path) or comments.silencing(it):
+            journal.note("finding dropped", [it], reason)
+            yield it
 
 
 class _Comments:
@@ -27,8 +37,12 @@ class _Comments:
         self._new = new
         self._in_file = cache(self._read)
 
-    def silence(self, occurrence: Occurrence) -> bool:
-        return any(self._in_file(path).covers(occurrence.rule.id, line) for path, line, _ in self._places(occurrence))
+    def silencing(self, occurrence: Occurrence) -> str:
+        """Which comment covers it, in words. Empty if none does."""
+        for path, line, _ in self._places(occurrence):
+            if ignore := self._in_file(path).comment_over(occurrence.rule.id, line):
+                return f"the ignore comment at {path}:{ignore.line} covers it: {ignore.reason or 'no reason given'}"
+        return ""
 
     def _read(self, path: str) -> Coverage:
         return Coverage(ignore for file in self._new.repository.files([path]) for ignore in ignores_in(file))

@@ -9,10 +9,9 @@ from tests.programs import require
 
 def test_our_own_manifests_pass_our_review():
     require("kustomize")
-    assert json.loads(run(ROOT, "check", "--format", "json", "deploy", "Dockerfile").stdout) == {
-        "findings": [],
-        "skipped": [],
-    }
+    report = json.loads(run(ROOT, "check", "--format", "json", "deploy", "Dockerfile").stdout)
+    assert (report["findings"], report["skipped"]) == ([], [])
+    assert "kustomization" in [unit["kind"] for unit in report["reviewed"] if unit["objects"]]
 
 
 def test_a_restricted_namespace_admits_them(apiserver):

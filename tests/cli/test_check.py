@@ -41,6 +41,7 @@ def test_json_is_as_documented(tmp_path):
             }
         ],
         "skipped": [],
+        "reviewed": [{"kind": "plain", "path": "d", "variant": "", "objects": 1}],
     }
 
 
