@@ -2,7 +2,7 @@ import json
 
 from tests.cli.shell import run, write
 from tests.programs import require
-from tests.samples import deployment, on_host_network, with_fixed_uid
+from tests.samples import CONFIG, deployment, on_host_network, with_fixed_uid
 
 
 def test_the_account_goes_to_standard_error_and_leaves_the_report_as_it_is(tmp_path):
@@ -27,6 +27,7 @@ def test_each_variant_is_listed_with_what_was_not_seen(tmp_path):
     dependency = "dependencies: [{name: db, version: 1.0.0, repository: 'https://example.com'}]\n"
     template = deployment("{{ .Values.name | default `web` }}")
     files = {"Chart.yaml": chart + dependency, "templates/a.yaml": template, "ci/big-values.yaml": "name: big\n"}
+    write(tmp_path, {CONFIG: "helm: {values: {web: [ci/big-values.yaml]}}"})
     done = run(write(tmp_path, {f"web/{path}": text for path, text in files.items()}), "check", "-v", "--format=json")
     assert json.loads(done.stdout)["reviewed"] == [
         {"kind": "chart", "path": "web", "variant": variant, "objects": 1} for variant in ("", "web/ci/big-values.yaml")

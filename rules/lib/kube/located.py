@@ -30,12 +30,12 @@ class Located(NamedTuple):
         if not steps:
             yield self
             return
-        found: Sequence[str | int] = ()
+        matching: Sequence[str | int] = ()
         if steps[0] == EACH and isinstance(self.value, list):
-            found = range(len(self.value))
+            matching = range(len(self.value))
         elif isinstance(self.value, dict):
-            found = [key for key in self.value if key.casefold() == steps[0].casefold()]
-        for step in found:
+            matching = [key for key in self.value if key.casefold() == steps[0].casefold()]
+        for step in matching:
             yield from self.child(step).select(*steps[1:])
 
     def strings(self, *steps: str) -> list["Located"]:

@@ -143,10 +143,10 @@ class Assignment:
 
         def options() -> list[Any]:
             kind, facts = self.kind(path), self.facts(path)
-            found = examples(kind, facts, VALUES_TRIED).values
+            simplest = examples(kind, facts, VALUES_TRIED).values
             self.is_partial |= kind != "boolean" and not arguments(facts, "among", True)
             hinted = [hint for hint in hints() if kind_of(hint) == kind and fits(hint, facts)]
-            return list(dict.fromkeys([*found, *hinted]))
+            return list(dict.fromkeys([*simplest, *hinted]))
 
         return self.backtracker.decide(("value", path), options)
 
@@ -175,9 +175,9 @@ class Assignment:
         return tuple((key[2], self.backtracker.recall(key)) for key in keys if key in self.backtracker)
 
     def _may_exist(self, kind: Kind, facts: tuple[Fact, ...]) -> bool:
-        found = examples(kind, facts)
+        fitting = examples(kind, facts)
         if (kind, facts) not in self._charged:
             self._charged.add((kind, facts))
-            self.backtracker.spend(20 + len(facts) + found.work // 10)
-        self.is_partial |= self.concrete and found.exist is None
-        return found.exist is True or (found.exist is None and not self.concrete)
+            self.backtracker.spend(20 + len(facts) + fitting.work // 10)
+        self.is_partial |= self.concrete and fitting.exist is None
+        return fitting.exist is True or (fitting.exist is None and not self.concrete)

@@ -136,32 +136,32 @@ class _Evaluation:
         if isinstance(target, Maybe):
             return target if target.value is ABSENT else self._access(target.value, key, optional=True, escaped=escaped)
         if isinstance(target, Ref) and isinstance(key, str):
-            found = self._field(target, key, escaped)
+            value = self._field(target, key, escaped)
         elif isinstance(target, Ref) and isinstance(key, Ref) and key.path[-1] == KEY and key.path[:-2] == target.path:
-            found = Ref(key.path[:-1], target.shape.entries or key.shape)
+            value = Ref(key.path[:-1], target.shape.entries or key.shape)
         elif isinstance(target, Ref) and isinstance(key, int) and key >= 0:
             # A proof's numbered members are any members, not the first ones.
             is_there = self.assignment.kind(target.path) == "array" and self.assignment.is_longer(target.path, key)
             number = min(key, MEMBERS - 1) if self.assignment.concrete else self.assignment.stand_in(target.path, key)
-            found = item.value if is_there and (item := views.member(self.assignment, target, number)) else ABSENT
+            value = item.value if is_there and (item := views.member(self.assignment, target, number)) else ABSENT
         elif isinstance(target, dict) and isinstance(key, str):
-            found = target.get(key, ABSENT)
+            value = target.get(key, ABSENT)
         elif optional:
             raise Unsupported
         else:
             return self.operators.term(f"{self.operators.text(target)}[{self.operators.text(key)}]")
-        return Maybe(self.typed(found)) if optional else self.typed(_present(found))
+        return Maybe(self.typed(value)) if optional else self.typed(_present(value))
 
     def _field(self, target: Ref, name: str, escaped: bool) -> Any:
         if self.assignment.kind(target.path) != "object":
             raise Failed
         if escaped and "__" in name:
             name = next((declared for declared in target.shape.properties if cel.escape(declared) == name), name)
-        found = views.field(self.assignment, target, name)
-        if found is not ABSENT and not isinstance(found, Ref):
-            return self._typed_default(found, target.shape.properties[name])
-        is_null = isinstance(found, Ref) and self.assignment.kind(found.path) == "null"
-        return ABSENT if is_null and name in target.shape.properties else found
+        value = views.field(self.assignment, target, name)
+        if value is not ABSENT and not isinstance(value, Ref):
+            return self._typed_default(value, target.shape.properties[name])
+        is_null = isinstance(value, Ref) and self.assignment.kind(value.path) == "null"
+        return ABSENT if is_null and name in target.shape.properties else value
 
     def _typed_default(self, value: Any, schema: Schema) -> Any:
         if isinstance(value, dict):

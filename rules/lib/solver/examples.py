@@ -40,22 +40,22 @@ def examples(kind: Kind, facts: tuple[Fact, ...], wanted: int = 1) -> Examples:
 
 def _of_all(values: Iterable[Any], facts: tuple[Fact, ...]) -> Examples:
     possible = [value for value in values if all(answer(what, value) in (outcome, None) for what, outcome in facts)]
-    found = tuple(value for value in possible if fits(value, facts))
-    return Examples(found, True if found else None if possible else False)
+    fitting = tuple(value for value in possible if fits(value, facts))
+    return Examples(fitting, True if fitting else None if possible else False)
 
 
 def _first(candidates: Iterable[Any], facts: tuple[Fact, ...], wanted: int) -> Examples:
     """Where the candidates run out, they were all that there are."""
-    found: dict[Any, None] = {}
+    fitting: dict[Any, None] = {}
     misses = -len(set(chain(*arguments(facts, "among", False))))
     for candidate in candidates:
-        if candidate not in found and fits(candidate, facts):
-            found[candidate] = None
+        if candidate not in fitting and fits(candidate, facts):
+            fitting[candidate] = None
         else:
             misses += 1
-        if len(found) == wanted or misses > MISSES_ALLOWED:
-            return Examples(tuple(found), True if found else None)
-    return Examples(tuple(found), bool(found))
+        if len(fitting) == wanted or misses > MISSES_ALLOWED:
+            return Examples(tuple(fitting), True if fitting else None)
+    return Examples(tuple(fitting), bool(fitting))
 
 
 def _numbers(kind: Kind, facts: tuple[Fact, ...], wanted: int) -> Examples:
@@ -75,8 +75,8 @@ def _numbers(kind: Kind, facts: tuple[Fact, ...], wanted: int) -> Examples:
         # There is no end to them, so running out of these proves nothing.
         steps = chain([Fraction(1, 2)], (Fraction(1, 10**digits) for digits in count(1)))
         candidates = chain.from_iterable(islice(_multiples(step, low, high), 2 * wanted + 8) for step in steps)
-        found = _first(_as_kind(islice(candidates, 4 * wanted + MISSES_ALLOWED), kind), facts, wanted)
-        return found._replace(exist=found.exist or None)
+        tried = _first(_as_kind(islice(candidates, 4 * wanted + MISSES_ALLOWED), kind), facts, wanted)
+        return tried._replace(exist=tried.exist or None)
     return _first(_as_kind(candidates, kind), facts, wanted)
 
 
@@ -117,9 +117,9 @@ def _strings(facts: tuple[Fact, ...], wanted: int) -> Examples:
         if lengths:
             more = islice(language.lengths(lengths[0], min(MAX_LENGTH, most or MAX_LENGTH)), 4 + wanted // 8)
             texts = chain.from_iterable(map(language.strings, more))
-            found = _first(chain(readable, texts, [""]), facts, wanted)
+            tried = _first(chain(readable, texts, [""]), facts, wanted)
             only_too_long = lengths[0] > MAX_LENGTH and not any(what.name == "format" for what, _ in facts)
-            return Examples(found.values, found.exist or only_too_long or None, language.work)
+            return Examples(tried.values, tried.exist or only_too_long or None, language.work)
         return _of_all([""], facts)._replace(work=language.work)
     except TooComplex:
         return Examples(readable, True if readable else None, language.work if language else 0)

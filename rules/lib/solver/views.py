@@ -66,9 +66,9 @@ def declared_members(assignment: Assignment, parent: Ref) -> Iterator[Member]:
 def built_members(assignment: Assignment, parent: Ref) -> Iterator[Member]:
     """The numbered members of a concrete assignment."""
     for number in range(MEMBERS):
-        if not (found := member(assignment, parent, number)):
+        if not (built := member(assignment, parent, number)):
             return
-        yield found
+        yield built
 
 
 def deciding_members(
