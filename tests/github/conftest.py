@@ -3,7 +3,7 @@ import pytest
 from bot.github.api.app import App
 from bot.github.api.client import Host, new_session
 from tests.fake_github import FakeGitHub
-from tests.github.world import World
+from tests.github.installed_app import InstalledApp
 
 
 @pytest.fixture
@@ -21,5 +21,5 @@ async def app(github):
 
 
 @pytest.fixture
-def world(github, app):
-    return World(github, app)
+def installed(github, app):
+    return InstalledApp(github, app)

@@ -6,7 +6,7 @@ import pytest
 from bot.config import CONFIG_PATH
 from bot.errors import UserError
 from bot.github.command_line import check_api_url, review_url
-from tests.github.world import RULE, pod, writes
+from tests.github.installed_app import RULE, pod, writes
 from tests.samples import crd
 from tests.server.process import COMMAND
 
@@ -14,10 +14,10 @@ URL = "https://github.com/acme/operator/pull/1"
 
 
 @pytest.fixture
-def pull(world, monkeypatch):
-    monkeypatch.setenv("GITHUB_API_URL", world.github.api_url)
-    monkeypatch.setenv("GITHUB_TOKEN", world.github.personal_token("maria"))
-    return world.repo.open_pull({"pod.yaml": pod(uid=1000)})
+def pull(installed, monkeypatch):
+    monkeypatch.setenv("GITHUB_API_URL", installed.github.api_url)
+    monkeypatch.setenv("GITHUB_TOKEN", installed.github.personal_token("maria"))
+    return installed.repo.open_pull({"pod.yaml": pod(uid=1000)})
 
 
 def run(url=URL, post=False):
@@ -59,11 +59,11 @@ async def test_it_only_reads_unless_told_to_post(github, pull):
     assert writes(github.calls) == []
 
 
-async def test_a_merged_pull_request_is_not_excused_by_the_release_that_holds_it(world, pull):
-    world.repo.commit({"crd.yaml": crd("colour", "size")})
-    world.repo.open_pull({"crd.yaml": crd("size")}).close()
-    world.repo.commit({"crd.yaml": crd("size")})
-    world.repo.tag("v1.0.0")
+async def test_a_merged_pull_request_is_not_excused_by_the_release_that_holds_it(installed, pull):
+    installed.repo.commit({"crd.yaml": crd("colour", "size")})
+    installed.repo.open_pull({"crd.yaml": crd("size")}).close()
+    installed.repo.commit({"crd.yaml": crd("size")})
+    installed.repo.tag("v1.0.0")
     report = await run("https://github.com/acme/operator/pull/2")
     assert [(finding.rule, finding.severity) for finding in report.findings] == [("crd/field-removed", "error")]
 
@@ -82,8 +82,8 @@ async def test_a_persons_pending_review_is_kept(pull):
     assert [review.body for review in pull.reviews] == ["My notes"]
 
 
-async def test_a_bad_configuration_is_an_error(world, pull):
-    world.repo.commit({CONFIG_PATH: "failon: never\n"})
+async def test_a_bad_configuration_is_an_error(installed, pull):
+    installed.repo.commit({CONFIG_PATH: "failon: never\n"})
     with pytest.raises(UserError, match="failOn"):
         await run()
 

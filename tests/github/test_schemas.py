@@ -15,7 +15,7 @@ import pytest
 from bot.github.api.client import Api, Token
 from bot.github.jobs import report_failure
 from tests.fake_github.routing import ENDPOINTS
-from tests.github.world import RULE, pod
+from tests.github.installed_app import RULE, pod
 from tests.samples import crd
 
 
@@ -26,31 +26,31 @@ def published(path):
     return Path(folder, "@octokit", path).read_text()
 
 
-async def make_every_call(world):
-    github, app, repo = world.github, world.app, world.repo
+async def make_every_call(installed):
+    github, app, repo = installed.github, installed.app, installed.repo
     github.keep_replies = True
     github.installation.permissions["contents"] = "write"
     repo.commit({"crd.yaml": crd("colour", "size")} | {f"many/{index}/f": "" for index in range(50)})
     repo.tag("v1.0.0", annotated=True)
     github.most_tree_entries = 20
     files = {f"docs/{index}": str(index) for index in range(300)} | {"latin1.yaml": b"# caf\xe9\n"}
-    pull = await world.reviewed(files | {"pod.yaml": pod(uid=1000), "crd.yaml": crd("size")})
+    pull = await installed.reviewed(files | {"pod.yaml": pod(uid=1000), "crd.yaml": crd("size")})
     pull.reviews[0].state = "PENDING"
     for _ in range(101):
         pull.add_review(
             "bob", {"event": "COMMENT", "body": "Hm", "comments": [{"path": "pod.yaml", "line": 8, "body": "Hm"}]}
         )
     pull.rerun_suite()
-    await world.settle()
+    await installed.settle()
     pull.reply(pull.comments[-1], "/accept agreed", "maria")
-    await world.settle()
+    await installed.settle()
     pull.push({"pod.yaml": pod()})
     pull.enqueue()
-    await world.settle()
+    await installed.settle()
     pull.comment(f"/recheck\n/accept {RULE} agreed", "maria")
     sent = await github.send(github.outbox[0])
-    (job,) = world.jobs()
-    await world.run(job)
+    (job,) = installed.jobs()
+    await installed.run(job)
     await report_failure(app, job, "a cause")
     for url in ("/app", "/app/hook/deliveries?per_page=100", f"/app/hook/deliveries/{sent.id}"):
         await app.api.get(url)
@@ -112,9 +112,9 @@ def check_graphql(schema, calls):
         assert graphql.validate(schema, graphql.parse(query)) == []
 
 
-async def test_requests_and_replies_match_the_published_schemas(world):
+async def test_requests_and_replies_match_the_published_schemas(installed):
     sdl = published("graphql-schema/schema.graphql")
-    calls = await make_every_call(world)
+    calls = await make_every_call(installed)
     for name in ("api.github.com.json", "ghes-3.17.json"):
         api = OpenApi(published(f"openapi/generated/{name}"))
         check_rest(api, [call for call in calls if call.operation != "graphql"])

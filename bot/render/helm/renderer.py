@@ -6,11 +6,11 @@ from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from bot.render.helm import charts_around
 from bot.render.helm.build import Build
 from bot.render.helm.capabilities import api_versions
 from bot.render.helm.chart import Chart, is_plain
 from bot.render.helm.failure import lacking_dependency
+from bot.render.helm.folders import charts_around
 from bot.render.helm.loading import TooLarge, load_charts
 from bot.render.helm.origin import Suspects
 from bot.render.helm.program import Helm

@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from bot.render.helm import chart_folder, charts_around, values_paths
 from bot.render.helm.chart import METADATA_FILES, Chart, dependencies_in
+from bot.render.helm.folders import chart_folder, charts_around, values_paths
 from bot.render.rendering import Request
 from bot.trees.workspace import Workspace, has_manifest_suffix
 from rules.engine.unit import Gap

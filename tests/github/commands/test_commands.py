@@ -9,7 +9,7 @@ from bot.config import CONFIG_PATH
 from bot.github.api.checks import CHECK_NAME
 from bot.github.commands.parsing import commands_in
 from bot.github.events import EVENTS, Job, UnreadableEvent, job_for
-from tests.github.world import RULE, check, pod, writes
+from tests.github.installed_app import RULE, check, pod, writes
 
 
 @pytest.mark.parametrize(
@@ -46,10 +46,10 @@ def test_only_the_first_lines_of_a_comment_are_read(lines_before, is_found, line
 
 @pytest.mark.parametrize("event", ["pull_request", "issue_comment", "pull_request_review_comment", "check_run"])
 @pytest.mark.parametrize("with_nulls", [False, True])
-async def test_a_payload_needs_only_the_usual_fields(world, event, with_nulls):
-    pull = world.repo.open_pull({"pod.yaml": pod(uid=1000)})
+async def test_a_payload_needs_only_the_usual_fields(installed, event, with_nulls):
+    pull = installed.repo.open_pull({"pod.yaml": pod(uid=1000)})
     if event == "check_run":
-        await world.settle()
+        await installed.settle()
 
     def fields(nulls, **usual):
         return usual | dict.fromkeys(nulls.split() if with_nulls else ())
@@ -62,9 +62,11 @@ async def test_a_payload_needs_only_the_usual_fields(world, event, with_nulls):
         "pull_request_review_comment": {"action": "created", "comment": comment, "pull_request": shape},
         "check_run": {"action": "rerequested", "check_run": fields("external_id", name=CHECK_NAME, head_sha=pull.head)},
     }[event]
-    world.github.outbox.clear()
-    world.github.queue(event, payload | {"installation": {"id": 1}, "repository": {"full_name": world.repo.name}})
-    assert writes(await world.settle())[-1].startswith("checks/")
+    installed.github.outbox.clear()
+    installed.github.queue(
+        event, payload | {"installation": {"id": 1}, "repository": {"full_name": installed.repo.name}}
+    )
+    assert writes(await installed.settle())[-1].startswith("checks/")
     assert (len(pull.reviews), check(pull).conclusion) == (1, "failure")
 
 
@@ -81,85 +83,85 @@ def test_a_malformed_payload_gives_no_job(event, payload):
         assert job_for(event, payload) is None
 
 
-async def test_a_job_survives_storage(world):
-    world.repo.open_pull({"a": "b"}).comment(f"/accept {RULE} fine")
-    jobs = world.jobs()
+async def test_a_job_survives_storage(installed):
+    installed.repo.open_pull({"a": "b"}).comment(f"/accept {RULE} fine")
+    jobs = installed.jobs()
     assert [msgspec.json.decode(msgspec.json.encode(job), type=Job) for job in jobs] == jobs
     assert [job.key for job in jobs] == ["acme/operator#1"] * 2
 
 
 @pytest.mark.parametrize("user", ["alice", "maria"])
 @pytest.mark.parametrize("in_thread", [False, True])
-async def test_recheck_rewrites_the_check_run(world, user, in_thread):
-    pull = await world.reviewed()
-    world.repo.commit({CONFIG_PATH: "openshift: true\npodSecurity: none\nfailOn: never\n"})
+async def test_recheck_rewrites_the_check_run(installed, user, in_thread):
+    pull = await installed.reviewed()
+    installed.repo.commit({CONFIG_PATH: "openshift: true\npodSecurity: none\nfailOn: never\n"})
     command = pull.reply(pull.comments[0], "/recheck", user) if in_thread else pull.comment("/recheck", user)
-    await world.settle()
+    await installed.settle()
     assert (command.reactions, check(pull).conclusion, len(pull.reviews)) == (["eyes"], "neutral", 1)
 
 
 @pytest.mark.parametrize("button", ["rerun_check", "rerun_suite"])
-async def test_the_rerun_buttons_work_for_a_fork(world, button):
-    pull = await world.reviewed(fork=True)
+async def test_the_rerun_buttons_work_for_a_fork(installed, button):
+    pull = await installed.reviewed(fork=True)
     getattr(pull, button)()
-    assert writes(await world.settle()) == ["checks/update"]
+    assert writes(await installed.settle()) == ["checks/update"]
 
 
 @pytest.mark.parametrize(
     ("user", "body"),
     [("mallory", "/recheck"), ("tom", "/recheck"), ("ci[bot]", "/recheck"), ("alice", f"/accept {RULE} it is mine")],
 )
-async def test_a_command_from_anyone_else_causes_no_write(world, user, body):
-    world.repo.collaborators |= {"tom": "triage", "ci[bot]": "admin"}
-    pull = await world.reviewed()
+async def test_a_command_from_anyone_else_causes_no_write(installed, user, body):
+    installed.repo.collaborators |= {"tom": "triage", "ci[bot]": "admin"}
+    pull = await installed.reviewed()
     pull.comment(body, user)
-    assert writes(await world.settle()) == []
+    assert writes(await installed.settle()) == []
 
 
-async def test_the_author_cannot_accept_along_with_a_recheck(world):
-    pull = await world.reviewed()
+async def test_the_author_cannot_accept_along_with_a_recheck(installed):
+    pull = await installed.reviewed()
     pull.comment(f"/recheck\n/accept {RULE} it is mine")
-    await world.settle()
+    await installed.settle()
     assert check(pull).conclusion == "failure"
 
 
-async def test_accept_in_a_thread_covers_that_thread_only(world):
-    pull = await world.reviewed({"a.yaml": pod("a", uid=1), "b.yaml": pod("b", uid=1)})
+async def test_accept_in_a_thread_covers_that_thread_only(installed):
+    pull = await installed.reviewed({"a.yaml": pod("a", uid=1), "b.yaml": pod("b", uid=1)})
     command = pull.reply(pull.comments[0], "/accept the image needs it, says @bob", "maria")
-    world.github.outbox *= 2
-    await world.settle()
+    installed.github.outbox *= 2
+    await installed.settle()
     assert (command.reactions, check(pull).title, len(pull.reviews)) == (["+1"], "1 error, 1 accepted", 1)
     assert "`a.yaml:8`, by `maria`: the image needs it, says `@bob`" in check(pull).summary
 
 
 @pytest.mark.parametrize("draft", [False, True])
-async def test_accept_lasts_across_pushes_and_renames_and_covers_no_later_finding(world, draft):
-    pull = await world.reviewed(draft=draft)
+async def test_accept_lasts_across_pushes_and_renames_and_covers_no_later_finding(installed, draft):
+    pull = await installed.reviewed(draft=draft)
     pull.comment(f"/accept `{RULE}` agreed", "maria")
-    await world.settle()
+    await installed.settle()
     assert check(pull).conclusion == "success"
     pull.push({"pod.yaml": None, "web.yaml": pod(uid=1000)}, force=True)
-    await world.settle()
+    await installed.settle()
     assert check(pull).conclusion == "success"
     pull.push({"later.yaml": pod("later", uid=1)})
-    await world.settle()
+    await installed.settle()
     assert (check(pull).conclusion, check(pull).title) == ("failure", "1 error, 1 accepted")
 
 
-async def test_an_accept_that_runs_late_covers_only_what_its_writer_saw(world):
-    pull = await world.reviewed()
+async def test_an_accept_that_runs_late_covers_only_what_its_writer_saw(installed):
+    pull = await installed.reviewed()
     pull.comment(f"/accept {RULE} agreed", "maria")
-    (late,) = world.jobs()
-    world.github.seconds_ahead = 60
+    (late,) = installed.jobs()
+    installed.github.seconds_ahead = 60
     pull.push({"later.yaml": pod("later", uid=1)})
-    await world.settle()
-    await world.run(late)
+    await installed.settle()
+    await installed.run(late)
     assert (check(pull).conclusion, check(pull).title) == ("failure", "1 error, 1 accepted")
 
 
 @pytest.mark.parametrize("body", ["/accept", f"/accept {RULE}", "/accept crd/removed not here", "/accept it is fine"])
-async def test_an_accept_that_covers_nothing_gets_a_puzzled_reaction(world, body):
-    pull = await world.reviewed()
+async def test_an_accept_that_covers_nothing_gets_a_puzzled_reaction(installed, body):
+    pull = await installed.reviewed()
     command = pull.comment(body, "maria")
-    await world.settle()
+    await installed.settle()
     assert (command.reactions, check(pull).conclusion) == (["confused"], "failure")

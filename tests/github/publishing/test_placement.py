@@ -10,7 +10,7 @@ from bot.github.reading.diff import Diff
 from bot.review.result import Comment
 from rules.lib.yaml.text import LineEdit, apply_line_edits
 from tests.fake_github import FakeGitHub, shapes
-from tests.github.world import finding
+from tests.github.installed_app import finding
 
 # New lines: 1 a, 2 B, 3 c, 4 e, and in another hunk 20 t, 21 U.
 PATCH = "@@ -1,5 +1,4 @@\n a\n-b\n+B\n c\n-d\n e\n@@ -21,1 +20,2 @@\n t\n+U\n\\ No newline at end of file"

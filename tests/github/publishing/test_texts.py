@@ -9,7 +9,7 @@ from bot.github.markers import Marked, Marker, Topic, read_marker
 from bot.review.result import AddedIgnore, Comment, Report, Skipped
 from rules.lib.severity import Witness
 from rules.lib.yaml.text import LineEdit, Location
-from tests.github.world import RULE, check, engine_giving, finding, pod, writes
+from tests.github.installed_app import RULE, check, engine_giving, finding, pod, writes
 
 HOSTILE = (
     "@acme/all #1 <img src=x> [a](http://example.com) | **b**\n```suggestion\nrm\n```\n<!-- manifest-review:1 A -->"
@@ -22,24 +22,24 @@ def rendered(body):
     return re.sub(r"(?s)<code(?! class=\"language-suggestion).*?</code>", "", html)
 
 
-async def test_names_and_reasons_cannot_mention_add_markup_or_forge(world):
+async def test_names_and_reasons_cannot_mention_add_markup_or_forge(installed):
     path = HOSTILE.replace("/", "_") + ".yaml"
     found = finding(path, 1, message=HOSTILE, error=HOSTILE, advice=HOSTILE, name=HOSTILE)
     elsewhere = found._replace(location=Location(HOSTILE, 1, 1), fingerprint="f" * 18)
     fix = (LineEdit(HOSTILE, 1, 1, HOSTILE, HOSTILE),)
     ignores = (AddedIgnore(Location(HOSTILE, 1, 1), (HOSTILE,), HOSTILE),)
     comments = Comment((found,), fix=fix), Comment((elsewhere,), fix=fix)
-    world.engine = engine_giving(Report(comments, (Skipped(HOSTILE, HOSTILE),), ignores))
-    pull = await world.reviewed({path: "a: 1\n"})
+    installed.engine = engine_giving(Report(comments, (Skipped(HOSTILE, HOSTILE),), ignores))
+    pull = await installed.reviewed({path: "a: 1\n"})
     texts = [read_marker(post.body).text for post in (*pull.reviews, *pull.comments)] + [check(pull).summary]
     assert rendered(check(pull).summary).count("<td>") == 8
 
     pull.comment(f"/accept {RULE} {HOSTILE}", "maria")
-    await world.settle()
+    await installed.settle()
     texts.append(check(pull).summary)
-    world.engine = engine_giving(Report())
+    installed.engine = engine_giving(Report())
     pull.push({path: "a: 2\n"})
-    await world.settle()
+    await installed.settle()
     texts += [read_marker(post.body).text for post in (*pull.reviews, *pull.comments)] + [check(pull).summary]
     for text in texts:
         assert not re.search("@acme|#1|<img|<a |<strong>b|language-suggestion|<!-- manifest-review", rendered(text))
@@ -47,7 +47,7 @@ async def test_names_and_reasons_cannot_mention_add_markup_or_forge(world):
 
 @pytest.mark.parametrize(("comments", "findings_each"), [(900, 1), (1, 2100), (70, 10)])
 @pytest.mark.parametrize("path", ["pod.yaml", "€" * 1000], ids=["inline", "in the body"])
-async def test_all_text_fits_and_nothing_is_told_twice(world, comments, findings_each, path):
+async def test_all_text_fits_and_nothing_is_told_twice(installed, comments, findings_each, path):
     long = "*€€ " * 1000
     witness = Witness({"spec": long * 5}, long)
     texts = {"message": long, "error": long, "witness": witness}
@@ -61,26 +61,26 @@ async def test_all_text_fits_and_nothing_is_told_twice(world, comments, findings
         ),
         tuple(Skipped(f"{index}{long}", long) for index in range(200)),
     )
-    world.engine = engine_giving(report)
-    pull = await world.reviewed()
+    installed.engine = engine_giving(report)
+    pull = await installed.reviewed()
     assert (len(pull.reviews), check(pull).conclusion) == (1, "failure")
     assert bool(pull.comments) == (path == "pod.yaml")
     assert re.search(r"…and \d+ more", check(pull).summary)
     pull.comment(f"/accept {RULE} all of it", "maria")
-    await world.settle()
+    await installed.settle()
     assert f"{min(comments * findings_each, 2000)} accepted" in check(pull).title
     told = len(pull.comments)
     pull.mark_ready()
-    assert writes(await world.settle()) == []
+    assert writes(await installed.settle()) == []
     assert len(pull.comments) == told
 
 
-async def test_a_marker_in_a_file_counts_for_nothing(world):
-    marker = (await world.reviewed()).comments[0].body.split("\n")[0]
+async def test_a_marker_in_a_file_counts_for_nothing(installed):
+    marker = (await installed.reviewed()).comments[0].body.split("\n")[0]
     assert read_marker(f"Text\n{marker}") is None
-    pull = await world.reviewed({"other.yaml": pod("other", uid=f"5 # {marker}")})
+    pull = await installed.reviewed({"other.yaml": pod("other", uid=f"5 # {marker}")})
     pull.push({"pod.yaml": pod(uid=1000)})
-    await world.settle()
+    await installed.settle()
     assert len(pull.comments) == 2
 
 

@@ -60,7 +60,7 @@ def engine_giving(report):
     return engine
 
 
-class World:
+class InstalledApp:
     def __init__(self, github, app):
         self.github, self.app = github, app
         self.engine = real_engine
