@@ -12,8 +12,8 @@ def apiserver():
 
 
 @pytest.fixture(autouse=True)
-def families_left_out_would_find_nothing(monkeypatch):
-    """Holds each family's `concerns` against every review that any test makes."""
+def rules_left_out_would_find_nothing(monkeypatch):
+    """Holds each rule's `reads` against every review that any test makes."""
 
     def checked(*snapshots):
         chosen = rules_for(*snapshots)

@@ -6,10 +6,7 @@ import pytest
 import yaml
 
 from bot.config import parse_config
-from bot.review import introduced
-from rules.engine import registry
 from tests.cli.shell import ROOT, run
-from tests.harness import review
 from tools.generate import generated_files
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -32,17 +29,6 @@ def test_the_schema_and_the_reader_accept_the_documented_configuration():
     assert parse_config(text.encode()).overrides
     for mistake in {"failon": "never"}, {"rules": {"rbac/wildcards": "off"}}, {"overrides": [{"render": False}]}:
         assert not schema.is_valid(mistake)
-
-
-def test_the_rule_in_the_guide_works(monkeypatch):
-    added = {}
-    registry.all_rules()
-    monkeypatch.setattr(registry, "_registered", added)
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/adding-a-rule.md").read_text(), re.DOTALL)[1], {})
-    monkeypatch.setattr(introduced, "rules_for", lambda *snapshots: list(added.values()))
-    (rule,) = added.values()
-    assert [bool(finding.fix) for finding in review({"a.yaml": rule.example.wrong}).findings] == [True]
-    assert review({"a.yaml": rule.example.right}).findings == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 
 from bot.errors import UserError
-from rules.engine.registry import all_rules
+from rules.engine.registry import rule_ids
 
 
 def selection(selected: Iterable[str], ignored: Iterable[str]) -> Callable[[str], bool]:
@@ -40,4 +40,4 @@ def _names(arguments: Iterable[str]) -> list[str]:
 
 
 def _known_names() -> Collection[str]:
-    return {name for rule in all_rules() for name in (rule, rule.partition("/")[0])}
+    return {name for rule in rule_ids() for name in (rule, rule.partition("/")[0])}

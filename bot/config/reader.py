@@ -11,7 +11,7 @@ from msgspec import inspect
 
 from bot.config.model import TopLevel
 from bot.config.settings import Config, ConfigError, matcher
-from rules.engine.registry import all_rules
+from rules.engine.registry import rule_ids
 from rules.lib.kube.source import SourceFile
 from rules.lib.quoting import code
 from rules.lib.yaml.document import Document
@@ -116,7 +116,7 @@ class _Reader:
 
     def _rule_name(self, key: str, field: FieldPath) -> str:
         name = key.removesuffix("*").removesuffix("/")
-        known = {*all_rules(), *(rule.partition("/")[0] for rule in all_rules())}
+        known = {*rule_ids(), *(rule.partition("/")[0] for rule in rule_ids())}
         if name not in known:
             hint = _nearest(key, sorted(known)) or "`manifest-review rules` lists them"
             self.refuse((*field, key), f"unknown rule {code(key)}; {hint}")

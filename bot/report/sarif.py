@@ -10,7 +10,7 @@ from bot import __version__
 from bot.report.reference import explanation
 from bot.report.wording import full_text
 from bot.review.result import Report, Reported
-from rules.engine.registry import Rule, all_rules
+from rules.engine.registry import Rule, rule_named
 from rules.lib.yaml.text import BOM, LineEdit
 
 _LEVELS = {"error": "error", "warning": "warning", "notice": "note"}
@@ -23,7 +23,7 @@ def as_sarif(report: Report) -> str:
         {"level": "warning", "message": _message(f"Not reviewed: {entry.reason}"), "locations": [_location(entry.path)]}
         for entry in report.skipped
     ]
-    rules = [_rule(all_rules()[rule]) for rule in used]
+    rules = [_rule(rule_named(rule)) for rule in used]
     run = {
         "tool": {"driver": {"name": "manifest-review", "semanticVersion": __version__, "rules": rules}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],

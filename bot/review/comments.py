@@ -58,7 +58,7 @@ class _Group:
 
     @property
     def is_copy(self) -> bool:
-        return self.lead.finding.is_copy or self.generator is not None
+        return self.lead.finding.grouping.is_copy or self.generator is not None
 
     @property
     def precedence(self) -> tuple[object, ...]:
@@ -71,39 +71,40 @@ class _Group:
     def same_lines(self) -> Hashable:
         return tuple((it.rule.id, it.location, it.finding.side, it.fix, it.unsafe_fix) for it in self.members)
 
-    def topics(self) -> Iterator[Hashable]:
+    def faults(self) -> Iterator[Hashable]:
         for occurrence in self.members:
             project = occurrence.snapshot.repository.project(occurrence.path)
             yield (
                 project,
-                occurrence.finding.topic_rule or occurrence.rule.id,
-                occurrence.finding.topic or (occurrence.object[0], occurrence.key),
+                occurrence.finding.grouping.fault_rule or occurrence.rule.id,
+                occurrence.finding.grouping.fault_key or (occurrence.object[0], occurrence.key),
             )
 
     def is_told_by(self, other: "_Group") -> bool:
         mine, theirs = self.lead, other.lead
-        if mine.finding.topic is None and (mine.path == theirs.path or not mine.object[1].endswith(theirs.object[1])):
+        may_be_copy = mine.path != theirs.path and mine.object[1].endswith(theirs.object[1])
+        if mine.finding.grouping.fault_key is None and not may_be_copy:
             return False
-        return set(self.topics()) <= set(other.topics())
+        return set(self.faults()) <= set(other.faults())
 
 
 def _without_copies(groups: list[_Group]) -> list[_Group]:
     kept = []
     by_lines: dict[Hashable, _Group] = {}
-    by_topic: defaultdict[Hashable, list[_Group]] = defaultdict(list)
+    by_fault: defaultdict[Hashable, list[_Group]] = defaultdict(list)
     for group in groups:
         original = by_lines.get(group.same_lines())
         if original and original.lead.object == group.lead.object:
             original.members += group.members  # Other faults of the object, each with words of its own.
             continue
         if not original and group.is_copy:
-            original = next((other for other in by_topic[next(group.topics())] if group.is_told_by(other)), None)
+            original = next((other for other in by_fault[next(group.faults())] if group.is_told_by(other)), None)
         if original:
             original.copies.append(group)
             continue
         by_lines.setdefault(group.same_lines(), group)
-        for topic in group.topics():
-            by_topic[topic].append(group)
+        for fault in group.faults():
+            by_fault[fault].append(group)
         kept.append(group)
     return kept
 

@@ -10,9 +10,11 @@ from bot.review.occurrence import Occurrence
 from bot.review.running import run_rule
 from bot.review.snapshots import Snapshots
 from bot.review.unknowns import rests_on_unknown
+from rules.engine.pod_pairing import renamed_pods
 from rules.engine.registry import Rule, rules_for
 from rules.engine.snapshot import Snapshot
 from rules.lib.severity import SEVERITIES
+from rules.lib.yaml.fields import stable_name
 
 
 def introduced(
@@ -119,7 +121,17 @@ class _Index:
                 self._by_subject[subject, occurrence.key].append(occurrence)
 
     def on(self, subjects: Iterable[Hashable], occurrence: Occurrence) -> list[Occurrence]:
-        return [old for subject in subjects for old in self._by_subject.get((subject, occurrence.key), ())]
+        keys = dict.fromkeys((occurrence.key, _key_before(occurrence)))
+        return [old for subject in subjects for key in keys for old in self._by_subject.get((subject, key), ())]
+
+
+def _key_before(occurrence: Occurrence) -> str:
+    """A rule that makes its own key says what that was. A field's name follows a renamed pod by itself."""
+    finding, resource = occurrence.finding, occurrence.resource
+    if finding.key or not resource or not (renamed := occurrence.snapshot.shared(renamed_pods).get(resource)):
+        return finding.key_before or occurrence.key
+    old, new = (stable_name(pod.resource.data, pod.field).rpartition("]")[0] + "]" for pod in renamed)
+    return old + occurrence.key.removeprefix(new) if occurrence.key.startswith(new) else occurrence.key
 
 
 def _stops_its_bundle(occurrence: Occurrence) -> bool:

@@ -26,7 +26,7 @@ class Occurrence:
         self.key = finding.key or (stable_name(self.resource.data, finding.field) if self.resource else "")
         # What makes it the same fault, whatever its file and line.
         self.identity = rule.id, self.object, self.key
-        self.batch = (self.resource, finding.batch) if finding.batch else self
+        self.batch = (self.resource, finding.grouping.comment_key) if finding.grouping.comment_key else self
         self.fix: Patch = ()
         self.unsafe_fix: UnsafeFix | None = None
 

@@ -20,6 +20,7 @@ parameters:
 @rule(
     "api/deprecated-version",
     "warning",
+    reads=["any object"],
     summary="An object uses an API version that is deprecated but still served.",
     what="""\
 Reports an object whose version is deprecated at the `kubernetes` target. It is a notice where no removal is

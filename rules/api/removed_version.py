@@ -18,6 +18,7 @@ spec:
 @rule(
     "api/removed-version",
     "error",
+    reads=["any object"],
     summary="An object uses an API version that is no longer served.",
     what="""\
 Reports an object whose own group, version and kind are gone at the `kubernetes` target, also in a part of a chart

@@ -21,6 +21,7 @@ _EXTRAS = {
 @rule(
     "bundle/duplicate-service-account",
     "error",
+    reads=["bundles"],
     summary="A bundle ships the account of one of the CSV's deployments.",
     what="""\
 Reports a ServiceAccount manifest with the `serviceAccountName` of a deployment in the CSV. The remedy is to delete the

@@ -10,6 +10,7 @@ from rules.engine.snapshot import Snapshot
 @rule(
     "bundle/invalid",
     "error",
+    reads=["bundles"],
     summary="A bundle fails validation for its layout or its CSV.",
     what="""\
 Reports in the bundle's folder: a second CSV, a subfolder, a hidden file, a file with several documents, and a missing

@@ -21,6 +21,7 @@ _CHECKED_KINDS = SUPPORTED_KINDS - {CSV, CRD, "ServiceAccount"}
 @rule(
     "bundle/object-namespace",
     "error",
+    reads=["bundles"],
     summary="An object in a bundle names a namespace.",
     what="""\
 Reports `metadata.namespace` on any object of a bundle but its CSV and CRDs. ServiceAccounts have a rule of their

@@ -47,6 +47,7 @@ def apis_of(crd: Resource) -> list[Gvk]:
 @rule(
     "bundle/owned-crd-mismatch",
     "error",
+    reads=["bundles"],
     summary="The CSV's owned CRDs and the bundle's CRDs differ.",
     what="""\
 Reports an entry of `spec.customresourcedefinitions.owned` that matches no version of a CRD in the bundle, and a CRD

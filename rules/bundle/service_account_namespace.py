@@ -5,7 +5,7 @@ from rules.bundle.common import examples
 from rules.bundle.common.contents import CSV, SDK_VALIDATOR, Bundle, bundles
 from rules.bundle.common.sources import Sources, touched_sources
 from rules.bundle.object_namespace import NAMESPACE, NAMESPACE_FORBIDDEN, OLM_DECIDES
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping
 from rules.engine.fix import Fix, safe, unsafe
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
@@ -26,6 +26,7 @@ _INSTEAD = (
 @rule(
     "bundle/service-account-namespace",
     "error",
+    reads=["bundles", "bundle sources"],
     summary="A ServiceAccount in a bundle, or on its way into one, names a namespace.",
     what="""\
 It is an error in a bundle. It is a warning for an account that a kustomization in or below `config/manifests/`
@@ -85,7 +86,7 @@ def _in_bundle(bundle: Bundle) -> Iterator[Finding]:
             error=NAMESPACE_FORBIDDEN,
             advice=" ".join(advice),
             fix=_moved(account, edits) if len(edits) > 1 else safe(edits),
-            topic=f"namespace of {account.name}",
+            grouping=Grouping(fault_key=f"namespace of {account.name}"),
         )
 
 
@@ -115,8 +116,8 @@ def _in_sources(sources: Sources, touched: list[Bundle]) -> Iterator[Finding]:
             advice=" ".join(advice),
             severity="warning",
             fix=_moved(account, edits),
-            topic=f"namespace of {(copy or account).name}",
-            is_copy=copy is not None,  # The bundle's error is the graver.
+            # The bundle's error is the graver.
+            grouping=Grouping(fault_key=f"namespace of {(copy or account).name}", is_copy=copy is not None),
         )
 
 

@@ -4,6 +4,7 @@ from rules.bundle.common import examples
 from rules.bundle.common.contents import BUNDLE_FORMAT, CSV, bundles, deployment_accounts, earlier_csv
 from rules.engine.finding import Finding
 from rules.engine.fix import Fix, safe, unsafe
+from rules.engine.pod_pairing import renamed_pods
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.lib.kube.grants import csv_permissions
@@ -18,6 +19,7 @@ _KEYS = ("serviceAccountName", "serviceAccount")
 @rule(
     "bundle/unknown-service-account",
     "error",
+    reads=["bundles"],
     summary="A deployment in the CSV runs as an account that OLM will not create.",
     what="""\
 Reports a `serviceAccountName` that is not `default`, and is in neither `permissions` nor `clusterPermissions` nor a
@@ -47,8 +49,14 @@ def unknown_service_account(snapshot: Snapshot) -> Iterator[Finding]:
                         error=f'serviceaccount "{account}" not found',
                         advice=f"Use {code(meant) if meant else 'one of those'}, or give this account an entry there.",
                         key=f"{deployment} as {account}",
+                        key_before=f"{_name_before(snapshot, csv, deployment)} as {account}",
                         fix=_run_as(meant, deployment, field, earlier_csv(snapshot, bundle)) if meant else None,
                     )
+
+
+def _name_before(snapshot: Snapshot, csv: Resource, deployment: str) -> str:
+    old, new = snapshot.shared(renamed_pods).get(csv, (None, None))
+    return old.name if old and new and new.name == deployment else deployment
 
 
 def _run_as(account: str, deployment: str, field: FieldPath, old: Resource | None) -> Fix | None:

@@ -52,6 +52,7 @@ _INSTEAD = {
 @rule(
     "bundle/unsupported-kind",
     "error",
+    reads=["bundles"],
     summary="A bundle holds a kind that OLM does not install.",
     what=f"""\
 Reports any object in a bundle whose kind is not one of {", ".join(sorted(SUPPORTED_KINDS))}. A PodMonitor is a warning,

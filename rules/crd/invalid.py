@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 from rules.crd.compare import NAME_BATCH
 from rules.crd.compare.pairing import with_predecessors
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping
 from rules.engine.fix import Fix, safe, unsafe
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
@@ -24,6 +24,7 @@ MOST_FINDINGS_FOR_A_CRD = 50
 @rule(
     "crd/invalid",
     "error",
+    reads=["CustomResourceDefinition"],
     summary="The API server refuses the CRD.",
     what="""Checks a CRD as the API server does: its name, versions, columns, subresources and conversion, that each
 schema is structural and uses only supported keywords, that patterns are RE2, that defaults are valid, and that CEL
@@ -70,7 +71,7 @@ def invalid(snapshot: Snapshot) -> Iterator[Finding]:
                 severity="warning" if fault.strict_only else None,
                 key=f"{stable_name(crd.data, fault.field)}:{reason}",
                 fix=_fix(fault, is_new=old is None),
-                batch=NAME_BATCH if fault.field == ("metadata", "name") else None,
+                grouping=Grouping(comment_key=NAME_BATCH if fault.field == ("metadata", "name") else None),
             )
 
 

@@ -18,6 +18,7 @@ spec:
 @rule(
     "crd/resource-invalid",
     "error",
+    reads=["CustomResourceDefinition", "ClusterServiceVersion", "custom resources"],
     summary="A custom resource in the repository does not fit its CRD.",
     what="""Prunes, defaults and validates the repository's custom resources, and the `alm-examples` of its CSVs, under
 the nearest CRD. When the CRD changes, that includes the resources that the change does not touch. It passes over

@@ -9,6 +9,7 @@ _TWO_VERSIONS = with_version(QUEUE, "v1beta1")
 @rule(
     "crd/served-version-removed",
     "error",
+    reads=["CustomResourceDefinition"],
     summary="A served version of a CRD is deleted or switched off.",
     what="""Reports a version that was served and is now deleted or has `served: false`. It is a warning where the
 version was already marked `deprecated`.""",

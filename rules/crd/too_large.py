@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from rules.crd.compare.pairing import with_predecessors
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.definition import Definition
@@ -26,6 +26,7 @@ def _example(repeats: int) -> str:
 @rule(
     "crd/too-large",
     "warning",
+    reads=["CustomResourceDefinition"],
     summary="A CRD has outgrown client-side `kubectl apply`.",
     what=f"""Measures the annotation in which `kubectl apply` keeps a copy of the object, and reports a CRD whose
 annotations newly pass {ANNOTATION_BYTES:,} bytes. It passes over bundles, which OLM installs, and a CRD that asks
@@ -50,8 +51,7 @@ def too_large(snapshot: Snapshot) -> Iterator[Finding]:
                 error=f"metadata.annotations: Too long: may not be more than {ANNOTATION_BYTES} bytes",
                 advice="Tell users to run `kubectl apply --server-side`, or shorten the descriptions "
                 "(controller-gen: `crd:maxDescLen=0`).",
-                topic=crd.name,
-                is_copy=True,
+                grouping=Grouping(fault_key=crd.name, is_copy=True),
             )
 
 

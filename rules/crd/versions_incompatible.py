@@ -7,6 +7,7 @@ from rules.engine.snapshot import Snapshot
 @rule(
     "crd/versions-incompatible",
     "error",
+    reads=["CustomResourceDefinition"],
     summary="Versions of a CRD newly differ, and no webhook converts them.",
     what="""Compares the fields and types of each served version with the storage version. A conversion webhook counts
 in the CRD, in another copy of it, in a patch that a kustomization lists, and in a CSV. For a CRD in a bundle, only

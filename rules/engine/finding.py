@@ -1,12 +1,27 @@
 """What a rule yields."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from rules.engine.fix import Fix
 from rules.lib.kube.resource import Resource
 from rules.lib.severity import Severity, Side, Witness
 from rules.lib.yaml.fields import FieldPath
 from rules.lib.yaml.text import Location
+
+
+class Grouping(NamedTuple):
+    """Which findings are told in one comment. It has no part in a fingerprint."""
+
+    # Findings on one resource that agree in it share a comment, and one patch for each tier, whatever their rules.
+    comment_key: str | None = None
+    # Names the fault alike wherever it is written, so that a copy joins the comment of the original.
+    # Default: the same kind and key, and a name that differs at most by a prefix.
+    fault_key: str | None = None
+    fault_rule: str | None = None  # The rule that reports the original, if it is not this one.
+    is_copy: bool = False  # Counts as a copy even where its file is not generated.
+
+
+_BY_ITSELF = Grouping()
 
 
 class Finding:
@@ -25,21 +40,16 @@ class Finding:
         # Tells this fault from the subject's others, across pushes. Default: the field, with list items by name.
         # A finding on a location must have one, and it never holds a line number.
         key: str | None = None,
+        key_before: str | None = None,  # What `key` was, if it names a part of the object that the change renames.
         fix: Fix | None = None,  # From `safe` or `unsafe`.
         witness: Witness | None = None,
         source_line: str = "",  # For a generated file: the line to put in its source, such as a `+kubebuilder` marker.
-        # Findings on one resource with the same batch share a comment and one fix for each tier, whatever their rules.
-        batch: str | None = None,
-        # The same fault in other places. A generated copy joins the comment of a finding with its topic.
-        # Default: the same kind and key, and a name that differs at most by a prefix.
-        topic: str | None = None,
-        topic_rule: str | None = None,  # The rule whose topic that is, if it is not this one.
-        is_copy: bool = False,  # Joins its topic's comment even where the file is not generated.
+        grouping: Grouping = _BY_ITSELF,
     ) -> None:
-        self.subject, self.field, self.side, self.key, self.severity = subject, field, side, key, severity
+        self.subject, self.field, self.side, self.severity = subject, field, side, severity
         self.message, self.error, self.advice, self.witness = message, error, advice, witness
         self.fix, self.source_line = fix, source_line
-        self.batch, self.topic, self.topic_rule, self.is_copy = batch, topic, topic_rule, is_copy
+        self.key, self.key_before, self.grouping = key, key_before, grouping
 
     def but(self, **changes: Any) -> "Finding":
         return Finding(**(vars(self) | changes))

@@ -4,6 +4,7 @@ from itertools import groupby
 
 from rules.engine.snapshot import Snapshot
 from rules.lib.kube.pods import Pod, pods_in
+from rules.lib.kube.resource import Resource
 
 
 def all_pods(snapshot: Snapshot) -> list[Pod]:
@@ -13,6 +14,11 @@ def all_pods(snapshot: Snapshot) -> list[Pod]:
         if ancestor := snapshot.change.ancestor(resource):
             _pair(list(pods_in(ancestor)), list(own))
     return pods
+
+
+def renamed_pods(snapshot: Snapshot) -> dict[Resource, tuple[Pod, Pod]]:
+    """Old and new, such as a deployment in a CSV. A resource has one at most. Ask through `snapshot.shared`."""
+    return {it.resource: (it.before, it) for it in snapshot.shared(all_pods) if it.before and it.before.name != it.name}
 
 
 def _pair(olds: list[Pod], news: list[Pod]) -> None:

@@ -2,17 +2,22 @@
 
 import importlib
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
-from types import MappingProxyType, ModuleType
+from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 import rules
 from rules.engine.finding import Finding
+from rules.engine.reads import WORDS, has, is_readable
 from rules.engine.snapshot import Snapshot
 from rules.lib.severity import Severity
 
 Check = Callable[[Snapshot], Iterable[Finding]]
+
+_MUST_SAY_READS = (
+    '{}: a rule needs `reads=["...", ...],` in plain strings, starting a line; shared code belongs in a subfolder'
+)
 
 
 class Example(NamedTuple):
@@ -38,6 +43,10 @@ class Rule(NamedTuple):
     patch: str = ""  # When its patch is safe. Empty for a rule that has none.
 
 
+class RuleError(Exception):
+    """A rule's file is not as docs/adding-a-rule.md says."""
+
+
 _registered: dict[str, Rule] = {}
 
 
@@ -45,6 +54,7 @@ def rule(
     id: str,
     severity: Severity,
     *,
+    reads: list[str],
     summary: str,
     what: str,
     why: str,
@@ -52,40 +62,78 @@ def rule(
     sources: Sequence[str],
     patch: str = "",
 ) -> Callable[[Check], Check]:
-    """`summary` is one line, `what`, `why` and `patch` are Markdown, and `sources` are addresses or Markdown."""
+    """`reads` holds kinds and the words of `rules.engine.reads`. It runs if either side of a change has one of them.
+
+    `summary` is one line, `what`, `why` and `patch` are Markdown, and `sources` are addresses or Markdown.
+    """
 
     def register(check: Check) -> Check:
+        if id not in rule_ids() or check.__module__ != _module_of(id):
+            raise RuleError(f"{check.__module__}: the id {id} does not match the rule's folder and file")
+        if id in _registered:
+            raise RuleError(f"{check.__module__}: the id {id} is taken")
+        if reads != _written_reads(id):
+            raise RuleError(_MUST_SAY_READS.format(check.__module__))
         _registered[id] = Rule(id, severity, summary, what, why, example, sources, check, patch)
         return check
 
     return register
 
 
+def rule_ids() -> Collection[str]:
+    """Sorted. Imports no rule."""
+    return _files().keys()
+
+
+def rule_named(id: str) -> Rule:
+    if id not in _registered:
+        importlib.import_module(_module_of(id))
+    if id not in _registered:
+        raise RuleError(f"{_module_of(id)} holds no rule; shared code belongs in a subfolder")
+    return _registered[id]
+
+
 @cache
 def all_rules() -> Mapping[str, Rule]:
-    return {rule.id: rule for family in _families() for rule in _rules_of(family)}
+    return {id: rule_named(id) for id in rule_ids()}
 
 
 def rules_for(*snapshots: Snapshot) -> list[Rule]:
-    """Leaves out, and does not import, a family whose `concerns` says that it has nothing to look at in any."""
-    families = (it for it in _families() if not hasattr(it, "concerns") or any(map(it.concerns, snapshots)))
-    return [rule for family in families for rule in _rules_of(family)]
+    """Leaves out, and does not import, a rule that has nothing to read in any of them."""
+    is_there = cache(lambda what: any(has(snapshot, what) for snapshot in snapshots))
+    return [rule_named(id) for id in rule_ids() if any(map(is_there, _written_reads(id)))]
 
 
 @cache
-def _families() -> list[ModuleType]:
-    names = (name for name in _public_names(rules) if name.isidentifier() and name not in ("engine", "lib"))
-    return [importlib.import_module(f"rules.{name}") for name in names]
+def _written_reads(id: str) -> list[str]:
+    """From the file's text: far cheaper than importing it, with no index to keep current."""
+    with open(_files()[id], "rb", buffering=0) as file:
+        written = file.read().partition(b"\n    reads=[")[2].partition(b"],")[0]
+    reads = written.decode().split('"')[1::2]
+    if not reads:
+        raise RuleError(_MUST_SAY_READS.format(_module_of(id)))
+    if unknown := [what for what in reads if not is_readable(what)]:
+        raise RuleError(f"{_module_of(id)}: {unknown[0]!r} is no kind, `files:GLOB` or one of {', '.join(WORDS)}")
+    return reads
 
 
 @cache
-def _rules_of(family: ModuleType) -> list[Rule]:
-    """Imports the modules directly in a family. Code in a folder below loads only when a rule asks for it."""
-    for name in _public_names(family):
-        if name.endswith(".py"):
-            importlib.import_module(f"{family.__name__}.{name.removesuffix('.py')}")
-    return [_registered[id] for id in sorted(_registered) if family.__name__ == f"rules.{id.partition('/')[0]}"]
+def _files() -> dict[str, str]:
+    """Every module directly in a family is a rule, and its place gives its id."""
+    root = rules.__path__[0]
+    families = (name for name in _public_names(root) if name.isidentifier() and name not in ("engine", "lib"))
+    files = {
+        f"{family}/{name.removesuffix('.py').replace('_', '-')}": f"{root}/{family}/{name}"
+        for family in families
+        for name in _public_names(f"{root}/{family}")
+        if name.endswith(".py")
+    }
+    return dict(sorted(files.items()))
 
 
-def _public_names(package: ModuleType) -> list[str]:
-    return sorted(name for name in os.listdir(package.__path__[0]) if not name.startswith(("_", ".")))
+def _module_of(id: str) -> str:
+    return "rules." + id.replace("/", ".").replace("-", "_")
+
+
+def _public_names(folder: str) -> list[str]:
+    return [name for name in os.listdir(folder) if not name.startswith(("_", "."))]

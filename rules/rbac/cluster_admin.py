@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.lib.kube.resource import named
@@ -16,6 +16,7 @@ CLUSTER_ADMIN = "cluster-admin"
 @rule(
     "rbac/cluster-admin",
     "warning",
+    reads=["RoleBinding", "ClusterRoleBinding"],
     summary="A binding grants `cluster-admin`.",
     what="Reports a new binding to the ClusterRole `cluster-admin`, and each new subject in an existing one.",
     why="""\
@@ -35,8 +36,7 @@ def cluster_admin(snapshot: Snapshot) -> Iterator[Finding]:
             "Secrets included.",
             advice=_advice(snapshot, bound),
             key=bound.key,
-            batch=CLUSTER_ADMIN,
-            topic=bound.topic,
+            grouping=Grouping(comment_key=CLUSTER_ADMIN, fault_key=bound.fault_key),
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping
 from rules.engine.fix import safe
 from rules.engine.generated import RBAC_MARKERS, generator_of
 from rules.engine.own_apis import OwnApis
@@ -38,6 +38,7 @@ class _Lack(NamedTuple):
 @rule(
     "rbac/missing-finalizers",
     "warning",
+    reads=["grants", "ServiceAccount"],
     summary="A controller creates objects but may not update the finalizers of their owner.",
     what="""\
 Pools all roles and CSV permissions of one account. Reports a resource when the repository defines its CRD, the pool
@@ -193,8 +194,7 @@ def _finding(snapshot: Snapshot, pool: Pool, lack: _Lack) -> Finding:
         key=f"{account_of(role)} {owner.plural}.{owner.group}",
         fix=safe([Add(role.field, grant)]),
         source_line=marker if has_markers else "",
-        batch="finalizers",
-        topic=f"finalizers of {owner.plural}.{owner.group}",
+        grouping=Grouping(comment_key="finalizers", fault_key=f"finalizers of {owner.plural}.{owner.group}"),
     )
 
 

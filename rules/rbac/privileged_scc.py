@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.lib.kube.grants import PolicyRule, roles_in
@@ -31,6 +31,7 @@ _ADVICE = (
 @rule(
     "rbac/privileged-scc",
     "warning",
+    reads=["grants"],
     summary="A subject may use OpenShift's `privileged` SCC.",
     what="""\
 Reports a binding to `system:openshift:scc:privileged`, a rule that allows `use` of that SCC or of all SCCs, and the
@@ -50,7 +51,12 @@ def privileged_scc(snapshot: Snapshot) -> Iterator[Finding]:
         if (bound.subject.kind, bound.subject.name) == ("ServiceAccount", "default"):
             message += " Every pod in the namespace that names no account gets it."
         yield Finding(
-            bound.binding.resource, bound.field, message, advice=_ADVICE, key=bound.key, batch=_BATCH, topic=bound.topic
+            bound.binding.resource,
+            bound.field,
+            message,
+            advice=_ADVICE,
+            key=bound.key,
+            grouping=Grouping(comment_key=_BATCH, fault_key=bound.fault_key),
         )
     for resource in snapshot.resources:
         yield from _in_rules(resource)
@@ -77,8 +83,7 @@ def _in_rules(resource: Resource) -> Iterator[Finding]:
             f"{role_name(role)} may use {'' if policy.names else 'every SCC, so also '}{_EFFECT}",
             advice=_ADVICE,
             key=f"use {account}",
-            batch=_BATCH,
-            topic="use of the privileged SCC",
+            grouping=Grouping(comment_key=_BATCH, fault_key="use of the privileged SCC"),
         )
 
 
@@ -86,4 +91,10 @@ def _in_scc(scc: Resource) -> Iterator[Finding]:
     for key in ("users", "groups"):
         for index, name in enumerate(list_at(scc.data, key)):
             if isinstance(name, str) and name not in _SHIPPED_USERS:
-                yield Finding(scc, (key, index), f"{code(name)} is given {_EFFECT}", advice=_ADVICE, batch=_BATCH)
+                yield Finding(
+                    scc,
+                    (key, index),
+                    f"{code(name)} is given {_EFFECT}",
+                    advice=_ADVICE,
+                    grouping=Grouping(comment_key=_BATCH),
+                )

@@ -24,6 +24,7 @@ _RECREATED = {
 @rule(
     "rbac/role-ref-changed",
     "error",
+    reads=["RoleBinding", "ClusterRoleBinding"],
     summary="An existing binding is pointed at another role.",
     what="""\
 Reports a binding that keeps its name and namespace while its `roleRef` changes. Bindings that Helm, Argo CD or Flux

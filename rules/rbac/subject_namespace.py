@@ -1,7 +1,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping
 from rules.engine.fix import safe, unsafe
 from rules.engine.registry import Example, rule
 from rules.engine.rendered import as_written
@@ -27,6 +27,7 @@ _IN_CSV = (
 @rule(
     "rbac/subject-namespace",
     "error",
+    reads=["grants", "ServiceAccount"],
     summary="A binding names a ServiceAccount without its namespace, or in the wrong one.",
     what="""\
 It is an error where a ClusterRoleBinding's ServiceAccount subject has no namespace after rendering. It is a warning
@@ -161,9 +162,11 @@ def _fixed_in_bundle(binding: Binding, subject: Subject, shipped: Mapping[str, R
         severity="notice" if is_told_already or subject.namespace in suggested else "warning",
         key=f"{subject.name} in {subject.namespace}",
         fix=unsafe(edits, condition=_no_namesake(subject)),
-        topic=f"namespace of {subject.name}",
-        topic_rule="bundle/service-account-namespace",
-        is_copy=is_told_already,
+        grouping=Grouping(
+            fault_key=f"namespace of {subject.name}",
+            fault_rule="bundle/service-account-namespace",
+            is_copy=is_told_already,
+        ),
     )
 
 

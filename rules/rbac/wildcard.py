@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping
 from rules.engine.own_apis import OwnApis
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
@@ -32,6 +32,7 @@ _LISTS = ("resources", "apiGroups", "verbs")  # In the order of `Grant`, which i
 @rule(
     "rbac/wildcard",
     "warning",
+    reads=["Role", "ClusterRole", "ClusterServiceVersion"],
     summary="A rule has `*` as a group, resource or verb.",
     what=f"""\
 Reports a wildcard in a role or in a CSV's permissions that allows something the role did not allow before. Wildcards
@@ -112,7 +113,7 @@ def _finding(role: Role, policy: PolicyRule, grants: list[Grant], way_out: str) 
     advice = "List the groups, resources and verbs that are in use."
     if "*" in verbs or "update" in verbs:
         advice += f" {way_out}"
-    topic = " ".join("/".join(grant) for grant in grants)
+    granted = " ".join("/".join(grant) for grant in grants)
     is_told_already = groups == [SCC_GROUP] and grants_privileged(policy)
     return Finding(
         role.resource,
@@ -120,9 +121,8 @@ def _finding(role: Role, policy: PolicyRule, grants: list[Grant], way_out: str) 
         message,
         advice=advice,
         severity="notice" if is_told_already else None,
-        key=f"{account_of(role)} {_is_cluster_wide(role)} {topic}",
-        batch="privileged-scc" if is_told_already else "wildcard",
-        topic=topic,
+        key=f"{account_of(role)} {_is_cluster_wide(role)} {granted}",
+        grouping=Grouping(comment_key="privileged-scc" if is_told_already else "wildcard", fault_key=granted),
     )
 
 

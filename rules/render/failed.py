@@ -11,6 +11,7 @@ _TEMPLATE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\ndata:\n  h
 @rule(
     "render/failed",
     "error",
+    reads=["failed renders"],
     summary="A chart or kustomization that rendered before the change no longer does.",
     what="Reports the error of `helm template` or `kustomize build` on the line that the tool names. A unit that "
     "did not render before either is listed as not reviewed instead.",

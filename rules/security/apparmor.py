@@ -16,6 +16,7 @@ _ADVICE = "Remove it, or load a profile on the nodes and name that. " + ON_PURPO
 @rule(
     "security/apparmor",
     "error",
+    reads=["workloads", "Namespace"],
     summary="A pod or container opts out of AppArmor.",
     what="An `appArmorProfile.type` other than `RuntimeDefault` or `Localhost`, or a "
     f"`{_ANNOTATION}*` annotation other than `runtime/default` or `localhost/*`.",

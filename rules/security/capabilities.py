@@ -22,6 +22,7 @@ _DEFAULT = frozenset(
 @rule(
     "security/capabilities",
     "warning",
+    reads=["workloads", "Namespace", "grants"],
     summary="A container adds Linux capabilities, or does not drop them all.",
     what="An added capability outside the runtime's default set breaks the baseline level, and is an error. "
     "At the restricted level, `drop` must hold `ALL` and only `NET_BIND_SERVICE` may be added. "

@@ -23,6 +23,7 @@ _HANDLERS = ("livenessProbe", "readinessProbe", "startupProbe")
 @rule(
     "security/debug-image",
     "warning",
+    reads=["workloads", "dockerfiles"],
     summary="An image is a distroless `debug` variant, which ships a shell.",
     what="A container's `image`, or the base of a Dockerfile's last stage, is `gcr.io/distroless/*` with the tag "
     "`debug` or `debug-nonroot`. Build stages and ephemeral containers are left alone.",

@@ -18,6 +18,7 @@ _OTHERS_MAY_READ = 0o004
 @rule(
     "security/fixed-group",
     "warning",
+    reads=["workloads", "grants"],
     summary="A pod fixes its `fsGroup`, which OpenShift refuses.",
     what="Any `fsGroup`, unless the pod may use a security context constraint (SCC) that allows it. It is an error "
     "where the repository shows signs of OpenShift. `runAsGroup` and `supplementalGroups` are fine.",

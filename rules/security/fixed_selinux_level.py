@@ -17,6 +17,7 @@ _KEY = "seLinuxOptions"
 @rule(
     "security/fixed-selinux-level",
     "warning",
+    reads=["workloads", "grants"],
     summary="A pod or container fixes its SELinux level, which OpenShift refuses.",
     what="Any `seLinuxOptions.level`, unless the pod may use a security context constraint (SCC) that allows it. "
     "It is an error where the repository shows signs of OpenShift. There, so are `seLinuxOptions` with no level, "

@@ -17,6 +17,7 @@ _KEY = "runAsUser"
 @rule(
     "security/fixed-uid",
     "warning",
+    reads=["workloads", "grants"],
     summary="A pod or container fixes its UID, which OpenShift refuses.",
     what="A `runAsUser` other than 0, unless the pod may use a security context constraint (SCC) that allows it. "
     "It is an error where the repository shows signs of OpenShift.",

@@ -12,6 +12,7 @@ _SHARED = {"hostNetwork": "network", "hostPID": "process IDs", "hostIPC": "IPC n
 @rule(
     "security/host-namespaces",
     "error",
+    reads=["workloads", "Namespace"],
     summary="A pod shares the node's network, process IDs or IPC namespace.",
     what="`hostNetwork`, `hostPID` or `hostIPC` set to `true`.",
     why="The pod can then see and reach what runs on the node. The baseline level forbids it.",

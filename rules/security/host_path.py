@@ -12,6 +12,7 @@ from rules.security.common.standards import ON_PURPOSE, STANDARDS, judged
 @rule(
     "security/host-path",
     "error",
+    reads=["workloads", "Namespace"],
     summary="A pod mounts a path of the node.",
     what="A volume with a `hostPath` source.",
     why="The node's files include other pods' secrets and the container runtime's socket. "

@@ -11,6 +11,7 @@ from rules.security.common.standards import ON_PURPOSE, STANDARDS, judged, sette
 @rule(
     "security/host-ports",
     "error",
+    reads=["workloads", "Namespace"],
     summary="A container takes a port of the node.",
     what="A `hostPort` other than 0. With `hostNetwork: true`, every `containerPort` becomes one.",
     why="A host port opens the container on the node's address, and only one pod on a node can hold it. "

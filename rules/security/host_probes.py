@@ -22,6 +22,7 @@ _HOSTS = [(*handler, action, "host") for handler in _HANDLERS for action in ("ht
 @rule(
     "security/host-probes",
     "error",
+    reads=["workloads", "Namespace"],
     summary="A probe or lifecycle hook names a host.",
     what="A `host` in the `httpGet` or `tcpSocket` of a probe or lifecycle hook, from Kubernetes 1.34.",
     why="The kubelet makes the request from the node, so a pod could make it call any address that the node reaches. "

@@ -11,6 +11,7 @@ from rules.security.common.standards import ON_PURPOSE, STANDARDS, judged, sette
 @rule(
     "security/host-process",
     "error",
+    reads=["workloads", "Namespace"],
     summary="A Windows container runs as a process of the host.",
     what="`windowsOptions.hostProcess: true` in the security context of a pod or container.",
     why="A HostProcess container has the run of its Windows node. The baseline level forbids it.",

@@ -10,9 +10,10 @@ from rules.lib.kube.pods import Container, Pod, pods_in
 from rules.lib.kube.source import SourceFile
 from rules.lib.yaml.fields import dig
 from rules.security.common.examples import on_pod
-from rules.security.common.faults import fault
+from rules.security.common.faults import fault, fault_key
 from rules.security.common.standards import lacks
 
+_WHAT = "image user"
 _ROOT_ERROR = "container has runAsNonRoot and image will run as root"
 _NAME_ERROR = "container has runAsNonRoot and image has non-numeric user ({}), cannot verify user is non-root"
 _CONDITION = "Only if `nonroot` is UID and GID 65532 in the base image."
@@ -23,6 +24,7 @@ _POD = on_pod("securityContext:\n  runAsNonRoot: true").wrong.replace("example.c
 @rule(
     "security/image-user",
     "error",
+    reads=["workloads", "dockerfiles"],
     summary="A container has `runAsNonRoot`, and its image runs as root or as a named user.",
     what="A container with `runAsNonRoot: true` and no `runAsUser`, whose image is built in the repository by a "
     "Dockerfile that ends as root or as a name. A change to either side is reported.",
@@ -39,7 +41,7 @@ _POD = on_pod("securityContext:\n  runAsNonRoot: true").wrong.replace("example.c
     sources=["https://github.com/kubernetes/kubernetes/blob/master/pkg/kubelet/kuberuntime/security_context_others.go"],
 )
 def check(snapshot: Snapshot) -> Iterator[Finding]:
-    on_dockerfiles: dict[tuple[str, str | None], Finding] = {}
+    on_dockerfiles: dict[tuple[str, str], Finding] = {}
     for container in _containers_on_image_user([*snapshot.shared(all_pods), *_pods_near_changed_builds(snapshot)]):
         from rules.security.common.builds import Builds, runs_as
 
@@ -50,7 +52,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         finding = fault(
             container,
             scope.context_field("runAsNonRoot"),
-            "image user",
+            _WHAT,
             f"has `runAsNonRoot`, but {runs_as(container, user, dockerfile)}, so the kubelet does not start it.",
             error=_ROOT_ERROR if user.uid == 0 else _NAME_ERROR.format(user.name),
             advice="End the Dockerfile with a numeric `USER` other than 0." if dockerfile else "Use its `nonroot` tag.",
@@ -59,11 +61,12 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         if dockerfile:
             lines, is_known = dockerfile.with_numeric_user(), dockerfile.base and dockerfile.base.is_distroless
             fix = safe(lines=lines) if is_known else unsafe(lines=lines, condition=_CONDITION)
-            finding = finding.but(fix=fix, batch=dockerfile.path)
+            finding = finding.but(fix=fix, grouping=finding.grouping._replace(comment_key=dockerfile.path))
         if dockerfile and dockerfile.path in snapshot.touched:
             # A changed Dockerfile gets the comment, and only one for all copies of the workload.
-            moved = finding.but(subject=dockerfile.user_location, field=(), key=finding.topic)
-            on_dockerfiles.setdefault((dockerfile.path, finding.topic), moved)
+            key, key_before = (fault_key(container, _WHAT, pod) for pod in (container.pod, container.pod.before))
+            moved = finding.but(subject=dockerfile.user_location, field=(), key=key, key_before=key_before)
+            on_dockerfiles.setdefault((dockerfile.path, key), moved)
         else:
             yield finding
     yield from on_dockerfiles.values()

@@ -30,6 +30,7 @@ _SETTING = "securityContext:\n  readOnlyRootFilesystem: true"
 @rule(
     "security/misplaced-field",
     "error",
+    reads=["workloads"],
     summary="A security setting is on the pod and belongs on a container, or the reverse.",
     what=f"On the pod: {', '.join(map(code, _ONLY_ON_CONTAINERS))}. "
     f"On a container: {', '.join(map(code, _ONLY_ON_PODS))}.",

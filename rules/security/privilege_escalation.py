@@ -17,6 +17,7 @@ _KEY = "allowPrivilegeEscalation"
 @rule(
     "security/privilege-escalation",
     "warning",
+    reads=["workloads", "Namespace"],
     summary="A container may gain privileges.",
     what="A container whose `allowPrivilegeEscalation` is not `false`. It cannot be set on the pod.",
     why="Without it, a setuid program such as `sudo` gives a process more rights than its parent has. "

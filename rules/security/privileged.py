@@ -10,6 +10,7 @@ from rules.security.common.standards import ON_PURPOSE, STANDARDS, judged, quote
 @rule(
     "security/privileged",
     "error",
+    reads=["workloads", "Namespace"],
     summary="A container is privileged.",
     what="`privileged: true` in a container's security context.",
     why="A privileged container has every capability and the node's devices. The baseline level forbids it.",

@@ -12,6 +12,7 @@ from rules.security.common.standards import ON_PURPOSE, STANDARDS, Level, judged
 @rule(
     "security/proc-mount",
     "error",
+    reads=["workloads", "Namespace"],
     summary="A container unmasks `/proc`.",
     what="A `procMount` other than `Default`. From Kubernetes 1.35 the baseline level allows it in a pod with "
     "`hostUsers: false`; the restricted level never does.",

@@ -27,6 +27,7 @@ _ADVICE = "Set `runAsNonRoot: true`."
 @rule(
     "security/run-as-non-root",
     "warning",
+    reads=["workloads", "Namespace"],
     summary="A container may run as root.",
     what="`runAsNonRoot: false` on a pod or container, or a container with no `runAsNonRoot: true`, its own or the "
     "pod's. A `runAsUser` is not enough. From Kubernetes 1.35, `hostUsers: false` excuses it.",

@@ -12,6 +12,7 @@ from rules.security.common.standards import ON_PURPOSE, STANDARDS, judged, sette
 @rule(
     "security/run-as-root",
     "warning",
+    reads=["workloads", "Namespace", "grants"],
     summary="A pod or container asks to run as root.",
     what="`runAsUser: 0` on a pod or container. From Kubernetes 1.35, `hostUsers: false` excuses it. "
     "On OpenShift it is an error at any level, unless the pod may use an SCC that allows root.",

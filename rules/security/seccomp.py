@@ -33,6 +33,7 @@ _ADVICE_ON_OLD_SCC = (
 @rule(
     "security/seccomp",
     "warning",
+    reads=["workloads", "Namespace", "grants"],
     summary="A container runs without a seccomp profile.",
     what="`seccompProfile.type: Unconfined` on a pod or container breaks the baseline level, and is an error. "
     "At the restricted level, each container needs `RuntimeDefault` or `Localhost`, its own or the pod's. "

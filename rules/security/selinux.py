@@ -19,6 +19,7 @@ _TYPES_SINCE: dict[str, KubeVersion] = {
 @rule(
     "security/selinux",
     "error",
+    reads=["workloads", "Namespace"],
     summary="A pod or container picks its own SELinux user, role or type.",
     what="`seLinuxOptions` with a `user` or `role`, or with a `type` other than `container_t`, `container_init_t`, "
     "`container_kvm_t` and, from Kubernetes 1.31, `container_engine_t`.",

@@ -31,6 +31,7 @@ _SAFE_SINCE: dict[str, KubeVersion] = {
 @rule(
     "security/sysctls",
     "error",
+    reads=["workloads", "Namespace"],
     summary="A pod sets a sysctl that is not on the safe list.",
     what="A sysctl outside the safe list of the targeted Kubernetes version.",
     why="Other sysctls can affect the node and its other pods. The baseline level forbids them, "

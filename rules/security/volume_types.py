@@ -19,6 +19,7 @@ _RESTRICTED = frozenset(
 @rule(
     "security/volume-types",
     "warning",
+    reads=["workloads", "Namespace"],
     summary="A pod mounts storage directly.",
     what="A volume whose source is not `configMap`, `csi`, `downwardAPI`, `emptyDir`, `ephemeral`, `image`, "
     "`persistentVolumeClaim`, `projected` or `secret`. A `hostPath` is reported as `security/host-path`.",

@@ -17,6 +17,7 @@ _EXAMPLE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\n  labels:\n
 @rule(
     "yaml/duplicate-key",
     "error",
+    reads=["manifest files", "charts", "kustomizations"],
     summary="A key is written twice in one mapping.",
     what="Reports a repeated key, also in JSON and where a missing `---` joins two objects. A key that overrides "
     "one merged by `<<` is no repeat. Where both values are equal nothing is lost: that is a warning.",

@@ -12,6 +12,7 @@ from rules.lib.yaml.text import Location
 @rule(
     "yaml/invalid",
     "error",
+    reads=["manifest files", "charts", "kustomizations"],
     summary="A manifest, or a chart's output, is not valid YAML.",
     what="Reports a file that holds or held manifests and no longer parses, and a chart or kustomization whose "
     "output no longer does. That includes content on the line of a `---`, and a `%YAML` directive, which kubectl "

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.review import introduced
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping
 from rules.engine.fix import safe, unsafe
 from rules.engine.pod_pairing import all_pods
 from rules.engine.registry import Example, Rule
@@ -31,7 +31,9 @@ def made_up_rule(monkeypatch):
                 if edit and word in image:
                     is_unknown = f"unknown-{word}" in image
                     fix = unsafe([edit], condition=CONDITION) if is_unknown else safe([edit])
-                    yield Finding(pod.resource, edit.field, word, fix=fix, batch=container.name)
+                    yield Finding(
+                        pod.resource, edit.field, word, fix=fix, grouping=Grouping(comment_key=container.name)
+                    )
 
     rule = Rule("test/rule", "warning", "", "", "", Example("", ""), [], check)
     monkeypatch.setattr(introduced, "rules_for", lambda *snapshots: [rule])

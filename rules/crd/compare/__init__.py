@@ -1,4 +1,4 @@
-"""Compares the CRDs of the old and the new tree. This module is imported on every run; the rest only for a CRD."""
+"""Compares the CRDs of the old and the new tree. The other modules load only where there is an old tree."""
 
 from rules.engine.finding import Finding
 from rules.engine.registry import Example

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rules.crd.compare.breaks import LOSING_DATA, Break
 from rules.crd.compare.departures import departures
 from rules.crd.compare.pairing import successions
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping
 from rules.engine.fix import unsafe
 from rules.engine.generated import GO_TYPES, generator_of
 from rules.engine.snapshot import Snapshot
@@ -82,15 +82,18 @@ def _finished(
     for found in breaks:
         marker = f" The marker concerned is {code(found.marker)}." if found.marker and is_generated else ""
         own = edits.get(found.topic)
+        field_key = repr((found.version, found.label)) if found.rule in _TOLD_TOGETHER else None
         yield (
             found.rule,
             found.finding.but(
                 advice=found.finding.advice + marker,
                 source_line=found.finding.source_line if marker else "",
                 key=repr(found.key),
-                topic=repr((definition.name, *found.topic)),
-                is_copy=True,
-                batch=repr((found.version, found.label)) if found.rule in _TOLD_TOGETHER else found.finding.batch,
+                grouping=Grouping(
+                    comment_key=field_key or found.finding.grouping.comment_key,
+                    fault_key=repr((definition.name, *found.topic)),
+                    is_copy=True,
+                ),
                 fix=unsafe({new.resource: own}, condition=_CONDITION) if new and own else None,
             ),
         )

@@ -5,7 +5,7 @@ from typing import Any
 
 from rules.crd.compare import NAME_BATCH
 from rules.crd.compare.breaks import Break, api_name
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping
 from rules.lib.apiserver.definition import Definition, Version
 from rules.lib.apiserver.outcome import no_matches
 from rules.lib.crd_diff.witness.command import CREATE
@@ -56,7 +56,7 @@ def _immutable(rule: str, old: Definition, new: Definition, field: FieldPath, wa
         "that has the CRD refuses the update.",
         error=_refusal(new, f"{name}: Invalid value: {quoted(now)}: field is immutable"),
         advice="Keep it, and add a CRD with another name. Deleting this one to recreate it deletes all its objects.",
-        batch=NAME_BATCH if field[-1] in ("plural", "group") else None,
+        grouping=Grouping(comment_key=NAME_BATCH if field[-1] in ("plural", "group") else None),
     )
     return Break(rule, "", name, "", finding)
 

@@ -11,6 +11,7 @@ from rules.crd.compare.copies import is_set_apart, release_in
 from rules.crd.samples.patches import patch_paths
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.definition import CRD_KIND, Definition, definitions
+from rules.lib.kube.groups import is_custom_group
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile
 from rules.lib.quoting import code
@@ -22,10 +23,6 @@ CSV_KIND = "ClusterServiceVersion"
 
 _SAMPLE_HINTS = ("sample", "example", "clusterserviceversion", "_cr.")
 _CRD_HINTS = ("crd", "customresourcedefinition")
-_BUILT_IN_GROUP = re.compile(
-    r"[a-z]*|(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery"
-    r"|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io"
-)
 
 
 class Sample(NamedTuple):
@@ -157,7 +154,7 @@ def _samples_in(resource: Resource) -> list[Sample]:
     if resource.kind == CSV_KIND:
         documents = parse(string_at(resource.data, *ALM_EXAMPLES)).documents
         samples = [Sample(resource, data) for document in documents for _, data in mappings_at(document.data)]
-    return [sample for sample in samples if not _BUILT_IN_GROUP.fullmatch(sample.type[0])]
+    return [sample for sample in samples if is_custom_group(sample.type[0])]
 
 
 def _says(file: SourceFile, key: str, value: str) -> bool:

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from rules.crd.samples.catalogue import ALM_EXAMPLES, Catalogue, Sample
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping
 from rules.engine.fix import Fix, safe, unsafe
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.admission import create
@@ -132,10 +132,8 @@ def _finding(sample: Sample, definition: Definition, flaw: Flaw) -> Finding:
         error=error,
         advice="Change the resource, or let the schema take it.",
         key=key,
-        topic=key,
-        is_copy=sample.is_alm_example,
         fix=None if sample.is_alm_example else _fix(sample, definition, flaw),
-        batch=f"{kind}/{sample.name}",
+        grouping=Grouping(comment_key=f"{kind}/{sample.name}", fault_key=key, is_copy=sample.is_alm_example),
     )
 
 

@@ -20,7 +20,7 @@ class BoundSubject(NamedTuple):
     replaced: Binding | None  # The binding before the change, if it had another role.
 
     @property
-    def topic(self) -> str:
+    def fault_key(self) -> str:
         """Not the subject's name: a generated copy has it with a prefix."""
         return f"{self.binding.resource.kind} of a {self.subject.kind}"
 

@@ -1,8 +1,8 @@
-"""Builds the findings about pods, so that all rules agree on keys, batches and topics."""
+"""Builds the findings about pods, so that all rules agree on keys and grouping."""
 
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping
 from rules.engine.fix import Fix
-from rules.lib.kube.pods import Container, Scope
+from rules.lib.kube.pods import Container, Pod, Scope
 from rules.lib.severity import Severity
 from rules.lib.yaml.fields import FieldPath
 
@@ -32,19 +32,20 @@ def fault(
         severity=severity,
         fix=fix,
         key=f"{_place(scope)}/{what}",
-        batch=_place(told_with or scope),
-        topic=_topic(scope, what),
-        is_copy=scope.pod.is_in_csv,
+        key_before=f"{_place(scope, scope.pod.before)}/{what}",
+        grouping=Grouping(
+            comment_key=_place(told_with or scope), fault_key=fault_key(scope, what), is_copy=scope.pod.is_in_csv
+        ),
     )
 
 
-def _topic(scope: Scope, what: str) -> str:
+def fault_key(scope: Scope, what: str, named_as: Pod | None = None) -> str:
     """The same in `config/` and in what is generated from it, where the workload's name has gained a prefix."""
     pod = scope.pod
-    workload = pod.name if pod.is_in_csv else pod.resource.name
+    workload = (named_as or pod).name if pod.is_in_csv else pod.resource.name
     return f"{workload.rpartition('-')[2]}/{'' if scope is pod else scope.name}/{what}"
 
 
-def _place(scope: Scope) -> str:
-    pod = f"pod {scope.pod.name}"
+def _place(scope: Scope, named_as: Pod | None = None) -> str:
+    pod = f"pod {(named_as or scope.pod).name}"
     return f"{pod}/container {scope.old_name}" if isinstance(scope, Container) else pod

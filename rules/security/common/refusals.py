@@ -10,16 +10,18 @@ from rules.engine.snapshot import Snapshot
 from rules.lib.kube.grants import GRANT_KINDS
 from rules.lib.kube.placeholders import is_placeholder, literal
 from rules.lib.kube.pods import WORKLOAD_KINDS, Pod, Scope, pods_in
+from rules.lib.kube.source import SourceFile
 from rules.lib.openshift.constraints import EVERYONES, Constraint
 from rules.lib.quoting import code
 from rules.lib.severity import Severity
 from rules.lib.yaml.fields import FieldPath, dig, integer, list_at
-from rules.security import may_grant_scc
 from rules.security.common.faults import fault
 
 SCC_DOCS = "https://github.com/openshift/apiserver-library-go/tree/master/pkg/securitycontextconstraints"
 
 _REFUSAL = "unable to validate against any security context constraint: … "
+# A binding to a role that may use an SCC does not mention it.
+_GRANT_WORDS = ("RoleBinding", "securitycontextconstraints", "SecurityContextConstraints")
 
 
 class Demand(NamedTuple):
@@ -152,8 +154,16 @@ def _profile_name(profile: object) -> str:
 
 def _pods_at_stake(snapshot: Snapshot) -> list[Pod]:
     """The changed pods, and their untouched neighbours too where the change may take an SCC away."""
-    if not may_grant_scc(snapshot.before or snapshot):
+    if not _may_grant_scc(snapshot.before or snapshot):
         return snapshot.shared(all_pods)
     units = snapshot.units_with((*WORKLOAD_KINDS, *GRANT_KINDS, "SecurityContextConstraints"))
     neighbours = (resource for unit in units for resource in unit.resources if not snapshot.unit_of(resource))
     return [*snapshot.shared(all_pods), *(pod for resource in neighbours for pod in pods_in(resource))]
+
+
+def _may_grant_scc(snapshot: Snapshot) -> bool:
+    return any(word in file.text for file in snapshot.files if not _holds_only_crds(file) for word in _GRANT_WORDS)
+
+
+def _holds_only_crds(file: SourceFile) -> bool:
+    return {resource.kind for resource in file.resources} == {"CustomResourceDefinition"}

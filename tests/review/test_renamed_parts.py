@@ -1,0 +1,32 @@
+"""A deployment that is renamed inside a CSV brings back none of its old faults, and hides no new one."""
+
+from bot.review import introduced
+from rules.bundle.common.examples import CSV_PATH, csv
+from rules.engine.finding import Finding
+from rules.engine.pod_pairing import all_pods
+from rules.engine.registry import Example, Rule
+from tests.harness import review, rules_of
+
+OLD = csv(account="unknown", more="              containers: [{name: manager, image: cache}]\n")
+RENAMED = OLD.replace("- name: cache-operator", "- name: cache-manager")
+HOST_PID = "              hostPID: true\n"
+
+
+def test_old_faults_stay_old():
+    assert {"bundle/unknown-service-account", "security/seccomp"} <= set(rules_of(review({CSV_PATH: RENAMED})))
+    assert rules_of(review({CSV_PATH: RENAMED}, {CSV_PATH: OLD})) == []
+
+
+def test_a_new_fault_is_told_with_the_fingerprint_of_the_new_name():
+    (finding,) = review({CSV_PATH: RENAMED + HOST_PID}, {CSV_PATH: OLD}).findings
+    (without_rename,) = review({CSV_PATH: RENAMED + HOST_PID}, {CSV_PATH: RENAMED}).findings
+    assert (finding.rule, finding.fingerprint) == ("security/host-namespaces", without_rename.fingerprint)
+
+
+def test_a_default_key_follows_the_rename(monkeypatch):
+    def check(snapshot):
+        return (Finding(pod.resource, (*pod.field, key), key) for pod in snapshot.shared(all_pods) for key in pod.data)
+
+    rule = Rule("test/rule", "warning", "", "", "", Example("", ""), [], check)
+    monkeypatch.setattr(introduced, "rules_for", lambda *snapshots: [rule])
+    assert [it.message for it in review({CSV_PATH: RENAMED + HOST_PID}, {CSV_PATH: OLD}).findings] == ["hostPID"]
