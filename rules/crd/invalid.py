@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from rules.crd.compare import NAME_BATCH
+from rules.crd.compare.breaks import NAME_BATCH
 from rules.crd.compare.pairing import with_predecessors
 from rules.engine.finding import Finding, Grouping
 from rules.engine.fix import Fix, safe, unsafe

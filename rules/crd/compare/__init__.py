@@ -10,8 +10,6 @@ _DOCS = "https://kubernetes.io/docs/tasks/extend-kubernetes/custom-resources/"
 SCHEMA_DOCS = f"{_DOCS}custom-resource-definitions/"
 VERSIONING_DOCS = f"{_DOCS}custom-resource-definition-versioning/"
 
-NAME_BATCH = "name"  # A new plural or group under the old name is also invalid. One comment tells both.
-
 NEVER_SAFE = "It is never safe: it undoes what the author may have meant, and the controller's types must agree."
 
 QUEUE = queue_crd("owner: {type: string}")

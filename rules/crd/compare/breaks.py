@@ -9,6 +9,7 @@ from rules.lib.quoting import code
 from rules.lib.yaml.edits import Edit
 
 LOSING_DATA = ("crd/field-removed", "crd/type-changed")
+NAME_BATCH = "name"  # A new plural or group under the old name is also invalid. One comment tells both.
 _TELLING_STEPS = 2  # A field and the one that holds it.
 
 

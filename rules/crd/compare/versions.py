@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rules.crd.compare import NAME_BATCH
-from rules.crd.compare.breaks import Break, api_name
+from rules.crd.compare.breaks import NAME_BATCH, Break, api_name
 from rules.engine.finding import Finding, Grouping
 from rules.lib.apiserver.definition import Definition, Version
 from rules.lib.apiserver.outcome import no_matches
