@@ -27,7 +27,10 @@ def test_unsafe_patches_are_applied_only_when_asked_for(tmp_path, options, names
 def test_notices_and_fixtures_are_left_alone(tmp_path):
     files = {"noted.yaml": CLASS, "testdata/a.yaml": JOB, CONFIG: "rules: {api/deprecated-version: notice}\n"}
     done = run(write(tmp_path, files), "check", "--fix", "--unsafe-fixes")
-    assert (changed(tmp_path, files), done.stdout.splitlines()[-1]) == ([], "2 notices.")
+    assert (changed(tmp_path, files), done.stdout.splitlines()[-1]) == (
+        [],
+        "2 notices; --verbose shows notices in full.",
+    )
 
 
 @pytest.mark.parametrize("name", ["a.yaml", "a b.yaml", 'q"\t\udce9.yaml'])
