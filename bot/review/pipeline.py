@@ -65,6 +65,10 @@ def review(
     snapshots = take_snapshots(request, releases)
     progress(f"Checking {len(snapshots.new.resources)} objects")
     findings = introduced(snapshots, config, selects, journal)
+    if affected := {path for path in snapshots.new.also_affected - request.touched if not config.ignores(path)}:
+        request = request._replace(touched=request.touched | affected)
+        snapshots = take_snapshots(request, releases)
+        findings = introduced(snapshots, config, selects, journal)
     silenced = set(silenced_among(findings, snapshots.new, config, journal))
     still_there = {resource.identity for resource in snapshots.new.resources}
     unasked = dict.fromkeys(it for it in findings if it.path in unnamed and it.object not in still_there)

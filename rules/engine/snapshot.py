@@ -43,6 +43,8 @@ class Snapshot:
         self.change = Change()  # What its objects were, and which are removed.
         # Those that may be the latest release of a file, likeliest first. Asking, and reading each, costs API calls.
         self.releases: Callable[[str], Sequence[Release]] = lambda path: ()
+        # A rule adds untouched files that the change puts at stake. The review then starts over, with their units.
+        self.also_affected: set[str] = set()
         self._shared: dict[Callable[..., Any], Any] = {}
 
     @cached_property

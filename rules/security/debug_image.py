@@ -11,7 +11,6 @@ from rules.lib.quoting import code
 from rules.lib.yaml.edits import Set
 from rules.lib.yaml.fields import mapping_at, strings_at
 from rules.security.common.faults import fault
-from rules.security.common.previous import previous_pod
 
 _ADVICE = "Use the {} tag, and `kubectl debug` when you need a shell."
 _SHELL_IN_USE = "First see that no command, probe or entry point runs in that shell."
@@ -53,7 +52,7 @@ def _in_container(container: Container) -> Iterator[Finding]:
         command = strings_at(container.data, "command") or ["sh"]
         in_use = any(map(needs_shell, [command, *commands]))
         field, plain = (*container.field, "image"), f"{image.repository}:{tag}"
-        old = previous_pod(container.pod)
+        old = container.pod.before
         restores = old and any(each.data == {**container.data, "image": plain} for each in old.containers)
         fix = safe([Set(field, plain)]) if restores else unsafe([Set(field, plain)], condition=_CONDITION)
         yield fault(

@@ -12,7 +12,7 @@ from rules.lib.yaml.fields import dotted, strings_at
 from rules.security.common.examples import on_container, on_pod
 from rules.security.common.faults import fault
 from rules.security.common.harm import confining
-from rules.security.common.previous import previous_pod, ran_with
+from rules.security.common.previous import ran_with
 from rules.security.privilege_escalation import escalates_through
 
 _ONLY_ON_CONTAINERS = ("allowPrivilegeEscalation", "capabilities", "privileged", "procMount", "readOnlyRootFilesystem")
@@ -85,7 +85,7 @@ def _moved_down(snapshot: Snapshot, pod: Pod, key: str) -> Fix | None:
     if key != "readOnlyRootFilesystem":
         return None
     # An old pod's own value was misplaced too, and did not count.
-    old = previous_pod(pod)
+    old = pod.before
     if not (old and key in old.context) and all(ran_with(snapshot, heir, key, value) for heir in heirs):
         return safe(edits)
     return unsafe(edits, condition="Only if the containers write nowhere but to their volumes.")
@@ -98,7 +98,7 @@ def _moved_up(snapshot: Snapshot, container: Container, key: str) -> Fix | None:
     if pod.context.get(key) is not None:
         return safe([removal]) if pod.context[key] == value else None
     edits: list[Edit] = [removal, Set(pod.context_field(key), value)]
-    old = previous_pod(pod)
+    old = pod.before
     if old and old.context.get(key) == value and all(ran_with(snapshot, it, key, value) for it in pod.containers):
         return safe(edits)
     return unsafe(edits, condition=f"Only if `{key}` is right for all of the pod's containers and volumes.")

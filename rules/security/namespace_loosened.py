@@ -31,7 +31,7 @@ _EXAMPLE = f"apiVersion: v1\nkind: Namespace\nmetadata:\n  name: shop\n  labels:
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     namespaces = snapshot.shared(Namespaces)
     for namespace in namespaces.changed:
-        level, before = dig(namespace.data, *_FIELD), strictness(namespaces.previous(namespace))
+        level, before = dig(namespace.data, *_FIELD), strictness(snapshot.change.previous(namespace))
         if level not in (None, *LEVELS) or strictness(namespace) >= before:
             continue
         old = LEVELS[before]

@@ -49,7 +49,6 @@ class Namespaces:
         self._snapshot = snapshot
         self.changed = [resource for resource in snapshot.resources if is_namespace(resource)]
         self._installed = {(snapshot.unit_of(each), each.name): each for each in self.changed}
-        self._by_unit_key = {(unit and unit.key, name): each for (unit, name), each in self._installed.items()}
         self._written: dict[str, list[Resource]] = {}
 
     def enforced_on(self, pod: Pod) -> Enforced | None:
@@ -67,26 +66,23 @@ class Namespaces:
         verdicts = set(map(enforced_by, beside or alike))
         return verdicts.pop() if len(verdicts) == 1 else None
 
-    def previous(self, namespace: Resource) -> Resource | None:
-        """The same Namespace before the change: in the same unit, or in one that no longer has it."""
-        if self._snapshot.before is None:
-            return None
-        old, unit = self._snapshot.before.shared(Namespaces)._by_unit_key, self._snapshot.unit_of(namespace)
-        moved = (each for key, each in old.items() if key[1] == namespace.name and key not in self._by_unit_key)
-        return old.get((unit and unit.key, namespace.name)) or next(moved, None)
-
     def newly_reached(self) -> Iterator[Pod]:
-        """The pods in untouched plain files whose Namespace the change makes stricter."""
+        """The pods in untouched plain files whose Namespace gets stricter. Charts and kustomizations are asked for."""
         snapshot, repository = self._snapshot, self._snapshot.repository
         seen = {*snapshot.touched, *(resource.path for resource in snapshot.resources)}
+        seen.update(*(unit.inputs for unit in snapshot.units))
         told: set[Resource] = set()
         for namespace in self.changed if snapshot.before else ():
-            if strictness(namespace) <= strictness(self.previous(namespace)):
+            if strictness(namespace) <= strictness(snapshot.change.previous(namespace)):
                 continue
             files = repository.search([namespace.name], near=namespace.path, hints=[namespace.name]).widened()
             files.leaves_open(f"whether every pod in {named(namespace)} meets its new level")
             for file in files:
-                if file.path in seen or not _goes_with(namespace.path, file.path) or self._is_rendered(file.path):
+                if file.path in seen or not _goes_with(namespace.path, file.path):
+                    continue
+                if self._is_rendered(file.path):
+                    if re.search(rf"(?i)namespace\w*\W+{re.escape(namespace.name)}(?![\w-])", file.text):
+                        snapshot.also_affected.add(file.path)
                     continue
                 for resource in file.resources:
                     if resource.namespace == namespace.name and resource not in told:

@@ -3,22 +3,17 @@
 from typing import Any
 
 from rules.engine.snapshot import Snapshot
-from rules.lib.kube.pods import Container, Pod
+from rules.lib.kube.pods import Container
 from rules.lib.yaml.fields import mappings_at, string_at, strings_at
 
 _HOST_NAMESPACES = ("hostNetwork", "hostPID", "hostIPC")
-
-
-def previous_pod(pod: Pod) -> Pod | None:
-    """The one place where this family asks for the old version of a workload."""
-    return pod.before
 
 
 def with_same_image(snapshot: Snapshot, container: Container) -> Container | None:
     """The container before the change, if it ran the same image, built from the same Dockerfile."""
     from rules.security.common.builds import Builds
 
-    pod = previous_pod(container.pod)
+    pod = container.pod.before
     old = next((each for each in pod.containers if each.name == container.old_name), None) if pod else None
     if old is None or not old.image or old.image != container.image:
         return None

@@ -14,7 +14,6 @@ from rules.lib.yaml.edits import Edit, Set
 from rules.lib.yaml.fields import FieldPath, dig
 from rules.security.common.faults import fault
 from rules.security.common.namespaces import Enforced, Namespaces
-from rules.security.common.previous import previous_pod
 
 Level = Literal["baseline", "restricted"]
 
@@ -87,7 +86,7 @@ def _policy(snapshot: Snapshot, pod: Pod) -> Policy | None:
         return None
     if enforced is None:
         return Policy(level == "restricted", settings.kubernetes)
-    old = previous_pod(pod)
+    old = pod.before
     is_new = bool(old and snapshot.before and not snapshot.before.shared(Namespaces).enforced_on(old))
     version = min(settings.kubernetes, enforced.version or settings.kubernetes)
     return Policy(level == "restricted", version, enforced, is_new)
@@ -121,7 +120,7 @@ def has_lost(pod: Pod, key: str) -> bool:
     Not if both security contexts are gone: two patches would compete for the container's last line.
     """
     has_place = bool(pod.context) or all(container.context for container in pod.containers)
-    old = previous_pod(pod)
+    old = pod.before
     return has_place and old is not None and old.context.get(key) is not None
 
 
@@ -136,7 +135,7 @@ def belongs_on_pod(pod: Pod, key: str) -> bool:
         return False
     if any(lacks(c, own) for c in pod.containers for own in ("allowPrivilegeEscalation", "capabilities")):
         return False
-    old = previous_pod(pod)
+    old = pod.before
     return old is None or not lacking_inherited(old, key)
 
 

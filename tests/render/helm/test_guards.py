@@ -7,7 +7,7 @@ import pytest
 
 from bot.trees.tree import Entry
 from tests.harness import tree
-from tests.render.helm.charts import chart, config_map, depends_on, only_resource, packaged, reasons, render
+from tests.render.helm.charts import chart, config_map, depends_on, only_resource, packaged, render
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +40,7 @@ def test_links_are_followed_only_inside_the_tree(tmp_path):
     assert [(each.path, each.data["data"]) for each in rendering.units[0].resources] == [
         ("common/a.yaml", {"a": "web"})
     ]
-    assert "symbolic link" in reasons(rendering)["web/templates/out.yaml"]
+    assert "symbolic link" in dict(rendering.all_gaps)["web/templates/out.yaml"]
 
 
 def test_links_in_a_circle_end():
@@ -52,7 +52,7 @@ def test_links_in_a_circle_end():
 def test_a_dependency_outside_the_tree_is_missing(tmp_path):
     (tmp_path / "Chart.yaml").write_text("apiVersion: v2\nname: db\nversion: 1.0.0\n")
     rendering = render(chart(metadata=depends_on("db", repository=f"file://{tmp_path}")))
-    assert "not in the repository" in reasons(rendering)["web/Chart.yaml"]
+    assert "not in the repository" in dict(rendering.all_gaps)["web/Chart.yaml"]
 
 
 @pytest.mark.parametrize(
@@ -66,11 +66,11 @@ def test_a_dependency_outside_the_tree_is_missing(tmp_path):
 )
 def test_a_bad_archive_is_skipped(archive, cause):
     rendering = render(chart({"charts/db.tgz": archive()}))
-    assert cause in reasons(rendering)["web/charts/db.tgz"]
+    assert cause in dict(rendering.all_gaps)["web/charts/db.tgz"]
     assert len(rendering.units[0].resources) == 1
 
 
 def test_a_chart_past_a_limit_is_skipped_and_does_not_fail():
     rendering = render(chart(template='# {{ repeat 1500000000 "x" }}'))
     assert rendering.units[0].failure is None
-    assert "the limit of" in reasons(rendering)["web/templates/main.yaml"]
+    assert "the limit of" in dict(rendering.all_gaps)["web/templates/main.yaml"]

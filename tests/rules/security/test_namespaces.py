@@ -96,9 +96,26 @@ def test_a_stricter_label_reports_the_pods_that_did_not_change(layout, old, new,
     assert verdicts(files(namespace(new, team="a")), files(namespace(old))) == expected
 
 
-def test_a_file_that_an_overlay_may_patch_is_not_judged_as_written():
-    beside = {"app/web.yaml": pod(NO_PROFILE), "app/kustomization.yaml": "resources: [web.yaml]\n"}
-    assert names({**beside, NAMESPACE: namespace("restricted")}, {**beside, NAMESPACE: namespace(None)}) == []
+PROFILE_PATCH = """\
+patches:
+- target: {kind: Deployment}
+  patch: '[{op: add, path: /spec/template/spec/securityContext/seccompProfile, value: {type: RuntimeDefault}}]'
+"""
+
+
+@pytest.mark.parametrize(
+    ("inside", "overlay", "expected"),
+    [
+        ("shop", "", [("seccomp", "error")]),
+        (None, "namespace: shop\n", [("seccomp", "error")]),
+        ("shop", "namespace: shop-dev\n", []),
+        ("shop", PROFILE_PATCH, []),
+    ],
+)
+def test_a_stricter_label_reaches_what_another_kustomization_builds(inside, overlay, expected):
+    require("kustomize")
+    beside = {"app/web.yaml": pod(NO_PROFILE, inside), "app/kustomization.yaml": f"resources: [web.yaml]\n{overlay}"}
+    assert verdicts({**beside, NAMESPACE: namespace("restricted")}, {**beside, NAMESPACE: namespace(None)}) == expected
 
 
 @pytest.mark.parametrize(
