@@ -10,9 +10,9 @@ from bot.review.result import AddedIgnore
 from rules.lib.yaml.text import Location, TextFile
 
 MARK = "manifest-review:"
-_COMMENT = re.compile(r"(?:^|(?<=\s))#[ \t]*manifest-review:[ \t]*ignore\[([^\]#]*)\](.*)")
-_OPENS_QUOTE = re.compile(r"""(?:^|[:\-,\[{])[ \t]*("(?:[^"\\]|\\.)*+"?|'(?:[^']|'')*+'?)""")
-_OPENS_BLOCK_SCALAR = re.compile(r"[^#]*[:-][ \t]+[|>][-+0-9]{0,2}[ \t]*(?:#|$)")
+_COMMENT = r"(?:^|(?<=\s))#[ \t]*manifest-review:[ \t]*ignore\[([^\]#]*)\](.*)"
+_OPENS_QUOTE = r"""(?:^|[:\-,\[{])[ \t]*("(?:[^"\\]|\\.)*+"?|'(?:[^']|'')*+'?)"""
+_OPENS_BLOCK_SCALAR = r"[^#]*[:-][ \t]+[|>][-+0-9]{0,2}[ \t]*(?:#|$)"
 
 
 class Ignore(NamedTuple):
@@ -75,12 +75,12 @@ def _comments(lines: list[str]) -> Iterator[tuple[int, re.Match[str]]]:
         if scalar_indent is not None and (not line or _indent(line) > scalar_indent):
             continue
         is_comment = line.lstrip().startswith("#")
-        opens_scalar = not is_comment and _OPENS_BLOCK_SCALAR.match(line)
+        opens_scalar = not is_comment and re.match(_OPENS_BLOCK_SCALAR, line)
         scalar_indent = (
             len(line) - len(line.lstrip(" -")) - 2 * (line.lstrip(" -")[:1] in "|>") if opens_scalar else None
         )
-        if MARK in line and (comment := _COMMENT.search(line)):
-            quoted = (quote.span(1) for quote in _OPENS_QUOTE.finditer(line))
+        if MARK in line and (comment := re.search(_COMMENT, line)):
+            quoted = (quote.span(1) for quote in re.finditer(_OPENS_QUOTE, line))
             if is_comment or not any(start < comment.start() < end for start, end in quoted):
                 yield index, comment
 

@@ -4,17 +4,15 @@ import re
 
 from bot.trees.workspace import has_manifest_suffix
 
-_INPUT = re.compile(
-    r"""(?ix)
+_INPUT = r"""(?ix)
     (^|/) (docker|container)file [^/]* $
     | \. (dockerfile|containerfile|tpl|gotmpl|tgz|env|properties|helmignore) $
     | (^|/) (kustomization|chart\.lock) $
     | ^ (?> (.*?/)?? (charts?|helm) / ) (.*/)? (templates|files) /
     | (^|/) manifests / \. [^/]+ $
     """
-)
 
 
 def may_matter(path: str) -> bool:
     """Manifests, Dockerfiles, and what charts and kustomizations usually read."""
-    return has_manifest_suffix(path) or bool(_INPUT.search(path))
+    return has_manifest_suffix(path) or bool(re.search(_INPUT, path))

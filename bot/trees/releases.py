@@ -14,8 +14,8 @@ from rules.lib.yaml.fields import dig, string_at
 VERSION = r"\d{1,9}\.\d{1,9}\.\d{1,9}(?:-(?:rc|alpha|beta)\.?\d+)?"
 MOST_RELEASES = 6  # That one file is compared with. Each costs a listing and a read.
 
-_TAG = re.compile(r"(.*?[-/@_]|)[vV]?([0-9]{1,9}(?:\.[0-9]{1,9}){1,3}(?:-[0-9A-Za-z.-]+)?)(?:\+[0-9A-Za-z.-]+)?")
-_PREVIEW = re.compile(r"(?i)(?<![a-z])(rc|alpha|beta|dev|devel|pre|preview|snapshot|nightly|canary|test)(?![a-z])")
+_TAG = r"(.*?[-/@_]|)[vV]?([0-9]{1,9}(?:\.[0-9]{1,9}){1,3}(?:-[0-9A-Za-z.-]+)?)(?:\+[0-9A-Za-z.-]+)?"
+_PREVIEW = r"(?i)(?<![a-z])(rc|alpha|beta|dev|devel|pre|preview|snapshot|nightly|canary|test)(?![a-z])"
 _NAMES_NO_COMPONENT = frozenset(("helm", "chart", "charts", "release", "releases", "version"))
 # What is released under such a name may ship CRDs from any folder.
 _SHIPS_CRDS = frozenset(("operator", "controller", "manager", "crd", "crds", "api", "apis", "bundle"))
@@ -32,12 +32,12 @@ class Tag(NamedTuple):
 
 
 def read_tag(name: str) -> Tag | None:
-    parts = _TAG.fullmatch(name)
+    parts = re.fullmatch(_TAG, name)
     version = loose_version(parts[2]) if parts else None
     if parts is None or version is None:
         return None
     suffix = version.prerelease or ""
-    is_preview = bool(_PREVIEW.search(suffix))
+    is_preview = bool(re.search(_PREVIEW, suffix))
     component = parts[1][:-1] or (suffix if suffix.isalpha() and not is_preview else "")
     return Tag(name, component, parts[2], version.major >= _FIRST_YEAR, is_preview)
 

@@ -10,7 +10,7 @@ from tests.samples import crd, with_fixed_uid
 
 RUN = "import sys; from bot.cli.main import main; print(main(), *sys.modules, file=sys.stderr)"
 NEVER = {"aiohttp", "dataclasses", "inspect", "msgspec", "rules.bundle.invalid", "rules.rbac.wildcard"}
-NEVER |= {"rules.render.failed", "rules.security.namespace_loosened"}
+NEVER |= {"semver", "rules.lib.images.dockerfile", "rules.render.failed", "rules.security.namespace_loosened"}
 
 
 @pytest.mark.parametrize(

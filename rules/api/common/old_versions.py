@@ -1,9 +1,8 @@
 """Finds the objects whose version is in the table, for both rules of this family."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from rules.engine.finding import Finding
-from rules.engine.own_apis import OwnApis
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.lib.kube.resource import Resource
@@ -15,11 +14,9 @@ if TYPE_CHECKING:
 DEPRECATION_GUIDE = "https://kubernetes.io/docs/reference/using-api/deprecation-guide/"
 
 
-class OldObject(NamedTuple):
-    unit: Unit
-    resource: Resource
-    api: "OldApi"
-    dormant: bool
+class OldObject:
+    def __init__(self, unit: Unit, resource: Resource, api: "OldApi", dormant: bool) -> None:
+        self.unit, self.resource, self.api, self.dormant = unit, resource, api, dormant
 
     def finding(self, snapshot: Snapshot, message: str, error: str, severity: Severity | None) -> Finding:
         from rules.api.common.remedy import remedy
@@ -54,6 +51,7 @@ def old_objects(snapshot: Snapshot) -> list[OldObject]:
     ]
     if not candidates:
         return []
+    from rules.engine.own_apis import OwnApis
     from rules.lib.lifecycle.table import old_apis
 
     return [

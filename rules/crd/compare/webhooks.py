@@ -22,7 +22,7 @@ MOST_KUSTOMIZATIONS = 1000
 MOST_PATCHES = 2000
 
 _CSV = "ClusterServiceVersion"
-_STRATEGY = re.compile(r"""strategy["']?\s*:\s*["']?Webhook""")
+_STRATEGY = r"""strategy["']?\s*:\s*["']?Webhook"""
 
 
 def has_webhook(repository: Repository, definition: Definition) -> bool:
@@ -73,7 +73,7 @@ def _declares(definition: Definition, file: SourceFile) -> bool:
     may_be_csv = "ConversionWebhook" in file.text and not is_set_apart(file.path, own)
     if may_be_csv and any(_converts(csv, definition) for csv in file.resources):
         return True
-    if not (is_current(file.path, own) and _STRATEGY.search(file.text)):
+    if not (is_current(file.path, own) and re.search(_STRATEGY, file.text)):
         return False
     # A template may hold the webhook behind a switch.
     is_template = bool(file.parsed.problem) and "{{" in file.text

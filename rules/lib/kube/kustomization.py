@@ -42,7 +42,7 @@ BUILTIN_FIELDS: dict[tuple[str, ...], Role] = {
     **dict.fromkeys(_GENERATOR_FILES, "data"),
 }
 
-_REMOTE = re.compile(r"(?i)\s*(https?:|git::|[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+[:/]|github\.com[:/])")
+_REMOTE = r"(?i)\s*(https?:|git::|[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+[:/]|github\.com[:/])"
 _SELECTORS = (
     ("patches", EACH, "target"),
     ("patchesJson6902", EACH, "target"),
@@ -131,7 +131,7 @@ def entries_in(root: Located, fields: dict[tuple[str, ...], Role], folder: str) 
             text = located.value.split("=", 1)[-1] if "files" in steps else located.value
             path = joined(folder, text)
             # kustomize tries as a path whatever it cannot read as YAML, so these two tests come first.
-            if _REMOTE.match(text):
+            if re.match(_REMOTE, text):
                 yield Entry(role, located, text, path, "remote")
             elif path.startswith(("/", "../")) or path == "..":
                 yield Entry(role, located, text, path, "outside")

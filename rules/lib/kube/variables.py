@@ -11,7 +11,7 @@ from rules.lib.yaml.document import Document, Parsed, parse
 _PRIVATE_USE = 0xF0000  # YAML gives these characters no meaning, and one for one they keep every offset.
 _MASK = {code: _PRIVATE_USE + code for code in range(ord(" "), ord("~") + 1)}
 _UNMASK = {masked: code for code, masked in _MASK.items()}
-_COMMENTED = re.compile(f"#(?=[{chr(min(_UNMASK))}-{chr(max(_UNMASK))}])")
+_COMMENTED = f"#(?=[{chr(min(_UNMASK))}-{chr(max(_UNMASK))}])"
 
 
 class FileWithVariables(SourceFile):
@@ -55,4 +55,4 @@ def _commented(line: re.Match[str]) -> str:
 
 
 def _unmasked(value: str) -> str:
-    return value if value.isascii() else _COMMENTED.sub("$", value).translate(_UNMASK)
+    return value if value.isascii() else re.sub(_COMMENTED, "$", value).translate(_UNMASK)

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 KubeVersion = tuple[int, int]
 _LONGEST = 4000  # Python refuses to read a number of many more digits.
-_LOOSE = re.compile(r"[vV]?([0-9]+(?:\.[0-9]+){0,3})(?:-([0-9A-Za-z.-]+))?(?:\+[0-9A-Za-z.-]+)?")
+_LOOSE = r"[vV]?([0-9]+(?:\.[0-9]+){0,3})(?:-([0-9A-Za-z.-]+))?(?:\+[0-9A-Za-z.-]+)?"
 
 # Versions in order of precedence, and a fourth number, which semver does not know.
 Order = tuple["Version", int]
@@ -25,7 +25,7 @@ def strict_version(text: str) -> "Version | None":
 
 def loose_version(text: str) -> "Version | None":
     """As Helm reads one, and as people write tags: `v1.2`, `2021.03.01`."""
-    parts = _LOOSE.fullmatch(text) if len(text) <= _LONGEST else None
+    parts = re.fullmatch(_LOOSE, text) if len(text) <= _LONGEST else None
     if not parts:
         return None
     from semver import Version
@@ -35,11 +35,12 @@ def loose_version(text: str) -> "Version | None":
 
 
 def minor_release(text: str) -> tuple[int, int]:
-    """Of a text that is known to be a version."""
-    version = loose_version(text)
-    if version is None:
+    """Of a text that is known to be a version. Every chart asks, so this does without importing semver."""
+    parts = re.fullmatch(_LOOSE, text)
+    if not parts:
         raise ValueError(f"{text!r} is not a version")
-    return version.major, version.minor
+    major, minor, *_ = *map(int, parts[1].split(".")), 0
+    return major, minor
 
 
 def version_order(text: str) -> Order:

@@ -5,11 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.lib.images import is_dockerfile
-from rules.lib.images.dockerfile import Dockerfile
 from rules.lib.images.reference import Reference, User
 from rules.lib.kube.kustomization import KustomizationFile, is_kustomization
 from rules.lib.kube.pods import Container
@@ -18,9 +18,12 @@ from rules.lib.kube.source import SourceFile
 from rules.lib.quoting import code
 from rules.lib.yaml.fields import mappings_at, string_at
 
+if TYPE_CHECKING:
+    from rules.lib.images.dockerfile import Dockerfile
+
 _SCAFFOLDED = "controller"  # What kubebuilder and the Operator SDK call the image of the root Dockerfile.
 _ROOT_NAMES = ("dockerfile", "containerfile")
-_MAKE_VARIABLE = re.compile(r"(?m)^(?:export[ \t]+)?(?:IMG|IMAGE_TAG_BASE)[ \t]*[?:]?=[ \t]*([\w./:-]+)(?=:?\$|\s|$)")
+_MAKE_VARIABLE = r"(?m)^(?:export[ \t]+)?(?:IMG|IMAGE_TAG_BASE)[ \t]*[?:]?=[ \t]*([\w./:-]+)(?=:?\$|\s|$)"
 
 
 class _Project:
@@ -60,7 +63,7 @@ class _Project:
         declared: dict[str, str] = {}
         for file in self._repository.files(posixpath.join(self._folder, path) for path in paths):
             if file.path.endswith("Makefile"):
-                names = [Reference.parse(image).repository for image in _MAKE_VARIABLE.findall(file.text)]
+                names = [Reference.parse(image).repository for image in re.findall(_MAKE_VARIABLE, file.text)]
             else:
                 names = [new for new, old in _renames([file]) if old == _SCAFFOLDED]
                 declared.update(self._skaffold_artifacts(file))
@@ -96,13 +99,15 @@ class Builds:
         self._renames: dict[Unit, dict[str, str]] = {}
         self._parsed: dict[str, Dockerfile] = {}
 
-    def dockerfiles(self, paths: list[str]) -> list[Dockerfile]:
+    def dockerfiles(self, paths: list[str]) -> "list[Dockerfile]":
         """Those that exist, read in one batch."""
         for file in self._repository.files(path for path in paths if path not in self._parsed):
+            from rules.lib.images.dockerfile import Dockerfile
+
             self._parsed[file.path] = Dockerfile(file)
         return [self._parsed[path] for path in paths if path in self._parsed]
 
-    def user_of(self, container: Container) -> tuple[User | None, Dockerfile | None]:
+    def user_of(self, container: Container) -> "tuple[User | None, Dockerfile | None]":
         """The user of its image and the Dockerfile that builds it, each where it is known."""
         image = Reference.parse(container.image)
         if image.is_distroless:
@@ -131,7 +136,7 @@ class Builds:
         return names
 
 
-def runs_as(container: Container, user: User, dockerfile: Dockerfile | None) -> str:
+def runs_as(container: Container, user: User, dockerfile: "Dockerfile | None") -> str:
     """For a message: `Dockerfile` runs it as root."""
     who = "root" if user.is_root else f"the named user {code(user.name)}"
     return f"{code(dockerfile.path if dockerfile else container.image)} runs it as {who}"

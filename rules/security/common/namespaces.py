@@ -17,7 +17,7 @@ from rules.lib.yaml.fields import string_at
 ENFORCE = "pod-security.kubernetes.io/enforce"
 LEVELS = ("privileged", "baseline", "restricted")
 
-_SET_APART = re.compile(r"(?i)test|e2e|example|sample|fixture|demo|^docs?$|^hack$")
+_SET_APART = r"(?i)test|e2e|example|sample|fixture|demo|^docs?$|^hack$"
 
 
 class Enforced(NamedTuple):
@@ -108,4 +108,4 @@ class Namespaces:
 def _goes_with(one: str, other: str) -> bool:
     """A test's or an example's Namespace says nothing about the pods outside its folder, nor the reverse."""
     apart = set(folders_above(one)) ^ set(folders_above(other))
-    return not any(_SET_APART.search(posixpath.basename(folder)) for folder in apart)
+    return not any(re.search(_SET_APART, posixpath.basename(folder)) for folder in apart)
