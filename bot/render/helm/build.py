@@ -68,7 +68,7 @@ class Build:
 
     def values(self, source: Source) -> Values:
         if source.aliases not in self._values:
-            self._values[source.aliases] = Values(source, self.helm.values)
+            self._values[source.aliases] = Values(source, self.helm.setup)
         return self._values[source.aliases]
 
     def marked(self, output: Output) -> Any:

@@ -6,8 +6,8 @@ from bot.render.helm.build import Build
 from bot.render.helm.chart import METADATA_FILES, Chart, Source
 from bot.render.helm.key_sites import MARK
 from bot.render.helm.program import split_output
+from bot.render.helm.setups import Setup
 from rules.engine.unit import Failure
-from rules.lib.kube.source import SourceFile
 from rules.lib.quoting import code
 from rules.lib.yaml.document import parse
 from rules.lib.yaml.text import Location
@@ -33,7 +33,7 @@ def failure_of(build: Build) -> Failure:
     for name, line in reversed(_TEMPLATE_LINE.findall(error[-5000:])):
         if source := chart.find(name):
             return Failure(source.at_line(int(line)), shown)
-    return Failure(_in_settings(chart, build.helm.values, error), shown)
+    return Failure(_in_settings(chart, build.helm.setup, error), shown)
 
 
 def lacking_dependency(chart: Chart, stderr: str) -> str:
@@ -58,11 +58,11 @@ def lacking_dependency(chart: Chart, stderr: str) -> str:
     return f"the chart does not render without its dependency {code(missing[0].name)}, which is never fetched"
 
 
-def _in_settings(outermost: Chart, variant: SourceFile | None, error: str) -> Location:
+def _in_settings(outermost: Chart, setup: Setup, error: str) -> Location:
     """An error that names no template is about a values file or a Chart.yaml."""
     charts = [chart for _, chart in outermost.walk() if not chart.packed_at]
     files = [chart.files[name] for chart in charts for name in (*METADATA_FILES, "values.yaml") if name in chart.files]
-    for file in (*files, *filter(None, [variant])):
+    for file in (*files, *(each.file for each in setup.given)):
         if problem := file.parsed.problem:
             return file.location(problem.offset, problem.offset)
         if file.documents and not isinstance(file.documents[0].data, dict):

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from bot.render.helm.outline import Outline
-from bot.render.helm.program import RELEASE_NAME
+from bot.render.helm.setups import RELEASE_NAME
 from bot.render.helm.template_edits import TemplateEditor
 from bot.render.helm.tracing import Tracer
 from bot.render.helm.values import Value

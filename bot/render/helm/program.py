@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 from bot.errors import MachineTrouble
 from bot.render.confine import Outcome, run_confined
 from bot.render.helm.chart import Chart, data_of, is_plain
+from bot.render.helm.setups import Setup
 from bot.render.helm.stand_ins import HELPERS, HELPERS_NAME, name_helpers, with_stand_ins
 from bot.render.helm.walking import nested
-from rules.lib.kube.address import RELEASE_NAMESPACE
 from rules.lib.kube.source import SourceFile
 from rules.lib.kube.versions import KubeVersion
 from rules.lib.yaml.document import Map
 from rules.lib.yaml.fields import FieldPath
 
-RELEASE_NAME = "release-name"
 LARGE_FILE = 50_000  # Characters. Such a template is nearly always a CRD, which no other template includes.
 _ENVIRONMENT = {
     "KUBECONFIG": "/dev/null",
@@ -36,7 +35,7 @@ class Helm(NamedTuple):
 
     program: str
     chart: Chart
-    values: SourceFile | None
+    setup: Setup
     kubernetes: KubeVersion
     api_versions: Sequence[str]
     switched_on: Sequence[FieldPath] = ()
@@ -51,11 +50,11 @@ class Helm(NamedTuple):
                 empty_chart = {"apiVersion": "v2", "name": dependency.name, "version": "0.0.0"}
                 files[f"{place}charts/missing-{index}/Chart.yaml"] = json.dumps(empty_chart)
                 files[f"{place}charts/missing-{index}/{HELPERS_NAME}"] = name_helpers(dependency.name)
-        arguments = ["template", RELEASE_NAME, "./chart", f"--namespace={RELEASE_NAMESPACE}"]
+        arguments = ["template", f"--namespace={self.setup.namespace}"]
         arguments.append("--kube-version={}.{}.0".format(*self.kubernetes))
         arguments += (f"--api-versions={version}" for version in self.api_versions)
         for name, text in (
-            ("variant", self.values.text if self.values else None),
+            *((f"given-{index}", each.text) for index, each in enumerate(self.setup.given)),
             ("switches", json.dumps(nested(dict.fromkeys(self.switched_on, True))) if self.switched_on else None),
             ("probe", json.dumps(overrides) if overrides else None),
         ):
@@ -63,7 +62,8 @@ class Helm(NamedTuple):
                 files[f"{name}.yaml"] = with_stand_ins(text, len(self.api_versions))
                 arguments.append(f"--values={name}.yaml")
         encoded = {path: text.encode(errors="replace") for path, text in files.items()}
-        outcome = run_confined(self.program, [*arguments, *["--debug"] * debug], encoded, environment=_ENVIRONMENT)
+        arguments += [*["--debug"] * debug, "--", self.setup.release, "./chart"]
+        outcome = run_confined(self.program, arguments, encoded, environment=_ENVIRONMENT)
         # Helm catches SIGTERM, and then exits as it does on an error in the chart.
         if not outcome.succeeded and outcome.stderr.rstrip().endswith("context canceled"):
             raise MachineTrouble("helm was told to stop from outside")

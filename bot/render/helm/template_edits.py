@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.render.helm.entry import Entry
 from bot.render.helm.outline import Outline
-from bot.render.helm.program import RELEASE_NAME
+from bot.render.helm.setups import RELEASE_NAME
 from bot.render.helm.template import SILENT
 from bot.render.helm.walking import scalars, shared_steps
 from rules.lib.kube.address import RELEASE_NAMESPACE

@@ -9,6 +9,7 @@ from bot.render.helm.build import Build
 from bot.render.helm.chart import Chart
 from bot.render.helm.failure import failure_of
 from bot.render.helm.origin import Rendered, Suspects
+from bot.render.helm.setups import Setup
 from bot.render.helm.switches import crd_switches
 from bot.render.helm.unrendered import dormant_resources, plain_files, plain_resources
 from bot.render.helm.walking import nodes
@@ -21,30 +22,31 @@ from rules.lib.yaml.document import Document
 from rules.lib.yaml.fields import FieldPath
 
 
-def plain_unit(chart: Chart, variant: str) -> Unit:
+def plain_unit(chart: Chart, setup: Setup) -> Unit:
     """All that is known without rendering."""
     resources = [resource for found in plain_files(chart, "") for resource in plain_resources(*found)]
-    unit = Unit("chart", chart.folder, resources, variant, entry=posixpath.join(chart.folder, "Chart.yaml"))
+    unit = Unit("chart", chart.folder, resources, setup.variant, entry=posixpath.join(chart.folder, "Chart.yaml"))
+    unit.installer = setup.installer
     unit.gaps = list(chart.gaps)
     unit.dormant = list(dormant_resources(chart, resources, Wording(chart)))
     return unit
 
 
-def rendered_unit(build: Build, variant: str, suspects: Suspects) -> Unit:
-    chart = build.helm.chart
+def rendered_unit(build: Build, suspects: Suspects) -> Unit:
+    chart, setup = build.helm.chart, build.helm.setup
     if not build.outcome.succeeded:
-        unit = plain_unit(chart, variant)
+        unit = plain_unit(chart, setup)
         unit.failure = failure_of(build)
         return unit
     crds = [each for found in plain_files(chart, "crds/") for each in plain_resources(*found)]
     static = [each for source in build.plain.values() for each in plain_resources(source.chart, source.name)]
     unit = RenderedChart(
-        "chart", chart.folder, crds + static, variant, entry=posixpath.join(chart.folder, "Chart.yaml")
+        "chart", chart.folder, crds + static, setup.variant, entry=posixpath.join(chart.folder, "Chart.yaml")
     )
-    unit.is_built, unit.created_once = True, set(crds)
+    unit.is_built, unit.created_once, unit.installer = True, set(crds), setup.installer
     unit.gaps = list(chart.gaps)
     unit.gaps += [Gap(source.at_line(1).path, f"its output is not read: {why}") for source, why in build.unread]
-    unit.on_openshift = lambda: rendered_unit(build.on_openshift, variant, suspects) if build.on_openshift else None
+    unit.on_openshift = lambda: rendered_unit(build.on_openshift, suspects) if build.on_openshift else None
     for resource, document in _printed(build, suspects):
         unit.resources.append(resource)
         unit.repeated_keys += [(resource, field) for field in _repeated_keys(document, resource.data)]

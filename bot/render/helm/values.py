@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from bot.render.helm.chart import Source
+from bot.render.helm.setups import Setup
 from rules.lib.kube.source import SourceFile
 from rules.lib.yaml.document import Document
 from rules.lib.yaml.fields import FieldPath, dig, has_child
@@ -19,6 +20,7 @@ class Layer(NamedTuple):
     document: Document
     root: FieldPath  # Where that chart's values are in the file.
     packed_at: Location | None
+    top: FieldPath = ()  # Where the values start, in a file that holds more.
 
 
 class Value(NamedTuple):
@@ -56,15 +58,20 @@ def last_key(path: FieldPath) -> str:
 
 
 class Values:
-    def __init__(self, source: Source, variant: SourceFile | None) -> None:
-        files = [(variant, 0), *((chart.files.get("values.yaml"), depth) for depth, chart in enumerate(source.charts))]
-        # The layer that wins comes first.
-        self.layers = [
-            Layer(file, document, source.aliases[depth:], None if file is variant else source.charts[depth].packed_at)
-            for file, depth in files
-            for document in reversed(file.documents if file else ())
-            if file and isinstance(document.data, dict)
+    def __init__(self, source: Source, setup: Setup) -> None:
+        given = [
+            Layer(each.file, document, (*each.root, *source.aliases), None, each.root)
+            for each in reversed(setup.given)
+            for document in reversed(each.documents)
         ]
+        own = [
+            Layer(file, document, source.aliases[depth:], chart.packed_at)
+            for depth, chart in enumerate(source.charts)
+            if (file := chart.files.get("values.yaml"))
+            for document in reversed(file.documents)
+        ]
+        # The layer that wins comes first.
+        self.layers = [layer for layer in given + own if isinstance(dig(layer.document.data, *layer.top), dict)]
 
     @cached_property
     def nodes(self) -> dict[FieldPath, Value]:
@@ -72,7 +79,7 @@ class Values:
         found: dict[FieldPath, Value] = {}
         # An outer chart's `global` reaches all charts in it, and wins.
         for layer in self.layers:
-            _collect(Value(layer._replace(root=()), ("global",)), found)
+            _collect(Value(layer._replace(root=layer.top), ("global",)), found)
         for layer in self.layers:
             if isinstance(own := dig(layer.document.data, *layer.root), dict):
                 for key in own:

@@ -1,0 +1,82 @@
+"""A chart with one setup, on one side of the change, and its render."""
+
+import posixpath
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from bot.render.helm.build import Build
+from bot.render.helm.capabilities import api_versions
+from bot.render.helm.chart import Chart
+from bot.render.helm.failure import lacking_dependency
+from bot.render.helm.program import Helm
+from bot.render.helm.setups import Setup
+from bot.render.helm.unrendered import plain_files, plain_resources
+from bot.render.rendering import Request
+from rules.lib.kube.source import SourceFile
+from rules.lib.quoting import code
+
+_AT_ONCE = 4
+_NO_HELM = "helm is not installed, so the chart was not rendered: see https://helm.sh/docs/intro/install/"
+
+JobKey = tuple[str, str]
+
+
+@dataclass
+class Job:
+    chart: Chart
+    setup: Setup
+    build: Build | None = None
+    obstacle: str = ""  # Why it is not rendered, where that is no fault of the change.
+
+    @property
+    def key(self) -> JobKey:
+        return self.chart.folder, self.setup.variant
+
+    @property
+    def values_files(self) -> list[SourceFile]:
+        own = (chart.files.get("values.yaml") for _, chart in self.chart.walk() if not chart.packed_at)
+        return [file for file in (*own, *(each.file for each in self.setup.given if not each.document)) if file]
+
+    @property
+    def renders(self) -> bool:
+        return self.build is not None and self.build.outcome.succeeded
+
+    def touched_inputs(self, request: Request) -> list[str]:
+        return [path for path in dict.fromkeys((*self.chart.inputs, *self.setup.paths)) if path in request.touched]
+
+
+def build_all(request: Request, jobs: list[Job]) -> None:
+    """All reading is done by now, so that threads only wait for helm."""
+    cache, program = request.new.cache.renders, shutil.which("helm")
+    keys, pending = [], {}
+    for job in jobs:
+        metadata = posixpath.join(job.chart.folder, "Chart.yaml")
+        job.obstacle = job.obstacle or _obstacle(job, request.config.at(metadata).render, program)
+        kubernetes = request.config.settings(metadata).kubernetes
+        keys.append(key := ("helm", job.chart.folder, job.setup.key, kubernetes, *sorted(job.chart.inputs.items())))
+        if program and not job.obstacle and key not in cache:
+            crds = (crd for found in plain_files(job.chart, "crds/") for crd in plain_resources(*found))
+            pending[key] = Helm(program, job.chart, job.setup, kubernetes, api_versions(kubernetes, crds))
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        for (key, helm), outcome in zip(pending.items(), pool.map(Helm.run, pending.values()), strict=True):
+            cache[key] = Build(helm, outcome, cache.setdefault("helm output", {}))
+    for job, key in zip(jobs, keys, strict=True):
+        if not job.obstacle:
+            job.build = build = cache[key]
+            if build.outcome.stopped:
+                job.obstacle = f"helm {build.outcome.stopped}"
+            elif not job.renders:
+                job.obstacle = lacking_dependency(job.chart, build.outcome.stderr)
+
+
+def _obstacle(job: Job, may_render: bool, program: str | None) -> str:
+    if job.chart.is_library:
+        return "a library chart is only rendered through a chart that uses it, and the repository has none"
+    if not may_render:
+        return "`render: false` is set, so the chart was not rendered"
+    if "Chart.yaml" not in job.chart.files:
+        return "the chart's Chart.yaml cannot be read"
+    if broken := next((file for file in job.values_files if file.parsed.problem), None):
+        return f"the chart cannot be rendered while {code(broken.path)} does not parse"
+    return "" if program else _NO_HELM
