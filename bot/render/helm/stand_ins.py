@@ -3,7 +3,7 @@
 import json
 import re
 
-from bot.render.helm.template import ACTION
+from rules.lib.gotemplate.syntax import ACTION
 
 HELPERS_NAME = "templates/_manifest-review.tpl"
 HELPERS = """

@@ -7,17 +7,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from rules.lib.gotemplate.syntax import ACTION
 from rules.lib.kube.source import SourceFile
 
 # In masked text, these stand for each character of an action that prints nothing, and of one that prints.
 SILENT, PRINTS = "\x01", "\x02"
 
-# It always matches from a `{{` on, if need be to the end of the text, so that it never goes back.
-ACTION = re.compile(
-    r"""\{\{ (?: -?\s*+/\* .*? (?:\*/|\Z) )?+
-        (?: [^"`'}]++ | "(?:[^"\\\n]|\\.)*+"? | '(?:[^'\\\n]|\\.)*+'? | `[^`]*+`? | \}(?!\}) )*+ (?:\}\}|\Z)""",
-    re.VERBOSE | re.DOTALL,
-)
 _KEY = re.compile(r"""(?m)^[ \x01]*+(?:-[ \x01]++)*+(["']?)(\w[\w./-]*+)\1 *:(?![^\s\x01\x02])""")
 _OPENERS = ("if", "with", "range", "define", "block")
 _KEYWORD = re.compile(r"(if|with|range|define|block|else|end|break|continue)\b|/\*|\$\w+\s*:?=")
