@@ -1,0 +1,1 @@
+"""What the API server accepts of its own kinds. docs/objects.md says how this is known."""
