@@ -53,8 +53,8 @@ def _review(target: Target, arguments: Namespace, patched: Mapping[str, bytes]) 
     selects = selection(arguments.select, arguments.ignore) if arguments.select or arguments.ignore else None
     with progress_line() as progress:
         config = _config(target.new.root, arguments.config)
-        if any(config.is_test(f"{name}/") for name in target.named if arguments.paths):
-            config = config._replace(test_paths=())  # They were asked for by name.
+        if arguments.paths:
+            config = config.asked_for(target.named)
         new = MemoryTree(dict(patched), under=target.new) if patched else target.new
         report = review(
             target.old,

@@ -43,6 +43,14 @@ TestPaths = Annotated[
     tuple[str, ...],
     Meta(description="Test fixtures, as gitignore patterns. Their findings are notices, with no comment."),
 ]
+VendorPaths = Annotated[
+    tuple[str, ...],
+    Meta(description="Other projects' files, as gitignore patterns. They get findings only where they are installed."),
+]
+ExamplePaths = Annotated[
+    tuple[str, ...],
+    Meta(description="Docs and examples, as gitignore patterns. All but what a cluster refuses is a notice."),
+]
 Render = Annotated[bool, Meta(description="Whether helm and kustomize may be run.")]
 
 
@@ -57,6 +65,8 @@ class Keys(_Model, frozen=True, kw_only=True):
     min_kubernetes: MinKubernetes | UnsetType = UNSET
     ignore: Patterns | UnsetType = UNSET
     test_paths: TestPaths | UnsetType = UNSET
+    vendor_paths: VendorPaths | UnsetType = UNSET
+    example_paths: ExamplePaths | UnsetType = UNSET
     rules: Rules | UnsetType = UNSET
     helm: Helm | UnsetType = UNSET
     render: Render | UnsetType = UNSET

@@ -18,6 +18,7 @@ from rules.lib.yaml.document import Document
 from rules.lib.yaml.fields import FieldPath, dotted
 
 MAX_CONFIG_BYTES = 64 * 1024
+_PATTERN_LISTS = ("ignore", "paths", "testPaths", "vendorPaths", "examplePaths")
 _MODEL = inspect.type_info(TopLevel)
 
 
@@ -71,7 +72,7 @@ class _Reader:
                 return {name(key, field): self.value(item, inner, (*field, key)) for key, item in value.items()}
             case inspect.VarTupleType(item_type=inner) if isinstance(value, list):
                 items = [self.value(item, inner, (*field, index)) for index, item in enumerate(value)]
-                return self._patterns(items, field) if field[-1] in ("ignore", "paths", "testPaths") else items
+                return self._patterns(items, field) if field[-1] in _PATTERN_LISTS else items
             case inspect.LiteralType(values=choices):
                 return self._choice(value, choices, field)
             case inspect.StrType(pattern=str(pattern)):

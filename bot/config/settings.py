@@ -1,18 +1,27 @@
 """The settings that hold for a path."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from bot.errors import UserError
-from rules.engine.settings import NEWEST_KUBERNETES, Settings
+from rules.engine.settings import NEWEST_KUBERNETES, Settings, Standing
 from rules.lib.kube.versions import KubeVersion
 from rules.lib.severity import Severity
 
 CONFIG_PATH = ".github/manifest-review.yml"
 # Not `test/`, which often names an environment, and not a chart's tests, which its users run.
-DEFAULT_TEST_PATHS = ("tests/", "testdata/", "e2e/", "e2e-*/", "!**/templates/tests/")
+DEFAULT_TEST_PATHS = ("tests/", "testdata/", "e2e/", "e2e-*/", "**/src/test/", "!**/templates/tests/")
+DEFAULT_VENDOR_PATHS = ("vendor/", "third_party/", "node_modules/")
+# Further down, `docs/`, `example/` and `demo/` often name an application.
+DEFAULT_EXAMPLE_PATHS = ("examples/", "samples/", "/example/", "/docs/", "/doc/", "/Documentation/", "/demo/", "/hack/")
+# In a program's repository, `test/` is no environment.
+_PROGRAM_TEST_PATHS = ("/test/", *DEFAULT_TEST_PATHS)
+_SIGNS_OF_A_PROGRAM = ("go.mod", "pom.xml", "build.gradle", "Cargo.toml")
+_DEFAULTS = (DEFAULT_TEST_PATHS, _PROGRAM_TEST_PATHS, DEFAULT_VENDOR_PATHS, DEFAULT_EXAMPLE_PATHS)
+_MAY_MATCH_A_DEFAULT = re.compile("test|e2e|vendor/|third_party/|node_modules/|ample|^(doc|Doc|demo/|hack/)").search
 
 
 class ConfigError(UserError):
@@ -31,6 +40,8 @@ class Config(NamedTuple):
     min_kubernetes: KubeVersion | None = None
     ignore: tuple[str, ...] = ()
     test_paths: tuple[str, ...] = DEFAULT_TEST_PATHS
+    vendor_paths: tuple[str, ...] = DEFAULT_VENDOR_PATHS
+    example_paths: tuple[str, ...] = DEFAULT_EXAMPLE_PATHS
     rules: Mapping[str, Severity | Literal["off"]] = MappingProxyType({})
     helm_values: Mapping[str, tuple[str, ...]] = MappingProxyType({})
     render: bool = True
@@ -48,15 +59,41 @@ class Config(NamedTuple):
         patterns = self.at(path).ignore
         return bool(patterns) and matcher(patterns)(path)
 
+    def for_tree(self, paths: Collection[str]) -> "Config":
+        """With the defaults that hang on what kind of repository it is."""
+        is_program = self.test_paths == DEFAULT_TEST_PATHS and any(name in paths for name in _SIGNS_OF_A_PROGRAM)
+        return self._replace(test_paths=_PROGRAM_TEST_PATHS) if is_program else self
+
+    def asked_for(self, names: Collection[str]) -> "Config":
+        """What is named on the command line is reviewed as if it were installed."""
+        widest = self.for_tree(_SIGNS_OF_A_PROGRAM)
+        kinds = ("test_paths", "vendor_paths", "example_paths")
+        lifted: dict[str, Any] = {
+            kind: () for kind in kinds for name in names if _matches(getattr(widest.at(name), kind), f"{name}/")
+        }
+        return self._replace(**lifted)
+
+    def standing(self, path: str) -> Standing:
+        here = self.at(path)
+        if _matches(here.vendor_paths, path):
+            return "vendored"
+        if _matches(here.test_paths, path):
+            return "test"
+        return "example" if _matches(here.example_paths, path) else "installed"
+
     def is_test(self, path: str) -> bool:
-        patterns = self.at(path).test_paths
-        if patterns == DEFAULT_TEST_PATHS and "test" not in path and "e2e" not in path:
-            return False  # Saves loading the matcher.
-        return bool(patterns) and matcher(patterns)(path)
+        return _matches(self.at(path).test_paths, path)
 
     def settings(self, path: str) -> Settings:
         here = self.at(path)
-        return Settings(here.pod_security, here.openshift, here.crd_baseline, here.kubernetes, here.min_kubernetes)
+        return Settings(
+            here.pod_security,
+            here.openshift,
+            here.crd_baseline,
+            here.kubernetes,
+            here.min_kubernetes,
+            self.standing(path),
+        )
 
     def severity(self, rule: str, default: Severity, path: str) -> Severity | None:
         """None where the rule is off."""
@@ -71,6 +108,12 @@ class Config(NamedTuple):
         rules = changes.get("rules", {})
         kept = {rule: level for rule, level in self.rules.items() if rule.partition("/")[0] not in rules}
         return self._replace(**{**changes, "rules": kept | rules, "ignore": self.ignore + changes.get("ignore", ())})
+
+
+def _matches(patterns: tuple[str, ...], path: str) -> bool:
+    if not patterns or (patterns in _DEFAULTS and not _MAY_MATCH_A_DEFAULT(path)):
+        return False  # Saves loading the matcher.
+    return matcher(patterns)(path)
 
 
 @lru_cache(maxsize=256)

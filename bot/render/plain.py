@@ -14,13 +14,19 @@ from rules.lib.kube.source import SourceFile, is_assertion, type_flaw
 from rules.lib.kube.variables import FileWithVariables, with_variables
 from rules.lib.yaml.separators import separator_problem
 
+_TEMPLATE = "a template that belongs to no Helm chart"
+
 
 def read_plain_files(request: Request) -> tuple[Rendering, Rendering]:
     paths = sorted(path for path in request.touched if has_manifest_suffix(path) and not is_assertion(path))
+    # A chart or kustomization that installs a vendored file has claimed it by now.
+    paths = [path for path in paths if request.config.standing(path) != "vendored"]
     new = read_files(request.new, paths, request.old)
     old = read_files(request.old, paths, request.old)
     for rendering in old, new:
         rendering.units = by_folder(rendering.files)
+        # A program fills it in, and nothing installs it as it stands.
+        rendering.gaps = [gap for gap in rendering.gaps if gap.reason != _TEMPLATE]
     return old, new
 
 
@@ -60,7 +66,7 @@ def read_files(workspace: Workspace, paths: Collection[str], old: Workspace) -> 
         elif (before := old.file(file.path)) and with_variables(before).resources:
             rendering.files.append(file)
         elif _looks_like_template(file, file.line_of(problem.offset)):
-            rendering.gaps.append(Gap(file.path, "a template that belongs to no Helm chart"))
+            rendering.gaps.append(Gap(file.path, _TEMPLATE))
         elif _is_manifest_at_top(file):
             rendering.files.append(file)
     return rendering

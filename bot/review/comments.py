@@ -21,7 +21,9 @@ _LONGEST_EXCERPT = 2_000
 def into_comments(findings: list[Occurrence], config: Config) -> tuple[Comment, ...]:
     batches: defaultdict[Hashable, list[Occurrence]] = defaultdict(list)
     for occurrence in findings:
-        batches[occurrence.batch].append(occurrence)
+        # Nobody here can mend another project's file, so all that is wrong with it is told together.
+        is_upstream = occurrence.standing == "upstream"
+        batches[_upstream_batch(occurrence) if is_upstream else occurrence.batch].append(occurrence)
     groups = sorted(map(_Group, batches.values()), key=lambda group: group.precedence)
     fingerprints = _fingerprints(findings)
 
@@ -35,11 +37,15 @@ def into_comments(findings: list[Occurrence], config: Config) -> tuple[Comment, 
             tuple(reported(group)),
             tuple(finding for copy in group.copies for finding in reported(copy)),
             next((occurrence.fix for occurrence in group.members if occurrence.fix), ()),
-            config.is_test(group.lead.path),
+            group.lead.standing == "test",
         )
         for group in _without_copies(groups)
     ]
     return tuple(sorted(comments, key=lambda it: (SEVERITIES.index(it.lead.severity), it.lead.location, it.lead.rule)))
+
+
+def _upstream_batch(occurrence: Occurrence) -> Hashable:
+    return occurrence.path, occurrence.severity == "notice"
 
 
 class _Group:
@@ -138,7 +144,7 @@ def _reported(occurrence: Occurrence, fingerprint: str, generator: Generator | N
         message=finding.message,
         fingerprint=fingerprint,
         error=finding.error,
-        advice=" ".join(filter(None, (finding.advice, generator and _belongs_in_source(occurrence, generator)))),
+        advice=" ".join(filter(None, (finding.advice, _where_to_mend(occurrence, generator)))),
         source_line=finding.source_line,
         fix=occurrence.fix,
         unsafe_fix=occurrence.unsafe_fix,
@@ -149,7 +155,11 @@ def _reported(occurrence: Occurrence, fingerprint: str, generator: Generator | N
     )
 
 
-def _belongs_in_source(occurrence: Occurrence, generator: Generator) -> str:
+def _where_to_mend(occurrence: Occurrence, generator: Generator | None) -> str:
+    if occurrence.standing == "upstream":
+        return "This file is another project's: see its release notes, and patch it from outside if need be."
+    if generator is None:
+        return ""
     if occurrence.location.path != occurrence.path:
         return ""  # The value comes from a patch, which is written by hand.
     writer = f"{code(generator.command)} writes this file" if generator.command else "This file is generated"

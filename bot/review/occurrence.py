@@ -6,6 +6,7 @@ from functools import cached_property
 from bot.review.result import UnsafeFix
 from rules.engine.finding import Finding
 from rules.engine.registry import Rule
+from rules.engine.settings import Standing
 from rules.engine.snapshot import Snapshot
 from rules.lib.kube.resource import Resource
 from rules.lib.yaml.edits import Edit
@@ -27,6 +28,7 @@ class Occurrence:
         # What makes it the same fault, whatever its file and line.
         self.identity = rule.id, self.object, self.key
         self.batch = (self.resource, finding.grouping.comment_key) if finding.grouping.comment_key else self
+        self.standing: Standing = "installed"
         self.fix: Patch = ()
         self.unsafe_fix: UnsafeFix | None = None
 

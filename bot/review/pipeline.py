@@ -13,6 +13,7 @@ from bot.review.introduced import introduced
 from bot.review.journal import Journal
 from bot.review.occurrence import Occurrence
 from bot.review.relevance import may_matter
+from bot.review.remote import is_untouched_remote
 from bot.review.result import Report, ReviewedUnit, Skipped
 from bot.review.silence import silenced_among
 from bot.review.snapshots import Snapshots, take_snapshots
@@ -21,6 +22,7 @@ from bot.trees.releases import latest_releases
 from bot.trees.tree import CLOSED_FOLDER, TaggedTree, Tree
 from bot.trees.workspace import Cache, Workspace
 from rules.engine.snapshot import Release
+from rules.engine.standing import standing_of_file
 from rules.engine.unit import Failure, Gap, Unit
 from rules.lib.severity import SEVERITIES
 
@@ -39,6 +41,7 @@ def review(
     """Reports what `new` introduces; with no `old`, everything. `only` narrows the files that count as changed."""
     shared, journal = Cache(), Journal(is_on=explain)
     before, after = Workspace(old or MemoryTree({}), shared), Workspace(new, shared)
+    config = config.for_tree(after.paths)
     differing = {path for path, _ in before.entries.items() ^ after.entries.items()}
     # What lies in a folder that cannot be listed is neither deleted nor new.
     closed = before.closed_folders | after.closed_folders
@@ -146,8 +149,13 @@ def _skipped(
     for unit in snapshots.new.units:
         if unit.failure and unit.failure.location.path not in told:
             gaps.append(_failure_as_gap(unit, unit.failure))
-    kept = sorted({gap for gap in gaps if not config.ignores(gap.path)})
+    kept = sorted({gap for gap in gaps if not config.ignores(gap.path) and _matters(gap, snapshots)})
     return tuple(Skipped(path, reason, config.at(path).fail_on_skipped) for path, reason in kept)
+
+
+def _matters(gap: Gap, snapshots: Snapshots) -> bool:
+    is_for_users = standing_of_file(snapshots.new, gap.path) not in ("test", "vendored")
+    return is_for_users and not is_untouched_remote(gap, snapshots.old, snapshots.new)
 
 
 def _config_problem(workspace: Workspace) -> str:

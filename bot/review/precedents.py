@@ -34,7 +34,7 @@ def _originals(request: Request, added: list[str]) -> dict[str, str]:
     # A folder that was copied whole is preferred to strays, so that few units are rendered.
     votes = Counter(posixpath.dirname(path) for paths in alike.values() for path in paths)
     best = {
-        id: max(paths, key=lambda path: (not config.is_test(path), votes[posixpath.dirname(path)], path))
+        id: max(paths, key=lambda path: (config.standing(path) == "installed", votes[posixpath.dirname(path)], path))
         for id, paths in alike.items()
     }
     folders = dict(Counter(map(posixpath.dirname, best.values())).most_common(MOST_COPIED_FOLDERS))

@@ -71,6 +71,7 @@ def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]
         new_paths=request.new.paths,
         unread=_unread_files(new),
         precedents=Precedents(files_before_one, lambda: precedents().units) if request.old.paths else None,
+        standing=cache(request.config.standing),
     )
     return Snapshots(before, after, context.gaps, files_before_one, precedents)
 

@@ -1,12 +1,13 @@
 """What became of each object: worked out once, for all rules and for the report."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from rules.engine.pairing import Member, Pairing, members_of, moved_units
 from rules.engine.precedents import Precedents
+from rules.engine.settings import Standing
 from rules.engine.unit import Unit, UnitKey
 from rules.lib.kube.resource import Resource
 
@@ -37,9 +38,10 @@ class Change:
         new_paths: Collection[str] = (),
         unread: Collection[str] = (),  # Files of the new tree whose objects could not be made out.
         precedents: Precedents | None = None,
+        standing: Callable[[str], Standing] = lambda path: "installed",
     ) -> None:
         self._old_units, self._new_units, self._old_paths, self._new_paths = old, new, old_paths, new_paths
-        self._unread, self._precedents = unread, precedents
+        self._unread, self._precedents, self._standing = unread, precedents, standing
 
     def previous(self, resource: Resource) -> Resource | None:
         """The object that an upgrade to this one updates."""
@@ -59,8 +61,14 @@ class Change:
         if not (member := self._members.get(resource)):
             return []
         if self._precedents and not self._pairing.ancestors.get(member) and resource.path not in self._old_paths:
-            return self._precedents.of(member)
-        return self._pairing.ancestors.get(member, [])
+            olds = self._precedents.of(member)
+        else:
+            olds = self._pairing.ancestors.get(member, [])
+        # What reaches users for the first time is news, however long it lay among tests or other projects' files.
+        return [old for old in olds if not self._is_kept_from_users(old) or self._is_kept_from_users(member)]
+
+    def _is_kept_from_users(self, member: Member) -> bool:
+        return self._standing(member.unit.entry or member.resource.path) in ("test", "vendored")
 
     def follows_precedent(self, resource: Resource) -> bool:
         """Whether its ancestors stay where they are, untouched: in the last release's files, or in those it copies."""

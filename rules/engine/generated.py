@@ -19,7 +19,7 @@ class Generator(NamedTuple):
 GO_TYPES = Generator("make manifests", "the Go types")
 RBAC_MARKERS = Generator("make manifests", "the `+kubebuilder:rbac` markers")
 
-_HEADER = r"(?im)^#.*(do not (edit|modify)|auto-?generated|code generated|generated (file|by))"
+GENERATED_HEADER = r"(?im)^#.*(do not (edit|modify)|auto-?generated|code generated|generated (file|by))"
 
 
 def generator_of(snapshot: Snapshot, resource: Resource) -> Generator | None:
@@ -52,5 +52,5 @@ def generator_of_file(snapshot: Snapshot, path: str, resources: Iterable[Resourc
 
 
 def _named_in_header(snapshot: Snapshot, path: str) -> Generator | None:
-    is_generated = any(re.search(_HEADER, file.text[:300]) for file in snapshot.repository.files([path]))
+    is_generated = any(re.search(GENERATED_HEADER, file.text[:300]) for file in snapshot.repository.files([path]))
     return Generator("", "its source") if is_generated else None

@@ -7,6 +7,14 @@ from rules.lib.kube.versions import KubeVersion
 # The newest release whose behaviour the tests check against a real API server.
 NEWEST_KUBERNETES: KubeVersion = (1, 34)
 
+# Who installs something, and who can mend it:
+#   installed  This project's own, and it reaches users' clusters.
+#   upstream   Another project's, which this one installs and cannot mend.
+#   example    It is there to be read or tried.
+#   test       A fixture.
+#   vendored   Another project's, which nothing here installs.
+Standing = Literal["installed", "upstream", "example", "test", "vendored"]
+
 
 class Settings(NamedTuple):
     pod_security: Literal["restricted", "baseline", "none"] = "restricted"
@@ -14,3 +22,4 @@ class Settings(NamedTuple):
     crd_baseline: Literal["release", "base"] = "release"
     kubernetes: KubeVersion = NEWEST_KUBERNETES
     min_kubernetes: KubeVersion | None = None
+    standing: Standing = "installed"  # By the path alone. `rules.engine.standing` also knows what installs it.

@@ -48,12 +48,11 @@ def test_a_file_as_people_save_it_gives_the_same_finding_and_a_working_fix(path)
         (UID.encode("utf-16"), "UTF-16"),
         (b"#" * (MAX_FILE_BYTES + 1), "20 MB"),
         (UID + "x: " + "[" * 300 + "]" * 300, "200 levels"),
-        (UID.replace("name: web", "name: {{ name }}"), "template"),
         (UID.replace("kind:", "Kind:"), "no `kind`"),
         ("apiVersion: Apps/V1\nkind: Deployment\nmetadata: {name: a}", "malformed `apiVersion`"),
         ("apiVersion: apps/v1\nkind: Deployment.\nmetadata: {name: a}", "malformed `kind`"),
     ],
-    ids=["UTF-16", "size", "depth", "template", "kind", "odd version", "odd kind"],
+    ids=["UTF-16", "size", "depth", "kind", "odd version", "odd kind"],
 )
 def test_a_file_that_cannot_be_read_is_named_and_the_rest_reviewed(content, cause):
     report = review({"odd.yaml": content, "web.yaml": UID})

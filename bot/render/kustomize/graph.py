@@ -2,12 +2,13 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
 from bot.render.kustomize.kustomization import Kustomization
 from bot.render.kustomize.references import Reference, kustomization_paths
 from bot.trees.workspace import Workspace
+from rules.engine.settings import Standing
 from rules.lib.kube.kustomization import Role
 from rules.lib.paths import folders_above
 
@@ -56,8 +57,9 @@ class Top:
 class Graph:
     """The kustomizations of one tree, as far as they were read."""
 
-    def __init__(self, workspace: Workspace, folders: Iterable[str]) -> None:
+    def __init__(self, workspace: Workspace, folders: Iterable[str], standing: Callable[[str], Standing]) -> None:
         self.workspace = workspace
+        self._standing = standing
         self._loaded: dict[str, Kustomization] = {}
         self._readers: dict[str, set[str]] = defaultdict(set)  # For a file, the folders that read it.
         self._parents: dict[str, set[str]] = defaultdict(set)
@@ -70,14 +72,27 @@ class Graph:
         return path in self._readers
 
     def tops_over(self, paths: Iterable[str]) -> set[str]:
-        """The folders that nothing includes and whose builds read any of the files."""
+        """The tops whose builds read any of the files. A test overlay counts only for a test's own files."""
+        read = list(filter(self.reads, paths))
+        tops = {folder for folder in self._tops_over(read) if self._standing_of(folder) not in ("test", "vendored")}
+        return tops | self._tops_over(path for path in read if self._standing(path) == "test")
+
+    def _standing_of(self, folder: str) -> Standing:
+        return self._standing(self._loaded[folder].file.path)
+
+    def _tops_over(self, paths: Iterable[str]) -> set[str]:
         readers = {folder for path in paths for folder in self._readers.get(path, ())}
         tops = {folder for folder in self._reach(readers, upwards=True) if self.is_top(folder)}
         # A cycle has no top, and must be built to be reported.
         return tops | (readers - self._reach(tops, upwards=False).keys())
 
     def is_top(self, folder: str) -> bool:
-        return folder in self._loaded and not self._parents.get(folder)
+        """Users install what only tests and examples include."""
+        if folder not in self._loaded:
+            return False
+        parents = self._parents.get(folder, ())
+        is_installed = self._standing_of(folder) == "installed" and not self._loaded[folder].is_component
+        return not any(self._standing_of(parent) == "installed" for parent in parents) if is_installed else not parents
 
     def tops(self, folders: Collection[str]) -> dict[str, Top]:
         """Reads the rest of what the folders include, a level at a time."""

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Collection, Iterable
+from functools import cache
 
 from bot.render.kustomize.failure import yaml_inputs
 from bot.render.kustomize.fragments import fragments_among
@@ -31,7 +32,8 @@ class Renderer:
         self._folders = folders
         self._old, self._new = Rendering(), Rendering()
         near = self._not_ignored(nearest(folders, request.touched))
-        self._old_graph, self._new_graph = Graph(request.old, near), Graph(request.new, near)
+        standing = cache(request.config.standing)
+        self._old_graph, self._new_graph = Graph(request.old, near, standing), Graph(request.new, near, standing)
         self._read_further(near)
         self._selection = select(self._old_graph, self._new_graph, request.touched)
         self._tops = [*self._selection.old.values(), *self._selection.new.values()]

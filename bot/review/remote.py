@@ -1,0 +1,49 @@
+"""Tells the remote dependencies that a change leaves alone. What they hold is unseen, and is no part of the change."""
+
+import posixpath
+import re
+from typing import Any
+
+from rules.engine.snapshot import Snapshot
+from rules.engine.unit import Gap
+from rules.lib.quoting import code
+from rules.lib.yaml.fields import dig, mappings_at, string_at, strings_at
+
+_OF_A_CHART = r"the dependency .* is not in the repository, and is never fetched"
+_OF_A_KUSTOMIZATION = r"`.*` is remote, and is never fetched"
+_INFLATED = "the charts of `helmCharts` are never inflated"
+
+
+def is_untouched_remote(gap: Gap, old: Snapshot, new: Snapshot) -> bool:
+    is_of_chart = re.fullmatch(_OF_A_CHART, gap.reason)
+    if not (is_of_chart or gap.reason == _INFLATED or re.fullmatch(_OF_A_KUSTOMIZATION, gap.reason)):
+        return False
+    if not any(gap in unit.gaps for unit in old.units):
+        return False
+    if is_of_chart:
+        return _dependencies(gap, old) == _dependencies(gap, new)
+    # The reason for a remote base quotes its address, so the same gap is the same base.
+    return gap.reason != _INFLATED or _inflated(gap, old) == _inflated(gap, new)
+
+
+def _dependencies(gap: Gap, side: Snapshot) -> list[Any]:
+    """How the dependency is declared, and the values that the chart hands it."""
+    declared = [
+        entry
+        for _, entry in mappings_at(_data(side, gap.path), "dependencies")
+        if code(string_at(entry, "name")) in gap.reason
+    ]
+    values = _data(side, posixpath.join(posixpath.dirname(gap.path), "values.yaml"))
+    return [(entry, dig(values, string_at(entry, "alias") or string_at(entry, "name"))) for entry in declared]
+
+
+def _inflated(gap: Gap, side: Snapshot) -> list[Any]:
+    charts = [entry for _, entry in mappings_at(_data(side, gap.path), "helmCharts")]
+    names = (name for it in charts for name in (string_at(it, "valuesFile"), *strings_at(it, "additionalValuesFiles")))
+    paths = (posixpath.normpath(posixpath.join(posixpath.dirname(gap.path), name)) for name in names if name)
+    return [charts, *(_data(side, path) for path in paths)]
+
+
+def _data(side: Snapshot, path: str) -> Any:
+    files = side.repository.files([path])
+    return next((document.data for file in files for document in file.documents), None)

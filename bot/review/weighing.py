@@ -1,0 +1,91 @@
+"""What a finding is worth, given who installs its subject and who can mend it."""
+
+import re
+from typing import NamedTuple
+
+from bot.review.occurrence import Occurrence
+from rules.engine.settings import Standing
+from rules.engine.standing import standing_of, standing_of_file
+from rules.lib.kube.fragments import is_fragment
+from rules.lib.kube.resource import Resource
+from rules.lib.severity import Severity
+from rules.lib.yaml.fields import mapping_at
+
+# These judge a choice, or an object among others that an example leaves to its reader.
+_NO_REFUSALS = ("security/", "reference/", "upgrade/")
+_REFUSED_CRDS = ("crd/invalid", "crd/resource-invalid", "crd/too-large")
+_NAMED_AS_REFUSED = r"(?i)(?<![a-z])(invalid|bad|broken|negative|wrong|disallowed|rejected|denied)(?![a-z])"
+_SAID_TO_BE_REFUSED = r"(?im)^#.*\b(should|must|will|expected to|meant to) (fail|be (refused|rejected|denied))"
+_BLANKS: tuple[object, ...] = ("", 0, None, "string", "integer", "boolean", [], {})
+_FEWEST_BLANKS = 3
+
+
+class Weight(NamedTuple):
+    severity: Severity | None  # None drops the finding.
+    reason: str = ""
+
+
+def standing_of_finding(occurrence: Occurrence) -> Standing:
+    snapshot, resource, unit = occurrence.snapshot, occurrence.resource, occurrence.unit
+    if resource is None:
+        return standing_of_file(snapshot, occurrence.path)
+    standing = standing_of(snapshot, resource)
+    if standing not in ("installed", "upstream") or not unit or unit.kind != "kustomization":
+        return standing
+    # The value may come from a patch, which has a standing of its own.
+    may_differ = standing == "upstream" or any(snapshot.settings(path).standing == "test" for path in unit.inputs)
+    if not may_differ or occurrence.location.path == occurrence.path:
+        return standing
+    return standing_of_file(snapshot, occurrence.location.path)
+
+
+def weighed(occurrence: Occurrence, severity: Severity) -> Weight:
+    match occurrence.standing:
+        case "vendored":
+            return Weight(None, "`vendorPaths` makes it another project's, and nothing here installs it")
+        case "test":
+            return Weight("notice", "`testPaths` makes it a test fixture")
+        case "example":
+            return _in_example(occurrence, severity)
+        case "upstream" if not _is_refusal(occurrence, severity):
+            is_advice = severity == "notice" or (severity == "warning" and occurrence.rule.id.startswith("security/"))
+            return Weight("notice" if is_advice else "warning", "its file is another project's")
+    return Weight(severity)
+
+
+def _in_example(occurrence: Occurrence, severity: Severity) -> Weight:
+    resource = occurrence.resource
+    if resource and resource.kind == "CustomResourceDefinition" and not is_fragment(resource):
+        return Weight(severity)  # Whoever tries the example stores data under it.
+    if not _is_refusal(occurrence, severity):
+        return Weight("notice", "`examplePaths` makes it an example, and this is advice")
+    files = occurrence.snapshot.repository.files([occurrence.path])
+    if re.search(_NAMED_AS_REFUSED, occurrence.path) or any(re.search(_SAID_TO_BE_REFUSED, it.text) for it in files):
+        return Weight("notice", "it is an example that is meant to be refused")
+    if resource and (not resource.name or is_fragment(resource) or _is_field_reference(resource)):
+        return Weight("notice", "it is an excerpt or a field reference, and is not applied as it stands")
+    return Weight(severity)
+
+
+def _is_refusal(occurrence: Occurrence, severity: Severity) -> bool:
+    """Whether the subject cannot be installed as it is written."""
+    rule, error = occurrence.rule.id, occurrence.finding.error
+    if rule == "security/misplaced-field" or "cannot unmarshal" in error:
+        return severity == "error"
+    if rule.startswith("crd/"):
+        return severity == "error" and rule in _REFUSED_CRDS
+    is_installed_upgrade = occurrence.standing == "upstream" and rule.startswith("upgrade/")
+    return severity == "error" and (is_installed_upgrade or not rule.startswith(_NO_REFUSALS))
+
+
+def _is_field_reference(resource: Resource) -> bool:
+    """It shows each field with its zero value, or with the name of its type."""
+    leaves, waiting = [], list(mapping_at(resource.data, "spec").values())
+    while waiting:
+        value = waiting.pop()
+        if value and isinstance(value, dict | list):
+            waiting += value.values() if isinstance(value, dict) else value
+        else:
+            leaves.append(value)
+    blanks = sum(leaf in _BLANKS for leaf in leaves)
+    return blanks >= _FEWEST_BLANKS and blanks * 3 >= len(leaves) * 2

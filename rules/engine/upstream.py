@@ -1,0 +1,69 @@
+"""Recognises another project's install file: one that was generated or downloaded, and has no source here."""
+
+import posixpath
+import re
+
+from rules.engine.generated import GENERATED_HEADER
+from rules.lib.kube.pods import WORKLOAD_KINDS
+from rules.lib.kube.repository import Repository
+from rules.lib.kube.resource import Resource
+from rules.lib.yaml.fields import string_at
+
+_CRD = "CustomResourceDefinition"
+_FETCHED = r"(?im)^#.*\b(source|upstream|origin|(copied|downloaded|taken|vendored|fetched|imported) from)\W+https?://"
+_OF_CLUSTERS = r"(^|/)(clusters?|flux-system|argo-?cd)/"
+_MAKES_MANIFESTS = r"(^|/)(Chart\.yaml|Makefile|go\.mod|PROJECT|pom\.xml|Cargo\.toml)$|\.(jsonnet|cue|dhall|k|nix)$"
+_BUILDS_A_PROGRAM = ("go.mod", "PROJECT", "pom.xml", "build.gradle", "Cargo.toml")
+_NAMES_A_GROUP = ("/PROJECT", "/groupversion_info.go", "/register.go", "/doc.go")
+_MOST_GROUP_FILES = 50
+_HEADER_LENGTH = 1000
+
+
+def is_upstream_file(repository: Repository, path: str) -> bool:
+    file = next(iter(repository.files([path])), None)
+    if file is None or "/templates/" in f"/{path}":
+        return False
+    header = file.text[:_HEADER_LENGTH].partition("apiVersion")[0]
+    is_fetched, is_generated = bool(re.search(_FETCHED, header)), bool(re.search(GENERATED_HEADER, header))
+    if not (is_fetched or is_generated or _CRD in file.text) or not file.may_hold_manifests:
+        return False
+    crds = [resource for resource in file.resources if resource.kind == _CRD]
+    runs_something = len(file.resources) > 1 and any(resource.kind in WORKLOAD_KINDS for resource in file.resources)
+    if _names_a_source(repository, header):
+        return False
+    if not crds:
+        # A workload that was copied once is this project's from then on.
+        return is_generated and runs_something and (is_fetched or not _has_path(repository, _MAKES_MANIFESTS))
+    if is_fetched or (is_generated and runs_something):
+        return not _defines(repository, path, crds)
+    return (is_generated or runs_something) and _only_runs_clusters(repository) and not _defines(repository, path, crds)
+
+
+def _names_a_source(repository: Repository, header: str) -> bool:
+    paths = (word.removeprefix("./").rstrip("./") for word in re.findall(r"(?<![\w:/.])[\w.-]+/[\w./-]+", header))
+    return any(path and (path in repository.paths or repository.below(path)) for path in paths)
+
+
+def _has_path(repository: Repository, pattern: str) -> bool:
+    return any(map(re.compile(pattern).search, repository.paths))
+
+
+def _only_runs_clusters(repository: Repository) -> bool:
+    """A GitOps repository installs operators, and builds none."""
+    return not any(name in repository.paths for name in _BUILDS_A_PROGRAM) and _has_path(repository, _OF_CLUSTERS)
+
+
+def _defines(repository: Repository, path: str, crds: list[Resource]) -> bool:
+    """Whether the types of one of the CRDs, or the file that controller-gen writes for it, are here."""
+    groups = {string_at(crd.data, "spec", "group") for crd in crds} - {""}
+    names = set()
+    for crd in crds:
+        group, kind, plural = (
+            string_at(crd.data, "spec", *steps).lower() for steps in (["group"], ["names", "kind"], ["names", "plural"])
+        )
+        names |= {f"{group}_{plural}.yaml", f"{kind}_types.go", f"{kind}.java", f"{kind}.rs"}
+    own = [other for other in repository.paths if other != path and "vendor/" not in other]
+    if any(posixpath.basename(other).lower() in names for other in own):
+        return True
+    telling = sorted((it for it in own if f"/{it}".endswith(_NAMES_A_GROUP)), key=lambda it: ("api" not in it, it))
+    return any(group in file.text for file in repository.files(telling[:_MOST_GROUP_FILES]) for group in groups)

@@ -1,0 +1,176 @@
+"""Who installs a thing, and who can mend it."""
+
+import pytest
+
+from tests.harness import review, rules_of, tier_of
+from tests.programs import require
+from tests.samples import CONFIG, crd, deployment, on_host_network, with_fixed_uid, with_known_user
+
+HOST = "security/host-namespaces"
+OLD_BUDGET = "apiVersion: policy/v1beta1\nkind: PodDisruptionBudget\nmetadata: {name: web}\nspec: {minAvailable: 1}\n"
+GENERATED = "# Written by `syncer install --export`. DO NOT EDIT.\n"
+
+
+def told(head, base=None, family=""):
+    return [(it.rule, it.severity) for it in review(head, base).findings if it.rule.startswith(family)]
+
+
+def cache(spec):
+    return f"apiVersion: example.com/v1\nkind: Cache\nmetadata: {{name: mine}}\nspec: {spec}\n"
+
+
+def install_file(*fields, header=GENERATED, workload=None):
+    return f"{header}{crd(*fields)}---\n{workload or deployment()}"
+
+
+@pytest.mark.parametrize(
+    ("path", "beside", "severity"),
+    [
+        ("deploy/web.yaml", {}, "error"),
+        ("apps/docs/web.yaml", {}, "error"),
+        ("test/web.yaml", {}, "error"),
+        ("test/web.yaml", {"go.mod": ""}, "notice"),
+        ("test/web.yaml", {"go.mod": "", CONFIG: "testPaths: []"}, "error"),
+        ("overlays/test/web.yaml", {"go.mod": ""}, "error"),
+        ("api/src/test/resources/web.yaml", {}, "notice"),
+        ("docs/web.yaml", {}, "notice"),
+        ("site/examples/web.yaml", {}, "notice"),
+        ("deploy/examples/web.yaml", {CONFIG: "examplePaths: [/docs/]"}, "error"),
+        ("vendor/a/web.yaml", {}, None),
+        ("vendor/a/web.yaml", {CONFIG: "vendorPaths: []"}, "error"),
+        ("external/web.yaml", {CONFIG: "vendorPaths: [external/]"}, None),
+    ],
+)
+def test_a_path_decides_what_a_finding_is_worth(path, beside, severity):
+    assert told({path: on_host_network(), **beside}) == ([(HOST, severity)] if severity else [])
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "severity"),
+    [
+        ("examples/budget.yaml", OLD_BUDGET, "error"),
+        ("examples/invalid-budget.yaml", OLD_BUDGET, "notice"),
+        ("examples/budget.yaml", "# This should be rejected.\n" + OLD_BUDGET, "notice"),
+        ("docs/budget.yaml", OLD_BUDGET.replace("{name: web}", "{}"), "notice"),
+        ("docs/budget.yaml", OLD_BUDGET.replace("1}", "0, maxUnavailable: 0, selector: {}}"), "notice"),
+    ],
+)
+def test_an_example_that_is_refused_is_an_error_if_it_is_meant_to_be_applied(path, content, severity):
+    assert told({path: content}, family="api/") == [("api/removed-version", severity)]
+
+
+def test_a_crd_among_examples_is_judged_in_full():
+    assert told({"examples/crd.yaml": crd("a")}, {"examples/crd.yaml": crd("a", "b")}) == [
+        ("crd/field-removed", "error")
+    ]
+
+
+@pytest.mark.parametrize("origin", ["tests/web.yaml", "vendor/web.yaml", "examples/web.yaml"])
+@pytest.mark.parametrize("stays", [True, False])
+def test_what_comes_to_be_installed_is_news(origin, stays):
+    base = {origin: on_host_network()}
+    assert told({**(base if stays else {}), "deploy/web.yaml": on_host_network()}, base) == [(HOST, "error")]
+
+
+def test_a_vendored_file_counts_where_it_is_installed():
+    require("kustomize")
+
+    def files(*fields):
+        other = crd(*fields).replace("aches", "ases").replace("Cache", "Case")
+        own = {"deploy/kustomization.yaml": "resources: [../vendor/crd.yaml]"}
+        return {**own, "vendor/crd.yaml": crd(*fields), "vendor/other.yaml": other}
+
+    (finding,) = review(files("a"), files("a", "b")).findings
+    assert (finding.location.path, finding.severity, tier_of(finding)) == ("vendor/crd.yaml", "warning", None)
+
+
+def test_another_projects_install_file_gets_one_comment_and_no_patch():
+    base = {"syncer.yaml": install_file("a", "b", "c")}
+    workload = with_known_user(deployment(pod="hostPID: true\n", security="runAsUser: 1000\n"))
+    report = review({"syncer.yaml": install_file("a", workload=workload)}, base)
+    (comment,) = [comment for comment in report.comments if comment.lead.severity != "notice"]
+    assert {(it.rule, it.severity) for it in comment.findings} == {("crd/field-removed", "warning"), (HOST, "warning")}
+    assert "security/fixed-uid" in rules_of(report)
+    assert not any(map(tier_of, report.findings))
+
+
+def test_own_resources_that_break_under_it_are_errors():
+    own = {"apps/cache.yaml": cache("{b: x}")}
+    found = told({"syncer.yaml": install_file("a"), **own}, {"syncer.yaml": install_file("a", "b"), **own})
+    assert ("crd/resource-invalid", "error") in found
+
+
+@pytest.mark.parametrize(
+    ("header", "beside", "severity"),
+    [
+        (GENERATED, {}, "warning"),
+        ("# Source: https://example.com/syncer/install.yaml\n", {}, "warning"),
+        ("", {"clusters/prod/README.md": ""}, "warning"),
+        ("", {}, "error"),
+        (GENERATED, {"api/v1/cache_types.go": ""}, "error"),
+        (GENERATED, {"api/v1/doc.go": "// +groupName=example.com"}, "error"),
+        ("# Generated by hack/release.sh\n", {"hack/release.sh": ""}, "error"),
+    ],
+)
+def test_an_install_file_is_another_projects_only_without_a_source_here(header, beside, severity):
+    head, base = ({"all.yaml": install_file(*fields, header=header), **beside} for fields in ("a", "ab"))
+    assert told(head, base) == [("crd/field-removed", severity)]
+
+
+def test_an_own_patch_to_another_projects_file_is_judged_as_installed():
+    require("kustomize")
+    base = {"a/all.yaml": install_file("a"), "a/kustomization.yaml": "resources: [all.yaml]\n"}
+    patch = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec: {template: {spec: {hostPID: true}}}\n"
+    head = {**base, "a/kustomization.yaml": "resources: [all.yaml]\npatches: [path: pid.yaml]\n", "a/pid.yaml": patch}
+    assert told(head, base) == [(HOST, "error")]
+    in_tests = {path.replace("a/pid", "a/e2e/pid"): text.replace("pid.", "e2e/pid.") for path, text in head.items()}
+    assert told(in_tests, base) == [(HOST, "notice")]
+
+
+def test_a_test_overlay_is_built_only_for_its_own_files():
+    require("kustomize")
+    base = {
+        "config/web.yaml": deployment(),
+        "config/kustomization.yaml": "resources: [web.yaml]",
+        "e2e/kustomization.yaml": "resources: [../config]",
+    }
+    report = review({**base, "config/web.yaml": on_host_network()}, base)
+    assert ([unit.path for unit in report.reviewed], report.findings[0].severity) == (["config"], "error")
+    report = review({**base, "e2e/kustomization.yaml": "resources: [../config, gone.yaml]"}, base)
+    assert ([unit.path for unit in report.reviewed], report.findings[0].severity) == (["e2e"], "notice")
+
+
+def test_a_template_that_never_was_a_manifest_is_passed_over():
+    report = review({"pkg/web.yaml": with_fixed_uid("{{ .Name }}")})
+    assert (report.findings, report.skipped) == ([], ())
+
+
+@pytest.mark.parametrize(("ref", "listed"), [("v1", []), ("v2", ["kustomization.yaml"])])
+def test_a_remote_base_is_listed_only_if_it_changes(ref, listed):
+    require("kustomize")
+
+    def files(ref, name):
+        return {
+            "kustomization.yaml": f"resources: [web.yaml, 'https://example.com/a?ref={ref}']",
+            "web.yaml": deployment(container=name),
+        }
+
+    assert [entry.path for entry in review(files(ref, "new"), files("v1", "old")).skipped] == listed
+
+
+@pytest.mark.parametrize(
+    ("version", "size", "listed"), [("1.0.0", 1, []), ("2.0.0", 1, ["Chart.yaml"]), ("1.0.0", 2, ["Chart.yaml"])]
+)
+def test_a_remote_chart_is_listed_only_if_it_or_its_values_change(version, size, listed):
+    require("helm")
+
+    def files(own, version, size):
+        dependency = f"{{name: db, version: {version}, repository: 'https://example.com'}}"
+        return {
+            "Chart.yaml": f"apiVersion: v2\nname: web\nversion: {own}\ndependencies: [{dependency}]\n",
+            "values.yaml": f"db: {{size: {size}}}\n",
+            "templates/web.yaml": deployment(),
+        }
+
+    report = review(files("0.2.0", version, size), files("0.1.0", "1.0.0", 1))
+    assert [entry.path for entry in report.skipped] == listed
