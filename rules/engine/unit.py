@@ -1,11 +1,15 @@
 """What is installed together, and what could not be seen of it."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from rules.lib.kube.resource import Resource
 from rules.lib.yaml.fields import FieldPath
 from rules.lib.yaml.text import Location
+
+if TYPE_CHECKING:
+    from rules.lib.helm.chart import Chart
+    from rules.lib.helm.values import Given
 
 UnitKind = Literal["plain", "bundle", "chart", "kustomization"]
 UnitKey = tuple[str, str, str]
@@ -51,6 +55,8 @@ class Unit:
         self.optional: set[Resource] = set()  # Those of `resources` that its values leave off.
         self.created_once: set[Resource] = set()  # Those in a chart's `crds/`, which Helm never updates or deletes.
         self.repeated_keys: list[tuple[Resource, FieldPath]] = []  # In rendered output.
+        self.chart: Chart | None = None  # A chart's files.
+        self.given: Sequence[Given] = ()  # The values that the repository lays over its defaults. The last wins.
 
     @property
     def key(self) -> UnitKey:

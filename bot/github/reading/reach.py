@@ -6,6 +6,7 @@ It errs towards yes, which costs only the engine's calls. It runs in the server,
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
+from fnmatch import fnmatchcase
 
 from bot.github.reading.commits import CommitReader
 from bot.github.reading.listing import Listing
@@ -15,6 +16,9 @@ from rules.lib.paths import folders_above
 
 _WORD = re.compile(r"[\w.+@~-]+")
 _PATH = re.compile(r"[\w.+@~/-]+")
+_GLOB = re.compile(r"[\w.+@~/*?-]+")
+_CLASS = re.compile(r"\[[\w!.-]{1,40}\]")
+_MOST_GLOBS = 50
 _COMMENT = re.compile(r"(?m)^[ \t]*#.*")
 _PLUGINS = re.compile(r"\b(?:generators|transformers|validators)\W(.*(?:\n(?![a-zA-Z]).*)*)")
 _MOST_LINKS_IN_A_ROW = 8
@@ -43,7 +47,20 @@ async def is_read(head: CommitReader, touched: Collection[str], config: bytes) -
     paths = _with_links(touched, {link: _joined(link, texts[link]) for link in links})
     naming = [*(texts[path] for path in kustomizations), *plugins.values(), config.decode(errors="replace")]
     words = {word for text in naming for word in _WORD.findall(_COMMENT.sub("", text))}
+    if whole and _matches_helm_values(paths, config):
+        return True
     return _any_inside(paths, whole) or any(words.issuperset(_WORD.findall(posixpath.basename(it))) for it in paths)
+
+
+def _matches_helm_values(paths: Iterable[str], config: bytes) -> bool:
+    """Whether a word of the configuration is a glob for one of the files' names."""
+    text = _COMMENT.sub("", config.decode(errors="replace"))
+    if "helm" not in text:
+        return False
+    # A class of characters cannot be told from a flow list without parsing, so it stands for any.
+    globs = {word.rpartition("/")[2] for word in _GLOB.findall(_CLASS.sub("?", text)) if "*" in word or "?" in word}
+    names = {posixpath.basename(path) for path in paths}
+    return len(globs) > _MOST_GLOBS or any(fnmatchcase(name, glob) for glob in globs for name in names)
 
 
 def _folders_read_whole(files: Iterable[str]) -> Iterator[str]:

@@ -2,28 +2,30 @@
 
 from collections.abc import Iterator
 
-from bot.render.helm.folders import chart_folder, charts_around, values_paths
+from bot.render.helm.folders import charts_around, matching, values_entries, values_paths
+from bot.render.helm.values_files import unrendered_files
 from bot.render.rendering import Rendering, Request
 
 
 def render_charts(request: Request) -> tuple[Rendering, Rendering]:
     """Renders each chart that the change touches, on both sides."""
     folders = {folder for path in _reaching_paths(request) for folder in charts_around(request, path)}
-    if not folders:
-        return Rendering(), Rendering()
-    from bot.render.helm.renderer import render_both_trees
+    old, new = Rendering(), Rendering()
+    if folders:
+        from bot.render.helm.renderer import render_both_trees
 
-    return render_both_trees(request, folders)
+        old, new = render_both_trees(request, folders)
+    read = {file.path for file in new.files} | {gap.path for gap in new.all_gaps}
+    new.gaps += unrendered_files(request, read)
+    return old, new
 
 
 def _reaching_paths(request: Request) -> Iterator[str]:
     """The touched paths, and paths in the charts that read them from elsewhere."""
     yield from request.touched
-    config = request.config
-    for values in config.helm_values, *(changes.get("helm_values", {}) for _, changes in config.overrides):
-        for folder, names in values.items():
-            if any(path in request.touched for name in names for path in values_paths(folder, name)):
-                yield f"{chart_folder(folder)}/Chart.yaml".lstrip("/")
+    for folder, name in values_entries(request.config):
+        if any(matching(pattern, request.touched) for pattern in values_paths(folder, name)):
+            yield f"{folder}/Chart.yaml".lstrip("/")
     links = [path for path, entry in request.new.entries.items() if entry.is_link]
     links = [link for link in links if next(charts_around(request, link), None) is not None]
     request.new.read(links)

@@ -21,6 +21,7 @@ class Dependency(NamedTuple):
     alias: str  # Its key in the parent's values.
     repository: str
     location: Location
+    version: str = ""  # A constraint.
 
     def local_folder(self, chart_folder: str) -> str | None:
         if not self.repository.startswith("file://"):
@@ -37,7 +38,8 @@ def dependencies_in(file: SourceFile) -> Iterator[Dependency]:
     for at, entry in mappings_at(data_of(file), "dependencies"):
         if name := string_at(entry, "name"):
             location = file.location(*file.documents[0].span(at))
-            yield Dependency(name, string_at(entry, "alias") or name, string_at(entry, "repository"), location)
+            alias, version = string_at(entry, "alias") or name, str(entry.get("version") or "")
+            yield Dependency(name, alias, string_at(entry, "repository"), location, version)
 
 
 def is_plain(name: str, file: SourceFile) -> bool:
@@ -59,6 +61,8 @@ class Chart:
     subcharts: dict[str, "Chart"] = field(default_factory=dict)  # By their folder's name under `charts/`.
     missing: list[Dependency] = field(default_factory=list)
     packed_at: Location | None = None  # For a chart in an archive: the lines that stand for all of it.
+    schema: SourceFile | None = None  # Not among `files`: helm would fetch what its `$ref` names.
+    memo: dict[str, Any] = field(default_factory=dict)  # What is worked out from its files.
     # The following cover the subcharts too.
     inputs: dict[str, str] = field(default_factory=dict)  # The content id of each path that it was read from.
     gaps: list[Gap] = field(default_factory=list)

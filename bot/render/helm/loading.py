@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from bot.render.helm.archive import Archive, BadArchive
 from bot.render.helm.chart import Chart
+from bot.render.helm.siblings import sibling_folder
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Workspace
 from rules.engine.unit import Gap
@@ -16,7 +17,7 @@ from rules.lib.yaml.text import Location
 MOST_FILES = 10_000
 MOST_SUBCHARTS = 200
 _DEEPEST = 8  # Linked folders in linked folders, and subcharts in subcharts.
-_ALWAYS_READ = r"(Chart|values|requirements)\.yaml|\.helmignore|templates/[^.].*|crds/.+"
+_ALWAYS_READ = r"(Chart|values|requirements)\.yaml|values\.schema\.json|\.helmignore|templates/[^.].*|crds/.+"
 _OWN_FILE = re.compile(_ALWAYS_READ)
 _ANY_FILE = re.compile(rf"(charts/[^/]+/)*({_ALWAYS_READ}|charts/[^/]+\.tgz)")
 _OUTSIDE = "a symbolic link that does not lead to a file in the repository"
@@ -34,7 +35,8 @@ def load_charts(workspace: Workspace, folders: Iterable[str]) -> dict[str, Chart
     charts: dict[str, Chart | TooLarge] = {}
     for folder in present:
         try:
-            charts[folder] = _Loader().load(workspace, folder, (), None)
+            chart = charts[folder] = _Loader().load(workspace, folder, (), None)
+            chart.memo = workspace.cache.renders.setdefault(("chart", folder, *sorted(chart.inputs.items())), {})
         except TooLarge as error:
             charts[folder] = error
     return charts
@@ -95,7 +97,9 @@ class _Loader:
                 chart.gaps.append(Gap(path, content.reason))
             elif file := workspace.file(path):
                 chart.inputs[file.path] = workspace.entries[file.path].id
-                if name != ".helmignore":
+                if name == "values.schema.json":
+                    chart.schema = file
+                elif name != ".helmignore":
                     chart.files[name] = file
 
     def _add_subcharts(
@@ -114,8 +118,11 @@ class _Loader:
             else:
                 self._add_folder(workspace, chart, name, path, parents)
         for index, dependency in enumerate(chart.dependencies):
-            if not _holds(chart, dependency.name) and (folder := dependency.local_folder(chart.folder)) is not None:
-                self._add_folder(workspace, chart, f"local-{index}", folder, parents)
+            if not _holds(chart, dependency.name):
+                folder = dependency.local_folder(chart.folder)
+                folder = sibling_folder(workspace, chart.folder, dependency) if folder is None else folder
+                if folder is not None:
+                    self._add_folder(workspace, chart, f"local-{index}", folder, parents)
             if not _holds(chart, dependency.name):
                 chart.missing.append(dependency)
                 reason = f"the dependency {code(dependency.name)} is not in the repository, and is never fetched"
@@ -179,5 +186,5 @@ def _opened_by_templates(chart: Chart, listing: Iterable[str]) -> list[str]:
     texts = [file.text for name, file in chart.files.items() if not name.startswith("crds/")]
     words = {word for text in texts for word in re.findall(r"[\w.-]+", text)}
     reaches_all = any(re.search(r'Files\.Glob\s+"[^/"]*[*{]', text) for text in texts)
-    further = (name for name in listing if not _OWN_FILE.fullmatch(name) and name != "values.schema.json")
+    further = (name for name in listing if not _OWN_FILE.fullmatch(name))
     return [name for name in further if name.partition("/")[0] in words or (reaches_all and name[0] != ".")]

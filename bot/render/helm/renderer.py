@@ -8,25 +8,31 @@ from bot.render.helm.folders import charts_around
 from bot.render.helm.jobs import Job, JobKey, build_all
 from bot.render.helm.loading import TooLarge, load_charts
 from bot.render.helm.origin import Suspects
-from bot.render.helm.selection import is_chart_material, judged_through_parent, values_files, with_dependents
+from bot.render.helm.relevant_values import drop_long_broken, thin_out
+from bot.render.helm.selection import is_chart_material, judged_through_parent, with_dependents
 from bot.render.helm.setups import Given, Setup
 from bot.render.helm.units import plain_unit, rendered_unit
+from bot.render.helm.values_files import configured_files, files_beside
 from bot.render.rendering import Rendering, Request
 from bot.trees.workspace import Workspace
 from rules.engine.unit import Gap
 
 
 def render_both_trees(request: Request, touched_folders: Collection[str]) -> tuple[Rendering, Rendering]:
-    folders, unsure = with_dependents(request.new, touched_folders)
+    folders, unsure = with_dependents(request, touched_folders)
     folders = {*folders, *(outer for folder in folders for outer in charts_around(request, folder))}
     old, new = Rendering(), Rendering()
     new.gaps += unsure
     old_jobs, new_jobs = _jobs(request, request.old, folders, old), _jobs(request, request.new, folders, new)
     reached = {job.key for job in (*old_jobs, *new_jobs) if job.touched_inputs(request)}
+    # What a new values file installs descends from what the defaults did.
+    reached |= {(folder, "") for folder, _ in reached - {job.key for job in old_jobs}}
     before = {job.key: job for job in old_jobs if job.key in reached}
     after = {job.key: job for job in new_jobs if job.key in reached}
+    new.gaps += thin_out(request, before, after)
     build_all(request, [*before.values(), *after.values()])
     _even_out(before, after)
+    drop_long_broken(request, before, after)
     for job in before.values():
         _add(request, job, old, None)
     for key, job in after.items():
@@ -47,10 +53,11 @@ def _jobs(request: Request, workspace: Workspace, folders: Collection[str], rend
     jobs = []
     for chart in (chart for chart in charts if chart.folder not in inner):
         jobs.append(Job(chart, Setup()))
-        for path in values_files(request, chart.folder):
+        beside = () if chart.is_library else files_beside(workspace, chart.folder)
+        for path in dict.fromkeys([*configured_files(request, chart.folder), *beside]):
             if file := workspace.file(path):
                 jobs.append(Job(chart, Setup(path, (Given(file),))))
-            elif not request.touched.isdisjoint((path, *chart.inputs)):
+            elif path in workspace.entries and not request.touched.isdisjoint((path, *chart.inputs)):
                 rendering.gaps.append(Gap(path, "`helm.values` names this file, but it cannot be read"))
     return jobs
 

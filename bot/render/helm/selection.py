@@ -3,34 +3,63 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
-from bot.render.helm.chart import METADATA_FILES, Chart, dependencies_in
-from bot.render.helm.folders import chart_folder, charts_around, values_paths
+from bot.render.helm.chart import METADATA_FILES, Chart, data_of, dependencies_in
+from bot.render.helm.folders import charts_around
+from bot.render.helm.siblings import MOST_USERS, is_dependency, users_to_render
 from bot.render.rendering import Request
-from bot.trees.workspace import Workspace, has_manifest_suffix
+from bot.trees.workspace import has_manifest_suffix
 from rules.engine.unit import Gap
+from rules.lib.kube.source import SourceFile
+from rules.lib.quoting import code
+from rules.lib.yaml.fields import string_at
 
 MOST_OTHER_CHARTS = 1000
 _NEVER_INSTALLED = re.compile(r"(charts/[^/]+/)*((ci|tests?|unittests?|templates|crds)/.+|(Chart|values)[^/]*)")
 
 
-def with_dependents(workspace: Workspace, folders: Collection[str]) -> tuple[set[str], list[Gap]]:
-    """These charts, and those that use them through `file://`, however indirectly. And where some may be missing."""
-    near = min(folders)
+def with_dependents(request: Request, folders: Collection[str]) -> tuple[set[str], list[Gap]]:
+    """These charts, and those that use them, however indirectly. And where some may be missing."""
+    workspace, near = request.new, min(folders)
     metadata = [path for path in workspace.paths if path.rpartition("/")[2] in METADATA_FILES]
     metadata.sort(key=lambda path: -len(posixpath.commonprefix([path, near])))
+    beside = defaultdict(list)
     users = defaultdict(list)
     for file in workspace.files(metadata[:MOST_OTHER_CHARTS]):
         folder = posixpath.dirname(file.path)
+        beside[posixpath.dirname(folder)].append(file)
         for dependency in dependencies_in(file) if "file://" in file.text else ():
             users[dependency.local_folder(folder)].append(folder)
-    reached = list(folders)
-    for folder in reached:
-        reached += users.pop(folder, ())
     reason = f"only {MOST_OTHER_CHARTS:,} charts were searched for those that use this one"
     unsure = sorted(folders) if len(metadata) > MOST_OTHER_CHARTS else []
-    return set(reached), [Gap(posixpath.join(folder, "Chart.yaml"), reason) for folder in unsure]
+    gaps = [Gap(posixpath.join(folder, "Chart.yaml"), reason) for folder in unsure]
+    reached, room = sorted(folders), MOST_USERS
+    for folder in reached:
+        reached += (user for user in users.pop(folder, ()) if user not in reached)
+        siblings = _users_of_sibling(request, folder, beside[posixpath.dirname(folder)])
+        if further := [user for user in siblings if user not in reached]:
+            chosen, cut = users_to_render(request, folder, further)
+            chosen, cut = chosen[:room], chosen[room:] + cut
+            reached += chosen
+            room -= len(chosen)
+            if cut:
+                reason = f"{len(cut):,} more of the charts that use it, such as {code(cut[0])}, were not rendered"
+                gaps.append(Gap(posixpath.join(folder, "Chart.yaml"), reason))
+    return set(reached), gaps
+
+
+def _users_of_sibling(request: Request, folder: str, beside: Iterable[SourceFile]) -> Iterator[str]:
+    """Not those that hold a copy of it under `charts/`."""
+    own = request.new.file(posixpath.join(folder, "Chart.yaml")) if folder else None
+    name = string_at(data_of(own), "name")
+    for file in beside if name else ():
+        user = posixpath.dirname(file.path)
+        dependencies = dependencies_in(file) if user and user != folder and name in file.text else ()
+        if own and any(is_dependency(own, dependency) for dependency in dependencies):
+            copy = re.compile(rf"{re.escape(f'{user}/charts/{name}')}(/Chart\.yaml|-v?\d[^/]*\.tgz)")
+            if not any(map(copy.fullmatch, request.new.below(f"{user}/charts"))):
+                yield user
 
 
 def judged_through_parent(charts: Iterable[Chart]) -> set[str]:
@@ -42,18 +71,6 @@ def judged_through_parent(charts: Iterable[Chart]) -> set[str]:
         if place and not subchart.packed_at
         if subchart.is_library or not chart.folder or subchart.folder.startswith(f"{chart.folder}/")
     }
-
-
-def values_files(request: Request, folder: str) -> list[str]:
-    """The paths of the further values files that the configuration gives a chart."""
-    configured = request.config.at(posixpath.join(folder, "Chart.yaml")).helm_values
-    places = (
-        values_paths(key, name) for key, names in configured.items() if chart_folder(key) == folder for name in names
-    )
-    found = (
-        next((p for p in paths if p in request.new.entries or p in request.old.entries), paths[0]) for paths in places
-    )
-    return list(dict.fromkeys(found))
 
 
 def is_chart_material(request: Request, path: str) -> bool:

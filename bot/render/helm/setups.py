@@ -1,36 +1,13 @@
 """One way to install a chart: the values that it is given, and by whom."""
 
-import json
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rules.engine.unit import Installer
+from rules.lib.helm.values import Given as Given
 from rules.lib.kube.address import RELEASE_NAMESPACE
-from rules.lib.kube.source import SourceFile
-from rules.lib.yaml.document import Document
-from rules.lib.yaml.fields import FieldPath, dig
 
 RELEASE_NAME = "release-name"
-
-
-class Given(NamedTuple):
-    """Values that the repository gives: a whole file, or the mapping at `root` in one of its documents."""
-
-    file: SourceFile
-    document: Document | None = None
-    root: FieldPath = ()
-
-    @property
-    def documents(self) -> list[Document]:
-        return [self.document] if self.document else list(self.file.documents)
-
-    @property
-    def data(self) -> list[Any]:
-        return [dig(document.data, *self.root) for document in self.documents]
-
-    @property
-    def text(self) -> str:
-        return json.dumps(self.data[0], default=str) if self.document else self.file.text
 
 
 class Setup(NamedTuple):

@@ -26,7 +26,7 @@ def plain_unit(chart: Chart, setup: Setup) -> Unit:
     """All that is known without rendering."""
     resources = [resource for found in plain_files(chart, "") for resource in plain_resources(*found)]
     unit = Unit("chart", chart.folder, resources, setup.variant, entry=posixpath.join(chart.folder, "Chart.yaml"))
-    unit.installer = setup.installer
+    unit.installer, unit.chart, unit.given = setup.installer, chart, setup.given
     unit.gaps = list(chart.gaps)
     unit.dormant = list(dormant_resources(chart, resources, Wording(chart)))
     return unit
@@ -44,6 +44,7 @@ def rendered_unit(build: Build, suspects: Suspects) -> Unit:
         "chart", chart.folder, crds + static, setup.variant, entry=posixpath.join(chart.folder, "Chart.yaml")
     )
     unit.is_built, unit.created_once, unit.installer = True, set(crds), setup.installer
+    unit.chart, unit.given = chart, setup.given
     unit.gaps = list(chart.gaps)
     unit.gaps += [Gap(source.at_line(1).path, f"its output is not read: {why}") for source, why in build.unread]
     unit.on_openshift = lambda: rendered_unit(build.on_openshift, suspects) if build.on_openshift else None

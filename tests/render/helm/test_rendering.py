@@ -65,8 +65,8 @@ def test_each_configured_values_file_is_a_unit():
 
 
 def test_a_chart_that_needs_configured_values_is_not_skipped():
-    files = chart({"ci/a.yaml": "a: b"}, template=config_map('  a: {{ required "set a" .Values.a }}'))
-    assert review(files | {CONFIG_PATH: "helm: {values: {web: [ci/a.yaml]}}"}).skipped == ()
+    files = chart({"env/a.yaml": "a: b"}, template=config_map('  a: {{ required "set a" .Values.a }}'))
+    assert review(files | {CONFIG_PATH: "helm: {values: {web: [env/a.yaml]}}"}).skipped == ()
     assert "set a" in reasons(review(files))["web/templates/main.yaml"]
 
 
