@@ -1,14 +1,17 @@
 """`--format github`: workflow commands, which GitHub Actions shows as annotations."""
 
 from bot.config import CONFIG_PATH
-from bot.report.wording import full_text, patch_as_diff, totals
-from bot.review.result import Report, Reported
+from bot.report.wording import full_text, patch_as_diff, roundup_lines, totals
+from bot.review.result import Comment, Report, Reported
 
 _LONGEST_PATCH = 2_000
 
 
 def as_annotations(report: Report) -> str:
-    lines = [_finding(finding) for finding in report.findings]
+    # GitHub shows ten of each severity, so a roundup takes only one.
+    roundups = {comment.lead.fingerprint: comment for comment in report.comments if comment.roundup}
+    listed = {it.fingerprint for comment in roundups.values() for it in (*comment.findings[1:], *comment.copies)}
+    lines = [_finding(it, roundups.get(it.fingerprint)) for it in report.findings if it.fingerprint not in listed]
     for entry in report.skipped:
         lines.append(
             _command("error" if entry.fails else "notice", entry.reason, file=entry.path, title="Not reviewed")
@@ -18,9 +21,11 @@ def as_annotations(report: Report) -> str:
     return "\n".join([*lines, f"manifest-review: {totals(report)}"]) + "\n"
 
 
-def _finding(finding: Reported) -> str:
+def _finding(finding: Reported, roundup: Comment | None) -> str:
     path, line, end_line = finding.location
     text = full_text(finding)
+    if roundup:
+        text += "\n- ".join([f"\n\n{roundup.roundup}:", *roundup_lines(roundup)])
     if 0 < len(diff := patch_as_diff(finding.fix)) <= _LONGEST_PATCH:
         text += f"\n\n{diff}"
     elif finding.unsafe_fix and len(diff := patch_as_diff(finding.unsafe_fix.edits)) <= _LONGEST_PATCH:

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.report.wording import distinct, other_places, patch_as_diff, place, totals, witness_as_yaml
+from bot.report.wording import distinct, other_places, patch_as_diff, place, roundup_lines, totals, witness_as_yaml
 from bot.review.result import Comment, Report
 from rules.lib.yaml.text import LineEdit, Patch
 
@@ -57,13 +57,13 @@ def fenced(text: str, info: str = "") -> str:
 
 def comment_body(comment: Comment, suggestion: LineEdit | None = None) -> str:
     """Without a `suggestion` that GitHub can apply to the comment's lines, the safe patch is a diff too."""
-    shown = comment.findings[:MOST_LISTED]
+    shown = comment.findings[: 1 if comment.roundup else MOST_LISTED]
     parts = []
     for finding in shown:
         parts.append(f"{LABELS[finding.severity]} {code_span(finding.rule)}: {prose(finding.message)}")
         if len(shown) == 1 and finding.error:
             parts.append(_clipped(finding.error, "text", _LONGEST_PROSE))
-    if len(comment.findings) > len(shown):
+    if len(comment.findings) > len(shown) and not comment.roundup:
         parts.append(f"…and {len(comment.findings) - len(shown)} more like these.")
     if len(shown) > 1 and (errors := distinct(finding.error for finding in shown)):
         parts.append(_clipped("\n".join(errors), "text", 3 * _LONGEST_PROSE))
@@ -80,6 +80,10 @@ def comment_body(comment: Comment, suggestion: LineEdit | None = None) -> str:
     if witness := next((finding.witness for finding in shown if finding.witness), None):
         proof = f"{_clipped(witness_as_yaml(witness), 'yaml')}\n\n{_clipped(witness.command, 'sh', _LONGEST_PROSE)}"
         parts.append(_folded("A resource that shows it", proof))
+    if comment.roundup:
+        parts.append(
+            "\n".join([f"{prose(comment.roundup)}:", *(f"- {prose(line)}" for line in roundup_lines(comment))])
+        )
     if elsewhere := _other_places(comment):
         parts.append(elsewhere)
     while sum(map(len, parts)) > _LONGEST_COMMENT:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bot.report.wording import distinct, edit_as_diff, other_places, place, totals, witness_as_yaml
+from bot.report.wording import distinct, edit_as_diff, other_places, place, roundup_lines, totals, witness_as_yaml
 from bot.review.result import Comment, Report, Reported
 from rules.lib.yaml.text import Patch, split_lines
 
@@ -24,7 +24,7 @@ def printable(text: str) -> str:
 
 
 def as_text(report: Report, colour: bool = False, *, brief: bool = False) -> str:
-    """With `brief`, a notice has only its place and its message."""
+    """With `brief`, a notice has only its place and its message, and a roundup lists only a few findings."""
 
     def painted(style: str, text: str) -> str:
         return f"\x1b[{_STYLES[style]}m{printable(text)}\x1b[0m" if colour and style in _STYLES else printable(text)
@@ -34,9 +34,13 @@ def as_text(report: Report, colour: bool = False, *, brief: bool = False) -> str
 
 def _lines(report: Report, brief: bool) -> Iterator[Line]:
     for comment in report.comments:
-        yield from _headlines(comment)
+        in_full = comment._replace(findings=comment.findings[:1]) if comment.roundup else comment
+        yield from _headlines(in_full)
         if not (brief and comment.lead.severity == "notice"):
-            yield from _details(comment)
+            yield from _details(in_full)
+        if comment.roundup:
+            every = (f"{place(finding)}: {finding.message}" for finding in comment.findings[1:])
+            yield from _labelled(comment.roundup, roundup_lines(comment) if brief else list(every))
         if places := other_places(comment):
             yield [("", f"  Also in {', '.join(places)}.")]
         yield []

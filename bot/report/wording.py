@@ -1,5 +1,6 @@
 """Phrases and listings that several formats share."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from difflib import SequenceMatcher
@@ -9,6 +10,8 @@ from bot.review.result import Comment, Report, Reported
 from rules.lib.severity import SEVERITIES, Witness
 from rules.lib.yaml.emit import Style
 from rules.lib.yaml.text import LineEdit, Patch, split_lines
+
+MOST_IN_A_ROUNDUP = 4
 
 
 def counted(number: int, noun: str) -> str:
@@ -36,11 +39,32 @@ def place(finding: Reported, edit: LineEdit | None = None) -> str:
 
 def other_places(comment: Comment) -> list[str]:
     """Where the copies of a comment's findings are, or which other objects its line reaches."""
+    if comment.roundup:
+        return _other_files(comment)
 
     def label(finding: Reported) -> str:
         return f"{finding.kind} {finding.name}" if finding.location == comment.lead.location else place(finding)
 
     return [name for name in distinct(map(label, comment.copies)) if name != label(comment.lead)]
+
+
+def roundup_lines(comment: Comment) -> list[str]:
+    """What a roundup says of the findings after its first: a few in brief, and how many more there are."""
+    rest = comment.findings[1:]
+    lines = [_gist(finding.message) for finding in rest[:MOST_IN_A_ROUNDUP]]
+    if more := len(rest) - len(lines):
+        lines.append(f"…and {more} more, which `manifest-review check --verbose` lists.")
+    return lines
+
+
+def _gist(message: str) -> str:
+    """Up to its consequence, or the end of its first sentence."""
+    ends = (found for found in re.finditer(r"`[^`]*`|(, so |\. )", message) if found[1])
+    return next((f"{message[: end.start()]}." for end in ends), message)
+
+
+def _other_files(comment: Comment) -> list[str]:
+    return distinct(finding.location.path for finding in (*comment.findings, *comment.copies))[1:]
 
 
 def full_text(finding: Reported) -> str:

@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from rules.engine.finding import Roundup
 from rules.engine.unit import Gap, UnitKind
 from rules.lib.severity import Severity, Side, Witness
 from rules.lib.yaml.text import Location, Patch
@@ -40,6 +41,7 @@ class Reported(NamedTuple):
     excerpt: str = ""  # The first lines of the location.
     fails: bool = False  # Whether it is at or above `failOn` for its path.
     substance: str = ""  # A digest of its values. Unlike the fingerprint, it changes when they do.
+    roundup: Roundup | None = None
 
 
 class Comment(NamedTuple):
@@ -49,6 +51,7 @@ class Comment(NamedTuple):
     copies: tuple[Reported, ...] = ()  # The same faults in other places, only listed.
     fix: Patch = ()  # One patch for all of `findings` that have a fix.
     is_quiet: bool = False  # About test fixtures: listed, but not posted.
+    roundup: str = ""  # If it gathers many with one cause: the title under which all but the first are listed.
 
     @property
     def lead(self) -> Reported:

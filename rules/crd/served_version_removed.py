@@ -11,8 +11,8 @@ _TWO_VERSIONS = with_version(QUEUE, "v1beta1")
     "error",
     reads=["CustomResourceDefinition"],
     summary="A served version of a CRD is deleted or switched off.",
-    what="""Reports a version that was served and is now deleted or has `served: false`. It is a warning where the
-version was already marked `deprecated`.""",
+    what="""Reports a version that was served and is now deleted or has `served: false`. It is a notice where the
+version was already marked `deprecated`, unless it is the storage version or was at the latest release.""",
     why="Every client and manifest that uses the version gets 404.",
     patch=f"Serves the version again. {NEVER_SAFE}",
     example=crd_example(

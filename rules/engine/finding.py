@@ -9,6 +9,13 @@ from rules.lib.yaml.fields import FieldPath
 from rules.lib.yaml.text import Location
 
 
+class Roundup(NamedTuple):
+    """Comments with one title become one, across objects. It tells the weightiest in full and lists the rest."""
+
+    title: str  # Heads that list.
+    rank: int = 0  # The lowest leads, among the gravest.
+
+
 class Grouping(NamedTuple):
     """Which findings are told in one comment. It has no part in a fingerprint."""
 
@@ -19,6 +26,7 @@ class Grouping(NamedTuple):
     fault_key: str | None = None
     fault_rule: str | None = None  # The rule that reports the original, if it is not this one.
     is_copy: bool = False  # Counts as a copy even where its file is not generated.
+    roundup: Roundup | None = None
 
 
 _BY_ITSELF = Grouping()

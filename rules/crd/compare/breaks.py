@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Roundup
 from rules.lib.apiserver.definition import Definition
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Edit
@@ -22,6 +22,9 @@ class Break(NamedTuple):
     edits: Sequence[Edit] = ()  # To the new CRD.
     marker: str = ""  # In the Go type of a generated CRD.
     what: str = ""  # The change, in words.
+    is_upstream: bool = False  # It lies in one of Kubernetes' own types.
+    roundup: Roundup | None = None
+    stands_alone: bool = False  # Not told with other breaks of its field.
 
     @property
     def key(self) -> tuple[str, str, str]:

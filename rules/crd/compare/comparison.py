@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterator
 
 from rules.crd.compare import versions
 from rules.crd.compare.breaks import Break, api_name
+from rules.crd.compare.consequence import weighed
+from rules.crd.compare.limits import roundup_of
 from rules.engine.finding import Finding
 from rules.lib.apiserver.definition import Definition, Version
 from rules.lib.crd_diff import schemas
 from rules.lib.crd_diff.difference import Difference, Pair, shown
+from rules.lib.crd_diff.upstream import is_upstream
 from rules.lib.crd_diff.witness.verdict import Judge, Verdict, first_difference
 from rules.lib.quoting import code
 from rules.lib.solver.assignment import SELF
@@ -44,7 +47,7 @@ def _schema_breaks(judge: Judge, old: Definition, new: Definition, before: Versi
         group = change.group or (change.rule, change.label, change.aspect)
         if group not in told and (verdict := judge.verdict(change, before, after, root)):
             told.add(group)
-            yield _break(change, verdict, old, new, before.name)
+            yield weighed(_break(change, verdict, old, new, before.name), change, old, before)
         if group in told and change.rule == "crd/type-changed":
             retyped.add(change.at)
 
@@ -71,4 +74,7 @@ def _break(change: Difference, verdict: Verdict, old: Definition, new: Definitio
         witness=verdict.witness,
         source_line=change.source_line,
     )
-    return Break(change.rule, version, change.label, change.aspect, finding, change.edits, change.marker, change.what)
+    found = Break(change.rule, version, change.label, change.aspect, finding, change.edits, change.marker, change.what)
+    return found._replace(
+        is_upstream=is_upstream(change.pair), roundup=roundup_of(change), stands_alone=change.stands_alone
+    )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from rules.crd.compare.breaks import Break, api_name
+from rules.crd.compare.consequence import is_deprecated, is_status
 from rules.engine.finding import Finding
 from rules.lib.apiserver.definition import Definition, Version
 from rules.lib.crd_diff.difference import Pair, listed
@@ -70,6 +71,8 @@ def incompatibilities(
         is_flipped = new.storage is not None and new.storage.name != was_stored
         if not is_stored or not old or (known and (not is_flipped or has_conversion_code())):
             finding.severity = "warning"
+        if all(is_status(gap.label) for gap in members):
+            finding.severity = "warning"
         if old and is_stored and not is_retyped:
             finding.witness = _witness(old, new, source, gaps[first].path, converts)
         aspect = f"{source} to {target}"
@@ -112,7 +115,7 @@ def _gaps(definition: Definition, was_stored: str) -> Iterator[tuple[Gap, Place]
                 if gap.is_retyped:
                     retyped.add(gap.label)
                 yield gap, place
-            if version.served:
+            if version.served and not is_deprecated(definition, version):  # That one is frozen, and gets no new field.
                 yield from (found for found in _lost(definition, storage, version) if found[0].label not in retyped)
 
 

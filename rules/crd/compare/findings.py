@@ -27,7 +27,7 @@ def findings_by_rule(before: Snapshot, after: Snapshot) -> dict[str, list[Findin
     for old, new, breaks in pairs:
         if breaks and old and after.settings((new or old).resource.path).crd_baseline == "release":
             breaks = _since_release(before, after, breaks, old, new)
-        for rule, finding in _finished(after, breaks, old, new):
+        for rule, finding in _finished(after, _by_consequence(after, breaks, old, new), old, new):
             found[rule].append(finding)
     return found
 
@@ -66,6 +66,17 @@ def _since_release(
     return against_releases(breaks, old, new, releases, before.repository, after.repository)
 
 
+def _by_consequence(
+    after: Snapshot, breaks: list[Break], old: Definition | None, new: Definition | None
+) -> list[Break]:
+    if not breaks:
+        return breaks
+    from rules.crd.compare.bump import with_bump_gathered
+    from rules.crd.compare.consequence import in_its_channel
+
+    return in_its_channel(with_bump_gathered(breaks, after, old, new) if old and new else breaks, old, new)
+
+
 def _finished(
     snapshot: Snapshot, breaks: list[Break], old: Definition | None, new: Definition | None
 ) -> Iterator[tuple[str, Finding]]:
@@ -82,7 +93,8 @@ def _finished(
     for found in breaks:
         marker = f" The marker concerned is {code(found.marker)}." if found.marker and is_generated else ""
         own = edits.get(found.topic)
-        field_key = repr((found.version, found.label)) if found.rule in _TOLD_TOGETHER else None
+        is_with_its_field = found.rule in _TOLD_TOGETHER and not found.stands_alone
+        field_key = repr((found.version, found.label)) if is_with_its_field else None
         yield (
             found.rule,
             found.finding.but(
@@ -93,6 +105,7 @@ def _finished(
                     comment_key=field_key or found.finding.grouping.comment_key,
                     fault_key=repr((definition.name, *found.topic)),
                     is_copy=True,
+                    roundup=found.roundup,
                 ),
                 fix=unsafe({new.resource: own}, condition=_CONDITION) if new and own else None,
             ),

@@ -7,6 +7,7 @@ from rules.crd.compare.comparison import breaks_between
 from rules.crd.compare.copies import is_current
 from rules.crd.compare.lookup import copies_among, copies_in
 from rules.crd.compare.pairing import nearest
+from rules.crd.compare.templates import definitions_in_template
 from rules.crd.compare.versions import VERSION_RULES, deleted
 from rules.crd.compare.webhooks import has_webhook
 from rules.engine.snapshot import Release
@@ -49,12 +50,14 @@ def _against(
     """Each break as this release shows it, and whether it is excused."""
     # The project may have stood in another folder then.
     copies = copies_in(release.repository, old, lambda path: is_current(path, old.resource.path), in_any_project=True)
-    released = nearest(copies.written, old)
+    templates = [] if copies.written else list(map(definitions_in_template, release.repository.files(copies.templates)))
+    in_templates = [each for found in templates for each in found or () if each.name == old.name]
+    released = nearest(copies.written or in_templates, old)
     if released is None and not copies.templates and not copies.gap:
         yield from ((_of_unreleased_crd(found, release), True) for found in breaks)
         return
     if released is None or new is None or copies.gap:
-        yield from ((found, False) for found in breaks)
+        yield from ((_perhaps_stored(found), False) for found in breaks)
         return
     harmed = {found.key for found in (breaks if _is_alike(released, old) else breaks_between(released, new, None))}
     if any(found.key not in harmed for found in breaks):
@@ -63,11 +66,23 @@ def _against(
     for found in breaks:
         version = released.version(found.version)
         if found.rule in VERSION_RULES and version and not new.version(found.version):
-            yield _deleted_version(found, old, new, release, is_stored=version.storage, is_served=version.served), False
+            judged = _deleted_version(found, old, new, release, is_stored=version.storage, is_served=version.served)
+            yield judged, judged.finding.severity == "notice"
+        elif _is_planned(found) and version:
+            yield (_perhaps_stored(found), False) if version.storage else (found, True)
         elif found.rule == _INCOMPATIBLE or found.key in harmed or _has_released_witness(found, released):
             yield found, False
         else:
             yield _unreleased(found, release, "shipped nothing that this breaks"), True
+
+
+def _is_planned(found: Break) -> bool:
+    """A deprecated version is no longer served."""
+    return found.rule == "crd/served-version-removed" and found.finding.severity == "notice"
+
+
+def _perhaps_stored(found: Break) -> Break:
+    return found._replace(finding=found.finding.but(severity="warning")) if _is_planned(found) else found
 
 
 def _is_alike(one: Definition, other: Definition) -> bool:

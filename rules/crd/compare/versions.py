@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from rules.crd.compare.breaks import NAME_BATCH, Break, api_name
+from rules.crd.compare.consequence import is_deprecated
 from rules.engine.finding import Finding, Grouping
 from rules.lib.apiserver.definition import Definition, Version
 from rules.lib.apiserver.outcome import no_matches
@@ -105,8 +106,9 @@ def _entry(old: Definition, new: Definition, version: Version) -> dict[str, Any]
 
 def _retirement(old: Definition, version: Version) -> tuple[str, Severity | None]:
     """The advice and severity for no longer serving a version."""
-    if dig(old.resource.data, *version.field, "deprecated") is True:
-        return "It was deprecated; make sure that its users have had time to move.", "warning"
+    if is_deprecated(old, version):
+        advice = "It was deprecated; make sure that its users have had time to move."
+        return advice, "warning" if version.storage else "notice"
     return "Keep it with `deprecated: true` for at least one release, so that clients can move.", None
 
 

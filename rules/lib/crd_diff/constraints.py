@@ -7,7 +7,8 @@ from typing import Any
 from rules.lib import cel
 from rules.lib.apiserver.validation import JUNCTORS, overflows
 from rules.lib.cel.syntax import Expr, normal_form, operands
-from rules.lib.crd_diff.difference import Difference, Pair, listed, shown
+from rules.lib.crd_diff import enums
+from rules.lib.crd_diff.difference import Difference, Pair, shown
 from rules.lib.openapi.patterns import pattern_error
 from rules.lib.openapi.schema import INT_OR_STRING, VALIDATIONS, node, number_at, rules_of
 from rules.lib.quoting import code
@@ -17,7 +18,7 @@ from rules.lib.solver.conditions import EXCLUSIVE, PLAIN_KEYWORDS, fact_of, froz
 from rules.lib.solver.shape import Shape
 from rules.lib.solver.validity import conforms, passes, previous
 from rules.lib.solver.views import Ref
-from rules.lib.yaml.edits import Add, Remove, Set
+from rules.lib.yaml.edits import Remove, Set
 from rules.lib.yaml.fields import FieldPath, list_at, mappings_at
 
 _ADVICE = (
@@ -33,7 +34,8 @@ def changes(pair: Pair) -> Iterator[Difference]:
         yield from _null(pair)
     for keyword in PLAIN_KEYWORDS:
         if keyword in pair.new.schema and _is_new_demand(pair, keyword):
-            yield _keyword(pair, keyword)
+            change = _keyword(pair, keyword)
+            yield from enums.changes(pair, change) if keyword == "enum" else [change]
     yield from _alternatives(pair)
     yield from _rules(pair)
 
@@ -148,20 +150,7 @@ def _keyword(pair: Pair, keyword: str) -> Difference:
             advice="It holds the bound as a float, which overflows 64 bits. Leave it out: no integer is larger.",
             edits=[Remove((*pair.new.field, key)) for key in (keyword, EXCLUSIVE[keyword]) if key in new],
         )
-    if keyword != "enum":
-        return change
-    kept = set(map(frozen, new[keyword]))
-    if lost := [value for value in list_at(old, keyword) if frozen(value) not in kept]:
-        return change._replace(
-            what=f"no longer allows {listed(lost)}",
-            edits=[Add(change.field, value) for value in lost],
-            source_line=f"// {change.marker}={';'.join(map(_marker_value, [*new[keyword], *lost]))}",
-        )
-    return change._replace(what=f"now allows only {listed(new[keyword])}")
-
-
-def _marker_value(value: Any) -> str:
-    return value if isinstance(value, str) and value.isidentifier() else frozen(value)
+    return change
 
 
 def _plain(value: Any) -> str:

@@ -22,8 +22,7 @@ class Difference(NamedTuple):
     rule: str
     label: str  # The field, as users write it.
     aspect: str  # Tells it from other changes to that field.
-    at: FieldPath  # The value that it concerns, in an assignment.
-    shape: Shape  # The new schema of that value.
+    pair: "Pair"  # The value that it concerns. For a field that comes or goes, the object that holds it.
     breaks: Callable[[Assignment, Ref], bool]  # Whether that value is harmed.
     field: FieldPath  # In the CRD of `side`.
     what: str  # Follows the label in a sentence.
@@ -39,6 +38,12 @@ class Difference(NamedTuple):
     group: str = ""  # Only the first break of a group is told.
     omits: str = ""  # A field of the value that the witness must leave to its default.
     refused_by: FieldPath = ()  # In the new CRD. If given, it is a break only where that refuses a witness.
+    is_as_described: bool = False  # A first enum, of just the values that the description lists.
+    stands_alone: bool = False  # Probably a slip, which other changes to the field must not bury.
+
+    @property
+    def at(self) -> FieldPath:
+        return self.pair.at
 
 
 class Pair(NamedTuple):
@@ -68,7 +73,7 @@ class Pair(NamedTuple):
     def change(
         self, rule: str, aspect: str, breaks: Callable[[Assignment, Ref], bool], field: FieldPath, what: str
     ) -> Difference:
-        return Difference(f"crd/{rule}", self.label, aspect, self.at, self.new, breaks, field, what)
+        return Difference(f"crd/{rule}", self.label, aspect, self, breaks, field, what)
 
 
 def shown(value: Any) -> str:

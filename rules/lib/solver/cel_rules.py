@@ -119,7 +119,7 @@ class _Evaluation:
             return self.operators.call(f"{receiver.name}.{name}", [self.value(part, scope) for part in parts])
         target = self.value(receiver, scope)
         if isinstance(target, Ref) and is_implied_by_keys(self.assignment, tree, target):
-            return True
+            return [] if name == "filter" else name == "all"
         if name in _MACROS and len(parts) in (2, 3) and not (name == "map" and len(parts) == 3):
             return self._macro(name, target, [part.name for part in parts[:-1]], parts[-1], scope)
         if isinstance(target, Maybe):

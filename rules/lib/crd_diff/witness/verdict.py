@@ -78,7 +78,7 @@ class Judge:
         """The block ends early when the search runs out of steps."""
 
         def goal(assignment: Assignment) -> bool:
-            return assignment.reaches(change.at) and change.breaks(assignment, Ref(change.at, change.shape))
+            return assignment.reaches(change.at) and change.breaks(assignment, Ref(change.at, change.pair.new))
 
         account = "defaults" if change.refused_by else "changes"
         allowed = min(STEPS_FOR_A_SEARCH, self._steps[account])

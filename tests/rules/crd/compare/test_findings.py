@@ -83,7 +83,7 @@ def test_marker_is_named_only_in_a_generated_crd(annotations):
     ("old_version", "expected"),
     [
         ({}, ("served-version-removed", "error")),
-        ({"deprecated": True}, ("served-version-removed", "warning")),
+        ({"deprecated": True}, ("served-version-removed", "notice")),
         ({"served": False}, ("stored-version-removed", "notice")),
     ],
 )

@@ -1,0 +1,89 @@
+"""What a newer Kubernetes does to the types of its own that a CRD embeds: one warning, led by what can bite."""
+
+import posixpath
+import re
+
+from rules.crd.compare.breaks import Break
+from rules.engine.finding import Roundup
+from rules.engine.snapshot import Snapshot
+from rules.lib.apiserver.definition import Definition
+from rules.lib.yaml.fields import string_at
+
+TITLE = "Other changes that come with Kubernetes' own types"
+MOST_GO_FILES = 200
+
+_GENERATOR = ("metadata", "annotations", "controller-gen.kubebuilder.io/version")
+_MODULES = r"(?m)^.*\b(?:k8s\.io/(?:api|apimachinery)|sigs\.k8s\.io/controller-tools) .*v\d.*$"
+_FROM_MARKERS = ("crd/list-type-changed", "crd/default-changed")
+# What Kubernetes has taken out of its types, and what it has marked as required.
+_KNOWN = {
+    "crd/field-removed": ("claims", "clusterName", "resizeStatus", "selfLink", "source", "workloadRef"),
+    "crd/required-added": ("ip", "port"),
+}
+# Pods may repeat a key in these lists. In the others, such as containers and volumes, they never could.
+_REPEATED_IN_PRACTICE = ("env", "ports", "imagePullSecrets", "hostAliases")
+_ADVICE = "This comes with Kubernetes' own types. Where users may rely on it, say so in the release notes."
+_ENV_ADVICE = (
+    "This comes with Kubernetes' own types. A pod may repeat a name in `env`, and users do so to override a value. "
+    "Take the list type out again when the CRD is generated, or say so in the release notes."
+)
+
+
+def with_bump_gathered(breaks: list[Break], after: Snapshot, old: Definition, new: Definition) -> list[Break]:
+    if not any(found.is_upstream for found in breaks):
+        return breaks
+    generators = {string_at(side.resource.data, *_GENERATOR) for side in (old, new)}
+    is_bumped = len(generators - {""}) > 1 or after.shared(_bumps_a_module)
+
+    def comes_from_upstream(found: Break) -> bool:
+        if not found.is_upstream or found.finding.severity == "notice":
+            return False
+        is_typical = found.rule in _FROM_MARKERS or _name(found) in _KNOWN.get(found.rule, ())
+        if is_bumped:
+            return is_typical or _name(found) not in after.shared(_own_fields)
+        # A CRD that is copied from another repository shows nothing of the bump there.
+        return is_typical and not after.shared(_has_go_module) and generators != {""}
+
+    return [_gathered(found) if comes_from_upstream(found) else found for found in breaks]
+
+
+def _name(found: Break) -> str:
+    return found.label.rpartition(".")[2].removesuffix("[]")
+
+
+def _gathered(found: Break) -> Break:
+    rank = _rank(found)
+    finding = found.finding.but(severity="warning", advice=_ADVICE if rank else _ENV_ADVICE)
+    return found._replace(finding=finding, edits=(), marker="", roundup=Roundup(TITLE, rank))
+
+
+def _rank(found: Break) -> int:
+    if found.rule == "crd/list-type-changed":
+        if found.finding.severity == "warning" and not found.finding.error:
+            return 6
+        return 0 if _name(found) == "env" else 1 if _name(found) in _REPEATED_IN_PRACTICE else 4
+    return {"crd/field-removed": 3, "crd/default-changed": 5}.get(found.rule, 2)
+
+
+def _is_own(path: str, name: str) -> bool:
+    return posixpath.basename(path).endswith(name) and "/vendor/" not in f"/{path}"
+
+
+def _has_go_module(snapshot: Snapshot) -> bool:
+    return any(_is_own(path, "go.mod") for path in snapshot.repository.paths)
+
+
+def _bumps_a_module(after: Snapshot) -> bool:
+    paths = sorted(path for path in after.touched if _is_own(path, "go.mod"))[:MOST_GO_FILES]
+    was, now = (
+        {file.path: re.findall(_MODULES, file.text) for file in side.repository.files(paths)}
+        for side in (after.before or after, after)
+    )
+    return any(was[path] != now[path] for path in was.keys() & now.keys())
+
+
+def _own_fields(after: Snapshot) -> set[str]:
+    """Those of the API types that the change edits. A project may put fields of its own beside the embedded ones."""
+    paths = sorted(path for path in after.touched if _is_own(path, ".go") and re.search(r"apis?/|types", path))
+    files = (after.before or after).repository.files([path for path in paths if "zz_" not in path][:MOST_GO_FILES])
+    return {name for file in files for name in re.findall(r'json:"(\w+)', file.text)}

@@ -1,0 +1,72 @@
+"""A break that the project announced or confined is a warning."""
+
+import re
+
+from rules.crd.compare.breaks import Break
+from rules.lib.apiserver.definition import Definition, Version
+from rules.lib.crd_diff.descriptions import says_deprecated
+from rules.lib.crd_diff.difference import Difference, Pair
+from rules.lib.openapi.schema import node
+from rules.lib.quoting import code
+from rules.lib.yaml.fields import dig, mapping_at
+
+_OPENSHIFT_PREVIEW = "NoUpgrade"  # Ends the name of each feature set whose clusters cannot be upgraded.
+
+
+def is_deprecated(definition: Definition, version: Version) -> bool:
+    return dig(definition.resource.data, *version.field, "deprecated") is True
+
+
+def is_status(label: str) -> bool:
+    return label == "status" or label.startswith("status.")
+
+
+def weighed(found: Break, change: Difference, old: Definition, version: Version) -> Break:
+    """For a change to the schema of `version`."""
+    if deprecated := _deprecated_field(change):
+        if found.rule == "crd/field-removed":
+            advice = "Tell users in the release notes to move their values before they upgrade."
+            found = found._replace(finding=found.finding.but(advice=advice))
+        return _confined(found, f"{'It' if deprecated == change.label else code(deprecated)} was deprecated.")
+    if is_status(change.label):
+        return _confined(found, "As a rule only the controller writes the status, but others may read it.")
+    if is_deprecated(old, version) and not version.storage:
+        return _confined(found, "The version was deprecated.")
+    return found
+
+
+def in_its_channel(breaks: list[Break], old: Definition | None, new: Definition | None) -> list[Break]:
+    if not all(_is_experimental(side) for side in (old, new) if side):
+        return breaks
+    return [_confined(found, "This CRD is of the experimental channel.") for found in breaks]
+
+
+def _confined(found: Break, reason: str) -> Break:
+    finding = found.finding
+    if finding.severity == "notice":
+        return found
+    return found._replace(finding=finding.but(message=f"{finding.message} {reason}", severity="warning"))
+
+
+def _deprecated_field(change: Difference) -> str:
+    """The changed field or one that holds it, if users were told before the change."""
+    pair: Pair | None = change.pair
+    if change.label != change.pair.label and change.rule != "crd/required-added":
+        name = change.label.removeprefix(f"{change.pair.label}.")
+        if says_deprecated(node(change.pair.old.properties.get(name)), name):
+            return change.label
+    while pair and pair.above:
+        if says_deprecated(pair.old.schema, pair.label.rpartition(".")[2]):
+            return pair.label
+        pair = pair.above
+    return ""
+
+
+def _is_experimental(definition: Definition) -> bool:
+    metadata = mapping_at(definition.resource.data, "metadata")
+    for key, value in (mapping_at(metadata, "labels") | mapping_at(metadata, "annotations")).items():
+        if key == "release.openshift.io/feature-set":
+            return all(name.endswith(_OPENSHIFT_PREVIEW) for name in str(value).split(","))
+        if re.search(r"(^|[/.-])(channel|generator)$", key) and value in ("experimental", "standard", "stable"):
+            return bool(value == "experimental")
+    return bool(re.search(r"(^|/)experimental(/|(-install|-crds?)?\.ya?ml$)", definition.resource.path))

@@ -1,0 +1,18 @@
+"""New floors, ceilings and lengths come by the dozen, so they are told together."""
+
+from rules.engine.finding import Roundup
+from rules.lib.crd_diff.difference import Difference
+
+TITLE = "Other limits that get tighter"
+
+_FLOORS = ("minimum", "minLength", "minItems", "minProperties")
+_CEILINGS = ("maximum", "maxLength", "maxItems", "maxProperties")
+
+
+def roundup_of(change: Difference) -> Roundup | None:
+    """Led by what real values are likeliest to meet: a limit that moves, then a new ceiling, then a new floor."""
+    if change.rule != "crd/validation-tightened" or change.edits:
+        return None
+    if change.aspect in (*_FLOORS, *_CEILINGS):
+        return Roundup(TITLE, 0 if change.aspect in change.pair.old.schema else 1 if change.aspect in _CEILINGS else 2)
+    return Roundup(TITLE, 3) if change.is_as_described else None
