@@ -1,9 +1,9 @@
 """The patches that might mend a batch of findings, before any is verified."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, tee
 
 from bot.review.hazards import breaks_a_signature, conditions_of_place, edits_of
 from bot.review.journal import Journal
@@ -11,6 +11,8 @@ from bot.review.occurrence import Occurrence
 from bot.review.result import UnsafeFix
 from rules.engine.fix import Fix
 from rules.engine.snapshot import Snapshot
+from rules.lib.kube.resource import Resource
+from rules.lib.yaml.edits import Edit
 from rules.lib.yaml.text import Patch, lines_of
 
 _MOST_CANDIDATES = 4
@@ -18,14 +20,28 @@ _MOST_CONDITIONS = 4
 _MORE_CONDITIONS = "The like must hold for all else that it changes."
 
 
+class _Rewrites:
+    """Findings that share their edits, as those in several versions of a CRD do, share the work of writing them."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, Iterator[Patch]] = {}
+
+    def patches(self, resource: Resource, edits: Sequence[Edit]) -> Iterator[Patch]:
+        key = resource, repr(edits)
+        self._known[key], own = tee(self._known.get(key) or resource.origin.patches(edits))
+        return own
+
+
 class Proposal:
     """One patch for findings that are mended together."""
 
-    def __init__(self, members: list[tuple[Occurrence, Fix]], snapshot: Snapshot, journal: Journal) -> None:
+    def __init__(
+        self, members: list[tuple[Occurrence, Fix]], snapshot: Snapshot, journal: Journal, rewrites: _Rewrites
+    ) -> None:
         self.members = [occurrence for occurrence, _ in members]
         self.edits = edits_of(self.members)
         self._fixes = [fix for _, fix in members]
-        self._snapshot, self._journal = snapshot, journal
+        self._snapshot, self._journal, self._rewrites = snapshot, journal, rewrites
         self._was_refused = False
         self._candidates = islice(filter(self._may_be_offered, self._patches()), _MOST_CANDIDATES)
         self.patch: Patch = next(self._candidates, ())
@@ -74,7 +90,7 @@ class Proposal:
         (first, first_edits), *others = self.edits.items()
         rest = [next(resource.origin.patches(own), ()) for resource, own in others]
         if all(rest):
-            for patch in first.origin.patches(first_edits):
+            for patch in self._rewrites.patches(first, first_edits):
                 yield tuple(sorted({*patch, *(edit for other in rest for edit in other)}))
 
     def _may_be_offered(self, patch: Patch) -> bool:
@@ -95,7 +111,9 @@ def proposals_for(findings: Iterable[Occurrence], snapshot: Snapshot, journal: J
     for occurrence in findings:
         if fix := occurrence.finding.fix:
             batches[occurrence.batch, bool(fix.condition), occurrence.severity == "notice"].append((occurrence, fix))
-    return [proposal for members in batches.values() if (proposal := Proposal(members, snapshot, journal)).patch]
+    rewrites = _Rewrites()
+    proposals = (Proposal(members, snapshot, journal, rewrites) for members in batches.values())
+    return [proposal for proposal in proposals if proposal.patch]
 
 
 def _is_exact(patch: Patch) -> bool:

@@ -10,7 +10,6 @@ from rules.lib.yaml.edits import Edit
 
 LOSING_DATA = ("crd/field-removed", "crd/type-changed")
 NAME_BATCH = "name"  # A new plural or group under the old name is also invalid. One comment tells both.
-_TELLING_STEPS = 2  # A field and the one that holds it.
 
 
 class Break(NamedTuple):
@@ -33,7 +32,17 @@ class Break(NamedTuple):
     @property
     def topic(self) -> tuple[str, ...]:
         """The same in every version that has the break, and wherever the changed type is embedded again."""
-        return self.rule, *self.label.split(".")[-_TELLING_STEPS:], self.aspect, self.what
+        return self.rule, *self.label.split(".")[-self._telling_steps :], self.aspect, self.what
+
+    @property
+    def may_be_shared(self) -> bool:
+        """Whether its topic names a type below `spec` or `status`, which other CRDs of the group may embed too."""
+        return self.label.count(".") >= self._telling_steps
+
+    @property
+    def _telling_steps(self) -> int:
+        """A field and the one that holds it. A CEL rule is on the holder itself."""
+        return 1 if self.rule == "crd/cel-rule-added" else 2
 
 
 def api_name(definition: Definition, version: str = "") -> str:

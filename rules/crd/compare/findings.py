@@ -84,15 +84,16 @@ def _finished(
     definition = new or old
     if not (breaks and definition):
         return
-    edits: dict[tuple[str, ...], list[Edit]] = {}
+    edits: dict[tuple[str, ...], dict[str, Edit]] = {}
     for found in breaks:
         if found.edits and (found.topic in edits or len(edits) < MOST_PATCHES):
-            known = edits.setdefault(found.topic, [])
-            known += [edit for edit in found.edits if edit not in known]
+            edits.setdefault(found.topic, {}).update((repr(edit), edit) for edit in found.edits)
+    fixes = {
+        topic: unsafe({new.resource: [*own.values()]}, condition=_CONDITION) for topic, own in edits.items() if new
+    }
     is_generated = new is not None and generator_of(snapshot, new.resource) == GO_TYPES
     for found in breaks:
         marker = f" The marker concerned is {code(found.marker)}." if found.marker and is_generated else ""
-        own = edits.get(found.topic)
         is_with_its_field = found.rule in _TOLD_TOGETHER and not found.stands_alone
         field_key = repr((found.version, found.label)) if is_with_its_field else None
         yield (
@@ -103,10 +104,10 @@ def _finished(
                 key=repr(found.key),
                 grouping=Grouping(
                     comment_key=field_key or found.finding.grouping.comment_key,
-                    fault_key=repr((definition.name, *found.topic)),
+                    fault_key=repr((definition.group if found.may_be_shared else definition.name, *found.topic)),
                     is_copy=True,
                     roundup=found.roundup,
                 ),
-                fix=unsafe({new.resource: own}, condition=_CONDITION) if new and own else None,
+                fix=fixes.get(found.topic),
             ),
         )

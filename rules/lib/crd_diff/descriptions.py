@@ -19,10 +19,12 @@ _FILLER = (
 
 def says_deprecated(schema: Schema, name: str) -> bool:
     """Of the field itself, and not of another that it mentions or of one of its values."""
+    text = string_at(schema, "description")[:_LONGEST_READ]
+    if "deprecated" not in text.lower():
+        return False
     subject = rf"(?:{re.escape(name)}(?: field)?|it|this(?: field| option| setting| parameter| property)?|the field)"
     as_label = r"(?:^|[.!:] |\n|[(\[*])\s*deprecated(?:\s*(?:[:.,;!)\]*\n-]|$)| (?:in|since|as|use|please|and|field)\b)"
     as_sentence = rf"(?:^|[.!:,] |\n)\s*(?:the )?`?{subject}`? (?:is|are|was|has been) (?:now |being )?deprecated"
-    text = string_at(schema, "description")[:_LONGEST_READ]
     return bool(re.search(f"{as_label}|{as_sentence}", text, re.IGNORECASE) or re.search(r"\bDEPRECATED\b", text))
 
 

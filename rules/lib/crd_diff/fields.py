@@ -14,17 +14,18 @@ from rules.lib.yaml.edits import Remove, Set
 
 
 def changes(pair: Pair) -> Iterator[Difference]:
+    was_required, is_required = set(pair.old.required), set(pair.new.required)
     for name in dict.fromkeys(pair.new.required):
         if pair.new.default_of(name) is ABSENT:
             if pair.old.default_of(name) is not ABSENT:
                 yield _required_without_default(pair, name)
-            elif name not in pair.old.required:
+            elif name not in was_required:
                 yield _required(pair, name)
     for name in pair.old.properties:
         was, now = pair.old.default_of(name), pair.new.default_of(name)
         if was is not now and (after := pair.new.child(name)) and (before := pair.old.child(name)):
-            is_refused_instead = now is ABSENT and name in pair.new.required
-            was_always_written = was is ABSENT and name in pair.old.required
+            is_refused_instead = now is ABSENT and name in is_required
+            was_always_written = was is ABSENT and name in was_required
             is_retyped = not set(before.kinds) <= {*after.kinds, "null"}
             if is_refused_instead or was_always_written or is_retyped:
                 continue

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from rules.lib.apiserver.admission import admit, create
 from rules.lib.apiserver.definition import Definition, Version
 from rules.lib.apiserver.outcome import Outcome, refusal, unknown_fields
-from rules.lib.crd_diff.difference import Difference
+from rules.lib.crd_diff.difference import Difference, Pair
 from rules.lib.crd_diff.witness.build import Unbuildable, build
 from rules.lib.crd_diff.witness.command import CREATE, write_status
+from rules.lib.openapi.schema import VALIDATIONS
 from rules.lib.severity import Witness
 from rules.lib.solver.assignment import OLD_SELF, SELF, Assignment
 from rules.lib.solver.backtracking import Backtracker, OutOfSteps
@@ -20,12 +21,18 @@ from rules.lib.solver.conditions import frozen
 from rules.lib.solver.search import Search
 from rules.lib.solver.shape import Shape
 from rules.lib.solver.views import Ref
-from rules.lib.yaml.fields import FieldPath, dotted
+from rules.lib.yaml.fields import FieldPath, dotted, list_at
 
 STEPS_FOR_A_SEARCH = 150_000
 STEPS_FOR_A_CRD = 3_000_000
 STEPS_FOR_DEFAULTS = 1_000_000  # Besides: each is held against many rules, which must not starve other changes.
 STEPS_FOR_A_CONFIRMATION = 500
+# Each search and each witness costs as much as the objects on its way are wide. So that many breaks in a wide object
+# do not cost the square of its width, those after the first get a small, fixed effort.
+MOST_BREAKS_IN_FULL = 100
+STEPS_FOR_A_LATE_SEARCH = 1_500
+WIDEST_FOR_A_LATE_WITNESS = 600
+WIDTH_OF_A_RULE = 10  # A field's is 1.
 MOST_CANDIDATES = 40
 MOST_FIELDS_DROPPED = 20
 
@@ -46,14 +53,26 @@ class Judge:
         self._old, self._new = old, new
         self._converts = converts
         self._steps = {"changes": STEPS_FOR_A_CRD, "defaults": STEPS_FOR_DEFAULTS}
+        self._breaks = 0
 
     def verdict(self, change: Difference, before: Version, after: Version, root: Shape) -> Verdict | None:
         """None where no resource that `before` admits is harmed. `root` is its shape."""
+        verdict = self._verdict(change, before, after, root)
+        self._breaks += verdict is not None
+        return verdict
+
+    @property
+    def _is_late(self) -> bool:
+        return self._breaks >= MOST_BREAKS_IN_FULL
+
+    def _verdict(self, change: Difference, before: Version, after: Version, root: Shape) -> Verdict | None:
         if not change.refused_by:
             with self._search(change, root, concrete=False) as search:
                 if not any(search.solutions()):
                     return None
-        if (self._converts or change.refused_by) and before.served and after.served and change.effect != "words":
+        is_spared = self._is_late and (change.is_plain or _width(change.pair) > WIDEST_FOR_A_LATE_WITNESS)
+        can_be_shown = before.served and after.served and change.effect != "words"
+        if (self._converts or change.refused_by) and can_be_shown and not is_spared:
             old, new = (self._old, self._new) if before.storage and after.storage else self._with_webhooks
             trial = _Trial(change, old, new, before, after)
             with self._search(change, root, concrete=True) as search:
@@ -81,7 +100,7 @@ class Judge:
             return assignment.reaches(change.at) and change.breaks(assignment, Ref(change.at, change.pair.new))
 
         account = "defaults" if change.refused_by else "changes"
-        allowed = min(STEPS_FOR_A_SEARCH, self._steps[account])
+        allowed = min(STEPS_FOR_A_LATE_SEARCH if self._is_late else STEPS_FOR_A_SEARCH, self._steps[account])
         backtracker = Backtracker(allowed)
         try:
             with suppress(OutOfSteps):
@@ -90,6 +109,13 @@ class Judge:
                 )
         finally:
             self._steps[account] -= allowed - backtracker.steps
+
+
+def _width(pair: Pair | None) -> int:
+    if pair is None:
+        return 0
+    own = (len(it.properties) + WIDTH_OF_A_RULE * len(list_at(it.schema, VALIDATIONS)) for it in (pair.old, pair.new))
+    return max(own) + _width(pair.above)
 
 
 class _Trial(NamedTuple):
