@@ -49,5 +49,5 @@ def quoted_default(snapshot: Snapshot) -> Iterator[Finding]:
             advice="In a `+kubebuilder:default` marker, write double quotes or none.",
             key=repr((written.version.name, label)),
             fix=unsafe([Set(field, quoted[2])], condition="Only if what reads the field does not expect the quotes."),
-            grouping=Grouping(fault_key=repr((label, default)), is_copy=True),
+            grouping=Grouping(comment_key=repr(field), fault_key=repr((label, default)), is_copy=True),
         )

@@ -13,7 +13,7 @@ TITLE = "Other changes that come with Kubernetes' own types"
 MOST_GO_FILES = 200
 
 _GENERATOR = ("metadata", "annotations", "controller-gen.kubebuilder.io/version")
-_MODULES = r"(?m)^.*\b(?:k8s\.io/(?:api|apimachinery)|sigs\.k8s\.io/controller-tools) .*v\d.*$"
+_MODULES = r"(?m)^.*\b(?:k8s\.io/(?:api|apimachinery)|controller-tools|gateway-api|openshift/api) .*v\d.*$"
 _FROM_MARKERS = ("crd/list-type-changed", "crd/default-changed")
 # What Kubernetes has taken out of its types, and what it has marked as required.
 _KNOWN = {

@@ -96,6 +96,8 @@ def _finished(
         marker = f" The marker concerned is {code(found.marker)}." if found.marker and is_generated else ""
         is_with_its_field = found.rule in _TOLD_TOGETHER and not found.stands_alone
         field_key = repr((found.version, found.label)) if is_with_its_field else None
+        if found.rule == "crd/default-changed" and found.finding.side == "head":
+            field_key = repr(found.finding.field)  # With what `crd/quoted-default` says of it.
         yield (
             found.rule,
             found.finding.but(

@@ -1,4 +1,4 @@
-"""Recognises Kubernetes' own types where a CRD embeds them."""
+"""Recognises the types of Kubernetes, its Gateway API and OpenShift where a CRD embeds them."""
 
 from rules.lib.crd_diff.difference import Pair
 from rules.lib.solver.shape import Shape
@@ -12,7 +12,9 @@ _SIGNATURES = {
     "EnvFromSource": "configMapRef prefix secretRef",
     "EnvVarSource": "configMapKeyRef fieldRef resourceFieldRef secretKeyRef",
     "HorizontalPodAutoscalerBehavior": "policies selectPolicy stabilizationWindowSeconds",
+    "HTTPRouteSpec": "hostnames parentRefs rules",
     "HostAlias": "hostnames ip",
+    "IngressSpec": "defaultBackend ingressClassName rules tls",
     "JobSpec": "backoffLimit completions manualSelector template",
     "LabelSelector": "matchExpressions matchLabels",
     "Lifecycle": "postStart preStop",
@@ -26,6 +28,7 @@ _SIGNATURES = {
     "PodSpec": "containers restartPolicy serviceAccountName terminationGracePeriodSeconds",
     "Probe": "exec httpGet initialDelaySeconds tcpSocket",
     "ResourceRequirements": "limits requests",
+    "RouteSpec": "alternateBackends host to wildcardPolicy",
     "SecurityContext": "allowPrivilegeEscalation capabilities procMount",
     "ServiceSpec": "clusterIP externalName publishNotReadyAddresses sessionAffinityConfig",
     "StatefulSetSpec": "podManagementPolicy serviceName template volumeClaimTemplates",

@@ -1,0 +1,129 @@
+"""Breaks that the project announced or confined."""
+
+import pytest
+
+from tests.harness import review
+from tests.rules.crd.builders import PATH, changed, comparisons, crd, field, summary, version
+from tests.rules.crd.compare.test_findings import BOTH, between
+
+EXPERIMENTAL = {"example.com/channel": "experimental"}
+
+
+@pytest.mark.parametrize(
+    ("description", "severity"),
+    [
+        ("Deprecated: use y.", "warning"),
+        ("The owner. Deprecated, use y.", "warning"),
+        ("The owner (deprecated).", "warning"),
+        ("X is deprecated and does nothing.", "warning"),
+        ("The owner. This field has been deprecated.", "warning"),
+        ("DEPRECATED - the owner.", "warning"),
+        ("Replaces the deprecated y.", "error"),
+        ("Use this, since y is deprecated.", "error"),
+        ("Deprecated APIs are listed here.", "error"),
+        ("This is not deprecated.", "error"),
+    ],
+)
+def test_removed_field(description, severity):
+    [finding] = changed(field(f"type: string, description: '{description}'"), "properties: {y: {type: string}}")
+
+    assert (finding.severity, "mark it deprecated" in finding.advice) == (severity, severity == "error")
+
+
+def test_field_inside_a_deprecated_one():
+    old, new = (field(f"type: object, description: Deprecated., properties: {{{it}: {{type: string}}}}") for it in "ab")
+
+    assert summary(changed(old, new)) == [("field-removed", "warning")]
+
+
+def test_deprecating_a_field_does_not_excuse_breaking_it_at_once():
+    findings = changed(field("type: string"), field("type: integer, description: Deprecated."))
+
+    assert summary(findings) == [("type-changed", "error")]
+
+
+@pytest.mark.parametrize(("part", "severity"), [("status", "warning"), ("statusCodes", "error")])
+def test_status(part, severity):
+    old, new = (crd(version(spec)).replace("          spec:", f"          {part}:") for spec in (BOTH, "title: a"))
+
+    assert summary(between(old, new)) == [("field-removed", severity)] * 2
+
+
+@pytest.mark.parametrize(
+    ("path", "was", "now", "severity"),
+    [
+        (PATH, EXPERIMENTAL, EXPERIMENTAL, "warning"),
+        (PATH, None, EXPERIMENTAL, "error"),
+        ("crds/experimental/queue.yaml", None, None, "warning"),
+        ("crds/experimental/queue.yaml", {"a.io/channel": "standard"}, {"a.io/channel": "standard"}, "error"),
+        ("experimental-operator/queue.yaml", None, None, "error"),
+    ],
+)
+def test_experimental_channel(path, was, now, severity):
+    report = review({path: crd(annotations=now)}, {path: crd(version(BOTH), annotations=was)})
+
+    assert summary(report.findings) == [("field-removed", severity)]
+
+
+@pytest.mark.parametrize(
+    ("new", "was_stored", "expected"),
+    [
+        (crd(), False, ("served-version-removed", "notice")),
+        (crd(), True, ("stored-version-removed", "error")),
+        (crd(version(), version(name="v0", served=False)), False, ("served-version-removed", "notice")),
+        (crd(version(), version(name="v0", served=False)), True, ("served-version-removed", "warning")),
+    ],
+)
+def test_deprecated_version(new, was_stored, expected):
+    old = crd(version(), version(name="v0", deprecated=True))
+
+    assert summary(between(old, new, crd(version(name="v0", storage=True)) if was_stored else old)) == [expected]
+
+
+@pytest.mark.parametrize(("stored", "expected"), [("v1", []), ("v0", [("versions-incompatible", "error")])])
+def test_new_field_that_a_deprecated_version_lacks(stored, expected):
+    frozen = version(name="v0", deprecated=True, storage=stored == "v0")
+    old, new = (crd(version(*spec, storage=stored == "v1"), frozen) for spec in ((), (BOTH,)))
+
+    assert summary(between(old, new)) == expected
+
+
+def templated(text):
+    return (
+        "{{- if .Values.crds }}\n"
+        + text.replace("metadata:\n", "metadata:\n  {{- include 'labels' . }}\n")
+        + "{{- end }}\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("release", "severity"),
+    [
+        (templated(crd()), "notice"),
+        (templated(crd(version(BOTH))), "error"),
+        (templated(crd()).replace("served: true", "served: {{ .Values.served }}"), "error"),
+        (templated(crd()).replace("              owner:", "{{ include 'more' . }}\n              owner:"), "error"),
+        (templated(crd()).replace("{{- end", "{{ include 'versions' . }}\n{{- end"), "error"),
+    ],
+)
+def test_release_that_has_the_crd_as_a_template(release, severity):
+    report = review({PATH: crd()}, {PATH: crd(version(BOTH))}, {"chart/templates/crd.yaml": release})
+
+    assert summary(comparisons(report)) == [("field-removed", severity)]
+
+
+@pytest.mark.parametrize(
+    ("rule", "refuses"),
+    [
+        ("self.filter(a, self.filter(b, b == a).size() > 1).size() == 0", False),
+        ("!self.exists(a, size(self.filter(b, b == a)) >= 2)", False),
+        ("self.filter(a, self.filter(b, b == a).size() == 1).size() == 0", True),
+        ("self.exists(a, self.filter(b, b == a).size() > 1)", True),
+    ],
+)
+def test_set_that_becomes_a_rule(rule, refuses):
+    items = "type: array, maxItems: 5, items: {type: string, maxLength: 5}"
+    as_set, ruled = f"{items}, x-kubernetes-list-type: set", f"{items}, x-kubernetes-validations: [{{rule: '{rule}'}}]"
+
+    assert any(it.rule == "crd/cel-rule-added" for it in changed(field(as_set), field(ruled))) == refuses
+    assert refuses or not changed(field(ruled), field(as_set))

@@ -1,0 +1,117 @@
+"""Many breaks with one cause are one short comment."""
+
+import pytest
+
+from bot.report.annotations import as_annotations
+from bot.report.markdown import comment_body
+from bot.report.text import as_text
+from rules.lib.crd_diff.descriptions import values_named
+from rules.lib.crd_diff.witness import verdict
+from tests.harness import fixed, review
+from tests.rules.crd.builders import PATH, changed, crd, field, summary, version
+
+KEYED = ", x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name]"
+BUMP = [{"go.mod": f"module example.com/queue\n\nrequire k8s.io/api v0.{minor}.0\n"} for minor in (35, 36)]
+
+
+def strings(*names, more=""):
+    return ", ".join(f"{name}: {{type: string{more}}}" for name in names)
+
+
+def named_list(fields, keyed):
+    return f"{{type: array, items: {{type: object, required: [name], properties: {{{fields}}}}}{keyed}}}"
+
+
+def pod(keyed="", fields=("workloadRef",), own=("owner",)):
+    container = strings("name", "image", "imagePullPolicy", "terminationMessagePath")
+    containers = named_list(f"{container}, env: {named_list(strings('name'), keyed)}", keyed)
+    spec = strings("restartPolicy", "serviceAccountName", "terminationGracePeriodSeconds", *fields)
+    return crd(
+        version(
+            f"properties: {{{strings(*own)}, pod: {{type: object, properties: {{{spec}, containers: {containers}}}}}}}"
+        )
+    )
+
+
+def test_bump_is_one_warning_led_by_env():
+    [comment] = review(BUMP[1] | {PATH: pod(KEYED, ())}, BUMP[0] | {PATH: pod()}).comments
+
+    assert [(it.severity, it.message.split("`")[1]) for it in comment.findings] == [
+        ("warning", "spec.pod.containers[].env"),
+        ("warning", "spec.pod.workloadRef"),
+        ("warning", "spec.pod.containers"),
+    ]
+
+
+def test_bump_does_not_hide_the_projects_own_fields():
+    types = "api/v1/types.go"
+    old = {PATH: pod(fields=["inlined"], own=["owner", "team"]), types: 'Inlined string `json:"inlined"`'}
+
+    report = review(BUMP[1] | {PATH: pod(fields=()), types: ""}, BUMP[0] | old)
+
+    assert summary(report.findings) == [("field-removed", "error")] * 2
+
+
+def test_embedded_type_that_is_edited_without_a_bump():
+    report = review(BUMP[0] | {PATH: pod(KEYED, ())}, BUMP[0] | {PATH: pod()})
+
+    assert [comment.lead.severity for comment in report.comments] == ["error"] * 3
+
+
+def with_limits(count):
+    names = [f"f{number}" for number in range(count)]
+    mode = "mode: {type: string, description: 'One of standard, fast or careful.'"
+    old = f"properties: {{{strings(*names, 'z')}, {mode}}}}}"
+    floors = f"{strings(*names, more=', minLength: 1')}, {strings('z', more=', maxLength: 9')}"
+    head = {PATH: crd(version(f"properties: {{{floors}, {mode}, enum: [fast, careful]}}}}"))}
+    return head, review(head, {PATH: crd(version(old))})
+
+
+def test_limits_are_one_comment_and_a_forgotten_value_another():
+    head, report = with_limits(3)
+    limits, enum = report.comments
+
+    assert (len(limits.findings), limits.lead.severity, "maxLength" in limits.lead.message) == (4, "error", True)
+    assert enum.lead.witness.resource["spec"] == {"mode": "standard"}
+    assert "- standard" in fixed(head, enum, "unsafe")[PATH]
+
+
+def test_roundup_stays_short():
+    _, report = with_limits(30)
+
+    for text in comment_body(report.comments[0]), as_text(report, brief=True), as_annotations(report):
+        assert (text.count("minLength"), "and 26 more" in text) == (4, True)
+    assert as_text(report).count("minLength") == 30
+
+
+def test_breaks_past_the_limit_are_errors_without_a_witness(monkeypatch):
+    monkeypatch.setattr(verdict, "MOST_BREAKS_IN_FULL", 2)
+
+    findings = changed(f"properties: {{{strings(*'abc')}}}", "title: none")
+
+    assert [(it.severity, bool(it.witness)) for it in findings] == [("error", True), ("error", True), ("error", False)]
+
+
+def test_named_value_that_was_never_valid_is_not_blamed():
+    old = "type: string, maxLength: 4, description: 'One of standard, fast or slow.'"
+
+    [finding] = changed(field(old), field(f"{old}, enum: [fast, slow]"))
+
+    assert "standard" not in finding.message
+
+
+@pytest.mark.parametrize(
+    ("description", "named"),
+    [
+        ("One of standard, fast or careful.", ["standard", "fast", "careful"]),
+        ('Valid values are "fast", "slow" and "", which is slow.', ["fast", "slow"]),
+        ("The mode (fast|slow).", ["fast", "slow"]),
+        ("Modes:\n- fast: no checks\n- slow: all checks", ["fast", "slow"]),
+        ("Defaults to `auto`.", ["auto"]),
+        ("Either fast or slow, depending on the load.", ["fast", "slow"]),
+        ("If unset, fast is used.", []),
+        ("Used by readers, writers and others.", []),
+    ],
+)
+def test_values_that_a_description_names(description, named):
+    assert values_named({"description": description}, {"fast"}) == named
