@@ -15,6 +15,7 @@ from bot.review.occurrence import Occurrence
 from bot.review.relevance import may_matter
 from bot.review.remote import is_untouched_remote
 from bot.review.result import Report, ReviewedUnit, Skipped
+from bot.review.roundups import with_roundups
 from bot.review.silence import silenced_among
 from bot.review.snapshots import Snapshots, take_snapshots
 from bot.trees.memory import MemoryTree
@@ -90,7 +91,7 @@ def review(
     attach_fixes(reported, silenced, Reviewed(snapshots.new, findings + unselected), after, review_with, journal)
     compares = old is not None
     return Report(
-        comments=into_comments(reported, config),
+        comments=with_roundups(into_comments(reported, config), reported),
         skipped=_skipped(snapshots, findings, filter(only, closed) if only else closed, config),
         added_ignores=tuple(added_ignores(before.files(relevant), after.files(relevant))) if compares else (),
         changes_config=compares and CONFIG_PATH in changed,

@@ -2,7 +2,6 @@
 
 from typing import Literal, NamedTuple
 
-from rules.engine.finding import Roundup
 from rules.engine.unit import Gap, UnitKind
 from rules.lib.severity import Severity, Side, Witness
 from rules.lib.yaml.text import Location, Patch
@@ -41,7 +40,6 @@ class Reported(NamedTuple):
     excerpt: str = ""  # The first lines of the location.
     fails: bool = False  # Whether it is at or above `failOn` for its path.
     substance: str = ""  # A digest of its values. Unlike the fingerprint, it changes when they do.
-    roundup: Roundup | None = None
 
 
 class Comment(NamedTuple):

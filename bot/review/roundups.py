@@ -1,32 +1,38 @@
 """Makes one comment of many that have one cause."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from bot.review.occurrence import Occurrence
 from bot.review.result import Comment, Reported
+from rules.engine.finding import Roundup
 from rules.lib.severity import SEVERITIES
 
+_NONE = Roundup("")
 
-def gathered(comments: Iterable[Comment]) -> list[Comment]:
-    """A comment that also tells something else stays by itself, and so does one with a patch."""
-    apart: list[Comment] = []
-    by_cause: defaultdict[tuple[str, bool, bool], list[Comment]] = defaultdict(list)
-    for comment in comments:
-        titles = {it.roundup.title if it.roundup and not (it.fix or it.unsafe_fix) else "" for it in comment.findings}
+
+def with_roundups(comments: Sequence[Comment], findings: Iterable[Occurrence]) -> tuple[Comment, ...]:
+    """Each stands where the comment of its lead stood. One that also tells something else stays by itself."""
+    wanted = {(it.location, it.finding.message): it.finding.grouping.roundup for it in findings}
+
+    def roundup_of(finding: Reported) -> Roundup:
+        has_patch = finding.fix or finding.unsafe_fix
+        return _NONE if has_patch else wanted.get((finding.location, finding.message)) or _NONE
+
+    def weight(finding: Reported) -> tuple[int, int]:
+        return SEVERITIES.index(finding.severity), roundup_of(finding).rank
+
+    by_cause: defaultdict[tuple[str, bool, bool], list[int]] = defaultdict(list)
+    for index, comment in enumerate(comments):
+        titles = {roundup_of(finding).title for finding in comment.findings}
         if len(titles) == 1 and (title := titles.pop()):
-            by_cause[title, comment.is_quiet, comment.lead.severity == "notice"].append(comment)
-        else:
-            apart.append(comment)
-    return apart + [_joined(title, members) for (title, _, _), members in by_cause.items()]
-
-
-def _joined(title: str, comments: list[Comment]) -> Comment:
-    if len(comments) == 1:
-        return comments[0]
-    findings = sorted((finding for comment in comments for finding in comment.findings), key=_weight)
-    copies = tuple(copy for comment in comments for copy in comment.copies)
-    return Comment(tuple(findings), copies, is_quiet=comments[0].is_quiet, roundup=title)
-
-
-def _weight(finding: Reported) -> tuple[int, int]:
-    return SEVERITIES.index(finding.severity), finding.roundup.rank if finding.roundup else 0
+            by_cause[title, comment.is_quiet, comment.lead.severity == "notice"].append(index)
+    kept = dict(enumerate(comments))
+    for (title, is_quiet, _), indexes in by_cause.items():
+        if len(indexes) > 1:
+            leading = min(indexes, key=lambda index: min(map(weight, comments[index].findings)))
+            members = [kept.pop(index) for index in indexes]
+            told = sorted((finding for member in members for finding in member.findings), key=weight)
+            copies = tuple(copy for member in members for copy in member.copies)
+            kept[leading] = Comment(tuple(told), copies, is_quiet=is_quiet, roundup=title)
+    return tuple(kept[index] for index in sorted(kept))
