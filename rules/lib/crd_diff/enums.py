@@ -29,6 +29,7 @@ def changes(pair: Pair, change: Difference) -> Iterator[Difference]:
             breaks=lambda assignment, ref: assignment.ask(ref.path, among(omitted)),
             what=f"{what}, although its description also names {listed(omitted)}",
             advice="Add what is missing to the enum, or correct the description.",
+            edits=(),  # With them the enum would still be new, and so still a break.
             stands_alone=True,
         )
     yield change._replace(what=what, is_as_described=bool(named) and set(named) == texts - {""})

@@ -7,7 +7,7 @@ from bot.report.markdown import comment_body
 from bot.report.text import as_text
 from rules.lib.crd_diff.descriptions import values_named
 from rules.lib.crd_diff.witness import verdict
-from tests.harness import fixed, review
+from tests.harness import review
 from tests.rules.crd.builders import PATH, changed, crd, field, summary, version
 
 KEYED = ", x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name]"
@@ -64,20 +64,20 @@ def with_limits(count):
     old = f"properties: {{{strings(*names, 'z')}, {mode}}}}}"
     floors = f"{strings(*names, more=', minLength: 1')}, {strings('z', more=', maxLength: 9')}"
     head = {PATH: crd(version(f"properties: {{{floors}, {mode}, enum: [fast, careful]}}}}"))}
-    return head, review(head, {PATH: crd(version(old))})
+    return review(head, {PATH: crd(version(old))})
 
 
 def test_limits_are_one_comment_and_a_forgotten_value_another():
-    head, report = with_limits(3)
+    report = with_limits(3)
     limits, enum = report.comments
 
     assert (len(limits.findings), limits.lead.severity, "maxLength" in limits.lead.message) == (4, "error", True)
     assert enum.lead.witness.resource["spec"] == {"mode": "standard"}
-    assert "- standard" in fixed(head, enum, "unsafe")[PATH]
+    assert "also names `standard`" in enum.lead.message
 
 
 def test_roundup_stays_short():
-    _, report = with_limits(30)
+    report = with_limits(30)
 
     for text in comment_body(report.comments[0]), as_text(report, brief=True), as_annotations(report):
         assert (text.count("minLength"), "and 26 more" in text) == (4, True)
