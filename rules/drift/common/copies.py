@@ -1,0 +1,96 @@
+"""The files that may hold copies of one another, on both sides of the change."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable
+from functools import cache
+
+from rules.drift.common.homes import Home, builds_an_operator, home_of, is_shipped, rank
+from rules.drift.common.meaning import agree
+from rules.drift.common.outlines import written_objects
+from rules.engine.finding import Grouping
+from rules.engine.snapshot import Snapshot
+from rules.lib.apiserver.definition import CRD_KIND, Definition, definitions
+from rules.lib.kube.resource import Resource
+from rules.lib.kube.source import SourceFile
+
+CRD_HINTS = ("crd", "customresource", "bundle/manifests", "install")
+# Whatever a project's copies lack, the same step was left out.
+LEFT_BEHIND = Grouping(fault_key="left behind", fault_rule="drift/crd", is_copy=True)
+
+
+class Copies:
+    """Get it with `snapshot.shared(Copies)`."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.after, self.before = snapshot, snapshot.before or snapshot
+        self.home = cache(lambda path: home_of(snapshot.repository, path))
+        self.waits_for_a_release = cache(self._waits_for_a_release)
+
+    def changed_files(self, word: str) -> list[str]:
+        """Those with the word that are touched, or rendered from something that is. Nearest to the source first."""
+        rendered = (it.path for unit in self.after.units if unit.kind == "chart" for it in unit.resources)
+        paths = filter(is_shipped, {*(file.path for file in self.after.files), *rendered, *self._touched_yaml})
+        return self.in_order(file.path for file in self.after.repository.files(paths) if word in file.text)
+
+    def in_order(self, paths: Iterable[str]) -> list[str]:
+        return sorted(set(paths), key=lambda path: rank(self.after.repository, path))
+
+    def search(self, words: Collection[str], near: str, hints: Collection[str]) -> list[SourceFile]:
+        files = self.after.repository.search(words, near=near, hints=hints).widened("hinted")
+        return [file for file in files if is_shipped(file.path)]
+
+    def objects(self, side: Snapshot, path: str) -> list[Resource]:
+        """A template that says too little by itself has its chart rendered, for which the review starts over."""
+        for file in side.repository.files([path]):
+            if (written := written_objects(file)) is not None:
+                return written
+            if self.home(path).kind == "chart":
+                self.after.also_affected.add(path)
+        charts = (unit for unit in side.units if unit.kind == "chart" and not unit.variant)
+        return [resource for unit in charts for resource in unit.resources if resource.path == path]
+
+    def crds(self, side: Snapshot, path: str) -> dict[str, Definition]:
+        return {definition.name: definition for definition in definitions(self.objects(side, path))}
+
+    def may_be_copies(self, one: str, other: str) -> bool:
+        first, second = self.home(one), self.home(other)
+        is_packaged = first.kind != second.kind and "plain" not in (first.kind, second.kind)
+        return first != second and (is_packaged or builds_an_operator(self.after, one))
+
+    def advice(self, copy: str) -> str:
+        return {
+            "bundle": "Run `make bundle`, or whatever writes the bundle here.",
+            "chart": "Copy the change into the chart, or run what keeps it in step.",
+        }.get(self.home(copy).kind, "Copy the change here, or run what writes this file.")
+
+    @property
+    def _touched_yaml(self) -> list[str]:
+        return [path for path in self.after.touched if path.endswith((".yaml", ".yml"))]
+
+    def _waits_for_a_release(self, path: str) -> bool:
+        """Whether a bundle or an installer is written only when a release is made."""
+        home = self.home(path)
+        if home.kind not in ("bundle", "plain") or path in self.after.touched:
+            return False
+        repository = self.after.repository
+        csvs = [it for it in repository.below(home.folder) if "clusterserviceversion" in it and home.kind == "bundle"]
+        if any(csv in self.after.touched for csv in csvs):
+            return False
+        return self._lags_already(home, path) or self._is_as_released([*csvs, path])
+
+    def _lags_already(self, home: Home, near: str) -> bool:
+        paths = self.in_order(file.path for file in self.search([CRD_KIND], near, CRD_HINTS))
+        originals = (path for path in reversed(paths) if self.home(path).kind == "config" and "/patches/" not in path)
+        by_name = {name: crd for path in originals for name, crd in self.crds(self.before, path).items()}
+        own = (crd for path in paths if self.home(path) == home for crd in self.crds(self.before, path).values())
+        return any(crd.name in by_name and not agree(by_name[crd.name], crd) for crd in own)
+
+    def _is_as_released(self, paths: list[str]) -> bool:
+        """Whether the files name the latest release, and are as they were in it."""
+        texts = [file.text for file in self.after.repository.files(paths)]
+        for tag, released in self.after.releases(paths[-1]):
+            version = re.sub(r"^\D*", "", posixpath.basename(tag))
+            if version in texts[0] and texts == [file.text for file in released.files(paths)]:
+                return True
+        return False

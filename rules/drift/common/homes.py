@@ -1,0 +1,50 @@
+"""The ways in which a project ships its manifests: `config/`, bundles, charts and plain files."""
+
+import posixpath
+import re
+from typing import Literal, NamedTuple
+
+from rules.engine.snapshot import Snapshot
+from rules.lib.kube.repository import Repository
+from rules.lib.paths import folders_above
+
+_SET_APART = (
+    r"(?i)(^|/)([^/]*(test|e2e|fixture)[^/]*|hack|vendor|third[-_]party|node_modules|examples?|samples?|docs?"
+    r"|site|website|archives?|releases?)/"
+)
+_A_RELEASE = r"(?<![^/_.-])v?\d{1,9}\.\d{1,9}"
+_ORDER = ("config", "plain", "chart", "bundle")
+
+
+class Home(NamedTuple):
+    kind: Literal["config", "plain", "chart", "bundle"]
+    folder: str
+
+
+def is_shipped(path: str) -> bool:
+    """A fixture, another project's file and a past release are not meant to follow."""
+    return not re.search(_SET_APART, path.replace("latest", "").replace("attest", "")) and not re.search(
+        _A_RELEASE, path
+    )
+
+
+def home_of(repository: Repository, path: str) -> Home:
+    for folder in folders_above(path):
+        if posixpath.join(folder, "Chart.yaml") in repository.paths:
+            return Home("chart", folder)
+        if posixpath.join(folder, "metadata/annotations.yaml") in repository.paths:
+            return Home("bundle", folder)
+        if posixpath.basename(folder) == "config":
+            return Home("config", folder)
+    return Home("bundle" if re.search("(^|/)bundle/", path) else "plain", posixpath.dirname(path))
+
+
+def rank(repository: Repository, path: str) -> tuple[int, bool, int, str]:
+    """Less for a copy that is nearer to the source."""
+    return _ORDER.index(home_of(repository, path).kind), "/bases/" not in path, path.count("/"), path
+
+
+def builds_an_operator(snapshot: Snapshot, path: str) -> bool:
+    """Elsewhere, like files are those of several clusters, which take a change in turn."""
+    project = snapshot.repository.project(path)
+    return any(posixpath.join(project, name) in snapshot.repository.paths for name in ("go.mod", "PROJECT"))

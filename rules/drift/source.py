@@ -1,0 +1,88 @@
+from collections.abc import Iterator
+
+from rules.drift.common.examples import MODULE, ROLE
+from rules.engine.finding import Finding, Grouping
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.go.layout import RBAC_MARKER, is_go_source, may_declare_types
+from rules.lib.quoting import code
+
+_CONTROLLER = "package controller\n\n// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch\n"
+_ADVICE = "Run `make manifests`, or whatever runs controller-gen here, and commit what it writes."
+
+
+@rule(
+    "drift/source",
+    "warning",
+    reads=["files:*.go"],
+    summary="Go types or markers changed, and what is generated from them did not.",
+    what="""\
+Works out what a change to Go fields, JSON tags and `+kubebuilder` markers does to the CRD or role that controller-gen
+writes, and reports each part that the file does not show. Descriptions do not count, and neither does what was out of
+step before. The Go is parsed, never compiled or run. [Operators](operators.md) lists the markers that are read.""",
+    why="""\
+The cluster gets the generated file. The API server silently drops a field that the CRD lacks, and refuses the
+controller what its role lacks.""",
+    example=Example(
+        _CONTROLLER.replace("watch", "watch;delete"),
+        _CONTROLLER,
+        path="internal/controller/backup_controller.go",
+        old=_CONTROLLER,
+        beside={**MODULE, "config/rbac/role.yaml": ROLE},
+    ),
+    sources=["https://book.kubebuilder.io/reference/markers"],
+)
+def source(snapshot: Snapshot) -> Iterator[Finding]:
+    if not (before := snapshot.before) or not before.repository.paths:
+        return
+    touched = sorted(filter(is_go_source, snapshot.touched))
+    texts = [file.text for side in (snapshot, before) for file in side.repository.files(touched)]
+    findings: list[Finding] = []
+    if any(map(may_declare_types, texts)):
+        findings += _of_types(before, snapshot, touched)
+    if any(RBAC_MARKER in text for text in texts):
+        findings += _of_markers(before, snapshot, touched)
+    for finding in findings:
+        # One command mends them all.
+        yield finding.but(grouping=Grouping(comment_key="regenerate"))
+
+
+def _of_types(before: Snapshot, after: Snapshot, touched: list[str]) -> Iterator[Finding]:
+    from rules.drift.common.types import crds_behind
+
+    told = set()
+    for kind, version, path, lag in crds_behind(before, after, touched):
+        if (lag.location, lag.side, lag.what) in told:  # Its type is used in several places.
+            continue
+        told.add((lag.location, lag.side, lag.what))
+        api = f"{kind} {code(version)}"
+        yield Finding(
+            lag.location,
+            (),
+            f"{f'{code(lag.label)} of {api}' if lag.label else api} {lag.what}.",
+            advice=f"{code(path)} is out of date. {_ADVICE}" if path else _ADVICE,
+            side=lag.side,
+            key=repr((kind, version, lag.label, *(lag.aspect or ()))),
+        )
+
+
+def _of_markers(before: Snapshot, after: Snapshot, touched: list[str]) -> Iterator[Finding]:
+    from rules.drift.common.markers import roles_behind
+    from rules.lib.kube.permissions import in_words
+
+    for grant, permissions, path, is_removed in roles_behind(before, after, touched):
+        advice = _ADVICE
+        if is_removed:
+            message = f"No marker grants {in_words(permissions)} any more, and {code(path)} still does."
+        else:
+            message = f"This marker grants {in_words(permissions)} and {code(path)} does not, so that is forbidden."
+        if not grant.is_read:
+            advice = f"controller-gen passes over an RBAC marker in a doc comment: put an empty line below. {advice}"
+        yield Finding(
+            grant.marker.location,
+            (),
+            message,
+            advice=advice,
+            side="base" if is_removed else "head",
+            key=repr((is_removed, sorted({permission[:2] for permission in permissions}))),
+        )

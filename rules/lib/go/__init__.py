@@ -1,0 +1,1 @@
+"""What controller-gen makes of Go source, worked out without compiling or running it."""

@@ -1,0 +1,106 @@
+"""The Go packages of one tree, read as they are needed."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from rules.lib.go.layout import api_folders, is_go_source, may_declare_types
+from rules.lib.go.syntax import Declaration, GoFile, Type, parse
+from rules.lib.kube.repository import Repository
+from rules.lib.yaml.text import TextFile
+
+MOST_PACKAGES = 12  # That are searched for one kind.
+_MOST_MODULES = 50
+
+
+class Package:
+    def __init__(self, files: list[GoFile]) -> None:
+        self.files = files
+        self.types = {name: (file, declaration) for file in files for name, declaration in file.types.items()}
+        self.marshalled = {name for file in files for name in file.marshalled}
+        self.is_broken = any(file.is_broken for file in files)
+        self._markers = {marker.name: marker.value for file in files for marker in file.package_markers}
+        self.group = self._markers.get("groupName", "").strip('"')
+        self.version = self._markers.get("versionName") or next((file.package for file in files), "")
+        self.is_optional_by_default = "kubebuilder:validation:Optional" in self._markers
+
+    @cached_property
+    def kinds(self) -> dict[str, Declaration]:
+        """The types for which controller-gen writes a version of a CRD."""
+        if not self.group or "kubebuilder:skip" in self._markers:
+            return {}
+        return {
+            name: declaration
+            for name, (_, declaration) in self.types.items()
+            if {"TypeMeta", "ObjectMeta"} <= {field.type.name for field in declaration.fields}
+            and not any(marker.name == "kubebuilder:skipversion" for marker in declaration.markers)
+        }
+
+
+class Packages:
+    def __init__(self, repository: Repository, replaced: Mapping[str, TextFile] | None = None) -> None:
+        self.repository = repository
+        self._replaced = replaced or {}
+        self._packages: dict[str, Package] = {}
+
+    def at(self, folder: str) -> Package:
+        if folder not in self._packages:
+            paths = (path for path in self.repository.below(folder) if posixpath.dirname(path) == folder)
+            files = (self._replaced.get(file.path, file) for file in self.repository.files(filter(is_go_source, paths)))
+            telling = (file for file in files if may_declare_types(file.text) or ") Marshal" in file.text)
+            self._packages[folder] = Package([parse(file) for file in telling if "go:build ignore\n" not in file.text])
+        return self._packages[folder]
+
+    def of(self, file: GoFile) -> Package:
+        return self.at(posixpath.dirname(file.path))
+
+    def declaration_of(self, named: Type, file: GoFile) -> tuple[GoFile, Declaration] | None:
+        """None for a type that is built in, or another project's."""
+        if not named.package:
+            return self.of(file).types.get(named.name)
+        path = file.imports.get(named.package, "")
+        for module, root in self._modules:
+            if f"{path}/".startswith(f"{module}/"):
+                return self.at(posixpath.join(root, path[len(module) + 1 :]).rstrip("/")).types.get(named.name)
+        return None
+
+    def with_kind(self, group: str, version: str, kind: str) -> Package | None:
+        """The package from which a version of a CRD is generated."""
+
+        def unlikeliness(folder: str) -> tuple[bool, bool, str]:
+            has_file = any(kind.lower() in path.replace("_", "") for path in self.repository.below(folder))
+            return not has_file, group.partition(".")[0] not in folder, folder
+
+        named_otherwise = re.compile(rf"(?!{re.escape(version)}$)v\d").match
+        folders = (folder for folder in self.api_folders if not named_otherwise(posixpath.basename(folder)))
+        packages = map(self.at, sorted(folders, key=unlikeliness)[:MOST_PACKAGES])
+        return next((it for it in packages if (it.group, it.version) == (group, version) and kind in it.kinds), None)
+
+    def reached_from(self, file: GoFile, root: Declaration) -> Iterator[tuple[str, str]]:
+        """The folder and name of each type that a resource of this kind can hold."""
+        seen, pending = {root.location}, [(file, root)]
+        while pending:
+            file, declaration = pending.pop()
+            yield posixpath.dirname(file.path), declaration.name
+            for written in (declaration.type, *(field.type for field in declaration.fields)):
+                while written.element:
+                    written = written.element
+                if (found := self.declaration_of(written, file)) and found[1].location not in seen:
+                    seen.add(found[1].location)
+                    pending.append(found)
+
+    @cached_property
+    def api_folders(self) -> set[str]:
+        return api_folders(self.repository.paths)
+
+    @cached_property
+    def _modules(self) -> list[tuple[str, str]]:
+        """The path and folder of each, the longest path first."""
+        paths = [path for path in self.repository.paths if f"/{path}".endswith("/go.mod") and "vendor/" not in path]
+        modules = [
+            (match[1], posixpath.dirname(file.path))
+            for file in self.repository.files(sorted(paths, key=len)[:_MOST_MODULES])
+            if (match := re.search(r'(?m)^module[ \t]+"?([^\s"]+)', file.text))
+        ]
+        return sorted(modules, key=lambda module: -len(module[0]))
