@@ -11,6 +11,7 @@ from bot.review.occurrence import Occurrence
 from bot.review.result import IDENTITY_DIGITS, Comment, Reported
 from bot.review.substance import substance_of
 from rules.engine.generated import Generator, generator_of
+from rules.engine.renders import is_render
 from rules.lib.quoting import code
 from rules.lib.severity import SEVERITIES
 
@@ -62,9 +63,17 @@ class _Group:
     def generator(self) -> Generator | None:
         return generator_of(self.lead.snapshot, self.lead.resource) if self.lead.resource else None
 
+    @cached_property
+    def is_render(self) -> bool:
+        return self.lead.resource is not None and is_render(self.lead.snapshot, self.lead.resource)
+
+    @property
+    def is_generated(self) -> bool:
+        return self.lead.finding.grouping.is_copy or self.generator is not None
+
     @property
     def is_copy(self) -> bool:
-        return self.lead.finding.grouping.is_copy or self.generator is not None
+        return self.is_generated or self.is_render
 
     @property
     def precedence(self) -> tuple[object, ...]:
@@ -72,25 +81,21 @@ class _Group:
         lead = self.lead
         in_bundle = lead.unit is not None and lead.unit.kind == "bundle"
         in_config = "/config/" in f"/{lead.path}"
-        return SEVERITIES.index(lead.severity), self.is_copy, in_bundle, not in_config, lead.location
+        return SEVERITIES.index(lead.severity), self.is_copy, self.is_render, in_bundle, not in_config, lead.location
 
     def same_lines(self) -> Hashable:
         return tuple((it.rule.id, it.location, it.finding.side, it.fix, it.unsafe_fix) for it in self.members)
 
     def faults(self) -> Iterator[Hashable]:
-        for occurrence in self.members:
-            project = occurrence.snapshot.repository.project(occurrence.path)
-            yield (
-                project,
-                occurrence.finding.grouping.fault_rule or occurrence.rule.id,
-                occurrence.finding.grouping.fault_key or (occurrence.object[0], occurrence.key),
-            )
+        return (occurrence.fault for occurrence in self.members)
 
     def is_told_by(self, other: "_Group") -> bool:
         mine, theirs = self.lead, other.lead
-        may_be_copy = mine.path != theirs.path and mine.object[1].endswith(theirs.object[1])
-        if mine.finding.grouping.fault_key is None and not may_be_copy:
+        may_be_copy = mine.path != theirs.path and mine.may_be_named_after(theirs)
+        if not may_be_copy and (mine.finding.grouping.fault_key is None or not self.is_generated):
             return False
+        if not self.is_generated and (theirs.unit is None or theirs.unit.kind == "plain"):
+            return False  # Two files that are written by hand must each be mended.
         return set(self.faults()) <= set(other.faults())
 
 

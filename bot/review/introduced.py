@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 
 from bot.config import Config
+from bot.review.catching_up import ahead_of_sources
 from bot.review.journal import OFF, Journal
 from bot.review.occurrence import Occurrence
 from bot.review.running import run_rule
@@ -38,6 +39,7 @@ def introduced(
                 findings.append(occurrence)
         if findings and snapshots.old.repository.paths:
             findings = _Past(rule, snapshots, config).lacking(findings, journal)
+            findings = ahead_of_sources(rule, findings, snapshots, config, journal) if findings else []
         kept += findings
     return kept
 

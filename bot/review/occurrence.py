@@ -1,6 +1,6 @@
 """A finding together with its rule, its identity and its place."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 
 from bot.review.result import UnsafeFix
@@ -37,6 +37,22 @@ class Occurrence:
         """What its rule proposes."""
         wanted = self.finding.fix.edits if self.finding.fix else ()
         return wanted if isinstance(wanted, Mapping) else {self.resource: wanted} if self.resource and wanted else {}
+
+    @property
+    def fault(self) -> Hashable:
+        """What a copy's finding has in common with the original's."""
+        grouping = self.finding.grouping
+        project = self.snapshot.repository.project(self.path)
+        return project, grouping.fault_rule or self.rule.id, grouping.fault_key or (self.object[0], self.key)
+
+    def may_be_named_after(self, source: "Occurrence") -> bool:
+        """A render adds a prefix to the name in its source, or has another release's name in place of the chart's."""
+        name, own = self.object[1], source.object[1]
+        if source.unit and source.unit.kind == "chart":
+            from bot.render.helm.setups import RELEASE_NAME
+
+            own = own.removeprefix(RELEASE_NAME).removeprefix("-")
+        return name.endswith(own)
 
     @cached_property
     def location(self) -> Location:

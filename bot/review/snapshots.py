@@ -27,6 +27,7 @@ class Snapshots(NamedTuple):
     gaps: list[Gap]  # It grows while the rules run.
     files_before: Callable[[str], Sequence[str]]  # Those of the old tree that an added file follows or copies.
     precedents: Callable[[], Snapshot]  # Of all those files.
+    as_they_were: Callable[[frozenset[str]], Snapshot]  # Of any files of the old tree, with their units.
 
 
 def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]]) -> Snapshots:
@@ -59,10 +60,13 @@ def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]
         return precedent_files().get(path, ())
 
     @cache
-    def precedents() -> Snapshot:
+    def as_they_were(paths: frozenset[str]) -> Snapshot:
         nothing = Workspace(MemoryTree({}), request.old.cache)
-        paths = frozenset(path for paths in precedent_files().values() for path in paths)
         return take_snapshots(Request(nothing, request.old, paths, request.config), releases).new
+
+    @cache
+    def precedents() -> Snapshot:
+        return as_they_were(frozenset(path for paths in precedent_files().values() for path in paths))
 
     after.change = Change(
         old.units,
@@ -73,7 +77,7 @@ def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]
         precedents=Precedents(files_before_one, lambda: precedents().units) if request.old.paths else None,
         standing=cache(request.config.standing),
     )
-    return Snapshots(before, after, context.gaps, files_before_one, precedents)
+    return Snapshots(before, after, context.gaps, files_before_one, precedents, as_they_were)
 
 
 def _unread_files(new: Rendering) -> set[str]:

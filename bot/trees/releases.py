@@ -14,6 +14,7 @@ from rules.lib.yaml.fields import dig, string_at
 VERSION = r"\d{1,9}\.\d{1,9}\.\d{1,9}(?:-(?:rc|alpha|beta)\.?\d+)?"
 MOST_RELEASES = 6  # That one file is compared with. Each costs a listing and a read.
 
+_MINOR_VERSION = r"(?<![\d.])\d{1,9}\.\d{1,9}(?!\.?\d)"
 _TAG = r"(.*?[-/@_]|)[vV]?([0-9]{1,9}(?:\.[0-9]{1,9}){1,3}(?:-[0-9A-Za-z.-]+)?)(?:\+[0-9A-Za-z.-]+)?"
 _PREVIEW = r"(?i)(?<![a-z])(rc|alpha|beta|dev|devel|pre|preview|snapshot|nightly|canary|test)(?![a-z])"
 _NAMES_NO_COMPONENT = frozenset(("helm", "chart", "charts", "release", "releases", "version"))
@@ -107,10 +108,10 @@ def _words(name: str) -> tuple[str, ...]:
 
 def previous_version(path: str, workspace: Workspace) -> str | None:
     """For a path that holds a version, the file that has the next lower one in its place."""
-    version = re.search(VERSION, path)
+    version = re.search(VERSION, path) or re.search(_MINOR_VERSION, path)
     if not version:
         return None
-    pattern = re.compile(f"({VERSION})".join(map(re.escape, path.split(version[0]))))
+    pattern = re.compile(f"({version.re.pattern})".join(map(re.escape, path.split(version[0]))))
     own = version_order(version[0])
     earlier = [
         (order, other)

@@ -64,11 +64,11 @@ class Change:
             olds = self._precedents.of(member)
         else:
             olds = self._pairing.ancestors.get(member, [])
-        # What reaches users for the first time is news, however long it lay among tests or other projects' files.
+        # What reaches users for the first time is news, however long it lay among tests, examples or vendored files.
         return [old for old in olds if not self._is_kept_from_users(old) or self._is_kept_from_users(member)]
 
     def _is_kept_from_users(self, member: Member) -> bool:
-        return self._standing(member.unit.entry or member.resource.path) in ("test", "vendored")
+        return self._standing(member.unit.entry or member.resource.path) != "installed"
 
     def follows_precedent(self, resource: Resource) -> bool:
         """Whether its ancestors stay where they are, untouched: in the last release's files, or in those it copies."""

@@ -20,6 +20,7 @@ from rules.lib.yaml.fields import mapping_at
 from rules.rbac.cluster_admin import CLUSTER_ADMIN
 from rules.rbac.common import examples
 from rules.rbac.common.access import Identity, UnitKey, account_of, grants_by_unit, role_name
+from rules.rbac.common.owner_references import MOST_SOURCE_FILES, never_blocks_deletion
 from rules.rbac.common.owners import Api, Pool
 
 _REFUSAL = "cannot set blockOwnerDeletion if an ownerReference refers to a resource you can't set finalizers on"
@@ -40,12 +41,13 @@ class _Lack(NamedTuple):
     "warning",
     reads=["grants", "ServiceAccount"],
     summary="A controller creates objects but may not update the finalizers of their owner.",
-    what="""\
+    what=f"""\
 Pools all roles and CSV permissions of one account. Reports a resource when the repository defines its CRD, the pool
 writes its status and creates something else, and no rule allows `update` on its `finalizers`. Also reports a change
 that takes this grant away from an account that still reads the resource and creates others. Where the project
-has `*_controller.go` files and none for this resource mentions an owner, a new lack is only a notice. A `*` stands
-for each CRD of the repository that it covers.""",
+has `*_controller.go` files and none for this resource mentions an owner, a new lack is only a notice. So is any
+lack where the source, of up to {MOST_SOURCE_FILES} files, sets owner references and none that blocks deletion.
+A `*` stands for each CRD of the repository that it covers.""",
     why="""\
 OpenShift turns on the admission plugin OwnerReferencesPermissionEnforcement. It refuses an owner reference with
 `blockOwnerDeletion`, which controller-runtime's `SetControllerReference` sets, unless the writer may update the
@@ -190,7 +192,7 @@ def _finding(snapshot: Snapshot, pool: Pool, lack: _Lack) -> Finding:
         f"{code(owner.plural)} as its owner.",
         error=_REFUSAL,
         advice=advice,
-        severity=lack.severity,
+        severity="notice" if never_blocks_deletion(snapshot, role.resource.path) else lack.severity,
         key=f"{account_of(role)} {owner.plural}.{owner.group}",
         fix=safe([Add(role.field, grant)]),
         source_line=marker if has_markers else "",

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
@@ -10,12 +11,16 @@ from rules.engine.unit import Unit
 from rules.lib.kube.grants import PolicyRule, Role, roles_in
 from rules.lib.kube.resource import Resource
 from rules.lib.quoting import code
+from rules.lib.yaml.fields import mapping_at, string_at
 from rules.rbac.common import examples
 from rules.rbac.common.access import GOOD_PRACTICES, account_of, role_name
 from rules.rbac.common.owners import MOST_COMBINATIONS, combinations, narrow_grant
 from rules.rbac.privileged_scc import SCC_GROUP, grants_privileged
 
 _LISTED = 4
+_SCAFFOLDED = r"-(admin|editor|viewer)(-role)?$"
+_BUILT_IN = (".k8s.io", ".openshift.io")
+_BINDINGS = ("RoleBinding", "ClusterRoleBinding")
 
 
 class Grant(NamedTuple):
@@ -37,6 +42,7 @@ _LISTS = ("resources", "apiGroups", "verbs")  # In the order of `Grant`, which i
     what=f"""\
 Reports a wildcard in a role or in a CSV's permissions that allows something the role did not allow before. Wildcards
 within a group whose CRDs the repository defines are left alone, and so are entries such as `*/finalizers`.
+Every verb on named custom resources is a notice in a scaffolded admin, editor or viewer role that nothing binds.
 Of one rule, the first {MOST_COMBINATIONS:,} combinations of group, resource and verb are compared.""",
     why="""\
 A wildcard also grants what nobody thought of: Secrets, `pods/exec`, the verbs `escalate` and `impersonate`, and kinds
@@ -77,7 +83,23 @@ def _new_wildcards(snapshot: Snapshot, unit: Unit, resource: Resource, roles: li
             ]
             if new:
                 had.update((*holder, grant) for grant in new)
-                yield _finding(role, policy, new, way_out)
+                finding = _finding(role, policy, new, way_out)
+                yield finding.but(severity="notice") if _is_idle_scaffold(snapshot, unit, role, new) else finding
+
+
+def _is_idle_scaffold(snapshot: Snapshot, unit: Unit, role: Role, grants: list[Grant]) -> bool:
+    """A role for people, over named custom resources, that is bound to nobody and joins no other role."""
+    resource = role.resource
+    if not re.search(_SCAFFOLDED, resource.name) or any(
+        "*" in (grant.resource, grant.group) or "." not in grant.group or grant.group.endswith(_BUILT_IN)
+        for grant in grants
+    ):
+        return False
+    if any("aggregate-to-" in label for label in mapping_at(resource.data, "metadata", "labels")):
+        return False
+    written = snapshot.repository.find(_BINDINGS, near=resource.path, hints=["binding", "rbac"])
+    names = {string_at(it.data, "roleRef", "name") for it in (*unit.resources, *written) if it.kind in _BINDINGS}
+    return names.isdisjoint((resource.name, resource.written_name))
 
 
 def _is_cluster_wide(role: Role) -> bool:

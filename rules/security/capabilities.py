@@ -10,13 +10,9 @@ from rules.lib.yaml.edits import Add, Edit, Set
 from rules.lib.yaml.fields import dig, list_at
 from rules.security.common.examples import on_container
 from rules.security.common.harm import WHEN_CONFINING, confining
+from rules.security.common.intent import DEFAULT_CAPABILITIES
 from rules.security.common.refusals import SCC_DOCS, refusals, told_once
 from rules.security.common.standards import ON_PURPOSE, STANDARDS, Level, Policy, judged, lacks, setter
-
-_DEFAULT = frozenset(
-    {"AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD", "NET_BIND_SERVICE"}
-    | {"SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT"}
-)
 
 
 @rule(
@@ -57,7 +53,7 @@ def _by_standards(snapshot: Snapshot) -> Iterator[Finding]:
         restricted = policy.restricted and policy.version >= (1, 22) and not policy.excuses_windows(pod)
         for container in pod.containers:
             for index, name in enumerate(list_at(container.context, "capabilities", "add")):
-                if literal(name) and name not in _DEFAULT:
+                if literal(name) and name not in DEFAULT_CAPABILITIES:
                     yield _added(policy, "baseline", container, index, name)
                 elif literal(name) and name != "NET_BIND_SERVICE" and restricted:
                     yield _added(policy, "restricted", container, index, name)
@@ -68,7 +64,7 @@ def _by_standards(snapshot: Snapshot) -> Iterator[Finding]:
 def _added(policy: Policy, level: Level, container: Container, index: int, name: str) -> Finding:
     reason = "non-default capabilities" if level == "baseline" else "unrestricted capabilities"
     advice = "Remove the capability. " + ON_PURPOSE.format("security/capabilities")
-    if (spelling := name.upper().removeprefix("CAP_")) != name and spelling in _DEFAULT:
+    if (spelling := name.upper().removeprefix("CAP_")) != name and spelling in DEFAULT_CAPABILITIES:
         advice = f"The API server knows this capability only as `{spelling}`."
     return policy.violation(
         level,

@@ -146,4 +146,4 @@ def test_a_catalogs_next_bundle_repeats_errors_and_not_warnings():
     ids=["another key", "graver", "no longer a fixture", "another object", "no longer parses"],
 )
 def test_what_only_resembles_an_old_fault_is_news(base, head):
-    assert any(it.severity == "error" for it in review(head, base).findings)
+    assert any(it.severity != "notice" for it in review(head, base).findings)

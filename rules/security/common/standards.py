@@ -10,9 +10,11 @@ from rules.engine.snapshot import Snapshot
 from rules.lib.kube.pods import Container, Pod, Scope
 from rules.lib.kube.versions import KubeVersion
 from rules.lib.quoting import code
+from rules.lib.severity import Severity
 from rules.lib.yaml.edits import Edit, Set
 from rules.lib.yaml.fields import FieldPath, dig
 from rules.security.common.faults import fault
+from rules.security.common.intent import baseline_severity, is_beyond_restricted
 from rules.security.common.namespaces import Enforced, Namespaces
 
 Level = Literal["baseline", "restricted"]
@@ -24,6 +26,7 @@ ON_PURPOSE = "If it is needed, say why in a `# manifest-review: ignore[{}]` comm
 class Policy(NamedTuple):
     """The level and version at which one pod is judged."""
 
+    snapshot: Snapshot
     restricted: bool
     version: KubeVersion
     enforced: Enforced | None = None  # Where the level is that of its Namespace's label.
@@ -61,10 +64,17 @@ class Policy(NamedTuple):
             f"{message}, so {judge} refuses it.",
             error=f'violates PodSecurity "{standard}": {refusal}',
             advice=advice,
-            severity="error" if enforced or level == "baseline" else "warning",
+            severity=self._severity(level, scope.pod, refusal),
             fix=fix,
             told_with=told_with,
         )
+
+    def _severity(self, level: Level, pod: Pod, refusal: str) -> Severity:
+        if self.enforced:
+            return "error"
+        if level == "baseline":
+            return baseline_severity(self.snapshot, pod, refusal)
+        return "notice" if is_beyond_restricted(self.snapshot, pod) else "warning"
 
 
 def judged(snapshot: Snapshot, level: Level) -> Iterator[tuple[Pod, Policy]]:
@@ -85,11 +95,11 @@ def _policy(snapshot: Snapshot, pod: Pod) -> Policy | None:
     if level not in ("baseline", "restricted"):
         return None
     if enforced is None:
-        return Policy(level == "restricted", settings.kubernetes)
+        return Policy(snapshot, level == "restricted", settings.kubernetes)
     old = pod.before
     is_new = bool(old and snapshot.before and not snapshot.before.shared(Namespaces).enforced_on(old))
     version = min(settings.kubernetes, enforced.version or settings.kubernetes)
-    return Policy(level == "restricted", version, enforced, is_new)
+    return Policy(snapshot, level == "restricted", version, enforced, is_new)
 
 
 def setter(scope: Scope) -> str:

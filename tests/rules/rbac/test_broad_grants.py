@@ -170,3 +170,17 @@ def test_another_operators_crd_does_not_excuse_a_wildcard_in_a_catalog():
     head = {**base, **bundle(csv(allow("*", "*")), folder="operators/queue/1.0.0")}
 
     assert len(found("rbac/wildcard", head, base)) == 1
+
+
+@pytest.mark.parametrize(
+    ("grant", "beside", "severity"),
+    [
+        (allow("*", "reels", "tape.example.com"), {}, "notice"),
+        (allow("*", "reels", "tape.example.com"), {"binding.yaml": text(binding("reel-admin-role"))}, "warning"),
+        (allow("*", "*", "tape.example.com"), {}, "warning"),
+        (allow("*", "roles", "rbac.authorization.k8s.io"), {}, "warning"),
+    ],
+)
+def test_a_scaffolded_role_that_nothing_binds_is_a_notice(grant, beside, severity):
+    head = {"role.yaml": text(role(grant, name="reel-admin-role")), **beside}
+    assert [finding.severity for finding in found("rbac/wildcard", head, beside)] == [severity]

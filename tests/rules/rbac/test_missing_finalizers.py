@@ -214,3 +214,19 @@ def test_a_wildcard_stands_for_the_projects_own_resources(group, status):
     assert len(found(RULE, lacking)) == len(status)
     assert found(RULE, deploy(role(*rules, GRANT)), whole) == []
     assert found(RULE, deploy(role(*rules, allow("get", "pods", ""))), lacking) == []
+
+
+@pytest.mark.parametrize(
+    ("sources", "severity"),
+    [
+        ({"src/Cache.java": "builder.withBlockOwnerDeletion(false)"}, "notice"),
+        ({"main.go": "metav1.OwnerReference{BlockOwnerDeletion: ptr.To(false)}"}, "notice"),
+        ({"main.go": "controllerutil.SetOwnerReference(cache, pod, scheme)"}, "notice"),
+        ({"main.go": "BlockOwnerDeletion: ptr.To(false)", "pods.go": "ctrl.SetControllerReference("}, "warning"),
+        ({"main.go": "metav1.OwnerReference{BlockOwnerDeletion: &blocks}"}, "warning"),
+        ({"main.go": "", "main_test.go": "BlockOwnerDeletion: ptr.To(false)"}, "warning"),
+    ],
+)
+def test_it_is_a_notice_where_no_owner_reference_blocks_deletion(sources, severity):
+    files = {"rbac.yaml": text(role(STATUS, CREATE)), "crd.yaml": text(crd()), **sources}
+    assert [finding.severity for finding in review(files).findings if finding.rule == RULE] == [severity]

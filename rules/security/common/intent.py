@@ -1,0 +1,135 @@
+"""What the files say of a pod's privileges: whether they are meant, and whether a level is out of reach anyway."""
+
+import posixpath
+import re
+from collections.abc import Hashable, Iterator
+from functools import cache
+from itertools import islice
+
+from rules.engine.snapshot import Snapshot
+from rules.engine.standing import standing_of
+from rules.lib.kube.placeholders import literal
+from rules.lib.kube.pods import Pod, pods_in
+from rules.lib.kube.resource import Resource
+from rules.lib.kube.source import SourceFile
+from rules.lib.severity import Severity
+from rules.lib.yaml.fields import dig, integer, list_at, mapping_at, mappings_at
+
+DEFAULT_CAPABILITIES = frozenset(
+    {"AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD", "NET_BIND_SERVICE"}
+    | {"SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT"}
+)
+_MOST_SIBLINGS = 100
+_HOST_NAMESPACES = ("hostNetwork", "hostPID", "hostIPC")
+_WORDS = (*_HOST_NAMESPACES, "privileged", "hostPath", "hostPort", "hostProcess", "Unconfined", "add:")
+_COME_WITH_HOST_NETWORK = ("hostPort", "probe or lifecycle host")
+# Other scanners are told so that a privilege is needed.
+_WAIVER = r"(?i)(ignore-check\.kube-linter\.io/|polaris\.fairwinds\.com/).*(privileged-?cont|runasprivileged|host)"
+
+
+def is_privileged(pod: Pod) -> bool:
+    return any(
+        scope.context.get("privileged") is True or dig(scope.context, "windowsOptions", "hostProcess") is True
+        for scope in pod.scopes
+    )
+
+
+def fails_baseline(pod: Pod) -> bool:
+    """By host access, capabilities or seccomp, which no release of Kubernetes has allowed."""
+    added = {literal(name) for it in pod.containers for name in list_at(it.context, "capabilities", "add")}
+    return (
+        is_privileged(pod)
+        or any(pod.data.get(key) is True for key in _HOST_NAMESPACES)
+        or any(isinstance(volume.get("hostPath"), dict) for _, volume in mappings_at(pod.data, "volumes"))
+        or any(integer(port.get("hostPort")) for it in pod.containers for _, port in mappings_at(it.data, "ports"))
+        or any(dig(scope.context, "seccompProfile", "type") == "Unconfined" for scope in pod.scopes)
+        or not added - {""} <= DEFAULT_CAPABILITIES
+    )
+
+
+def baseline_severity(snapshot: Snapshot, pod: Pod, refusal: str) -> Severity:
+    """For a pod that no Namespace's label holds to the level. `refusal` is the API server's reason."""
+    old = pod.before
+    if old and is_privileged(old):
+        return "notice"  # There is nothing left to gain.
+    if old and old.data.get("hostNetwork") is True and refusal.startswith(_COME_WITH_HOST_NETWORK):
+        return "notice"
+    is_meant = (old and fails_baseline(old)) or _is_declared_as_system(snapshot, pod) or _was_exempt(snapshot, pod)
+    return "warning" if is_meant else "error"
+
+
+def is_beyond_restricted(snapshot: Snapshot, pod: Pod) -> bool:
+    """Whether its namespace cannot be restricted anyway, or could not before: giving up a privilege is no news."""
+    if fails_baseline(pod) or (pod.before and fails_baseline(pod.before)):
+        return True
+    return snapshot.shared(_Neighbours).any_fails_baseline(pod, snapshot) or _was_exempt(snapshot, pod)
+
+
+def _was_exempt(snapshot: Snapshot, pod: Pod) -> bool:
+    """Whether a pod that it runs beside failed baseline before the change."""
+    return bool(snapshot.before and snapshot.before.shared(_Neighbours).any_fails_baseline(pod, snapshot))
+
+
+def _is_declared_as_system(snapshot: Snapshot, pod: Pod) -> bool:
+    unit = snapshot.unit_of(pod.resource)
+    annotations = {**mapping_at(pod.resource.data, "metadata", "annotations"), **pod.annotations}
+    return (
+        pod.resource.namespace == "kube-system"
+        or pod.data.get("priorityClassName") == "system-node-critical"
+        or any(re.search(_WAIVER, key) for key in annotations)
+        or (pod.resource.kind == "DaemonSet" and bool(unit and any(it.kind == "CSIDriver" for it in unit.resources)))
+    )
+
+
+class _Neighbours:
+    """The pods of one side that fail baseline. Ask for it through `snapshot.shared`."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._in_units = {
+            place
+            for unit in snapshot.units
+            for resource in unit.resources
+            if _fails_baseline(resource)
+            for place in _places(snapshot, resource)
+        }
+        self._in_folder = cache(self._read_folder)
+
+    def any_fails_baseline(self, pod: Pod, side: Snapshot) -> bool:
+        """`side` is the snapshot that the pod is from."""
+        resource, unit = pod.resource, side.unit_of(pod.resource)
+        places = set(_places(side, resource))
+        if not places.isdisjoint(self._in_units):
+            return True
+        is_plain = unit is not None and unit.kind == "plain"
+        return is_plain and resource.namespace in self._in_folder(posixpath.dirname(resource.path))
+
+    def _read_folder(self, folder: str) -> set[str]:
+        """The namespaces of such pods in its untouched files."""
+        repository, touched = self._snapshot.repository, self._snapshot.touched
+        siblings = (
+            path
+            for path in repository.below(folder)
+            if posixpath.dirname(path) == folder and path.endswith((".yaml", ".yml")) and path not in touched
+        )
+        files = filter(_may_fail_baseline, repository.files(islice(siblings, _MOST_SIBLINGS)))
+        return {resource.namespace for file in files for resource in file.resources if _fails_baseline(resource)}
+
+
+def _may_fail_baseline(file: SourceFile) -> bool:
+    return any(word in file.text for word in _WORDS) and file.may_hold_manifests
+
+
+def _fails_baseline(resource: Resource) -> bool:
+    return any(map(fails_baseline, pods_in(resource)))
+
+
+def _places(snapshot: Snapshot, resource: Resource) -> Iterator[Hashable]:
+    """What two objects have in common if they run in one namespace."""
+    unit = snapshot.unit_of(resource)
+    if unit is None:
+        return
+    yield unit.key, resource.namespace
+    # Each release of a chart, and each overlay, may go to another cluster.
+    if unit.kind == "plain" and resource.namespace not in ("", "default"):
+        yield resource.namespace, snapshot.repository.project(resource.path), standing_of(snapshot, resource)
