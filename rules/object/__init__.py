@@ -1,0 +1,1 @@
+"""Built-in objects that the API server refuses."""

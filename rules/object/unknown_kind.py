@@ -1,0 +1,37 @@
+from collections.abc import Iterator
+
+from rules.engine.finding import Finding
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.apiserver.builtin.catalogue import kind_of
+from rules.object.common.examples import API_REFERENCE
+from rules.object.common.subjects import whole_objects
+
+_CONFIG_MAP = "apiVersion: v1\nkind: {}\nmetadata:\n  name: web\ndata:\n  level: info\n"
+
+
+@rule(
+    "object/unknown-kind",
+    "error",
+    reads=["any object", "manifest files"],
+    summary="A manifest names a kind or version that Kubernetes does not have, or names none.",
+    what="""\
+Reports a built-in group that has no such kind or version at the `kubernetes` target, a built-in kind under a misspelt
+group, and a document that is meant as a manifest and lacks `kind` or `apiVersion`, or has a malformed one. Removed
+versions are left to `api/removed-version`. Other tools' settings that look like objects are left alone.""",
+    why="The install stops before the object reaches the API server.",
+    patch="""\
+Writes the kind and version that were meant, where only one pair fits. It is safe if only the case of the letters
+changes, or the base had that object.""",
+    example=Example(_CONFIG_MAP.format("configmap"), _CONFIG_MAP.format("ConfigMap"), patch="safe"),
+    sources=[API_REFERENCE],
+)
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for unit, resource in snapshot.shared(whole_objects):
+        kind = kind_of(resource.api_version, resource.kind)
+        if resource.kind != "ClusterServiceVersion" and (
+            not kind or kind.since > snapshot.settings(resource.path).kubernetes[1]
+        ):
+            from rules.object.common.kinds import unserved
+
+            yield from unserved(snapshot, unit, resource)
