@@ -95,6 +95,11 @@ class ApiServer:
     def create(self, resource, *, dry_run=False, strict=False, namespace=None):
         return self.request("POST", self._collection(resource, namespace), resource, **_options(dry_run, strict))
 
+    def apply(self, resource, *, dry_run=False):
+        """On the server, as Helm 4 and Flux do."""
+        options = {"content_type": "application/apply-patch+yaml", "fieldManager": "tests", "force": "true"}
+        return self.request("PATCH", self._path(resource), resource, **options, **_options(dry_run, strict=True))
+
     def get(self, resource):
         return self.request("GET", self._path(resource))
 
@@ -140,6 +145,12 @@ class ApiServer:
         access = [f"--server=https://127.0.0.1:{self.port}", f"--token={self.token}"]
         command = [require("kubectl"), *access, f"--certificate-authority={self.certificate}", *arguments]
         return subprocess.run(command, input=stdin, env={"HOME": str(home)}, capture_output=True, text=True)
+
+    def helm(self, program, *arguments):
+        home = self.certificate.parent
+        access = [f"--kube-apiserver=https://127.0.0.1:{self.port}", f"--kube-token={self.token}"]
+        command = [require(program), *access, f"--kube-ca-file={self.certificate}", *map(str, arguments)]
+        return subprocess.run(command, env={"HOME": str(home)}, capture_output=True, text=True)
 
     def is_ready(self):
         with suppress(OSError):

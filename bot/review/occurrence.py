@@ -57,5 +57,11 @@ class Occurrence:
     @cached_property
     def location(self) -> Location:
         """In a chart this costs a render, so it is asked for as late as can be."""
-        subject = self.finding.subject
-        return subject.origin.locate(self.finding.field) if isinstance(subject, Resource) else subject
+        subject, field, cause = self.finding.subject, self.finding.field, self.finding.cause
+        if not isinstance(subject, Resource):
+            return subject
+        if cause and self.snapshot.before:
+            from bot.review.causes import cause_of
+
+            return cause_of(cause, subject, field, self.snapshot)
+        return subject.origin.locate(field)

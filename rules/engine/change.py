@@ -50,7 +50,9 @@ class Change:
 
     def previous_member(self, resource: Resource) -> Member | None:
         member = self._members.get(resource)
-        return self._pairing.same.get(member) if member else None
+        old = self._pairing.same.get(member) if member else None
+        # What lay among tests or examples was never installed.
+        return old if old and old in self.ancestors(resource) else None
 
     def ancestor(self, resource: Resource) -> Resource | None:
         """The nearest that was seen in full."""

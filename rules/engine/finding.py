@@ -1,5 +1,6 @@
 """What a rule yields."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from rules.engine.fix import Fix
@@ -29,6 +30,14 @@ class Grouping(NamedTuple):
     roundup: Roundup | None = None
 
 
+class Cause(NamedTuple):
+    """Moves a finding whose own line is unchanged to the changed line that brings it."""
+
+    places: Sequence[tuple[Resource, FieldPath]] = ()  # Other fields that take part, likeliest first.
+    was: str = ""  # Failing those, a line that has a word which is in `now` and not in `was`.
+    now: str = ""
+
+
 _BY_ITSELF = Grouping()
 
 
@@ -53,10 +62,11 @@ class Finding:
         witness: Witness | None = None,
         source_line: str = "",  # For a generated file: the line to put in its source, such as a `+kubebuilder` marker.
         grouping: Grouping = _BY_ITSELF,
+        cause: Cause | None = None,
     ) -> None:
         self.subject, self.field, self.side, self.severity = subject, field, side, severity
         self.message, self.error, self.advice, self.witness = message, error, advice, witness
-        self.fix, self.source_line = fix, source_line
+        self.fix, self.source_line, self.cause = fix, source_line, cause
         self.key, self.key_before, self.grouping = key, key_before, grouping
 
     def but(self, **changes: Any) -> "Finding":

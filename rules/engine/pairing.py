@@ -175,14 +175,14 @@ def _likeness(path: str, other: str) -> int:
 
 def is_alike(old: Resource, new: Resource) -> bool:
     """Whether at least half of an object's values stay, so that it is not another one in its place."""
-    before, after = ({*_values(it.data, it.written_name)} for it in (old, new))
+    before, after = ({*_values(it.data, (old.written_name, new.written_name))} for it in (old, new))
     return 2 * len(before & after) >= len(before | after)
 
 
-def _values(data: object, name: str) -> Iterator[object]:
+def _values(data: object, names: tuple[str, str]) -> Iterator[object]:
     if isinstance(data, dict):
         data = [value for key, value in data.items() if key not in ("apiVersion", "kind", "metadata")]
     if isinstance(data, list):
-        yield from (value for item in data for value in _values(item, name))
-    elif not (isinstance(data, str) and name and name in data and "/" not in data):
+        yield from (value for item in data for value in _values(item, names))
+    elif not (isinstance(data, str) and "/" not in data and any(name and name in data for name in names)):
         yield data

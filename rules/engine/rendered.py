@@ -1,7 +1,16 @@
 """What a rule must know about resources that went through helm or kustomize."""
 
+import re
+
 from rules.engine.snapshot import Snapshot
-from rules.lib.kube.resource import Resource
+from rules.lib.kube.resource import Resource, Templated
+from rules.lib.yaml.fields import FieldPath
+
+
+def depends_on(resource: Resource, field: FieldPath, pattern: str) -> bool:
+    """Whether the template code behind a field matches. It costs a render, so ask last."""
+    origin = resource.origin
+    return isinstance(origin, Templated) and re.search(pattern, origin.code_behind(field)) is not None
 
 
 def as_written(snapshot: Snapshot, resource: Resource) -> Resource | None:

@@ -62,6 +62,18 @@ class Rendered:
 
         return conditions(self._outline, self._tracer, self._rooted(edits), patch)
 
+    def code_behind(self, field: FieldPath) -> str:
+        field = self._outline.present((*self._root, *field))
+        along, template = self._outline.along(field), self._output.source.template
+        if along:
+            mentions = self._tracer.mentions(along[-1][1])
+        else:
+            mentions = self._build.wording.mentions((template, action) for action in template.actions)
+        # A value may be a template itself, which `tpl` renders.
+        leaves = (value for word in mentions.words for value in self._tracer.values.leaves.get(word, ()))
+        inner = (str(it.data) for it in leaves if "{{" in str(it.data) and not mentions.gaps(it.path)[0])
+        return "\n".join([mentions.text, *inner])
+
     def _rooted(self, edits: Sequence[Edit]) -> list[Edit]:
         return [edit._replace(field=(*self._root, *edit.field)) for edit in edits]
 

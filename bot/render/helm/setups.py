@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from rules.engine.unit import Installer
 from rules.lib.helm.values import Given as Given
+from rules.lib.kube.address import RELEASE_NAME as RELEASE_NAME
 from rules.lib.kube.address import RELEASE_NAMESPACE
-
-RELEASE_NAME = "release-name"
 
 
 class Setup(NamedTuple):

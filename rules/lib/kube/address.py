@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from rules.lib.kube.resource import Resource
 
+RELEASE_NAME = "release-name"  # What `.Release.Name` renders as.
 RELEASE_NAMESPACE = "release-namespace"  # What `.Release.Namespace` renders as.
 
 _CLUSTER_SCOPED = frozenset(

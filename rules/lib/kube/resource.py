@@ -28,6 +28,14 @@ class Conditional(Protocol):
         """What must hold for one of its patches to be right for those too. Sentences that start with "Only if"."""
 
 
+@runtime_checkable
+class Templated(Protocol):
+    """An origin that computes values."""
+
+    def code_behind(self, field: FieldPath) -> str:
+        """The template actions that print a field or decide whether it is printed, with the helpers that they use."""
+
+
 class Resource:
     """One object as the cluster would receive it."""
 

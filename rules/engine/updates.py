@@ -1,0 +1,46 @@
+"""The objects that an upgrade writes over, and which of those writes the API server refuses."""
+
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from rules.engine.lifetime import is_updated
+from rules.engine.rendered import depends_on
+from rules.engine.snapshot import Snapshot
+from rules.engine.unit import Unit
+from rules.lib.kube.resource import Resource
+
+if TYPE_CHECKING:
+    from rules.lib.apiserver.updates.refusal import Refusal
+
+# A name that is new in each revision, or an object that only the first install makes. `helm template` shows neither.
+_DIFFERS_ON_UPGRADE = r"Release\.(Revision|IsInstall|IsUpgrade|Time)\b|(?<![\w.$])(rand[A-Z]\w+|uuidv4|now)\b"
+# A value that is taken from the cluster, or made up anew by each render.
+_NOT_FROM_THE_FILES = r"(?<![\w.$])(lookup|gen[A-Z]\w+|htpasswd|bcrypt)\b"
+
+
+class Update(NamedTuple):
+    old: Resource
+    new: Resource
+    unit: Unit
+    is_hook: bool  # Helm and Argo CD would make it anew, and it is not known who installs it.
+
+
+def updates(snapshot: Snapshot, kinds: Collection[str]) -> Iterator[Update]:
+    for unit in snapshot.units:
+        for new in unit.resources:
+            old = snapshot.change.previous(new) if new.kind in kinds else None
+            if old and old.data != new.data and (how := is_updated(old, new, unit.installer)) != "no":
+                yield Update(old, new, unit, how == "by kubectl")
+
+
+def refused_updates(snapshot: Snapshot, kinds: Collection[str]) -> Iterator[tuple[Update, "Refusal"]]:
+    for update in updates(snapshot, kinds):
+        from rules.lib.apiserver.updates.kinds import refusals  # Most changes update nothing of these kinds.
+
+        for refusal in refusals(update.old, update.new):
+            if not (is_new_each_time(update.new) or depends_on(update.new, refusal.field, _NOT_FROM_THE_FILES)):
+                yield update, refusal
+
+
+def is_new_each_time(resource: Resource) -> bool:
+    return depends_on(resource, ("metadata", "name"), _DIFFERS_ON_UPGRADE)
