@@ -1,0 +1,145 @@
+"""Names that lead nowhere, where the files decide that."""
+
+from collections.abc import Iterator
+
+from rules.engine.finding import Cause, Finding, Grouping
+from rules.lib.kube.placeholders import holds_stand_in
+from rules.lib.kube.references import Reference
+from rules.lib.kube.resource import Resource, named
+from rules.lib.quoting import code
+from rules.lib.yaml.fields import stable_name
+from rules.reference.common.parts import missing_parts
+from rules.reference.common.scopes import Scope
+from rules.reference.common.spelling import differs_by_affix, is_misspelt, is_related
+from rules.reference.common.suppliers import is_elsewhere, is_supplied
+
+_NAME = ("metadata", "name")
+_NAMESPACE = ("metadata", "namespace")
+_MOST_COMPARED = 500  # Objects of one kind among which a near miss is looked for.
+
+
+def missing_names(scope: Scope) -> Iterator[Finding]:
+    for reference in scope.references:
+        targets = scope.targets(reference)
+        if targets:
+            yield from missing_parts(scope, reference, targets)
+        if any(scope.shares_namespace(reference.namespace, it) == "yes" for it in targets):
+            continue
+        if holds_stand_in(reference.name) or reference.name != reference.name.lower():
+            continue
+        if (finding := _judged(scope, reference, targets)) and not is_supplied(scope, reference):
+            old = _led_to(scope, reference)
+            if not is_elsewhere(scope, reference, old.path if old else ""):
+                yield finding
+
+
+def _judged(scope: Scope, reference: Reference, maybe: list[Resource]) -> Finding | None:
+    old = _led_to(scope, reference)
+    heir = scope.later(old) if old else None
+    if namesakes := scope.named(reference.kind, reference.name):
+        return _in_another_namespace(scope, reference, namesakes[0], old, is_open=bool(maybe))
+    if any(holds_stand_in(it.name) for it in scope.of_kind(reference.kind)):
+        return None
+    # kustomize no longer puts its prefix on a name that it does not know.
+    if old and reference.name in (old.name, old.written_name) and not (heir and heir.written_name == reference.name):
+        return _renamed(scope, reference, heir) if heir else _removed(scope, reference, old)
+    if old is None and _was_written(scope, reference):
+        return None
+    if meant := _near_miss(scope, reference) or (
+        heir if heir and _is_left_for_nothing(scope, reference, heir) else None
+    ):
+        is_sure = meant is heir and (meant.written_name == reference.name or is_misspelt(reference.name, meant.name))
+        advice = f"Write {code(meant.name)}, or add the {reference.kind}."
+        finding = _finding(scope, reference, f"There is only {code(meant.name)}", advice, is_sure=is_sure)
+        return finding.but(cause=Cause([(meant, _NAME)], now=reference.name))
+    return None
+
+
+def _led_to(scope: Scope, reference: Reference) -> Resource | None:
+    """Before the change: under the same name, or else from the same field."""
+    before, old = scope.before, scope.earlier(reference.resource)
+    if not before:
+        return None
+    olds = [it for it in before.references_of(old) if it.kind == reference.kind] if old else []
+    still = {it.name for it in scope.references_of(reference.resource) if it.kind == reference.kind}
+    slot = stable_name(reference.resource.data, reference.field)
+    same = [it for it in olds if it.name == reference.name] or [
+        it for it in olds if stable_name(it.resource.data, it.field) == slot and it.name not in still
+    ]
+    return next((target for it in same or [reference] for target in before.targets(it)), None)
+
+
+def _was_written(scope: Scope, reference: Reference) -> bool:
+    """A name that led nowhere before is supplied from outside, whatever comes to resemble it."""
+    return scope.before is not None and scope.before.has_reference_to(reference.kind, reference.name)
+
+
+def _near_miss(scope: Scope, reference: Reference) -> Resource | None:
+    kind, name = reference.kind, reference.name
+    for it in scope.of_kind(kind)[:_MOST_COMPARED]:
+        if scope.shares_namespace(reference.namespace, it) == "no":
+            continue
+        if it.written_name == name or is_misspelt(name, it.name):
+            return it
+        is_spare = not scope.is_referred_to(it) or (kind not in ("Secret", "ConfigMap") and reference.is_vital)
+        if is_spare and differs_by_affix(name, it.name) and not scope.is_switched_off(kind):
+            return it
+    return None
+
+
+def _is_left_for_nothing(scope: Scope, reference: Reference, heir: Resource) -> bool:
+    """What it led to is still made, and the new name looks like one of the unit's own."""
+    if reference.kind in ("Secret", "ConfigMap") and scope.is_referred_to(heir):
+        return False
+    return scope.unit.is_whole and is_related(reference.name, heir.name)
+
+
+def _renamed(scope: Scope, reference: Reference, heir: Resource) -> Finding:
+    advice = f"Write {code(heir.name)} in {code(reference.resource.path)}, or keep the old name."
+    finding = _finding(scope, reference, f"It is now named {code(heir.name)}", advice, is_sure=True)
+    return finding.but(cause=Cause([(heir, _NAME)], was=reference.name, now=heir.name))
+
+
+def _removed(scope: Scope, reference: Reference, old: Resource) -> Finding | None:
+    is_off = scope.is_switched_off(old.kind, old.path)
+    is_secret = old.kind == "Secret"
+    # Who switches it off brings their own. An empty Secret was only there for a program to fill.
+    if (is_off and (scope.unit.variant or is_secret)) or (is_secret and not old.data.keys() & {"data", "stringData"}):
+        return None
+    fact = f"This change {'switches it off' if is_off else 'removes it'}"
+    return _finding(scope, reference, fact, f"Keep the {old.kind}, or remove what refers to it.", is_sure=False)
+
+
+def _in_another_namespace(
+    scope: Scope, reference: Reference, namesake: Resource, old: Resource | None, is_open: bool
+) -> Finding | None:
+    if reference.field[0] == "subjects":
+        return None  # `rbac/subject-namespace` tells it.
+    if is_open:
+        olds = scope.before.references if scope.before and old else []
+        was_sure = any(it.name == reference.name and old and it.namespace == old.namespace for it in olds)
+        if not (was_sure and (scope.unit.kind == "chart" or (old and old.namespace and not namesake.namespace))):
+            return None
+    elif not old and (_was_written(scope, reference) or not scope.unit.is_whole or scope.is_referred_to(namesake)):
+        return None
+    here, there = (
+        f"in {code(it)}" if it else "wherever it is installed" for it in (reference.namespace, namesake.namespace)
+    )
+    finding = _finding(
+        scope, reference, f"It is looked for {here}, and made {there}", "Give both one namespace.", False
+    )
+    return finding.but(cause=Cause([(namesake, _NAMESPACE), (reference.resource, _NAMESPACE)]))
+
+
+def _finding(scope: Scope, reference: Reference, fact: str, advice: str, is_sure: bool) -> Finding:
+    missing = f"{reference.kind} {reference.name}"
+    return Finding(
+        reference.resource,
+        reference.field,
+        f"{named(reference.resource)} refers to the {reference.kind} {code(reference.name)}, which is not there, so "
+        f"{reference.effect}. {fact}.",
+        advice=advice,
+        severity="error" if is_sure and reference.is_vital and scope.unit.is_whole else "warning",
+        key=missing,
+        grouping=Grouping(comment_key=missing, fault_key=missing),
+    )
