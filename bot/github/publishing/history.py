@@ -76,13 +76,11 @@ class History:
         """The comments, less what has been said or accepted. A thread that a person resolved counts as said."""
         for comment in (comment for comment in self._report.comments if not comment.is_quiet):
             new = [it for it in comment.findings if self._is_untold(it)]
-            # A roundup is short however many it holds, but its marker must name them all.
-            most = _MOST_IDS_IN_A_TOPIC if comment.roundup else _MOST_FINDINGS_IN_A_COMMENT
-            if len(new) == len(comment.findings) <= most:
+            if len(new) == len(comment.findings) <= _MOST_FINDINGS_IN_A_COMMENT:
                 yield comment
                 continue
-            for start in range(0, len(new), most):
-                part = tuple(new[start : start + most])
+            for start in range(0, len(new), _MOST_FINDINGS_IN_A_COMMENT):
+                part = tuple(new[start : start + _MOST_FINDINGS_IN_A_COMMENT])
                 patches = {finding.fix for finding in part if finding.fix}
                 fix = comment.fix if len(patches) > 1 else next(iter(patches), ())
                 yield Comment(part, fix=fix, roundup=comment.roundup if len(part) > 1 else "")

@@ -36,7 +36,7 @@ def with_bump_gathered(breaks: list[Break], after: Snapshot, old: Definition, ne
     is_bumped = len(generators - {""}) > 1 or after.shared(_bumps_a_module)
 
     def comes_from_upstream(found: Break) -> bool:
-        if not found.is_upstream or found.finding.severity == "notice":
+        if not found.is_upstream:
             return False
         is_typical = found.rule in _FROM_MARKERS or _name(found) in _KNOWN.get(found.rule, ())
         if is_bumped:
@@ -53,7 +53,9 @@ def _name(found: Break) -> str:
 
 def _gathered(found: Break) -> Break:
     rank = _rank(found)
-    finding = found.finding.but(severity="warning", advice=_ADVICE if rank else _ENV_ADVICE)
+    finding = found.finding
+    if finding.severity != "notice":
+        finding = finding.but(severity="warning", advice=_ADVICE if rank else _ENV_ADVICE)
     return found._replace(finding=finding, edits=(), marker="", roundup=Roundup(TITLE, rank))
 
 

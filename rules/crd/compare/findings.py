@@ -10,11 +10,12 @@ from rules.engine.finding import Finding, Grouping
 from rules.engine.fix import unsafe
 from rules.engine.generated import GO_TYPES, generator_of
 from rules.engine.snapshot import Snapshot
-from rules.lib.apiserver.definition import Definition
+from rules.lib.apiserver.definition import Definition, is_crd
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Edit
 
 MOST_PATCHES = 6  # For one CRD. Each costs a review of the patched file.
+TEXT_FOR_PATCHES = 4_000_000  # So that is how much of the change's CRD files those reviews may read, after the first.
 _CONDITION = "Only if the change was not meant, and the controller and its types still handle what this brings back."
 _TOLD_TOGETHER = ("crd/validation-tightened", "crd/cel-rule-added")  # Where they concern one field.
 
@@ -24,9 +25,14 @@ def findings_by_rule(before: Snapshot, after: Snapshot) -> dict[str, list[Findin
     pairs: list[tuple[Definition | None, Definition | None, list[Break]]]
     pairs = [(old, new, list(_breaks(before, after, old, new))) for old, new in successions(before, after)]
     pairs += [(old, None, [departure]) for old, departure in departures(after)]
+    told = {(new.resource.path, new.name, each.key) for _, new, breaks in pairs if new for each in breaks}
     for old, new, breaks in pairs:
         if breaks and old and after.settings((new or old).resource.path).crd_baseline == "release":
             breaks = _since_release(before, after, breaks, old, new)
+        if breaks and old and new:
+            from rules.crd.compare.echoes import without_echoes
+
+            breaks = without_echoes(breaks, after, new, told)
         for rule, finding in _finished(after, _by_consequence(after, breaks, old, new), old, new):
             found[rule].append(finding)
     return found
@@ -77,6 +83,13 @@ def _by_consequence(
     return in_its_channel(with_bump_gathered(breaks, after, old, new) if old and new else breaks, old, new)
 
 
+def _most_patches(snapshot: Snapshot) -> int:
+    """Measured on the old side, which stays the same while patches are tried."""
+    before = snapshot.before or snapshot
+    files = before.repository.files({resource.path for resource in before.resources if is_crd(resource)})
+    return min(MOST_PATCHES, 1 + TEXT_FOR_PATCHES // max(1, sum(len(file.text) for file in files)))
+
+
 def _finished(
     snapshot: Snapshot, breaks: list[Break], old: Definition | None, new: Definition | None
 ) -> Iterator[tuple[str, Finding]]:
@@ -86,7 +99,7 @@ def _finished(
         return
     edits: dict[tuple[str, ...], dict[str, Edit]] = {}
     for found in breaks:
-        if found.edits and (found.topic in edits or len(edits) < MOST_PATCHES):
+        if found.edits and (found.topic in edits or len(edits) < snapshot.shared(_most_patches)):
             edits.setdefault(found.topic, {}).update((repr(edit), edit) for edit in found.edits)
     fixes = {
         topic: unsafe({new.resource: [*own.values()]}, condition=_CONDITION) for topic, own in edits.items() if new
