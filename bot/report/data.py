@@ -45,6 +45,7 @@ def _finding(finding: Reported, comment: int) -> dict[str, Any]:
         "fix": _edits(finding.fix) or None,
         "unsafe_fix": {"condition": unsafe.condition, "edits": _edits(unsafe.edits)} if unsafe else None,
         "witness": finding.witness.resource if finding.witness else None,
+        "values": finding.values,
         "fingerprint": finding.fingerprint,
         "comment": comment,
     }

@@ -2,7 +2,16 @@
 
 import re
 
-from bot.report.wording import distinct, other_places, patch_as_diff, place, roundup_lines, totals, witness_as_yaml
+from bot.report.wording import (
+    SHOWN_BY,
+    distinct,
+    other_places,
+    patch_as_diff,
+    place,
+    roundup_lines,
+    totals,
+    witness_as_yaml,
+)
 from bot.review.result import Comment, Report
 from rules.lib.yaml.text import LineEdit, Patch
 
@@ -67,6 +76,8 @@ def comment_body(comment: Comment, suggestion: LineEdit | None = None) -> str:
         parts.append(f"…and {len(comment.findings) - len(shown)} more like these.")
     if len(shown) > 1 and (errors := distinct(finding.error for finding in shown)):
         parts.append(_clipped("\n".join(errors), "text", 3 * _LONGEST_PROSE))
+    if commands := "\n".join(distinct(finding.command for finding in shown)):
+        parts.append(f"{SHOWN_BY}:\n\n{_clipped(commands, 'sh', 2 * _LONGEST_PROSE)}")
     parts += map(prose, distinct(finding.advice for finding in shown))
     if source_lines := distinct(finding.source_line for finding in shown):
         parts.append(_clipped("\n".join(source_lines), "go", _LONGEST_PROSE))

@@ -3,7 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from bot.report.wording import distinct, edit_as_diff, other_places, place, roundup_lines, totals, witness_as_yaml
+from bot.report.wording import (
+    SHOWN_BY,
+    distinct,
+    edit_as_diff,
+    other_places,
+    place,
+    roundup_lines,
+    totals,
+    witness_as_yaml,
+)
 from bot.review.result import Comment, Report, Reported
 from rules.lib.yaml.text import Patch, split_lines
 
@@ -72,6 +81,7 @@ def _details(comment: Comment) -> Iterator[Line]:
     if source and lead.location.line + len(source) <= lead.location.end_line:
         yield [("dim", "      … |")]
     yield from _labelled("Users see", distinct(finding.error for finding in findings))
+    yield from _labelled(SHOWN_BY, distinct(finding.command for finding in findings))
     for advice in distinct(finding.advice for finding in findings):
         yield [("", f"  {advice}")]
     for source_line in distinct(finding.source_line for finding in findings):

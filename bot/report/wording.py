@@ -13,6 +13,8 @@ from rules.lib.yaml.text import LineEdit, Patch, split_lines
 
 MOST_IN_A_ROUNDUP = 4
 
+SHOWN_BY = "It shows with these values"
+
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
@@ -69,7 +71,8 @@ def _other_files(comment: Comment) -> list[str]:
 
 def full_text(finding: Reported) -> str:
     """All that a finding says, as plain paragraphs."""
-    return "\n\n".join(filter(None, (finding.message, finding.error, finding.advice, finding.source_line)))
+    shown_by = finding.command and f"{SHOWN_BY}: {finding.command}"
+    return "\n\n".join(filter(None, (finding.message, finding.error, shown_by, finding.advice, finding.source_line)))
 
 
 def witness_as_yaml(witness: Witness) -> str:

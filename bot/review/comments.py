@@ -7,6 +7,7 @@ from functools import cached_property
 from hashlib import sha256
 
 from bot.config import Config
+from bot.review.invented import shown_in
 from bot.review.occurrence import Occurrence
 from bot.review.result import IDENTITY_DIGITS, Comment, Reported
 from bot.review.substance import substance_of
@@ -137,6 +138,7 @@ def _fingerprints(findings: list[Occurrence]) -> dict[Occurrence, str]:
 
 def _reported(occurrence: Occurrence, fingerprint: str, generator: Generator | None, config: Config) -> Reported:
     finding, location, resource = occurrence.finding, occurrence.location, occurrence.resource
+    unit = shown_in(occurrence)
     last_shown = min(location.end_line, location.line + _EXCERPT_LINES - 1)
     files = occurrence.snapshot.repository.files([location.path])
     return Reported(
@@ -157,6 +159,8 @@ def _reported(occurrence: Occurrence, fingerprint: str, generator: Generator | N
         excerpt=files[0].lines(location.line, last_shown)[:_LONGEST_EXCERPT] if files else "",
         fails=config.fails(occurrence.severity, location.path),
         substance=substance_of(occurrence),
+        values=unit.values if unit else None,
+        command=unit.command if unit else "",
     )
 
 

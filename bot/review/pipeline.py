@@ -10,6 +10,7 @@ from bot.review.context import Context
 from bot.review.fixes import Reviewed, attach_fixes
 from bot.review.ignores import added_ignores
 from bot.review.introduced import introduced
+from bot.review.invented import MOST_NARROWINGS, narrowed, with_fewest_values
 from bot.review.journal import Journal
 from bot.review.occurrence import Occurrence
 from bot.review.relevance import may_matter
@@ -73,11 +74,17 @@ def review(
         request = request._replace(touched=request.touched | affected)
         snapshots = take_snapshots(request, releases)
         findings = introduced(snapshots, config, selects, journal)
+    for _ in range(MOST_NARROWINGS):
+        if not narrowed(findings):
+            break
+        snapshots = take_snapshots(request, releases)
+        findings = introduced(snapshots, config, selects, journal)
     silenced = set(silenced_among(findings, snapshots.new, config, journal))
     still_there = {resource.identity for resource in snapshots.new.resources}
     unasked = dict.fromkeys(it for it in findings if it.path in unnamed and it.object not in still_there)
     journal.note("finding dropped", unasked, "its file is deleted, and is not among the paths that were named")
-    reported = _told_once((it for it in findings if it not in silenced and it not in unasked), journal)
+    heard = [it for it in findings if it not in silenced and it not in unasked]
+    reported = _told_once(with_fewest_values(heard, journal), journal)
 
     def review_with(files: Mapping[str, bytes]) -> Reviewed | None:
         patched = Workspace(MemoryTree(files, under=new), shared)
@@ -148,7 +155,7 @@ def _skipped(
         if (problem := file.parsed.problem) and file.path not in told:
             gaps.append(Gap(file.path, f"does not parse: line {file.line_of(problem.offset)}: {problem.message}"))
     for unit in snapshots.new.units:
-        if unit.failure and unit.failure.location.path not in told:
+        if unit.failure and not unit.invented and unit.failure.location.path not in told:
             gaps.append(_failure_as_gap(unit, unit.failure))
     kept = sorted({gap for gap in gaps if not config.ignores(gap.path) and _matters(gap, snapshots)})
     return tuple(Skipped(path, reason, config.at(path).fail_on_skipped) for path, reason in kept)

@@ -1,6 +1,6 @@
 """What a review comes to. Plain data, so that it can leave the process that read the files."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from rules.engine.unit import Gap, UnitKind
 from rules.lib.severity import Severity, Side, Witness
@@ -40,6 +40,8 @@ class Reported(NamedTuple):
     excerpt: str = ""  # The first lines of the location.
     fails: bool = False  # Whether it is at or above `failOn` for its path.
     substance: str = ""  # A digest of its values. Unlike the fingerprint, it changes when they do.
+    values: dict[str, Any] | None = None  # A chart's, beyond its defaults, under which the fault shows.
+    command: str = ""  # It renders the chart with those.
 
 
 class Comment(NamedTuple):

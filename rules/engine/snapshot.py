@@ -57,10 +57,12 @@ class Snapshot:
         return self._units_by_resource.get(resource)
 
     def new_failures(self) -> list[tuple[Unit, Failure]]:
-        """The units that rendered before the change and do not now."""
-        failed = ((unit, unit.failure) for unit in self.units if unit.failure)
+        """The units that rendered before the change and do not now, and new charts that fail with invented values."""
+        failed = ((unit, unit.failure, self.change.previous_unit(unit)) for unit in self.units if unit.failure)
         return [
-            (unit, failure) for unit, failure in failed if (old := self.change.previous_unit(unit)) and not old.failure
+            (unit, failure)
+            for unit, failure, old in failed
+            if (not old.failure if old else unit.invented and self.before is not None)
         ]
 
     def skip(self, path: str, reason: str) -> None:

@@ -1,8 +1,9 @@
 """What is installed together, and what could not be seen of it."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from rules.engine.invented import Invented
 from rules.lib.kube.resource import Resource
 from rules.lib.yaml.fields import FieldPath
 from rules.lib.yaml.text import Location
@@ -39,7 +40,7 @@ class Unit:
         kind: UnitKind,
         path: str,  # Its folder, "" at the root. For a bundle, the folder that holds the CSV.
         resources: Sequence[Resource] = (),
-        variant: str = "",  # The extra values file that a chart was rendered with.
+        variant: str = "",  # Names a chart's further values: their file, or helm's options for them.
         *,
         entry: str = "",  # The `Chart.yaml` or kustomization file that makes the folder a unit.
         inputs: frozenset[str] = frozenset(),  # The files that a kustomization was built from.
@@ -48,6 +49,9 @@ class Unit:
         self.kind, self.path, self.variant = kind, path, variant
         self.entry, self.inputs, self.failure = entry, inputs, failure
         self.installer = _INSTALLERS.get(kind, "kubectl")
+        self.invented: Invented | None = None
+        self.values: dict[str, Any] | None = None  # Those that a chart is given beyond its defaults.
+        self.command = ""  # It renders a chart with those.
         self.is_built = False  # Whether helm or kustomize gave its objects. Without them, those are only made out.
         self.resources = list(resources)
         self.gaps: list[Gap] = []

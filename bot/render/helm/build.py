@@ -1,7 +1,7 @@
 """One chart rendered with one set of values, and the further renders that explain it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -40,7 +40,6 @@ class Build:
         self._marked: dict[str | None, dict[str, list[Any]]] = {}
         self._probed: dict[tuple[object, ...], dict[str, list[Any]]] = {}
         self._values: dict[tuple[str, ...], Values] = {}
-        self._switched: dict[tuple[FieldPath, ...], Build] = {}
         self.plain: dict[str, Source] = {}  # The templates without actions that are installed.
         self.outputs: list[Output] = []
         self.unread: list[tuple[Source, str]] = []
@@ -59,12 +58,7 @@ class Build:
     def on_openshift(self) -> "Build | None":
         """None for a chart that is the same there, or does not render there."""
         helm = on_openshift(self.helm)
-        return build if helm and (build := self._again(helm)).outcome.succeeded else None
-
-    def with_switches_on(self, switches: tuple[FieldPath, ...]) -> "Build":
-        if switches not in self._switched:
-            self._switched[switches] = self._again(self.helm._replace(switched_on=switches))
-        return self._switched[switches]
+        return build if helm and (build := self.again(helm)).outcome.succeeded else None
 
     def values(self, source: Source) -> Values:
         if source.aliases not in self._values:
@@ -96,8 +90,8 @@ class Build:
             self._probed[key] = self._documents(self.helm.run(unmarked, overrides))
         return self._twin(output, self._probed.get(key, {}))
 
-    def _again(self, helm: Helm) -> "Build":
-        return Build(helm, helm.run(), self._parses)
+    def again(self, helm: Helm, run: Callable[[Helm], Outcome] = Helm.run) -> "Build":
+        return Build(helm, run(helm), self._parses)
 
     def _read_output(self) -> None:
         seen: Counter[tuple[str, str]] = Counter()

@@ -1,6 +1,7 @@
 """Reads helm's error: what it says, which line it is about, and whether the chart is to blame."""
 
 import re
+from functools import lru_cache
 
 from bot.render.helm.build import Build
 from bot.render.helm.chart import METADATA_FILES, Chart, Source
@@ -23,6 +24,7 @@ def error_text(stderr: str) -> str:
     return " ".join(error.split())
 
 
+@lru_cache(maxsize=64)  # It may cost a render.
 def failure_of(build: Build) -> Failure:
     chart, error = build.helm.chart, error_text(build.outcome.stderr)
     half = _LONGEST_ERROR // 2
@@ -34,6 +36,11 @@ def failure_of(build: Build) -> Failure:
         if source := chart.find(name):
             return Failure(source.at_line(int(line)), shown)
     return Failure(_in_settings(chart, build.helm.setup, error), shown)
+
+
+def templates_named(chart: Chart, error: str) -> list[Source]:
+    names = [*_UNPARSABLE.findall(error), *(name for name, _ in _TEMPLATE_LINE.findall(error[:5000]))]
+    return [source for name in names if (source := chart.find(name))]
 
 
 def lacking_dependency(chart: Chart, stderr: str) -> str:

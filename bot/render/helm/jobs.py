@@ -2,9 +2,11 @@
 
 import posixpath
 import shutil
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+from bot.render.confine import Outcome
 from bot.render.helm.build import Build
 from bot.render.helm.capabilities import api_versions
 from bot.render.helm.chart import Chart
@@ -28,6 +30,7 @@ class Job:
     setup: Setup
     build: Build | None = None
     obstacle: str = ""  # Why it is not rendered, where that is no fault of the change.
+    run: Callable[[Helm], Outcome] = Helm.run
 
     @property
     def key(self) -> JobKey:
@@ -57,10 +60,11 @@ def build_all(request: Request, jobs: list[Job]) -> None:
         keys.append(key := ("helm", job.chart.folder, job.setup.key, kubernetes, *sorted(job.chart.inputs.items())))
         if program and not job.obstacle and key not in cache:
             crds = (crd for found in plain_files(job.chart, "crds/") for crd in plain_resources(*found))
-            pending[key] = Helm(program, job.chart, job.setup, kubernetes, api_versions(kubernetes, crds))
+            pending[key] = job.run, Helm(program, job.chart, job.setup, kubernetes, api_versions(kubernetes, crds))
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        for (key, helm), outcome in zip(pending.items(), pool.map(Helm.run, pending.values()), strict=True):
-            cache[key] = Build(helm, outcome, cache.setdefault("helm output", {}))
+        running = {key: (helm, pool.submit(run, helm)) for key, (run, helm) in pending.items()}
+        for key, (helm, outcome) in running.items():
+            cache[key] = Build(helm, outcome.result(), cache.setdefault("helm output", {}))
     for job, key in zip(jobs, keys, strict=True):
         if not job.obstacle:
             job.build = build = cache[key]

@@ -32,18 +32,18 @@ class Rendered:
         self._suspects = suspects
 
     @cached_property
-    def _outline(self) -> Outline:
+    def outline(self) -> Outline:
         return Outline(self._build, self._output)
 
     @cached_property
     def _tracer(self) -> Tracer:
-        return Tracer(self._outline)
+        return Tracer(self.outline)
 
     def locate(self, field: FieldPath) -> Location:
         field = (*self._root, *field)
-        if self._outline.present(field) == self._root:
+        if self.outline.present(field) == self._root:
             field = (*self._root, "kind")
-        present = self._outline.present(field)
+        present = self.outline.present(field)
         in_template = self._in_template(present)
         if (value := self._tracer.value_of(field)) and (
             present == field or self._is_place_for_absent(value, field, present)
@@ -55,16 +55,16 @@ class Rendered:
     def patches(self, edits: Sequence[Edit]) -> Iterator[Patch]:
         from bot.render.helm.patching import candidate_patches
 
-        return candidate_patches(self._outline, self._tracer, self._rooted(edits))
+        return candidate_patches(self.outline, self._tracer, self._rooted(edits))
 
     def conditions(self, edits: Sequence[Edit], patch: Patch) -> Iterator[str]:
         from bot.render.helm.hazards import conditions
 
-        return conditions(self._outline, self._tracer, self._rooted(edits), patch)
+        return conditions(self.outline, self._tracer, self._rooted(edits), patch)
 
     def code_behind(self, field: FieldPath) -> str:
-        field = self._outline.present((*self._root, *field))
-        along, template = self._outline.along(field), self._output.source.template
+        field = self.outline.present((*self._root, *field))
+        along, template = self.outline.along(field), self._output.source.template
         if along:
             mentions = self._tracer.mentions(along[-1][1])
         else:
@@ -78,29 +78,29 @@ class Rendered:
         return [edit._replace(field=(*self._root, *edit.field)) for edit in edits]
 
     def _in_template(self, field: FieldPath) -> Location:
-        if literal := self._outline.literal(field):
+        if literal := self.outline.literal(field):
             path, entry = literal
             assert entry.snippet
             document = entry.snippet.documents[0]
             span = document.span((0 if entry.is_item else path[-1], *field[len(path) :]))
             return entry.packed_at or entry.snippet.location(*span)
-        if along := self._outline.along(field):
+        if along := self.outline.along(field):
             entry = along[-1][1]
-            if printed := self._outline.in_helper(field):
+            if printed := self.outline.in_helper(field):
                 return printed.file.location(printed.start, printed.end)
             return entry.location
         return self._kind_line()
 
     def _kind_line(self) -> Location:
         """All that can be said of an object that is computed whole."""
-        source, kind = self._output.source, re.escape(string_at(self._outline.data, "kind"))
+        source, kind = self._output.source, re.escape(string_at(self.outline.data, "kind"))
         written = re.search(rf"""(?m)^kind:[ "']*{kind}\b""", source.file.text)
         start = written.start() if written else next((a.start for a in source.template.actions if a.prints), 0)
         return source.at_line(source.file.line_of(start))
 
     def _is_place_for_absent(self, value: Value, field: FieldPath, present: FieldPath) -> bool:
         """A field that both a template and the values could give goes to the file that changed."""
-        if not self._outline.entry(present):
+        if not self.outline.entry(present):
             return True
         below_holder = len(field) - len(present) - (field[len(present)] == "securityContext")
         holder = Value(value.layer, value.path[: len(value.path) - below_holder])
@@ -118,12 +118,12 @@ class Rendered:
 
     def _switch(self, field: FieldPath) -> Value | None:
         """The changed value that made an unchanged template print a field, or that is a part of its text."""
-        old, along = self._old_values, self._outline.along(field)
+        old, along = self._old_values, self.outline.along(field)
         if old is None or not along:
             return None
         entry = along[-1][1]
         own = self._tracer.mentions(entry, with_conditions=False)
-        is_scalar = not isinstance(dig(self._outline.data, *field), dict | list)
+        is_scalar = not isinstance(dig(self.outline.data, *field), dict | list)
         for mentions in [own] * is_scalar + [
             self._build.wording.mentions([head]) for head in self._own_conditions(entry)
         ]:
@@ -136,6 +136,6 @@ class Rendered:
 
     def _own_conditions(self, entry: Entry) -> list[tuple[Template, Action]]:
         """Those around a field but not around the whole object, innermost first."""
-        kind = self._outline.entry((*self._root, "kind"))
+        kind = self.outline.entry((*self._root, "kind"))
         shared = set(kind.scope.chain()) if kind else set()
         return [(entry.template, head) for scope in entry.scope.chain() if scope not in shared for head in scope.heads]

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from bot.errors import MachineTrouble
 from bot.render.confine import Outcome, run_confined
 from bot.render.helm.chart import Chart, data_of, is_plain
-from bot.render.helm.setups import Setup
+from bot.render.helm.setups import VENDOR_SUFFIX, Setup
 from bot.render.helm.stand_ins import HELPERS, HELPERS_NAME, name_helpers, with_stand_ins
 from bot.render.helm.walking import nested
 from rules.lib.kube.source import SourceFile
@@ -40,8 +40,23 @@ class Helm(NamedTuple):
     api_versions: Sequence[str]
     switched_on: Sequence[FieldPath] = ()
 
-    def run(self, text_of: TextOf | None = None, overrides: Any = None, debug: bool = False) -> Outcome:
-        files = {f"chart/{HELPERS_NAME}": HELPERS}
+    @property
+    def kube_version(self) -> str:
+        return "{}.{}.0".format(*self.kubernetes) + VENDOR_SUFFIX * self.setup.has("vendor")
+
+    @property
+    def served(self) -> list[str]:
+        return [*self.api_versions, *self.setup.invented_apis]
+
+    def run(
+        self,
+        text_of: TextOf | None = None,
+        overrides: Any = None,
+        debug: bool = False,
+        more: Mapping[str, str] | None = None,
+    ) -> Outcome:
+        """`more` are further files of the chart."""
+        files = {f"chart/{name}": text for name, text in {HELPERS_NAME: HELPERS, **(more or {})}.items()}
         for place, chart in self.chart.walk("chart/"):
             for name, file in chart.files.items():
                 if (text := self._copy_of(chart, name, text_of(chart, name) if text_of else file.text)) is not None:
@@ -51,15 +66,16 @@ class Helm(NamedTuple):
                 files[f"{place}charts/missing-{index}/Chart.yaml"] = json.dumps(empty_chart)
                 files[f"{place}charts/missing-{index}/{HELPERS_NAME}"] = name_helpers(dependency.name)
         arguments = ["template", f"--namespace={self.setup.namespace}"]
-        arguments.append("--kube-version={}.{}.0".format(*self.kubernetes))
-        arguments += (f"--api-versions={version}" for version in self.api_versions)
+        arguments += [f"--kube-version={self.kube_version}", *["--is-upgrade"] * self.setup.has("upgrade")]
+        arguments += (f"--api-versions={version}" for version in self.served)
         for name, text in (
             *((f"given-{index}", each.text) for index, each in enumerate(self.setup.given)),
+            ("invented", json.dumps(self.setup.further, default=str) if self.setup.further else None),
             ("switches", json.dumps(nested(dict.fromkeys(self.switched_on, True))) if self.switched_on else None),
             ("probe", json.dumps(overrides) if overrides else None),
         ):
             if text:
-                files[f"{name}.yaml"] = with_stand_ins(text, len(self.api_versions))
+                files[f"{name}.yaml"] = with_stand_ins(text, len(self.served))
                 arguments.append(f"--values={name}.yaml")
         encoded = {path: text.encode(errors="replace") for path, text in files.items()}
         arguments += [*["--debug"] * debug, "--", self.setup.release, "./chart"]
@@ -77,7 +93,7 @@ class Helm(NamedTuple):
             return None
         if name.startswith("templates/") and is_plain(name, file) and (len(text) > LARGE_FILE or file.parsed.problem):
             return "# Read as it is written. Helm only has to say whether it is installed."
-        return with_stand_ins(text, len(self.api_versions))
+        return with_stand_ins(text, len(self.served))
 
 
 def _without_version_constraint(metadata: SourceFile) -> str:

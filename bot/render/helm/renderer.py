@@ -4,7 +4,9 @@ import posixpath
 from collections.abc import Collection
 
 from bot.render.helm.chart import is_plain
+from bot.render.helm.command import command_for
 from bot.render.helm.folders import charts_around
+from bot.render.helm.invention.jobs import add_invented
 from bot.render.helm.jobs import Job, JobKey, build_all
 from bot.render.helm.loading import TooLarge, load_charts
 from bot.render.helm.origin import Suspects
@@ -33,6 +35,7 @@ def render_both_trees(request: Request, touched_folders: Collection[str]) -> tup
     build_all(request, [*before.values(), *after.values()])
     _even_out(before, after)
     drop_long_broken(request, before, after)
+    new.gaps += add_invented(request, before, after)
     for job in before.values():
         _add(request, job, old, None)
     for key, job in after.items():
@@ -86,7 +89,12 @@ def _add(request: Request, job: Job, rendering: Rendering, earlier: Job | None) 
     rendering.claimed.update(set(touched) - linked)
     rendering.files += [file for file in (*plain, *job.values_files) if file.path in request.touched]
     if job.build and not job.obstacle:
-        rendering.units.append(rendered_unit(job.build, Suspects(request.touched, earlier.build if earlier else None)))
+        rendering.units.append(
+            unit := rendered_unit(job.build, Suspects(request.touched, earlier.build if earlier else None))
+        )
+        unit.invented = job.setup.invented
+        if job.setup.variant:
+            unit.values, unit.command = job.setup.values, command_for(job.build.helm)
         return
     rendering.units.append(unit := plain_unit(job.chart, job.setup))
     # The `yaml/` rules speak for a values file that does not parse.

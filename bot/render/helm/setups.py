@@ -1,12 +1,18 @@
 """One way to install a chart: the values that it is given, and by whom."""
 
-from collections.abc import Hashable
-from typing import NamedTuple
+from collections.abc import Hashable, Mapping
+from functools import partial, reduce
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
+from rules.engine.invented import Invented, SettingKind
 from rules.engine.unit import Installer
 from rules.lib.helm.values import Given as Given
+from rules.lib.helm.values import laid_over
 from rules.lib.kube.address import RELEASE_NAME as RELEASE_NAME
 from rules.lib.kube.address import RELEASE_NAMESPACE
+
+VENDOR_SUFFIX = "-gke.100"  # To semver, a managed cluster's version is a pre-release.
 
 
 class Setup(NamedTuple):
@@ -16,6 +22,24 @@ class Setup(NamedTuple):
     namespace: str = RELEASE_NAMESPACE
     installer: Installer = "helm"
     inputs: tuple[str, ...] = ()  # Further paths whose change reaches it, such as that of its installer.
+    invented: Invented | None = None
+    further: Mapping[str, Any] = MappingProxyType({})  # The invented values, as they are laid over the given ones.
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """All that it adds to the defaults."""
+        layers = [*(each.merged for each in self.given), dict(self.further)]
+        return reduce(partial(laid_over, keeps_null=True), layers, {})
+
+    @property
+    def invented_apis(self) -> list[str]:
+        return [each.value for each in self.invented.settings if each.kind == "api"] if self.invented else []
+
+    def has(self, kind: SettingKind) -> bool:
+        return any(each.kind == kind for each in self.invented.settings) if self.invented else False
+
+    def inventing_as(self, other: "Setup") -> "Setup":
+        return self._replace(variant=other.variant, invented=other.invented, further=other.further)
 
     @property
     def paths(self) -> list[str]:

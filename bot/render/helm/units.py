@@ -10,12 +10,10 @@ from bot.render.helm.chart import Chart
 from bot.render.helm.failure import failure_of
 from bot.render.helm.origin import Rendered, Suspects
 from bot.render.helm.setups import Setup
-from bot.render.helm.switches import crd_switches
 from bot.render.helm.unrendered import dormant_resources, plain_files, plain_resources
 from bot.render.helm.walking import nodes
 from bot.render.helm.wording import Wording
 from rules.engine.unit import Gap, RenderedChart, Unit
-from rules.lib.apiserver.definition import CRD_KIND
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import objects_in
 from rules.lib.yaml.document import Document
@@ -52,10 +50,6 @@ def rendered_unit(build: Build, suspects: Suspects) -> Unit:
         unit.resources.append(resource)
         unit.repeated_keys += [(resource, field) for field in _repeated_keys(document, resource.data)]
     unit.dormant = list(dormant_resources(chart, unit.resources, build.wording))
-    if optional := _crds_that_are_off(build, unit, suspects):
-        unit.resources += optional
-        unit.optional = set(optional)
-        unit.dormant = list(dormant_resources(chart, unit.resources, build.wording))
     return unit
 
 
@@ -64,20 +58,6 @@ def _printed(build: Build, suspects: Suspects) -> Iterator[tuple[Resource, Docum
         path = output.source.at_line(1).path
         for root, data in objects_in(output.document.data):
             yield Resource(data, path, Rendered(build, output, root, suspects)), output.document
-
-
-def _crds_that_are_off(build: Build, unit: Unit, suspects: Suspects) -> list[Resource]:
-    """Those in changed templates. Users who switch them on meet every break."""
-    wanted = {each.path for each in unit.dormant if each.kind == CRD_KIND and each.path in suspects.touched}
-    installed = {each.name for each in unit.resources if each.kind == CRD_KIND}
-    crds: dict[str, Resource] = {}
-    for switches in crd_switches(build.helm.chart, wanted, build.wording) if wanted else ():
-        for resource, _ in _printed(build.with_switches_on(switches), suspects):
-            if resource.kind == CRD_KIND and resource.path in wanted and resource.name not in installed:
-                crds.setdefault(resource.name, resource)
-        if wanted <= {each.path for each in crds.values()}:
-            break
-    return list(crds.values())
 
 
 def _repeated_keys(document: Document, data: dict[str, Any]) -> list[FieldPath]:

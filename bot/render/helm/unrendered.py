@@ -20,7 +20,7 @@ _HEADER = re.compile(
         [ \t]*(?:["']?(?P<value>[\w./-]++)["']?[ \t\x01]*(?:[ ]\#.*)?\r?$)?)""",
     re.VERBOSE,
 )
-_VERSION_TEST = re.compile(r"Capabilities|semver|lookup|(?i:(kube|kubernetes|k8s|api)_?version)")
+_VERSION_TEST = re.compile(r"semver|lookup|(?i:capabilities|(kube|kubernetes|k8s|api)_?version)")
 
 
 class Packed(NamedTuple):

@@ -89,7 +89,7 @@ def render(files, config=""):
 
 
 def only_resource(files, config=""):
-    (unit,) = render(files, config).units
+    (unit,) = (each for each in render(files, config).units if not each.invented)
     assert unit.failure is None
     (resource,) = unit.resources
     return resource

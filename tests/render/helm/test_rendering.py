@@ -67,7 +67,7 @@ def test_each_configured_values_file_is_a_unit():
 def test_a_chart_that_needs_configured_values_is_not_skipped():
     files = chart({"env/a.yaml": "a: b"}, template=config_map('  a: {{ required "set a" .Values.a }}'))
     assert review(files | {CONFIG_PATH: "helm: {values: {web: [env/a.yaml]}}"}).skipped == ()
-    assert "set a" in reasons(review(files))["web/templates/main.yaml"]
+    assert [unit.variant for unit in review(files).reviewed] == ["--set a=my-a"]
 
 
 @pytest.mark.parametrize(("target", "answers"), [("1.20", "20 true false false"), ("1.34", "34 false true true")])

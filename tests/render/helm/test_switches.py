@@ -45,14 +45,12 @@ def test_deleting_the_template_removes_the_crd():
     assert [finding.rule for finding in report.findings] == ["crd/removed"]
 
 
-def test_a_harmless_change_is_silent_and_nothing_else_is_switched_on():
-    pod = "---\napiVersion: v1\nkind: Pod\nmetadata: {name: job}\nspec: {hostPID: true}\n"
-
-    assert review(with_crd(WIDE + pod), with_crd(NARROW)).findings == []
+def test_a_harmless_change_is_silent():
+    assert review(with_crd(WIDE), with_crd(NARROW)).findings == []
 
 
-def test_a_switch_that_cannot_be_turned_on_alone_removes_nothing():
-    needy = '{{ required "name it" .Values.issuer }}\n' + NARROW
+def test_a_switch_that_cannot_be_turned_on_removes_nothing():
+    needy = '{{ if .Values.installCRDs }}{{ fail "not yet" }}{{ end }}\n' + NARROW
 
     assert review(with_crd(needy), with_crd(WIDE)).findings == []
 

@@ -1,0 +1,1 @@
+"""Finds the fewest values that reach what a change touches, and renders the chart with them."""

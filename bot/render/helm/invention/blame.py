@@ -1,0 +1,197 @@
+"""Tells the faults that a template wrote from those that came in with invented values."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from bot.render.helm.origin import Rendered
+from bot.render.helm.outline import Outline
+from bot.render.helm.values import last_key
+from bot.render.helm.walking import nodes, scalars
+from rules.engine.finding import Finding
+from rules.engine.invented import Invented
+from rules.lib.kube.resource import Resource
+from rules.lib.yaml.fields import FieldPath, dig
+
+_COMPARING = ("upgrade/", "rbac/role-ref-changed")
+_ABOUT_THE_KEY = ("object/unknown-field", "security/misplaced-field", "yaml/duplicate-key")
+_ABOUT_CONTENT = ("object/", "crd/resource-invalid", "reference/", "rbac/ineffective", "rbac/subject-namespace")
+_GRANTING = ("security/", "rbac/")
+# What else a switch for a rule's privilege is called.
+_ALSO_NAMED = {
+    "security/host-ports": ("hostnetwork",),
+    "security/run-as-root": ("root",),
+    "security/capabilities": ("privileged",),
+    "security/volume-types": ("hostpath",),
+    "rbac/privileged-scc": ("scc", "securitycontextconstraint", "openshift"),
+    "rbac/wildcard": ("admin", "wildcard", "allresources"),
+    "rbac/cluster-admin": ("admin",),
+}
+
+
+class Blame:
+    def __init__(self, rule: str, finding: Finding, resource: Resource, invented: Invented) -> None:
+        self._rule, self._finding, self._resource, self._invented = rule, finding, resource, invented
+        self._settings = [each for each in invented.settings if each.path]
+        self._fills = [each for each in self._settings if each.kind in ("fill", "guess")]
+        self._value = dig(resource.data, *finding.field)
+
+    def excuse(self) -> str:
+        """Why the chart is not to blame. Empty if it is."""
+        rule, resource = self._rule, self._resource
+        if resource.is_dormant:
+            return "these values do not install it"
+        if rule.startswith("api/"):
+            apis = (each.value for each in self._invented.settings if each.kind == "api")
+            if any(api.partition("/")[0] == resource.group for api in apis):
+                return "the chart asks first whether the cluster has this API"
+        if self._finding.side == "base" or rule.startswith(_COMPARING) or self._compares_crds:
+            return self._excuse_for_upgrade()
+        if rule.startswith(_GRANTING) and not rule.startswith(_ABOUT_CONTENT) and self._is_asked_for():
+            return "it is the privilege that a value asks for by name"
+        if rule.startswith("reference/") and any(
+            each.value is False or each.kind == "empty" for each in self._settings
+        ):
+            return "whoever turns a part of the chart off may bring their own"
+        if isinstance(resource.origin, Rendered) and (outline := resource.origin.outline).data is resource.data:
+            if self._is_made_up(outline):
+                return "it lies in an invented value"
+            if rule.startswith(_ABOUT_CONTENT) and not rule.startswith(_ABOUT_THE_KEY) and self._is_left_out(outline):
+                return "it comes from a value that is left empty, and that users would give"
+        elif self._holds_made_up(self._value):
+            return "it lies in an invented value"
+        return ""
+
+    @property
+    def _compares_crds(self) -> bool:
+        return self._rule.startswith("crd/") and self._rule not in (
+            "crd/invalid",
+            "crd/resource-invalid",
+            "crd/too-large",
+        )
+
+    def _excuse_for_upgrade(self) -> str:
+        if self._invented.is_new:
+            return "the old chart did not know these values, so nobody upgrades with them"
+        is_removal = self._finding.side == "base" and self._finding.field in ((), ("kind",), ("metadata", "name"))
+        if is_removal and any(each.kind != "switch" or each.value is False for each in self._settings):
+            return "an invented value names another, or turns it off"
+        return ""
+
+    def _is_asked_for(self) -> bool:
+        field = self._finding.field
+        names = [self._rule.partition("/")[2].removesuffix("s"), last_key(field), *_ALSO_NAMED.get(self._rule, ())]
+        names += [value for _, value in scalars(self._value) if isinstance(value, str) and "capabilities" in field]
+        names += ["securitycontext", "privileged", "root"] * self._rule.startswith("security/")
+        if last_key(field) in ("containers", "initContainers", "spec", "rules", "name", "type", "add"):
+            names.remove(last_key(field))
+        asked = [
+            _plain("".join(map(str, each.path)) + str(each.value) * (each.kind == "switch")) for each in self._settings
+        ]
+        return any(name in words for name in map(_plain, names) if len(name) > 2 for words in asked)
+
+    def _is_made_up(self, outline: Outline) -> bool:
+        if not self._settings:
+            return False
+        field = outline.present(self._finding.field)
+        is_present = field == self._finding.field
+        if is_present and self._rule.startswith(_ABOUT_THE_KEY) and outline.entry(field):
+            return False
+        if outline.literal(field):
+            return False
+        along = outline.along(field)
+        written = along[-1][0] if along else ()
+        if written != field:  # It is copied from the values.
+            copied = field[: len(written) + 1]
+            return self._is_copy(copied) and not (copied == field and self._is_out_of_place(outline, field))
+        value = dig(outline.data, *field)
+        if not isinstance(value, dict | list):
+            is_switch = isinstance(value, bool) and self._rule != "object/wrong-type"
+            return self._holds_made_up(value) or (is_switch and self._prints_a_switch(outline, field))
+        if self._fills and self._rule == "object/wrong-type":
+            return self._holds_made_up(value)
+        said = f"{self._finding.message} {self._finding.error}".replace(self._resource.name or "\0", "")
+        words = (last_key(each.path) for each in self._fills if self._rule.startswith("object/"))
+        is_quoted = any(text in said for text in self._texts) or any(
+            re.search(rf"\b{re.escape(it)}\b", said) for it in words
+        )
+        return is_quoted and self._holds_made_up(value)
+
+    def _is_copy(self, field: FieldPath) -> bool:
+        return self._holds_made_up({field[-1]: dig(self._resource.data, *field)})
+
+    def _is_out_of_place(self, outline: Outline, field: FieldPath) -> bool:
+        """Whether it stands beside the key that it is named for, and so is indented too little."""
+        if self._rule != "object/unknown-field":
+            return False
+        owners = (
+            last_key(each.path) for each in self._fills if isinstance(each.value, dict) and field[-1] in each.value
+        )
+        endings = {_last_word(name) for name in owners}
+        beside = (key for key in dig(outline.data, *field[:-1]) if outline.entry((*field[:-1], key)))
+        return any(_last_word(key) in endings for key in beside)
+
+    def _prints_a_switch(self, outline: Outline, field: FieldPath) -> bool:
+        entry = outline.entry(field)
+        code = " ".join(action.code for action in entry.actions) if entry else ""
+        return any(last_key(each.path) in code or code == "." for each in self._settings)
+
+    def _is_left_out(self, outline: Outline) -> bool:
+        """Whether something is empty or absent where the template leaves it to the values."""
+        field = outline.present(self._finding.field)
+        value, along = dig(outline.data, *field), outline.along(field)
+        if not along or outline.literal(field):
+            return False
+        entry = along[-1][1]
+        if field != self._finding.field:
+            key = self._finding.field[len(field)]
+            is_optional = re.search(rf"\b{re.escape(str(key))}:", entry.file.text[entry.start : entry.end])
+            is_copied = any(not outline.entry((*field, step)) for step in _steps(value))
+            return bool(is_optional or is_copied or (not value and entry.actions))
+        if not isinstance(value, dict | list):
+            return bool(entry.actions) and _is_blank(value)
+        said = f"{self._finding.message} {self._finding.error}"
+        blanks = [(*field, step) for step in _steps(value) if _is_blank(dig(value, step)) and str(step) in said]
+        return any((child := outline.entry(path)) and child.actions for path in blanks) or (
+            not value and bool(entry.actions)
+        )
+
+    def _holds_made_up(self, data: Any) -> bool:
+        for path, value in nodes(data):
+            key, text = last_key(path), "" if isinstance(value, dict | list) else str(value)
+            if any(part in key or part in text for part in self._texts):
+                return True
+            if text and ((key, value) in self._leaves or ("", text) in self._leaves):
+                return True
+        return False
+
+    @cached_property
+    def _texts(self) -> set[str]:
+        """Those that can be recognised inside other text."""
+        parts = (part for each in self._fills for path, value in scalars(each.value) for part in (*path, value))
+        return {part for part in parts if isinstance(part, str) and ("my-" in part or "example" in part)}
+
+    @cached_property
+    def _leaves(self) -> set[tuple[str, Any]]:
+        """Each made-up scalar under its own key, and under any key if a template may have printed it by itself."""
+        found = [(last_key(path), value) for each in self._fills for path, value in scalars(each.value)]
+        found += [(last_key(each.path), each.value) for each in self._settings if isinstance(each.value, str | int)]
+        return {*found, *(("", str(value)) for _, value in found if not isinstance(value, bool))}
+
+
+def _steps(value: Any) -> Iterator[str | int]:
+    yield from value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+
+
+def _is_blank(value: Any) -> bool:
+    """Also text that is put together from an empty part, such as `web-` or `:1.2`."""
+    return value in (None, "", [], {}) or (isinstance(value, str) and bool(re.search(r"^[-:.]|[-:.]$|<nil>", value)))
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", text.lower())
+
+
+def _last_word(name: str) -> str:
+    return re.split(r"(?=[A-Z])", name)[-1].lower()

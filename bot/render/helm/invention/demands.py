@@ -1,0 +1,54 @@
+"""Supplies what a chart's `required` asks for, and keeps clear of its `fail`."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from bot.render.helm.invention.evaluation import UNSURE
+from bot.render.helm.invention.model import Goal, Goals
+from bot.render.helm.invention.solving import Solver, cost
+from bot.render.helm.invention.state import State
+from rules.lib.gotemplate.records import Called, Way
+from rules.lib.gotemplate.terms import Constant, call, parts
+
+_MOST_ROUNDS = 12
+_MOST_WAYS = 8
+
+
+def with_demands_met(solver: Solver, state: State, goals: Goals, error: str = "") -> State:
+    """As far as that leaves the goals true. `error` is helm's, and names a demand that evaluation cannot decide."""
+    hopeless: set[Goals] = set()
+    for _ in range(_MOST_ROUNDS):
+        refusal = next((it for it in _refusals(solver, state, error) if it not in hopeless), None)
+        if refusal is None:
+            break
+        # The innermost condition is the one that says what is wrong.
+        escapes = (solver.solve((*goals, Goal(it.term, not it.holds)), state) for it in refusal[:-4:-1])
+        changed = [it for it in escapes if it and it.settings != state.settings]
+        if changed:
+            state = min(changed, key=cost)
+        hopeless.add(refusal)
+    return state
+
+
+def _refusals(solver: Solver, state: State, error: str) -> Iterator[Goals]:
+    """The conditions under which each demand that is not met stops the render."""
+    model, evaluator = solver.model, solver.evaluator
+    for demand in model.demands:
+        missing: Goals = ()
+        if demand.function == "required":
+            value = demand.arguments[1]
+            if evaluator.value(value, state) not in (None, "", UNSURE):
+                continue
+            missing = (Goal(call("empty", value)),)
+        is_named = bool(error) and _is_quoted(demand, error)
+        for way in islice(model.flow.ways_into(demand.run), _MOST_WAYS * (1 + 9 * is_named)):
+            goals = (*model.goals(Way(way.entry, way.conditions + demand.conditions)), *missing)
+            holds = evaluator.all_hold(goals, state)
+            if holds or (holds is None and is_named):
+                yield goals
+
+
+def _is_quoted(demand: Called, error: str) -> bool:
+    texts = (it.value for argument in demand.arguments[:1] for it in parts(argument) if isinstance(it, Constant))
+    starts = (" ".join(text.partition("%")[0].split())[:40] for text in texts if isinstance(text, str))
+    return any(len(start) > 5 and start in error for start in starts)

@@ -1,0 +1,54 @@
+"""Adds the renders with invented values to those that the repository asks for."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from bot.render.helm.invention.plan import Plan
+from bot.render.helm.jobs import Job, JobKey, build_all
+from bot.render.rendering import Request
+from rules.engine.unit import Gap
+
+
+def add_invented(request: Request, before: dict[JobKey, Job], after: dict[JobKey, Job]) -> list[Gap]:
+    """Both sides get the same values. Returns what no render reached."""
+    pairs: list[tuple[Job | None, Job]] = []
+    gaps = []
+    for base, earlier, plan in list(_plans(request, before, after)):
+        gaps += plan.gaps
+        for setup in plan.setups:
+            old = earlier and Job(earlier.chart, earlier.setup.inventing_as(setup))
+            pairs.append((old, Job(base.chart, base.setup.inventing_as(setup))))
+        if plan.setups and not base.renders and not (earlier and earlier.renders):
+            # It needs values that have no default, and now has them.
+            del after[base.key]
+            before.pop(earlier.key if earlier else base.key, None)
+    build_all(request, [job for pair in pairs for job in pair if job])
+    for old, new in pairs:
+        if new.renders or old is None or old.renders:
+            before |= {old.key: old} if old else {}
+            after[new.key] = new
+    return gaps
+
+
+def _plans(
+    request: Request, before: dict[JobKey, Job], after: dict[JobKey, Job]
+) -> Iterator[tuple[Job, Job | None, Plan]]:
+    by_chart = defaultdict(list)
+    for job in after.values():
+        by_chart[job.chart.folder].append(job)
+    moved = {job.chart.name: job for job in before.values() if job.chart.folder not in by_chart and not job.key[1]}
+    cache = request.new.cache.renders
+    for folder, jobs in by_chart.items():
+        base = jobs[0]
+        earlier = before.get(base.key) or next((it for it in before.values() if it.key[0] == folder), None)
+        if earlier is None and not base.setup.variant:
+            earlier = moved.get(base.chart.name)
+        if earlier and earlier.key[1] != base.key[1]:
+            earlier = Job(earlier.chart, base.setup)
+        key = "plan", base.key, request.old
+        # A chart that the change breaks outright has a fault to mend first.
+        is_broken = not base.renders and earlier is not None and earlier.renders
+        if key not in cache and base.build and not base.obstacle and not is_broken:
+            cache[key] = Plan(request, jobs, base.build.helm, earlier.chart if earlier else None)
+        if key in cache:
+            yield base, earlier, cache[key]

@@ -1,0 +1,92 @@
+"""The branches of a chart's templates, and the values, in which one side differs from the other."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from typing import Any
+
+from bot.render.helm.invention.model import tree_of
+from rules.lib.gotemplate.nodes import Block, Branch, Function, Node, Tag, Text
+from rules.lib.gotemplate.terms import Path
+from rules.lib.kube.source import SourceFile
+
+_MOST_ALIGNED = 3_000  # Lines. Aligning more takes too long, so they are only counted.
+
+
+@dataclass(eq=False)
+class Place:
+    """A branch, a helper or a file, without the branches in it."""
+
+    file: SourceFile
+    branch: Branch | None
+    is_helper: bool
+    lines: set[int] = field(default_factory=set)  # The changed ones.
+    writing: set[int] = field(default_factory=set)  # Those of them that write YAML.
+    tags: list[Tag] = field(default_factory=list)  # The changed ones.
+
+    @property
+    def offset(self) -> int:
+        return self.branch.head.end if self.branch else -1
+
+
+def changed_lines(file: SourceFile, other: SourceFile | None) -> set[int]:
+    ours, theirs = ([line.rstrip() for line in it.text.split("\n")] if it else [] for it in (file, other))
+    if max(len(ours), len(theirs)) > _MOST_ALIGNED:
+        surplus = Counter(ours) - Counter(theirs)
+        return {number for number, line in enumerate(ours, 1) if line in surplus}
+    blocks = SequenceMatcher(None, ours, theirs, autojunk=len(ours) > 1_000).get_matching_blocks()
+    return set(range(1, len(ours) + 1)) - {start + step + 1 for start, _, size in blocks for step in range(size)}
+
+
+def places_in(file: SourceFile, lines: set[int]) -> Iterator[Place]:
+    tree = tree_of(file)
+    for body, branch in (tree.body, None), *((each.body, each) for each in tree.definitions.values()):
+        yield from _places(Place(file, branch, branch is not None), body, lines)
+
+
+def _places(place: Place, body: Sequence[Node], changed: set[int]) -> Iterator[Place]:
+    file = place.file
+
+    def lines_of(start: int, end: int) -> set[int]:
+        return changed.intersection(range(file.line_of(start), file.line_of(max(start, end - 1)) + 1))
+
+    if any(isinstance(node, Tag) and _calls(node, "fail") for node in body):
+        return
+    inner: list[Place] = []
+    for node in body:
+        if isinstance(node, Block):
+            # A changed condition also decides whether the branches after it are taken.
+            heads: set[int] = set()
+            for branch in node.branches:
+                if own := lines_of(branch.head.start, branch.head.end):
+                    place.tags.append(branch.head)
+                heads |= own
+                around = heads | lines_of(branch.end, branch.end)
+                inner += _places(Place(file, branch, place.is_helper, around), branch.body, changed)
+        elif isinstance(node, Text):
+            for line in lines_of(node.start, node.end):
+                text = file.text[max(node.start, file.offset_of(line)) : min(node.end, file.offset_of(line + 1))]
+                if text.strip() and not file.lines(line).lstrip().startswith("#"):
+                    place.writing.add(line)
+        elif node.pipeline and (own := lines_of(node.start, node.end)):
+            place.tags.append(node)
+            place.lines |= own
+            place.writing |= set() if node.pipeline.variables else own
+    place.lines |= place.writing
+    if place.lines or place.tags:
+        yield place
+    yield from inner
+
+
+def _calls(tag: Tag, name: str) -> bool:
+    heads = (command[0] for command in (tag.pipeline.commands if tag.pipeline else ()))
+    return any(isinstance(head, Function) and head.name == name for head in heads)
+
+
+def changed_values(old: Any, new: Any, path: Path = ()) -> Iterator[Path]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in {**old, **new}:
+            yield from changed_values(old.get(key), new.get(key), (*path, key))
+    elif old != new:
+        yield path

@@ -1,0 +1,186 @@
+"""The further renders of one chart. It is made once for a review, so that patches are verified with the same values."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+
+from bot.render.helm.chart import Chart
+from bot.render.helm.command import invented_options
+from bot.render.helm.invention.evaluation import Evaluator
+from bot.render.helm.invention.model import Model, canonical
+from bot.render.helm.invention.places import Place, changed_lines, changed_values, places_in
+from bot.render.helm.invention.probes import Probes
+from bot.render.helm.invention.solving import Solver
+from bot.render.helm.invention.state import State, difference
+from bot.render.helm.invention.trials import Trials, Tried
+from bot.render.helm.invention.unreached import unreached
+from bot.render.helm.invention.wishes import Wish, Wishes
+from bot.render.helm.jobs import Job, build_all
+from bot.render.helm.program import Helm
+from bot.render.helm.setups import Setup
+from bot.render.rendering import Request
+from rules.engine.invented import Invented, Setting
+from rules.engine.unit import Gap
+from rules.lib.gotemplate.terms import ANY
+from rules.lib.helm.values import laid_over
+from rules.lib.yaml.text import Location
+
+# Seconds of CPU for further renders. They are estimated from the chart's size, so that every review agrees.
+_FOR_TEMPLATES, _FOR_HELPERS, _WITHOUT_BASE = 3.0, 12.0, 1.5
+_SECONDS_A_RENDER, _SECONDS_A_MEGABYTE = 0.25, 0.6  # With the old side's, and the rules that run on both.
+_FEWEST_RENDERS = 2
+_TRIED_FOR_A_FAULT = 2
+
+
+class Plan:
+    def __init__(self, request: Request, jobs: Sequence[Job], helm: Helm, before: Chart | None) -> None:
+        """`helm` is that of the first job, whose values are added to."""
+        self._request, self._base, self._helm, self._before = request, jobs[0], helm, before
+        self._model = Model(helm.chart)
+        self._solver = Solver(Evaluator(self._model, helm))
+        self._places = _changed_places(request, self._model, before)
+        self._probes = Probes(self._places)
+        self._trials = Trials(self._solver, self._render, self._renders_allowed())
+        self._alone: set[Wish] = set()
+        self._narrowings_left = max(self._trials.renders_left, 2 * _TRIED_FOR_A_FAULT)
+        self._start = self._state_of(self._model, self._base.setup)
+        self.gaps: list[Gap] = []
+        self._model.follow(it for it in self._model.sources() if it.file.path in request.touched)
+        if self._base.renders:
+            self._explore(self._start, [self._state_of(self._model, it.setup) for it in jobs[1:] if it.renders])
+        elif (first := self._trials.alone(Wish(self._start))) and first.job.renders:
+            self._explore(first.state, [])
+        else:
+            self._trials.tried.clear()
+
+    @property
+    def setups(self) -> list[Setup]:
+        """Those with the fewest values come first."""
+        found: dict[str, Setup] = {}
+        for tried in sorted(self._trials.tried, key=lambda it: (len(it.wishes) > 1, len(it.state.settings))):
+            if tried.job.key != self._base.key:
+                is_trial = len(tried.wishes) > 1 or tried.wishes[0].is_guess
+                is_new = not all(map(self._was_known, tried.state.settings))
+                invented = Invented(tried.state.settings, is_new, is_trial, partial(self._narrow, tried))
+                found.setdefault(tried.job.setup.variant, tried.job.setup._replace(invented=invented))
+        return list(found.values())
+
+    def _explore(self, ground: State, others: Sequence[State]) -> None:
+        changed = list(self._changed_values())
+        if changed or any(place.is_helper for place in self._places):
+            self._model.follow_all()
+        wishes = Wishes(self._solver, ground, others)
+        is_shown = {place: wishes.is_reached(place, [ground, *others]) for place in self._places}
+        for place in self._places:
+            wishes.reach(place, bool(place.writing) and not is_shown[place], everywhere=self._before is not None)
+        if self._request.old.paths:
+            wishes.exercise(self._places)
+        for path in changed:
+            wishes.follow_value(path)
+        self._trials.run([*wishes.found.values(), *self._for_old_lines(ground, wishes)])
+        rendered = [tried for tried in self._trials.tried if tried.job.renders]
+        reached = {place for it in rendered if it.job.build for place in self._probes.reached(it.job.build.outcome)}
+        left = [
+            place
+            for place in self._places
+            if place.writing and not is_shown[place] and place not in reached
+            # A probe cannot stand outside a branch, nor speak from a helper that is not given the dot.
+            if not ((place.is_helper or not place.branch) and wishes.is_reached(place, (it.state for it in rendered)))
+        ]
+        self.gaps += unreached(left, wishes, self._trials, is_brief=not self._request.old.paths)
+
+    def _for_old_lines(self, ground: State, new: Wishes) -> Iterator[Wish]:
+        """What the change deletes is reached on the old side. Its absence may break what stays."""
+        if not self._before:
+            return
+        model = Model(self._before)
+        places = _changed_places(self._request, model, self._model.chart)
+        model.follow(it for it in model.sources() if it.file.path in self._request.touched)
+        if any(place.is_helper for place in places):
+            model.follow_all()
+        start = self._state_of(model, self._base.setup)
+        wishes = Wishes(Solver(Evaluator(model, self._helm)), start.with_all(ground.settings), [])
+        for place in places:
+            wishes.reach(place, is_needed=False, everywhere=False)
+        for key, wish in wishes.found.items():
+            if key not in new.found and wish.state.settings and not wish.is_guess and not self._was_refilled(wish):
+                yield Wish(self._start.with_all(wish.state.settings), wish.goals, entries=wish.entries)
+
+    def _was_refilled(self, wish: Wish) -> bool:
+        """Whether it fills a value that the new side still reads, and may want in another shape."""
+        fills = (each.path for each in wish.state.settings if each.kind == "fill")
+        return any(read.path[: len(path)] == path for path in fills for read in self._model.reads_near(path))
+
+    def _changed_values(self) -> Iterator[tuple[str | int, ...]]:
+        is_touched = any(it.name in it.chart.files and it.file.path in self._request.touched for it in self._model.uses)
+        if self._before and is_touched:
+            yield from map(canonical, changed_values(Model(self._before).defaults, self._model.defaults))
+
+    def _renders_allowed(self) -> int:
+        is_wide = any(place.is_helper for place in self._places) or len({it.file for it in self._places}) > 2
+        seconds = _WITHOUT_BASE if not self._request.old.paths else _FOR_HELPERS if is_wide else _FOR_TEMPLATES
+        size = sum(len(source.file.text) for source in self._model.sources()) / 1e6
+        return max(_FEWEST_RENDERS, int(seconds / (_SECONDS_A_RENDER + _SECONDS_A_MEGABYTE * size)))
+
+    def _render(self, state: State) -> Job:
+        values = difference(self._start.values, state.values)
+        setup = self._base.setup._replace(invented=Invented(state.settings), further=values)
+        options = invented_options(self._helm._replace(setup=setup))
+        setup = setup._replace(variant=f"{setup.variant} {shlex.join(options)}".strip())
+        job = Job(self._base.chart, setup, run=self._probes.run)
+        if not state.settings and self._base.build:
+            # The chart is rendered so already, but without probes.
+            job.build = self._base.build.again(self._helm, self._probes.run) if self._base.renders else self._base.build
+        else:
+            build_all(self._request, [job])
+        return job
+
+    def _narrow(self, tried: Tried, path: str, location: Location) -> bool:
+        suspects = [wish for wish in tried.wishes if not wish.is_guess and wish not in self._alone]
+        suspects = sorted(suspects, key=lambda wish: wish.distance(path, location))[:_TRIED_FOR_A_FAULT]
+        if suspects and self._narrowings_left <= 0:
+            self.gaps.append(Gap(path, "a fault shows with many values at once, and no render was left to confirm it"))
+            return False
+        for wish in suspects:
+            self._alone.add(wish)
+            self._narrowings_left -= 1
+            self._trials.alone(wish)
+        return bool(suspects)
+
+    def _was_known(self, setting: Setting) -> bool:
+        words = [step for step in setting.path if isinstance(step, str) and step != ANY]
+        is_declared = self._old_values.at(setting.path) is not None
+        is_read = is_declared or not words or ".".join(words[-2:]) in self._old_text
+        return is_read and not (
+            setting.kind == "switch" and isinstance(setting.value, str) and setting.value not in self._old_text
+        )
+
+    @cached_property
+    def _old_values(self) -> State:
+        return State(Model(self._before).defaults if self._before else {})
+
+    @cached_property
+    def _old_text(self) -> str:
+        charts = self._before.walk() if self._before else ()
+        return "\n".join(
+            it.text for _, chart in charts for name, it in chart.files.items() if not name.startswith("crds/")
+        )
+
+    @staticmethod
+    def _state_of(model: Model, setup: Setup) -> State:
+        return State(laid_over(model.defaults, setup.values))
+
+
+def _changed_places(request: Request, model: Model, other: Chart | None) -> list[Place]:
+    """A file is compared with the one that has its name on the other side."""
+    theirs = {
+        start + name: file for start, chart in (other.walk() if other else ()) for name, file in chart.files.items()
+    }
+    files = {
+        file: theirs.get(start + name)
+        for start, chart in model.chart.walk()
+        for name, file in chart.files.items()
+        if name.startswith("templates/") and not name.endswith((".txt", ".md")) and not chart.packed_at
+        if file.path in request.touched
+    }
+    return [place for file, old in files.items() for place in places_in(file, changed_lines(file, old))]

@@ -1,0 +1,97 @@
+"""Why a render with invented values failed: for want of other values, or by the chart's own fault."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from bot.render.helm.build import Build
+from bot.render.helm.failure import error_text, failure_of, templates_named
+from bot.render.helm.invention.demands import with_demands_met
+from bot.render.helm.invention.model import canonical, goals_of
+from bot.render.helm.invention.solving import Solver
+from bot.render.helm.invention.state import State
+from bot.render.helm.invention.wishes import Wish
+from rules.lib.gotemplate.records import Read
+from rules.lib.gotemplate.terms import ANY, Path, overlap
+from rules.lib.yaml.fields import dig, has_child
+
+_BUILT_IN = "Values|Release|Chart|Capabilities|Template|Files"
+_WRONG_DOT = re.compile(rf"at <\.({_BUILT_IN})\b[^>]*>: (can't evaluate field \1 |nil pointer)")
+
+
+class Refusal:
+    def __init__(self, solver: Solver, wish: Wish, build: Build) -> None:
+        self._solver, self._wish, self._build = solver, wish, build
+        self._state = wish.state
+        self.error = error_text(build.outcome.stderr)
+        self._is_about_yaml = self.error.startswith("YAML parse error")
+        self._is_by_design = not self._is_about_yaml and 'executing "' not in self.error
+        solver.model.follow(templates_named(build.helm.chart, self.error))
+
+    def remedies(self) -> Iterator[State]:
+        """Further values that may be all that it lacks."""
+        if self._is_by_design:
+            yield with_demands_met(self._solver, self._state, self._wish.goals, self.error)
+        elif not self._has_wrong_dot:
+            state = self._state
+            for path in dict.fromkeys(self._left_to_users()):
+                state = next(self._solver.filled(path, state), state)
+            yield state
+
+    def reshaped(self) -> Iterator[State]:
+        """The same, with other shapes where those were only assumed."""
+        fills = [each for each in self._state.settings if each.kind == "fill"] if self._is_about_yaml else []
+        others = {each.path: self._solver.shapes.other_shapes(each.path, each.value) for each in fills}
+        for turn in range(max(map(len, others.values()), default=0)):
+            yield self._state.replacing({path: shapes[turn] for path, shapes in others.items() if turn < len(shapes)})
+
+    @property
+    def is_charts_fault(self) -> bool:
+        made_up = [each for each in self._state.settings if each.kind in ("fill", "empty", "guess")]
+        if self._is_by_design or self._wish.is_guess or "error calling tpl" in self.error:
+            return False
+        if self._is_about_yaml:
+            return all(each.kind == "fill" and "cannot unmarshal" not in self.error for each in made_up)
+        if self._has_wrong_dot:
+            return True
+        if any(self._left_to_users()) or (made_up and not self._reads):
+            return False
+        return not any(overlap(read.path, each.path) for read in self._reads for each in made_up)
+
+    @cached_property
+    def _has_wrong_dot(self) -> bool:
+        """`.Values` inside a `with` or `range`, where the dot is something else."""
+        is_below_value = any(re.fullmatch(_BUILT_IN, str(step)) for read in self._reads for step in read.path[1:])
+        found = _WRONG_DOT.search(self.error)
+        return bool(found) and (is_below_value or "can't evaluate" in self.error)
+
+    @cached_property
+    def _reads(self) -> list[Read]:
+        """Those on the line that failed."""
+        path, line, _ = failure_of(self._build).location
+        files = (it.file for it in self._solver.model.sources() if it.file.path == path and not it.chart.packed_at)
+        if not (file := next(files, None)):
+            return []
+        start, end = file.offset_of(line), file.offset_of(line + 1)
+        return [
+            read._replace(path=canonical(read.path))
+            for read in self._solver.model.flow.reads
+            if read.run.tree.name == path and read.start < end and start < read.end and read.path
+            if self._solver.evaluator.all_hold(goals_of(read.conditions), self._state) is not False
+        ]
+
+    def _left_to_users(self) -> Iterator[Path]:
+        """The values on that line that have no default, and that whoever gets here is meant to give."""
+        state, defaults = self._state, self._solver.model.defaults
+        for read in self._reads:
+            path = read.path
+            missing = next((path[:end] for end in range(1, len(path) + 1) if state.at(path[:end]) in (None, "")), ())
+            if missing and "nil pointer" in self.error and missing != path:
+                holder = dig(defaults, *missing[:-1])
+                is_offered = has_child(holder, missing[-1]) or self._solver.shapes.hints.is_commented_out(missing)
+                if is_offered or not holder or ANY in missing:
+                    yield missing
+            elif missing and "nil pointer" not in self.error:
+                is_printed = read.use == "whole" and not read.function.startswith("to")
+                if is_printed or not (self._is_about_yaml or read.use == "named"):
+                    yield path

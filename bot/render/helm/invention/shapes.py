@@ -1,0 +1,144 @@
+"""Makes up a value of the shape that the templates, the schema or the comments expect."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from bot.render.helm.invention.hints import Hints
+from bot.render.helm.invention.model import Model, canonical
+from bot.render.helm.invention.samples import kind_of, sample_for, word_for
+from bot.render.helm.values import last_key
+from rules.lib.gotemplate.records import Read
+from rules.lib.gotemplate.terms import ANY, Path, Value, parts
+from rules.lib.yaml.fields import list_at
+
+_DEEPEST = 5
+_TAKE_TEXT = ("tpl", "quote", "squote", "b64enc", "trim", "trunc", "upper", "lower", "printf", "nindent", "indent")
+_TAKE_COLLECTIONS = ("toYaml", "toJson", "toPrettyJson", "toRawJson")
+_COMMON_CHOICES = {
+    "type": ["ClusterIP", "NodePort", "LoadBalancer"],
+    "kind": ["Deployment", "StatefulSet", "DaemonSet"],
+}
+
+
+class Shapes:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.hints = Hints(model)
+
+    def sample(self, path: Path, now: Any, kind: type | None = None, suffix: str = "", depth: int = 0) -> Any:
+        """`now` is its default. `suffix` tells the entries of a collection apart."""
+        reads = self._reads_at(path)
+        name, kind = last_key(tuple(step for step in path if step != ANY)), kind or self._kind(path, now, reads)
+        word = word_for(name) + suffix
+        keys = [read.path[len(path)] for read in reads if len(read.path) > len(path)]
+        is_ranged = any(read.use == "range" and read.path == path for read in reads)
+        if depth < _DEEPEST and (kind is list or (kind is dict and (is_ranged or ANY in keys))):
+            if self._is_taken_apart((*path, ANY)):
+                items = [self.sample((*path, ANY), None, None, f"{suffix}-{it}", depth + 1) for it in "ab"]
+                made = items if kind is list else {f"{word}-{it}": item for it, item in zip("ab", items, strict=True)}
+                return _added_to(now, made)
+        elif depth < _DEEPEST and kind is dict and keys:
+            named = [key for key in dict.fromkeys(keys) if isinstance(key, str)]
+            needed = [key for key in named if self._is_needed((*path, key))] or named[:1]
+            return _added_to(now, {key: self.sample((*path, key), None, None, suffix, depth + 1) for key in needed})
+        if path[-1:] == (ANY,):
+            name = name.removesuffix("s")
+        examples = (it for it in self.hints.examples(path) if kind_of(it) is kind and kind is not bool)
+        example, usual = json.loads(json.dumps(next(examples, None), default=str)), sample_for(name, kind, word)
+        if isinstance(example, list) and len(example) == 1:
+            example *= 2
+        return _added_to(now, example or usual)
+
+    def of_each_kind(self, path: Path, now: Any) -> tuple[Any, ...]:
+        kinds = dict.fromkeys((self._kind(path, now, self._reads_at(path)), str, dict, list, int, bool))
+        return tuple(self.sample(path, None, kind) for kind in kinds)
+
+    def other_shapes(self, path: Path, value: Any) -> list[Any]:
+        """What else a value that goes whole into the YAML may be meant to hold."""
+        functions = {read.function for read in self._reads_at(path) if read.path == path and read.use == "whole"}
+        as_map, as_list = (sample_for(last_key(path), kind) for kind in (dict, list))
+        if isinstance(value, dict | list):
+            texts = ["my-key: my-a", "my-other-key: my-b"]
+            shapes = [as_map, as_list, [as_map], texts] if functions or self._reads_at((*path, ANY)) else []
+            return [] if self._has_fields(path) else [shape for shape in shapes if shape != value]
+        shapes = [as_map, as_list] if functions.intersection(_TAKE_COLLECTIONS) else []
+        shapes += ["my-a"] * (isinstance(value, str) and not value.startswith("my-"))
+        return shapes + (["my-key: my-a", "- my-a"] if functions & {"tpl", "indent", "nindent"} else [])
+
+    def choices(self, path: Path, now: Any, constants: list[Any]) -> Iterator[Any]:
+        """The words and numbers that a value which is compared may be meant to have."""
+        listed = list_at(self.hints.schema(path), "enum")
+        common = _COMMON_CHOICES.get(last_key(path), [])
+        found = [*constants, *self._model.compared.get(path, ()), *listed, *(common if now in common else ())]
+        found += [number + step for number in constants if type(number) is int for step in (1, -1)]
+        found += [it[0] for text in constants if (it := re.search(r"(?<=[<>= ])\d+\.\d+\.\d+", str(text)))]
+        for value in list(dict.fromkeys(it for it in found if isinstance(it, str | int | float)))[:12]:
+            is_format = isinstance(value, str) and re.search(r"[%<>]|^$", value)
+            fits = now in (None, "") or kind_of(value) is kind_of(now)
+            if value != now and fits and not is_format and (not listed or value in listed):
+                yield value
+
+    def _reads_at(self, path: Path) -> list[Read]:
+        return [read for read in self._model.reads_near(path) if read.path[: len(path)] == path]
+
+    def _has_fields(self, path: Path) -> bool:
+        return any(set(read.path[len(path) :]) - {ANY} for read in self._reads_at(path))
+
+    def _kind(self, path: Path, now: Any, reads: list[Read]) -> type:
+        steps = {read.path[len(path)] for read in reads if len(read.path) > len(path)}
+        own = [read for read in reads if read.path == path]
+        functions = {read.function for read in own if read.use == "whole"}
+        declared = kind_of(now) or self.hints.kind(path)
+        if any(isinstance(step, str) and step != ANY for step in steps):
+            return dict
+        if ranges := [read for read in own if read.use == "range"]:
+            has_keys = any(re.search(r"range\s+\$(?!i\b|index|idx|_)\w+\s*,", _text(it)) for it in ranges)
+            return declared if declared in (dict, list) else dict if has_keys else list
+        if declared and not (declared is str and functions.intersection(_TAKE_COLLECTIONS)):
+            return declared
+        if steps or functions & {"join", "has"}:
+            return list
+        name = last_key(path[:-1]).removesuffix("s") if path[-1:] == (ANY,) else last_key(path)
+        usual = kind_of(next(self.hints.examples(path), None)) or kind_of(sample_for(name, None)) or str
+        if functions.intersection(_TAKE_COLLECTIONS):
+            return usual if usual in (dict, list) else list if name.endswith("s") else dict
+        if not functions:
+            return bool if own else usual
+        if functions & {"int", "int64", "float64"}:
+            return int
+        return str if usual in (dict, list) or (usual is int and functions.intersection(_TAKE_TEXT)) else usual
+
+    def _is_taken_apart(self, item: Path) -> bool:
+        """Whether the templates say more about an item than that it is YAML."""
+        reads = self._reads_at(item)
+        is_yaml = all(read.path == item and read.function in _TAKE_COLLECTIONS for read in reads if read.use == "whole")
+        return (
+            any(len(read.path) > len(item) for read in reads)
+            or not is_yaml
+            or bool(self.hints.schema(item).get("enum"))
+        )
+
+    def _is_needed(self, path: Path) -> bool:
+        """Whether a template uses a field without asking first if it is there."""
+        if path[-1] in list_at(self.hints.schema(path[:-1]), "required"):
+            return True
+        reads = self._reads_at(path)
+        optional = {read.start for read in reads if read.function == "default"}
+        for read in () if optional else reads:
+            terms = (part for each in read.conditions if each.keyword != "range" for part in parts(each.term))
+            is_used = read.use in ("whole", "range") or len(read.path) > len(path)
+            if is_used and not any(isinstance(it, Value) and canonical(it.path) == path for it in terms):
+                return True
+        return False
+
+
+def _text(read: Read) -> str:
+    return read.run.tree.text[read.start : read.end]
+
+
+def _added_to(now: Any, made: Any) -> Any:
+    if isinstance(now, dict) and isinstance(made, dict):
+        return made | now
+    return [*now, *made[:1]] if now and isinstance(now, list) and isinstance(made, list) else made

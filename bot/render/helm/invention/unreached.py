@@ -1,0 +1,59 @@
+"""Says which changed lines no render reached, and why."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from bot.render.helm.invention.places import Place
+from bot.render.helm.invention.trials import Trials
+from bot.render.helm.invention.wishes import Wishes
+from rules.engine.unit import Gap
+from rules.lib.gotemplate.terms import Call, Context, parts
+
+_MOST_RANGES = 8
+_LONGEST_ERROR = 200
+
+
+def unreached(places: Sequence[Place], wishes: Wishes, trials: Trials, is_brief: bool) -> Iterator[Gap]:
+    """With `is_brief`, one entry speaks for the whole chart."""
+    lines: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
+    for place in places:
+        lines[place.file.path, "" if is_brief else _why(place, wishes, trials)] |= place.writing
+    if is_brief and lines:
+        (path, _), count, others = min(lines), sum(map(len, lines.values())), len(lines) - 1
+        elsewhere = f" and in {others} more of the chart's templates" if others else ""
+        yield Gap(path, f"no render reached {count} line{'s' * (count > 1)} here{elsewhere}")
+        return
+    for (path, why), numbers in lines.items():
+        yield Gap(path, f"no render reached {_listed(numbers)}: {why}")
+    if trials.cut_off and not is_brief:
+        entries = sorted({path for wish in trials.cut_off if not wish.is_needed for path in wish.entries})
+        more = f", and {len(entries) - 1} more of the chart's templates," if len(entries) > 1 else ""
+        for path in entries[:1]:
+            yield Gap(
+                path,
+                f"the limit on renders kept this{more} from being tried with all values that changed",
+            )
+
+
+def _why(place: Place, wishes: Wishes, trials: Trials) -> str:
+    if error := next((error for wish, error in trials.refused.items() if place in wish.places), ""):
+        return f"the chart does not render with the values that lead there: {error[:_LONGEST_ERROR]}"
+    if any(place in wish.places for wish in trials.cut_off):
+        return "the limit on renders was met"
+    if not (ways := wishes.goals_for(place)):
+        return "no template is known to include it"
+    terms = [part for goal in ways[0][1] for part in parts(goal.term)]
+    if any(isinstance(it, Call) and it.function == "lookup" for it in terms):
+        return "it depends on what `lookup` finds in a cluster"
+    if any(isinstance(it, Context) and it.fields[:1] == ("Capabilities",) for it in terms):
+        return "no values were found that lead there on this version of Kubernetes"
+    return "no values were found that lead there"
+
+
+def _listed(numbers: Iterable[int]) -> str:
+    ordered = sorted(numbers)
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(ordered), lambda it: it[1] - it[0])]
+    ranges = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    more = " and more" * (len(ranges) > _MOST_RANGES)
+    return f"line{'s' * (len(ordered) > 1)} {', '.join(ranges[:_MOST_RANGES])}{more}"

@@ -1,0 +1,85 @@
+"""What becomes of findings in a chart that was rendered with invented values. Asked of every rule's."""
+
+from collections.abc import Hashable, Sequence
+
+from bot.review.journal import Journal
+from bot.review.occurrence import Occurrence
+from rules.engine.unit import Unit
+from rules.lib.severity import SEVERITIES
+
+MOST_NARROWINGS = 2
+
+
+def charts_own(findings: Sequence[Occurrence], journal: Journal) -> list[Occurrence]:
+    """Without those that invented values are to blame for."""
+    kept = []
+    for it in findings:
+        if it.resource and it.unit and it.unit.invented:
+            from bot.render.helm.invention.blame import Blame
+
+            if excuse := Blame(it.rule.id, it.finding, it.resource, it.unit.invented).excuse():
+                journal.note("finding dropped", [it], excuse)
+                continue
+        kept.append(it)
+    return kept
+
+
+def narrowed(findings: Sequence[Occurrence]) -> bool:
+    """Asks for renders with fewer values, for each fault that so far shows only in a trial. False if none is due."""
+    known = {_fault(it) for it in findings if not _is_in_trial(it)}
+    is_due = False
+    for it in sorted(filter(_is_in_trial, findings), key=lambda it: SEVERITIES.index(it.severity)):
+        if it.unit and it.unit.invented and _fault(it) not in known and it.severity != "notice":
+            known.add(_fault(it))
+            is_due |= it.unit.invented.narrow(it.path, it.location)
+    return is_due
+
+
+def with_fewest_values(findings: Sequence[Occurrence], journal: Journal) -> list[Occurrence]:
+    """One fault under several sets of values is one finding."""
+    units = {it: shown_in(it) for it in findings}
+    if not any(unit and unit.invented for unit in units.values()):
+        return list(findings)
+    best: dict[Hashable, Occurrence] = {}
+    for it in sorted(findings, key=lambda it: _rank(it, units[it])):
+        if not _is_in_trial(it):
+            best.setdefault(_fault(it), it)
+    kept = []
+    for it in findings:
+        first, unit = best.get(_fault(it)), units[it]
+        if first is None:
+            journal.note("finding dropped", [it], "it shows only with several sets of invented values at once")
+        elif units[first] is not unit and ((unit and unit.invented) or (it.resource and it.resource.is_dormant)):
+            journal.note("finding dropped", [it], "it is told once, with the fewest values", by=first)
+        else:
+            kept.append(it)
+    return kept
+
+
+def shown_in(occurrence: Occurrence) -> Unit | None:
+    """Its unit; for a render that fails, the one that does so with the fewest values."""
+    finding = occurrence.finding
+    if occurrence.unit or not finding.error:
+        return occurrence.unit
+    failing = (
+        unit for unit, failure in occurrence.snapshot.new_failures() if failure[:2] == (finding.subject, finding.error)
+    )
+    return min(failing, key=_invented_count, default=None)
+
+
+def _rank(occurrence: Occurrence, unit: Unit | None) -> tuple[int, ...]:
+    is_dormant = bool(occurrence.resource and occurrence.resource.is_dormant)
+    return SEVERITIES.index(occurrence.severity), is_dormant, _invented_count(unit)
+
+
+def _invented_count(unit: Unit | None) -> int:
+    return len(unit.invented.settings) if unit and unit.invented else 0
+
+
+def _is_in_trial(occurrence: Occurrence) -> bool:
+    return bool(occurrence.unit and occurrence.unit.invented and occurrence.unit.invented.is_trial)
+
+
+def _fault(occurrence: Occurrence) -> Hashable:
+    """Values may rename an object or move a list's items, but the line that is at fault stays."""
+    return occurrence.rule.id, occurrence.path, occurrence.location[:2], occurrence.finding.side

@@ -1,0 +1,26 @@
+"""Values that no file of the repository gives. They were made up to reach what a change touches."""
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+from rules.lib.yaml.fields import FieldPath
+from rules.lib.yaml.text import Location
+
+# switch: a boolean, or a constant that the chart compares with. fill: made-up content. empty: a default taken away.
+# guess: made up where only certain words may be meant. api, vendor, upgrade: not values, but how helm is run.
+SettingKind = Literal["switch", "fill", "empty", "guess", "api", "vendor", "upgrade"]
+
+
+class Setting(NamedTuple):
+    kind: SettingKind
+    path: FieldPath = ()
+    value: Any = None
+
+
+class Invented(NamedTuple):
+    settings: tuple[Setting, ...]
+    is_new: bool = False  # The old chart did not know one of them, so nobody upgrades with them.
+    # Several sets in one render, or a guess. A fault that shows here is real only if it also shows with one set.
+    is_trial: bool = False
+    # Asks the next snapshot for the sets that may show a fault in this file and place. False if that adds none.
+    narrow: Callable[[str, Location], bool] = lambda path, location: False
