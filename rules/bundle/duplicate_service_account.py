@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
 from rules.bundle.common import examples
-from rules.bundle.common.contents import API_VALIDATORS, CSV, bundles, deployment_accounts
+from rules.bundle.common.contents import API_VALIDATORS, deployment_accounts
+from rules.engine.bundles import CSV, bundles
 from rules.engine.finding import Finding
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot

@@ -2,7 +2,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from rules.bundle.common import examples
-from rules.bundle.common.contents import API_VALIDATORS, CRD, CSV, Bundle, bundles, earlier_csv
+from rules.bundle.common.contents import API_VALIDATORS, earlier_csv
+from rules.engine.bundles import CRD, CSV, Bundle, bundles
 from rules.engine.finding import Finding
 from rules.engine.fix import Fix, safe, unsafe
 from rules.engine.registry import Example, rule

@@ -2,7 +2,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from rules.bundle.common import examples
-from rules.bundle.common.contents import CSV, SDK_VALIDATOR, Bundle, bundles
+from rules.bundle.common.contents import SDK_VALIDATOR
+from rules.engine.bundles import CSV, Bundle, bundles
 from rules.bundle.common.sources import Sources, touched_sources
 from rules.bundle.object_namespace import NAMESPACE, NAMESPACE_FORBIDDEN, OLM_DECIDES
 from rules.engine.finding import Finding, Grouping

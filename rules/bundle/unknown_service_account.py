@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
 from rules.bundle.common import examples
-from rules.bundle.common.contents import BUNDLE_FORMAT, CSV, bundles, deployment_accounts, earlier_csv
+from rules.bundle.common.contents import BUNDLE_FORMAT, deployment_accounts, earlier_csv
+from rules.engine.bundles import CSV, bundles
 from rules.engine.finding import Finding
 from rules.engine.fix import Fix, safe, unsafe
 from rules.engine.pod_pairing import renamed_pods

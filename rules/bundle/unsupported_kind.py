@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
 from rules.bundle.common import examples
-from rules.bundle.common.contents import BUNDLE_FORMAT, CRD, CSV, SDK_VALIDATOR, Bundle, bundles
+from rules.bundle.common.contents import BUNDLE_FORMAT, SDK_VALIDATOR
+from rules.engine.bundles import CRD, CSV, Bundle, bundles
 from rules.engine.finding import Finding
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot

@@ -1,79 +1,16 @@
-"""The bundles of a change, as the rules of this family see them."""
+"""What this family's rules read of a CSV."""
 
-import posixpath
-from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
 
+from rules.engine.bundles import CSV, Bundle, bundles
 from rules.engine.snapshot import Snapshot
-from rules.engine.unit import Unit
 from rules.lib.kube.grants import CSV_INSTALL
-from rules.lib.kube.repository import Repository
 from rules.lib.kube.resource import Resource
-from rules.lib.kube.source import SourceFile
-from rules.lib.yaml.fields import FieldPath, dig, mappings_at, string_at
+from rules.lib.yaml.fields import FieldPath, mappings_at, string_at
 
-CSV = "ClusterServiceVersion"
-CRD = "CustomResourceDefinition"
 BUNDLE_FORMAT = "https://github.com/operator-framework/operator-registry/blob/master/docs/design/operator-bundle.md"
 SDK_VALIDATOR = "https://github.com/operator-framework/operator-sdk/blob/master/internal/registry/validate.go"
 API_VALIDATORS = "https://github.com/operator-framework/api/tree/master/pkg/validation/internal"
-
-
-class Bundle:
-    def __init__(self, unit: Unit, repository: Repository) -> None:
-        self.folder = unit.path
-        self.resources = unit.resources
-        self._repository = repository
-        self._by_kind: dict[str, list[Resource]] = defaultdict(list)
-        for resource in unit.resources:
-            self._by_kind[resource.kind].append(resource)
-
-    def of_kind(self, kind: str) -> list[Resource]:
-        return self._by_kind.get(kind, [])
-
-    @cached_property
-    def entries(self) -> dict[str, str]:
-        """The name of each file and subfolder (ending in a slash), with its path or that of its first file."""
-        entries: dict[str, str] = {}
-        for path in self._repository.below(self.folder):
-            name, slash, _ = path.removeprefix(self.folder).removeprefix("/").partition("/")
-            entries.setdefault(name + slash, path)
-        return entries
-
-    @cached_property
-    def is_fully_read(self) -> bool:
-        """False if a file does not parse or is too large. What seems to be missing may then be in it."""
-        read = {resource.path for resource in self.resources}
-        manifests = (path for name, path in self.entries.items() if name.lower().endswith((".yaml", ".yml", ".json")))
-        unread = [path for path in manifests if path not in read]
-        return sum(not file.parsed.problem for file in self._repository.files(unread)) == len(unread)
-
-    @cached_property
-    def files(self) -> list[SourceFile]:
-        """Those that hold resources."""
-        files = self._repository.files(dict.fromkeys(resource.path for resource in self.resources))
-        return [file for file in files if file.documents]
-
-    @property
-    def annotations_path(self) -> str:
-        return posixpath.join(posixpath.dirname(self.folder), "metadata/annotations.yaml")
-
-    @property
-    def is_lookalike(self) -> bool:
-        """The stub that bundles are generated from, or the format before bundles: a package with all its versions."""
-        if self.annotations_path in self._repository.paths:
-            return False
-        return any(name.endswith("package.yaml") for name in self.entries) or all(map(_is_stub, self.of_kind(CSV)))
-
-
-def _is_stub(csv: Resource) -> bool:
-    return not string_at(csv.data, "spec", "install", "strategy") and not dig(csv.data, *CSV_INSTALL, "deployments")
-
-
-def bundles(snapshot: Snapshot) -> list[Bundle]:
-    found = (Bundle(unit, snapshot.repository) for unit in snapshot.units if unit.kind == "bundle")
-    return [bundle for bundle in found if not bundle.is_lookalike]
 
 
 def earlier_csv(snapshot: Snapshot, bundle: Bundle) -> Resource | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from rules.bundle.common.contents import CSV
+from rules.engine.bundles import CSV
 from rules.engine.snapshot import Snapshot
 from rules.lib.kube.kustomization import (
     BUNDLE_SOURCES,

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rules.bundle.common.contents import CRD, Bundle
+from rules.engine.bundles import CRD, Bundle
 from rules.bundle.owned_crd_mismatch import OWNED, Gvk, apis_of, owned_api
 from rules.engine.finding import Finding
 from rules.engine.fix import safe
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.versions import strict_version
+from rules.lib.olm.images import is_image
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Set
 from rules.lib.yaml.fields import FieldPath, dig, list_at, mapping_at, mappings_at, string_at
@@ -18,19 +19,12 @@ from rules.lib.yaml.fields import FieldPath, dig, list_at, mapping_at, mappings_
 _MODES: FieldPath = ("spec", "installModes")
 _LONGEST_NAME = 63
 _LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
-_LONGEST_IMAGE = 600
-_HOST = r"[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?"
-_PART = r"[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*"
-_IMAGE = re.compile(
-    rf"(({_HOST}(\.{_HOST})*|\[[0-9a-fA-F:]+\])(:[0-9]+)?/)?{_PART}(/{_PART})*"
-    r"(:\w[\w.-]{0,127})?(@(sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128}))?",
-    re.ASCII,
-)
 
 
 def csv_faults(bundle: Bundle, csv: Resource) -> Iterator[Finding]:
     for check in _required_fields, _names, _install_modes, _min_kube_version, _related_images:
         yield from check(csv)
+    yield from _repeated_modes(csv)
     yield from _examples(bundle, csv)
 
 
@@ -78,6 +72,21 @@ def _install_modes(csv: Resource) -> Iterator[Finding]:
         )
 
 
+def _repeated_modes(csv: Resource) -> Iterator[Finding]:
+    seen = set()
+    for at, mode in mappings_at(csv.data, *_MODES):
+        if (name := string_at(mode, "type")) in seen:
+            yield Finding(
+                csv,
+                (*at, "type"),
+                f"The CSV lists the install mode {code(name)} twice, so OLM fails it.",
+                error="InstallMode list contains duplicates, cannot make set",
+                advice="Keep one entry for each mode.",
+                key=f"repeated mode {name}",
+            )
+        seen.add(name)
+
+
 def _min_kube_version(csv: Resource) -> Iterator[Finding]:
     field = "spec", "minKubeVersion"
     value = dig(csv.data, *field)
@@ -98,7 +107,7 @@ def _min_kube_version(csv: Resource) -> Iterator[Finding]:
 def _related_images(csv: Resource) -> Iterator[Finding]:
     for at, entry in mappings_at(csv.data, "spec", "relatedImages"):
         image = string_at(entry, "image")
-        if len(image) > _LONGEST_IMAGE or not _IMAGE.fullmatch(image):
+        if not is_image(image):
             yield Finding(
                 csv,
                 (*at, "image"),

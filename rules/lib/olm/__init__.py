@@ -1,0 +1,1 @@
+"""What OLM reads beside Kubernetes objects: version ranges, file-based catalogs and upgrade graphs."""
