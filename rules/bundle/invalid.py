@@ -30,7 +30,7 @@ that is not owned, or with any mode but `AllNamespaces`. [OLM](olm.md#bundle-val
     example=Example(wrong=examples.csv(supported="false"), right=examples.csv(), path=examples.CSV_PATH),
     patch="""\
 Safe where it spells the same thing as OLM wants it: a `minKubeVersion` in full, a value as a string, the media type.
-Pointing a webhook at the CSV's only deployment is unsafe, and so is mending an annotation's case, which turns it on.""",
+Pointing a webhook at the CSV's only deployment is unsafe, as is mending an annotation's case, which turns it on.""",
     sources=[API_VALIDATORS, BUNDLE_FORMAT],
 )
 def invalid(snapshot: Snapshot) -> Iterator[Finding]:

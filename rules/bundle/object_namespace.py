@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from rules.bundle.common import examples
 from rules.bundle.common.contents import SDK_VALIDATOR
-from rules.engine.bundles import CRD, CSV, bundles
 from rules.bundle.unsupported_kind import SUPPORTED_KINDS
+from rules.engine.bundles import CRD, CSV, bundles
 from rules.engine.finding import Finding
 from rules.engine.fix import safe
 from rules.engine.registry import Example, rule

@@ -3,9 +3,9 @@ from collections.abc import Iterable, Iterator
 
 from rules.bundle.common import examples
 from rules.bundle.common.contents import SDK_VALIDATOR
-from rules.engine.bundles import CSV, Bundle, bundles
 from rules.bundle.common.sources import Sources, touched_sources
 from rules.bundle.object_namespace import NAMESPACE, NAMESPACE_FORBIDDEN, OLM_DECIDES
+from rules.engine.bundles import CSV, Bundle, bundles
 from rules.engine.finding import Finding, Grouping
 from rules.engine.fix import Fix, safe, unsafe
 from rules.engine.registry import Example, rule

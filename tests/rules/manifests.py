@@ -94,8 +94,9 @@ def csv(*rules, name="cache.v1.0.0", runs_as="operator", accounts=("operator",),
 
 def bundle(the_csv=None, *, folder="bundle", **objects):
     """Each further object gets a file with the name of its argument."""
-    names = ("mediatype", "manifests", "metadata", "package", "channels")
-    annotations = {f"operators.operatorframework.io.bundle.{name}.v1": "x" for name in names}
+    values = {"mediatype": "registry+v1", "manifests": "manifests/", "metadata": "metadata/"}
+    values |= {"package": "cache", "channels": "stable"}
+    annotations = {f"operators.operatorframework.io.bundle.{name}.v1": value for name, value in values.items()}
     return {
         f"{folder}/metadata/annotations.yaml": text({"annotations": annotations}),
         f"{folder}/manifests/cache.clusterserviceversion.yaml": text(the_csv or csv()),

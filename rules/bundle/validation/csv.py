@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rules.engine.bundles import CRD, Bundle
 from rules.bundle.owned_crd_mismatch import OWNED, Gvk, apis_of, owned_api
+from rules.engine.bundles import CRD, Bundle
 from rules.engine.finding import Finding
 from rules.engine.fix import safe
 from rules.lib.kube.resource import Resource

@@ -13,7 +13,13 @@ from rules.lib.yaml.edits import Set
 from rules.lib.yaml.fields import FieldPath, dig, dotted, list_at, mapping_at
 
 _UNPARSABLE = "unable to parse CSV"
-_ANNOTATIONS = ("olm.skipRange", "olm.operatorGroup", "olm.operatorNamespace", "olm.targetNamespaces", "olm.providedAPIs")
+_ANNOTATIONS = (
+    "olm.skipRange",
+    "olm.operatorGroup",
+    "olm.operatorNamespace",
+    "olm.targetNamespaces",
+    "olm.providedAPIs",
+)
 _STRINGS = ("version", "replaces", "displayName", "description", "maturity")
 _LISTS = ("skips", "keywords", "maintainers", "links", "icon", "installModes", "webhookdefinitions", "relatedImages")
 _WORDS = {str: "a string", list: "a list", dict: "a mapping", bool: "`true` or `false`"}
@@ -28,7 +34,9 @@ def decoding_faults(csv: Resource) -> Iterator[Finding]:
 def _typed_fields(csv: Resource) -> Iterator[tuple[FieldPath, type]]:
     for marks in "annotations", "labels":
         # `alm-examples` has a check of its own.
-        yield from ((("metadata", marks, key), str) for key in mapping_at(csv.data, "metadata", marks) if "examples" not in key)
+        yield from (
+            (("metadata", marks, key), str) for key in mapping_at(csv.data, "metadata", marks) if "examples" not in key
+        )
     yield from ((("spec", key), str) for key in _STRINGS)
     yield from ((("spec", key), list) for key in _LISTS)
     yield ("spec", "provider"), dict
@@ -81,5 +89,7 @@ def _annotation_names(csv: Resource) -> Iterator[Finding]:
                 f"OLM does not read the annotation {code(name)}, and validation fails on it.",
                 error=f"provided annotation {name} uses wrong case and should be {meant} instead",
                 advice=f"Write {code(meant)}.",
-                fix=unsafe(respelled(annotations, field, [meant]), condition="Only if its value is right: OLM will act on it."),
+                fix=unsafe(
+                    respelled(annotations, field, [meant]), condition="Only if its value is right: OLM will act on it."
+                ),
             )

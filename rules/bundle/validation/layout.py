@@ -3,8 +3,8 @@
 import zlib
 from collections.abc import Iterator
 
-from rules.engine.bundles import CRD, CSV, Bundle
 from rules.bundle.owned_crd_mismatch import Gvk, apis_of
+from rules.engine.bundles import CRD, CSV, Bundle
 from rules.engine.finding import Finding
 from rules.engine.snapshot import Snapshot
 from rules.lib.quoting import code

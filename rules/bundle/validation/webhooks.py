@@ -82,7 +82,9 @@ def _forbidden(webhook: dict[str, Any]) -> Iterator[tuple[FieldPath, str, str]]:
         elif "operators.coreos.com" in groups:
             yield field, "intercepts OLM's own API group", "webhook rules cannot include the OLM group"
         elif "admissionregistration.k8s.io" in groups and _PROTECTED.intersection(strings_at(rule, "resources")):
-            error = "webhook rules cannot include MutatingWebhookConfiguration or ValidatingWebhookConfiguration resources"
+            error = (
+                "webhook rules cannot include MutatingWebhookConfiguration or ValidatingWebhookConfiguration resources"
+            )
             yield field, "intercepts webhook configurations", error
 
 

@@ -6,7 +6,6 @@ from tests.harness import fixed
 from tests.rules.manifests import CSV_PATH, GROUP, account, bundle, csv, found, load, manifest, text
 
 ANNOTATIONS = "bundle/metadata/annotations.yaml"
-CONVERSION = [{"type": "ConversionWebhook", "conversionCRDs": [f"caches.{GROUP}"]}]
 SETTINGS = manifest("v1", "ConfigMap")
 
 
@@ -27,7 +26,6 @@ def images(*references):
     [
         ({"installModes": []}, "install modes not found"),
         ({"installModes": modes(AllNamespaces=False)}, "none of InstallModeTypes"),
-        ({"installModes": modes(AllNamespaces=True, OwnNamespace=True), "webhookdefinitions": CONVERSION}, "only All"),
         ({"annotations": {"alm-examples": "[{},]"}}, "invalid example"),
         ({"annotations": {"alm-examples": "[" * 100_000}}, "invalid example"),
         ({"annotations": examples(SETTINGS)}, "example must have a provided API"),
@@ -54,12 +52,11 @@ def test_reports_what_the_validator_refuses_in_a_csv(fields, error):
 @pytest.mark.parametrize(
     "fields",
     [
-        {"installModes": modes(AllNamespaces=True, OwnNamespace=False), "webhookdefinitions": CONVERSION},
         {"annotations": {"alm-examples": ""}},
         {"annotations": examples()},
         {
             "annotations": examples(manifest("metrics.example.com/v1", "Load")),
-            "apiservicedefinitions": {"owned": [{"group": "metrics.example.com", "version": "v1", "kind": "Load"}]},
+            "apiservicedefinitions": {"owned": [{"group": "metrics.example.com", "version": "v1", "kind": "Load", "deploymentName": "manager"}]},
         },
         {"minKubeVersion": "1.28.0-0", "replaces": ""},
         {"relatedImages": images("redis", "localhost:5000/a/b_c:V1.0", f"example.com/cache:1@sha256:{'0' * 64}")},

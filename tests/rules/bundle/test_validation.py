@@ -65,6 +65,15 @@ def test_accepts(fields):
     assert found("bundle/", bundle(csv(**fields))) == []
 
 
+@pytest.mark.parametrize("own_namespace", [True, False])
+def test_a_conversion_webhook_needs_all_namespaces_alone(own_namespace):
+    modes = [ALL, {"type": "OwnNamespace", "supported": own_namespace}]
+    conversion = hooks(webhook(type="ConversionWebhook", conversionCRDs=[f"caches.{GROUP}"]))
+    findings = found("bundle/", bundle(csv(owns=[owned()], installModes=modes, **conversion), crd=crd()))
+
+    assert [finding.error[:18] for finding in findings] == ["only AllNamespaces"] * own_namespace
+
+
 def test_a_renamed_deployment_is_followed_in_all_webhooks():
     head = bundle(csv(**hooks(webhook(deploymentName="old"), webhook(deploymentName="old", generateName="b"))))
     [finding] = found("bundle/", head)
@@ -96,7 +105,8 @@ def test_the_compressed_size(random_bytes, severities):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "error"), [("registry+v1", "plain", "instead of"), ("channels.v1: stable", "channels.v1: ''", "non-empty")]
+    ("old", "new", "error"),
+    [("registry+v1", "plain", "instead of"), ("channels.v1: stable", "channels.v1: ''", "non-empty")],
 )
 def test_the_values_of_annotations(old, new, error):
     head = bundle()

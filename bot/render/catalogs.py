@@ -1,0 +1,26 @@
+"""Finds the file-based catalogs that a change touches. They hold no object that a cluster receives."""
+
+import posixpath
+from collections import defaultdict
+
+from bot.render.rendering import Rendering, Request
+from bot.trees.workspace import Workspace, has_manifest_suffix
+from rules.engine.unit import Unit
+from rules.lib.olm.catalog import is_catalog
+
+
+def read_catalogs(request: Request) -> tuple[Rendering, Rendering]:
+    paths = sorted(filter(has_manifest_suffix, request.touched))
+    old, new = (_catalogs(side, paths) for side in (request.old, request.new))
+    # A file that has become a manifest is reviewed as one.
+    old.claimed = {path for path in old.claimed if path not in request.new.paths}
+    return old, new
+
+
+def _catalogs(workspace: Workspace, paths: list[str]) -> Rendering:
+    rendering = Rendering(file.path for file in workspace.files(paths) if is_catalog(file))
+    folders = defaultdict(set)
+    for path in sorted(rendering.claimed):
+        folders[posixpath.dirname(path)].add(path)
+    rendering.units = [Unit("catalog", folder, inputs=frozenset(files)) for folder, files in folders.items()]
+    return rendering

@@ -1,0 +1,1 @@
+"""Upgrade graphs of operators, and OLM v1."""

@@ -1,0 +1,1 @@
+"""The checks of file-based catalogs and their templates, as `opm validate` makes them."""

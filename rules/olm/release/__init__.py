@@ -1,0 +1,1 @@
+"""The checks of a bundle against the releases before it."""

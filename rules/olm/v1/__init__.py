@@ -1,0 +1,1 @@
+"""What OLM v1 refuses to install and to upgrade."""
