@@ -34,6 +34,7 @@ PodSecurity = Annotated[Literal["restricted", "baseline", "none"], Meta(descript
 OpenShift = Annotated[
     Literal["auto", True, False], Meta(description="Whether OpenShift is a target. `auto` looks for signs of it.")
 ]
+Olm = Annotated[Literal["v0", "v1"], Meta(description="`v1` also holds bundles to what OLM v1 installs and upgrades.")]
 Kubernetes = Annotated[Version, Meta(description="The newest Kubernetes version targeted.")]
 MinKubernetes = Annotated[Version, Meta(description="The oldest version targeted. No fix uses an API that it lacks.")]
 Rules = Annotated[
@@ -60,6 +61,7 @@ class Keys(_Model, frozen=True, kw_only=True):
     fail_on_skipped: FailOnSkipped | UnsetType = UNSET
     pod_security: PodSecurity | UnsetType = UNSET
     openshift: OpenShift | UnsetType = UNSET
+    olm: Olm | UnsetType = UNSET
     crd: Crd | UnsetType = UNSET
     kubernetes: Kubernetes | UnsetType = UNSET
     min_kubernetes: MinKubernetes | UnsetType = UNSET

@@ -35,6 +35,7 @@ class Config(NamedTuple):
     fail_on_skipped: bool = False
     pod_security: Literal["restricted", "baseline", "none"] = "restricted"
     openshift: Literal["auto", True, False] = "auto"
+    olm: Literal["v0", "v1"] = "v0"
     crd_baseline: Literal["release", "base"] = "release"
     kubernetes: KubeVersion = NEWEST_KUBERNETES
     min_kubernetes: KubeVersion | None = None
@@ -93,6 +94,7 @@ class Config(NamedTuple):
             here.kubernetes,
             here.min_kubernetes,
             self.standing(path),
+            here.olm,
         )
 
     def severity(self, rule: str, default: Severity, path: str) -> Severity | None:

@@ -1,12 +1,13 @@
 """Hands the touched files to each renderer in turn."""
 
 from bot.render.bundles import read_bundles
+from bot.render.catalogs import read_catalogs
 from bot.render.helm import render_charts
 from bot.render.kustomize import render_kustomizations
 from bot.render.plain import read_plain_files
 from bot.render.rendering import Renderer, Rendering, Request
 
-RENDERERS: tuple[Renderer, ...] = (render_charts, read_bundles, render_kustomizations, read_plain_files)
+RENDERERS: tuple[Renderer, ...] = (render_charts, read_bundles, read_catalogs, render_kustomizations, read_plain_files)
 
 
 def render(request: Request) -> tuple[Rendering, Rendering]:

@@ -31,6 +31,7 @@ WORDS: dict[str, Callable[[Snapshot], object]] = {
     "charts": lambda it: any(unit.kind == "chart" for unit in it.units),
     "kustomizations": lambda it: any(unit.kind == "kustomization" for unit in it.units),
     "bundles": lambda it: any(unit.kind == "bundle" for unit in it.units),
+    "catalogs": lambda it: any(unit.kind == "catalog" for unit in it.units),
     "bundle sources": _touches_project_with_bundle,
     "failed renders": lambda it: any(unit.failure for unit in it.units),
     "manifest files": lambda it: it.files,

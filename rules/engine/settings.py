@@ -23,3 +23,4 @@ class Settings(NamedTuple):
     kubernetes: KubeVersion = NEWEST_KUBERNETES
     min_kubernetes: KubeVersion | None = None
     standing: Standing = "installed"  # By the path alone. `rules.engine.standing` also knows what installs it.
+    olm: Literal["v0", "v1"] = "v0"

@@ -34,14 +34,25 @@ class Channel:
     def __init__(self, blob: Blob, versions: dict[str, "Version | None"]) -> None:
         self.blob, self.name = blob, blob.name
         self.entries = [
-            (at, Node(name, versions.get(name) or version_in_name(name), string_at(entry, "replaces"), strings_at(entry, "skips"), string_at(entry, "skipRange")))
+            (
+                at,
+                Node(
+                    name,
+                    versions.get(name) or version_in_name(name),
+                    string_at(entry, "replaces"),
+                    strings_at(entry, "skips"),
+                    string_at(entry, "skipRange"),
+                ),
+            )
             for at, entry in mappings_at(blob.data, "entries")
             for name in [string_at(entry, "name")]
         ]
         self.nodes = [node for _, node in self.entries]
         self.at = {node.name: at for at, node in self.entries}
         # Unquoted, `{{ name }}` is a mapping.
-        self.is_known = not any(holds_stand_in([node.name, node.replaces, node.skips]) or not node.name for node in self.nodes)
+        self.is_known = not any(
+            holds_stand_in([node.name, node.replaces, node.skips]) or not node.name for node in self.nodes
+        )
         self.is_known &= not is_placeholder(dig(blob.data, "entries"))
 
     def field(self, node: Node, key: str) -> FieldPath:

@@ -62,7 +62,9 @@ def _package_faults(package: Package, old: Package | None) -> list[Finding]:
     return faults
 
 
-def _left_behind(package: Package, channels: list[Channel], before: dict[str, Channel], deprecated: set[str]) -> Iterator[Finding]:
+def _left_behind(
+    package: Package, channels: list[Channel], before: dict[str, Channel], deprecated: set[str]
+) -> Iterator[Finding]:
     """opm takes a catalog that loses a channel or a release. Those who have it installed then stay where they are."""
     now = {channel.name: channel for channel in channels}
     if gone := [name for name in before if name not in now and name not in deprecated]:
@@ -84,7 +86,11 @@ def _left_behind(package: Package, channels: list[Channel], before: dict[str, Ch
             node
             for node in old.nodes
             # Previews, and the oldest releases, are pruned on purpose.
-            if node.name not in channel.at and node.version and not node.version.prerelease and lowest and lowest < node.version
+            if node.name not in channel.at
+            and node.version
+            and not node.version.prerelease
+            and lowest
+            and lowest < node.version
             if not any(other.upgrades(node) for other in channel.nodes)
         ]
         if stuck:

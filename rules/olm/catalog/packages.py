@@ -31,7 +31,9 @@ class Package:
     def is_whole(self) -> bool:
         """False for pieces that a script puts together: what they lack may come from there."""
         has_bundles = self.is_template or self.of(BUNDLE)
-        return bool(self.is_fully_read and self.of(PACKAGE) and self.of(CHANNEL) and has_bundles and not self._has_strays)
+        return bool(
+            self.is_fully_read and self.of(PACKAGE) and self.of(CHANNEL) and has_bundles and not self._has_strays
+        )
 
     @property
     def deprecated(self) -> set[str]:
@@ -99,7 +101,9 @@ class Catalogs:
     def _in_folder(self, name: str, folder: str, near: str) -> Package:
         paths = [path for path in self._repository.below(folder) if path.lower().endswith((".yaml", ".yml", ".json"))]
         if len(paths) > MOST_FILES:
-            self._snapshot.skip(near, f"its package is not checked as a whole: the folder has over {MOST_FILES:,} files")
+            self._snapshot.skip(
+                near, f"its package is not checked as a whole: the folder has over {MOST_FILES:,} files"
+            )
             return Package(name, near, [], is_fully_read=False)
         files = self._repository.files(paths)
         catalogs = [self.read(file) for file in files if name in file.text]

@@ -55,7 +55,9 @@ def _bundle(bundle: Blob) -> Iterator[Finding]:
             yield _fault(bundle, (*at, "version"), f"Bundle {name} has no full semantic version.", error)
     for field in ("image",), *((*at, "image") for at, _ in mappings_at(bundle.data, "relatedImages")):
         if (image := literal(dig(bundle.data, *field))) and not is_image(image):
-            yield _fault(bundle, field, f"{code(image)} is not an image reference.", f'invalid image pull spec "{image}"')
+            yield _fault(
+                bundle, field, f"{code(image)} is not an image reference.", f'invalid image pull spec "{image}"'
+            )
 
 
 def _repeated(package: Package) -> Iterator[Finding]:
@@ -65,7 +67,9 @@ def _repeated(package: Package) -> Iterator[Finding]:
         what = blob.kind.removeprefix("olm.")
         if (blob.kind, blob.name) in seen and not is_placeholder(blob.name):
             is_named = blob.kind != DEPRECATIONS
-            error = f'duplicate {what} "{blob.name}"' if is_named else "expected a maximum of one deprecation per package"
+            error = (
+                f'duplicate {what} "{blob.name}"' if is_named else "expected a maximum of one deprecation per package"
+            )
             message = f"The catalog defines the {what} {code(blob.name or package.name)} twice."
             yield _fault(blob, ("name" if is_named else "package",), message, error, "Merge the two, or delete one.")
         seen.add((blob.kind, blob.name))
@@ -109,7 +113,9 @@ def reference_faults(package: Package, channels: list[Channel]) -> Iterator[Find
 def _default_channel(blob: Blob, names: list[str]) -> Iterator[Finding]:
     default = dig(blob.data, "defaultChannel")
     if not default:
-        yield _fault(blob, ("name",), f"Package {code(blob.name)} has no default channel.", "default channel must be set")
+        yield _fault(
+            blob, ("name",), f"Package {code(blob.name)} has no default channel.", "default channel must be set"
+        )
     elif literal(default) and default not in names:
         edits = [Set(("defaultChannel",), names[0])] if len(names) == 1 else []
         yield _fault(
@@ -132,6 +138,8 @@ def _deprecations(blob: Blob, known: dict[str, set[str]]) -> Iterator[Finding]:
             yield _fault(blob, (*at, "reference", "name"), "A reference to the package has no name.", error)
         elif name not in known[schema]:
             error = f'cannot deprecate {what} "{name}" for package "{blob.package}": {what} not found'
-            yield _fault(blob, (*at, "reference", "name"), f"The deprecated {what} {code(name)} is not in the package.", error)
+            yield _fault(
+                blob, (*at, "reference", "name"), f"The deprecated {what} {code(name)} is not in the package.", error
+            )
         elif not entry.get("message"):
             yield _fault(blob, (*at, "reference"), "This deprecation has no message.", "message must be set")

@@ -16,7 +16,9 @@ def semver_faults(blob: Blob) -> Iterator[Finding]:
     keys = {key.lower(): key for key in blob.data}
     for key in (written for key, written in keys.items() if key not in _KEYS):
         advice = "Its channels are `Candidate`, `Fast` and `Stable`."
-        yield Finding(blob, (key,), f"A semver template has no {code(key)}.", error=f'unknown field "{key}"', advice=advice)
+        yield Finding(
+            blob, (key,), f"A semver template has no {code(key)}.", error=f'unknown field "{key}"', advice=advice
+        )
     has_major = blob.data.get(keys.get("generatemajorchannels", ""))
     has_minor = blob.data.get(keys.get("generateminorchannels", "")) or not has_major
     preference = blob.data.get(keys.get(_PREFERENCE, ""))

@@ -24,7 +24,9 @@ def unparsable_range(subject: Resource, field: FieldPath) -> Iterator[Finding]:
             error=f'invalid skipRange "{text}"',
             advice="Write full versions with no `v`, parted by a space: `>=1.0.0 <1.2.0`.",
             key=f"range {text}",
-            fix=unsafe([Set(field, meant)] if meant else [], condition="Only if all those versions can upgrade directly."),
+            fix=unsafe(
+                [Set(field, meant)] if meant else [], condition="Only if all those versions can upgrade directly."
+            ),
             grouping=Grouping(fault_key=f"range {text}", is_copy=True),
         )
 

@@ -1,7 +1,7 @@
 """A bundle's name, version, package and channels, against the releases before it."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from difflib import get_close_matches
 
 from rules.engine.bundles import CHANNELS, DEFAULT_CHANNEL, PACKAGE
@@ -61,7 +61,9 @@ def _name_against_version(new: Published, last: Published | None, named: str) ->
     consequence = "OLM goes by the name for `replaces`, and by the version for ranges."
     error = ""
     if is_name_stale or is_version_stale:
-        consequence = f"Its {'name' if is_name_stale else 'version'} is the last release's, and a catalog with both is refused."
+        consequence = (
+            f"Its {'name' if is_name_stale else 'version'} is the last release's, and a catalog with both is refused."
+        )
         error = f'duplicate bundle "{csv.name}"' if is_name_stale else "duplicate versions found in bundles"
     was_alike = not last or not last.version or version_in_name(last.csv.name) in (None, last.version)
     return Finding(
@@ -73,17 +75,26 @@ def _name_against_version(new: Published, last: Published | None, named: str) ->
         severity="warning",
         # A project whose names never held its versions is not told at each release.
         key=f"name against version {named} {version}" if was_alike and last else "name against version",
-        fix=unsafe([Set(field, meant)], condition=f"Only if this release is {code(version if is_name_wrong else named)}."),
+        fix=unsafe(
+            [Set(field, meant)], condition=f"Only if this release is {code(version if is_name_wrong else named)}."
+        ),
     )
 
 
-def annotation_fault(new: Published, earlier: Collection[Published], all_channels: Callable[[], set[str] | None]) -> Finding | None:
+def annotation_fault(
+    new: Published, earlier: Collection[Published], all_channels: Callable[[], set[str] | None]
+) -> Finding | None:
     """`all_channels` gives those of every other release, or None if the repository does not hold them all."""
     file, default = new.annotations, literal(new.default_channel)
     if not file or not new.channels or any(map(is_placeholder, new.channels)):
         return None
     packages = {each.package for each in earlier if literal(each.package)}
-    if packages and literal(new.package) and new.package not in packages and new.node.replaces in {it.csv.name for it in earlier}:
+    if (
+        packages
+        and literal(new.package)
+        and new.package not in packages
+        and new.node.replaces in {it.csv.name for it in earlier}
+    ):
         return Finding(
             file,
             ("annotations", PACKAGE),
@@ -120,12 +131,17 @@ def annotation_fault(new: Published, earlier: Collection[Published], all_channel
         advice=f"The bundle is in {', '.join(map(code, new.channels))}.",
         severity="warning",
         key=f"default {default}",
-        fix=unsafe([Set(("annotations", DEFAULT_CHANNEL), meant)] if meant else [], condition=f"Only if {code(meant)} is meant."),
+        fix=unsafe(
+            [Set(("annotations", DEFAULT_CHANNEL), meant)] if meant else [],
+            condition=f"Only if {code(meant)} is meant.",
+        ),
     )
 
 
 def _misspelt(channel: str, known: Collection[str]) -> str:
     """`stable-1.3` is no slip for `stable-1.2`, nor `unstable` for `stable`."""
     numbers = re.findall(r"\d+", channel)
-    alike = {it.lower(): it for it in sorted(known) if re.findall(r"\d+", it) == numbers and abs(len(it) - len(channel)) < 2}
+    alike = {
+        it.lower(): it for it in sorted(known) if re.findall(r"\d+", it) == numbers and abs(len(it) - len(channel)) < 2
+    }
     return next((alike[match] for match in get_close_matches(channel.lower(), alike, 1, 0.8)), "")

@@ -73,7 +73,9 @@ class Shelf(NamedTuple):
     def releases(self, repository: Repository) -> set[str]:
         """Their manifests' folders. Costs no read."""
         versions = {self.version_of(path) for path in repository.below(self.folder)}
-        folders = (posixpath.join(self.folder, each, self.below_version).rstrip("/") for each in versions if _is_version(each))
+        folders = (
+            posixpath.join(self.folder, each, self.below_version).rstrip("/") for each in versions if _is_version(each)
+        )
         return {folder for folder in folders if repository.below(folder)}
 
     def around(self, folders: Collection[str], touched: Collection[str], named: Collection[str]) -> list[str]:

@@ -58,7 +58,11 @@ def shelf_faults(snapshot: Snapshot, shelf: Shelf, touched: list[Published], del
         known = {(last.csv.name, channel) for last, _, channel in _dead_ends(before)}
         told = set()
         for last, following, channel in _dead_ends(releases):
-            is_near_change = deleted or not changed.isdisjoint((last.folder, following.folder)) or _was_followed(last, before, changed)
+            is_near_change = (
+                deleted
+                or not changed.isdisjoint((last.folder, following.folder))
+                or _was_followed(last, before, changed)
+            )
             if is_near_change and (last.csv.name, channel) not in known and last not in told:
                 told.add(last)
                 yield from _dead_end(last, following, channel, mode, changed)

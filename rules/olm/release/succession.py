@@ -13,7 +13,12 @@ from rules.olm.release.published import NAME, REPLACES, SKIP_RANGE, Published
 
 def is_meant_to_follow(new: Published, last: Published) -> bool:
     """In a project that holds one release at a time. What was released in between, from a branch, is not seen."""
-    if not (new.version and last.version) or new.channels and last.channels and set(new.channels).isdisjoint(last.channels):
+    if (
+        not (new.version and last.version)
+        or (new.channels
+        and last.channels
+        and set(new.channels).isdisjoint(last.channels))
+    ):
         return False
     if new.node.replaces:
         replaced = version_in_name(new.node.replaces)
@@ -44,7 +49,9 @@ def no_way_up(new: Published, last: Published) -> Finding:
     else:
         message, field = f"The CSV has neither `replaces` nor a skip range, {stranded}.", NAME
     key = f"no way up from {last.csv.name}"
-    return Finding(csv, field, message, advice=advice, severity="warning", key=key, fix=fix, grouping=Grouping(fault_key=key))
+    return Finding(
+        csv, field, message, advice=advice, severity="warning", key=key, fix=fix, grouping=Grouping(fault_key=key)
+    )
 
 
 def _advanced(new: Published, last: Published) -> str:
@@ -54,7 +61,12 @@ def _advanced(new: Published, last: Published) -> str:
 
 def stale_range(new: Published, last: Published) -> Iterator[Finding]:
     """Where `replaces` still leads up, so that the old range only makes the way longer."""
-    if new.node.skip_range == last.node.skip_range and _tracked(last) and not _tracked(new) and not new.node.spans(last.node):
+    if (
+        new.node.skip_range == last.node.skip_range
+        and _tracked(last)
+        and not _tracked(new)
+        and not new.node.spans(last.node)
+    ):
         meant = _advanced(new, last)
         yield Finding(
             new.csv,
@@ -63,5 +75,7 @@ def stale_range(new: Published, last: Published) -> Iterator[Finding]:
             advice=f"Users of {code(last.version)} upgrade only as long as each later release replaces the one before.",
             severity="notice",
             key=f"stale range {new.version}",
-            fix=unsafe([Set(SKIP_RANGE, meant)] if meant else [], condition="Only if all those versions can upgrade directly."),
+            fix=unsafe(
+                [Set(SKIP_RANGE, meant)] if meant else [], condition="Only if all those versions can upgrade directly."
+            ),
         )

@@ -12,19 +12,27 @@ from rules.lib.quoting import code
 from rules.lib.yaml.fields import FieldPath, list_at, mappings_at, string_at, strings_at
 
 # As `dependencies.yaml` names them, and as properties.
-_DEPENDENCIES = {"olm.package": "olm.package.required", "olm.gvk": "olm.gvk.required", "olm.constraint": "olm.constraint"}
+_DEPENDENCIES = {
+    "olm.package": "olm.package.required",
+    "olm.gvk": "olm.gvk.required",
+    "olm.constraint": "olm.constraint",
+}
 _CONFIGURATIONS = {f"{kind}webhookconfiguration{s}" for kind in ("mutating", "validating") for s in ("", "s")}
 # OLM v0 refuses these too, which `bundle/invalid` tells.
 _TOLD = {"*", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}
 
 
 def install_refusals(bundle: Bundle, csv: Resource) -> Iterator[Finding]:
-    supported = {string_at(it, "type") for _, it in mappings_at(csv.data, "spec", "installModes") if it.get("supported")}
+    supported = {
+        string_at(it, "type") for _, it in mappings_at(csv.data, "spec", "installModes") if it.get("supported")
+    }
     if supported and "AllNamespaces" not in supported:
         modes = mappings_at(csv.data, "spec", "installModes")
         yield Finding(
             csv,
-            next(((*at, "supported") for at, it in modes if it.get("type") == "AllNamespaces"), ("spec", "installModes")),
+            next(
+                ((*at, "supported") for at, it in modes if it.get("type") == "AllNamespaces"), ("spec", "installModes")
+            ),
             "The CSV does not support `AllNamespaces`, which is the only mode in which OLM v1 installs.",
             error="unsupported bundle: bundle does not support AllNamespaces install mode",
             advice="Support it. The other modes need the alpha feature gate `SingleOwnNamespaceInstallSupport`.",
@@ -54,7 +62,9 @@ def _webhooks(csv: Resource) -> Iterator[Finding]:
             reaches_webhooks = _CONFIGURATIONS.intersection(map(str.lower, resources)) and _TOLD.isdisjoint(resources)
             if "olm.operatorframework.io" in groups or ("admissionregistration.k8s.io" in groups and reaches_webhooks):
                 error = f'webhook "{name}" contains forbidden rule'
-                faults.append(((*field, "apiGroups"), "intercepts OLM's own resources or webhook configurations", error))
+                faults.append(
+                    ((*field, "apiGroups"), "intercepts OLM's own resources or webhook configurations", error)
+                )
         for field, problem, error in faults:
             message = f"Webhook {code(name)} {problem}, so OLM v1 refuses the bundle."
             yield Finding(csv, (*at, *field), message, error=error, key=f"{name} {problem}")

@@ -10,7 +10,18 @@ from rules.lib.yaml.fields import FieldPath, dig, list_at, mapping_at, mappings_
 
 _MOST_SERVED = 12  # Each pair is compared.
 _LIMITS = {f"{end}{what}": end for end in ("max", "min") for what in ("imum", "Items", "Length", "Properties")}
-_HANDLED = {"description", "properties", "items", "default", "enum", "required", "type", "pattern", "nullable", *_LIMITS}
+_HANDLED = {
+    "description",
+    "properties",
+    "items",
+    "default",
+    "enum",
+    "required",
+    "type",
+    "pattern",
+    "nullable",
+    *_LIMITS,
+}
 
 
 class Refusal(NamedTuple):
@@ -94,7 +105,9 @@ def _changes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[tuple[str, st
         was, now = old.get(keyword), new.get(keyword)
         if now is not None and was is None:
             yield keyword, keyword, f"{end}imum constraint added when there was none previously : {now}"
-        elif isinstance(was, int | float) and isinstance(now, int | float) and (now < was if end == "max" else now > was):
+        elif (
+            isinstance(was, int | float) and isinstance(now, int | float) and (now < was if end == "max" else now > was)
+        ):
             yield keyword, keyword, f"{end}imum {'decreased' if end == 'max' else 'increased'} : {was} -> {now}"
     if added := sorted(set(map(str, list_at(new, "required"))) - set(map(str, list_at(old, "required")))):
         yield "required", "required", f"new required fields: [{' '.join(added)}]"

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.harness import fixed
-from tests.rules.manifests import CSV_PATH, GROUP, account, bundle, csv, found, load, manifest, text
+from tests.rules.manifests import CSV_PATH, account, bundle, csv, found, load, manifest, text
 
 ANNOTATIONS = "bundle/metadata/annotations.yaml"
 SETTINGS = manifest("v1", "ConfigMap")
@@ -56,7 +56,11 @@ def test_reports_what_the_validator_refuses_in_a_csv(fields, error):
         {"annotations": examples()},
         {
             "annotations": examples(manifest("metrics.example.com/v1", "Load")),
-            "apiservicedefinitions": {"owned": [{"group": "metrics.example.com", "version": "v1", "kind": "Load", "deploymentName": "manager"}]},
+            "apiservicedefinitions": {
+                "owned": [
+                    {"group": "metrics.example.com", "version": "v1", "kind": "Load", "deploymentName": "manager"}
+                ]
+            },
         },
         {"minKubeVersion": "1.28.0-0", "replaces": ""},
         {"relatedImages": images("redis", "localhost:5000/a/b_c:V1.0", f"example.com/cache:1@sha256:{'0' * 64}")},
