@@ -106,6 +106,7 @@ def _graph_fault(channel: Channel, before: Channel | None) -> Finding | None:
             key="cycle",
         )
     if chain.stranded:
+        names = ", ".join(sorted(node.name for node in chain.stranded))
         highest = ascending(chain.stranded)[-1]
         # The chain ends where an entry is skipped, so what that one replaces is left behind.
         cut = {node.name for node in channel.nodes if node.replaces == highest.name}
@@ -113,10 +114,10 @@ def _graph_fault(channel: Channel, before: Channel | None) -> Finding | None:
         return Finding(
             blob,
             channel.field(culprit, "skips"),
-            f"Channel {name} leaves no way up from {code(highest.name)}: the chain of `replaces` from the head does not "
-            "reach it, and nothing skips it.",
-            error=f"channel contains one or more stranded bundles: {', '.join(sorted(it.name for it in chain.stranded))}",
-            advice="The chain ends at an entry that is skipped. Skip the entries below it too, or do not skip that one.",
+            f"Channel {name} leaves no way up from {code(highest.name)}: the chain of `replaces` from the head does "
+            "not reach it, and nothing skips it.",
+            error=f"channel contains one or more stranded bundles: {names}",
+            advice="The chain ends at a skipped entry. Skip the entries below it too, or do not skip that one.",
             key=f"stranded {highest.name}",
         )
     return None

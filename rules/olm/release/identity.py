@@ -44,10 +44,12 @@ def own_fault(new: Published, last: Published | None) -> Finding | None:
             grouping=Grouping(fault_key="itself"),
         )
     replaced = version_in_name(new.node.replaces)
-    if replaced and not new.is_stand_in and replaced.finalize_version() > new.version.finalize_version():
-        if csv.name.startswith(new.node.replaces.removesuffix(str(replaced))):  # A renamed operator may start anew.
-            message = f"{code(csv.name)} replaces the later {code(new.node.replaces)}, whose users would be downgraded."
-            return Finding(csv, REPLACES, message, severity="warning", key=f"downgrade {new.node.replaces}")
+    # A renamed operator may start anew.
+    if not replaced or new.is_stand_in or not csv.name.startswith(new.node.replaces.removesuffix(str(replaced))):
+        return None
+    if replaced.finalize_version() > new.version.finalize_version():
+        message = f"{code(csv.name)} replaces the later {code(new.node.replaces)}, whose users would be downgraded."
+        return Finding(csv, REPLACES, message, severity="warning", key=f"downgrade {new.node.replaces}")
     return None
 
 

@@ -142,8 +142,8 @@ def _dead_end(last: Published, following: Published, channel: str, mode: _Mode, 
         yield Finding(
             last.csv,
             NAME,
-            f"Nothing in channel {code(channel)} upgrades from {code(last.csv.name)}, although {code(following.csv.name)} "
-            "is later. Whoever installs it stays on it.",
+            f"Nothing in channel {code(channel)} upgrades from {code(last.csv.name)}, although "
+            f"{code(following.csv.name)} is later. Whoever installs it stays on it.",
             error=heads,
             advice="Have a later release replace or skip it, or give it a channel of its own.",
             severity="warning",

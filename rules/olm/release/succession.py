@@ -13,11 +13,8 @@ from rules.olm.release.published import NAME, REPLACES, SKIP_RANGE, Published
 
 def is_meant_to_follow(new: Published, last: Published) -> bool:
     """In a project that holds one release at a time. What was released in between, from a branch, is not seen."""
-    if (
-        not (new.version and last.version)
-        or (new.channels
-        and last.channels
-        and set(new.channels).isdisjoint(last.channels))
+    if not (new.version and last.version) or (
+        new.channels and last.channels and set(new.channels).isdisjoint(last.channels)
     ):
         return False
     if new.node.replaces:
@@ -71,7 +68,7 @@ def stale_range(new: Published, last: Published) -> Iterator[Finding]:
         yield Finding(
             new.csv,
             SKIP_RANGE,
-            f"The skip range {code(new.node.skip_range)} is the last release's. It used to end at the CSV's own version.",
+            f"The skip range {code(new.node.skip_range)} is the last release's. It used to end at the CSV's version.",
             advice=f"Users of {code(last.version)} upgrade only as long as each later release replaces the one before.",
             severity="notice",
             key=f"stale range {new.version}",

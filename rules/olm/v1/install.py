@@ -102,9 +102,10 @@ def _dependency(subject: Resource, field: FieldPath, bundle_name: str, kind: str
     return Finding(
         subject,
         field,
-        f"The bundle depends on {code(needed) if needed else 'a constraint'}. OLM v1 resolves no dependency, and refuses "
-        "a bundle that has one.",
-        error=f'bundle "{bundle_name}" has a dependency declared via property "{kind}" which is currently not supported',
+        f"The bundle depends on {code(needed) if needed else 'a constraint'}. OLM v1 resolves no dependency, and "
+        "refuses a bundle that has one.",
+        error=f'bundle "{bundle_name}" has a dependency declared via property "{kind}" which is currently not '
+        "supported",
         advice="Take it out, and have the operator report what it misses when it runs.",
         key=f"{kind} {needed}",
         grouping=Grouping(comment_key="dependencies", fault_key=f"{kind} {needed}", is_copy=True),
