@@ -53,6 +53,16 @@ class OwnApis:
                 return sorted(found)
         return []
 
+    def nearby(self, unit: Unit, near: str, group: str, *, may_read: bool) -> set[str]:
+        """The plurals of a group that show in the unit, in the names of files and, if need be, in the nearest files."""
+        plurals = set(self._installed(unit).plurals.get(group, ()))
+        if unit.kind != "bundle":
+            project = self._project(near)
+            plurals.update(project.plurals_in_file_names.get(group, ()))
+            for file in self._crd_files(near) if may_read else ():
+                plurals.update(self._plurals_in(file).get(group, ()) if project.is_own(file.path) else ())
+        return plurals
+
     def serves(self, unit: Unit, resource: Resource) -> bool:
         """Whether a CRD serves the resource's own version, or may."""
         wanted = resource.group, resource.version, resource.kind

@@ -1,0 +1,1 @@
+"""The checks behind `rbac/ineffective`: which requests a rule can ever match."""
