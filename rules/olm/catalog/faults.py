@@ -57,7 +57,7 @@ def _package_faults(package: Package, old: Package | None) -> list[Finding]:
     for channel in channels:
         faults += channel_faults(channel, before.get(channel.name))
     if package.is_whole:
-        faults += reference_faults(package, channels)
+        faults += reference_faults(package, channels, before)
         return faults or list(_left_behind(package, channels, before, old.deprecated if old else set()))
     return faults
 

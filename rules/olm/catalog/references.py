@@ -1,6 +1,6 @@
 """A package's objects, and the names by which they refer to one another."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from rules.engine.finding import Finding
 from rules.engine.fix import unsafe
@@ -82,12 +82,12 @@ def _repeated(package: Package) -> Iterator[Finding]:
                 yield _fault(blob, (*at, "version"), message, error)
 
 
-def reference_faults(package: Package, channels: list[Channel]) -> Iterator[Finding]:
+def reference_faults(package: Package, channels: list[Channel], old_channels: Collection[str]) -> Iterator[Finding]:
     """For a package that is seen whole."""
     names = [channel.name for channel in channels]
     if any(map(is_placeholder, names)) or not all(channel.is_known for channel in channels):
         return
-    yield from _default_channel(package.of(PACKAGE)[0], names)
+    yield from _default_channel(package.of(PACKAGE)[0], names, old_channels)
     listed = {node.name for channel in channels for node in channel.nodes}
     # A template names its bundles only by image.
     bundles = listed if package.is_template else {bundle.name for bundle in package.of(BUNDLE)}
@@ -110,21 +110,22 @@ def reference_faults(package: Package, channels: list[Channel]) -> Iterator[Find
         yield from _deprecations(blob, {BUNDLE: bundles, CHANNEL: set(names), PACKAGE: {""}})
 
 
-def _default_channel(blob: Blob, names: list[str]) -> Iterator[Finding]:
+def _default_channel(blob: Blob, names: list[str], old_names: Collection[str]) -> Iterator[Finding]:
     default = dig(blob.data, "defaultChannel")
     if not default:
         yield _fault(
             blob, ("name",), f"Package {code(blob.name)} has no default channel.", "default channel must be set"
         )
     elif literal(default) and default not in names:
-        edits = [Set(("defaultChannel",), names[0])] if len(names) == 1 else []
+        # Following a channel that was renamed would strand its subscribers.
+        edits = [Set(("defaultChannel",), names[0])] if len(names) == 1 and default not in old_names else []
         yield _fault(
             blob,
             ("defaultChannel",),
             f"The default channel of {code(blob.name)} is {code(default)}, which the package does not have.",
             f'invalid channel "{default}": channel must contain at least one bundle',
             f"It has {', '.join(map(code, names[:6]))}.",
-        ).but(fix=unsafe(edits, condition=f"Only if nobody subscribes to {code(default)}: they would get no upgrade."))
+        ).but(fix=unsafe(edits, condition=f"Only if {code(names[0])} is meant."))
 
 
 def _deprecations(blob: Blob, known: dict[str, set[str]]) -> Iterator[Finding]:
