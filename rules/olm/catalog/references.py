@@ -22,6 +22,11 @@ def _fault(blob: Blob, field: FieldPath, message: str, error: str, advice: str =
 
 def object_faults(package: Package) -> Iterator[Finding]:
     """Those that show without the rest of the package."""
+    if package.others and not package.of(PACKAGE):
+        for blob in package.blobs[:1]:
+            message = f"No package here is called {code(package.name)}. The file defines {code(package.others[0])}."
+            yield _fault(blob, ("package",), message, f'unknown package "{package.name}"')
+        return
     for blob in package.of(PACKAGE):
         if literal(blob.name) and label(blob.name):
             message = f"The package's name {code(blob.name)} is not a DNS label."
@@ -34,10 +39,6 @@ def object_faults(package: Package) -> Iterator[Finding]:
             yield from _bundle(bundle)
     if package.is_fully_read:
         yield from _repeated(package)
-    if package.others and not package.of(PACKAGE):
-        for blob in package.blobs[:1]:
-            message = f"No package here is called {code(package.name)}. The file defines {code(package.others[0])}."
-            yield _fault(blob, ("package",), message, f'unknown package "{package.name}"')
 
 
 def _bundle(bundle: Blob) -> Iterator[Finding]:

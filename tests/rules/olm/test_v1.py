@@ -46,7 +46,7 @@ def with_field(schema, versions=("v1",)):
         ({"required": ["a"]}, {"properties": {"b": {"default": 1}}}, None),
         ({}, {"nullable": False}, None),
         ({}, {"default": "a"}, "default"),
-        ({"default": 1}, {"default": True}, "default"),
+        ({"default": "a"}, {"default": "b"}, "default"),
         ({"enum": ["a"]}, {}, "enum"),
         ({}, {"minLength": 0}, "minLength"),
         ({"maxItems": 2}, {"maxItems": 1}, "maxItems"),
@@ -81,6 +81,6 @@ def test_a_field_that_no_release_has_may_change(released, count):
 
     report = review(files({"type": "string", "default": "a"}), files({"type": "string"}), release=files(released))
 
-    assert [it.error for it in report.findings if it.rule == "olm/v1-refused"] == [
-        f'validating upgrade for CRD "caches.{GROUP}": v1: ^.size: default: default added when there was none previously'
-    ] * count
+    errors = [finding.error for finding in report.findings if finding.rule == "olm/v1-refused"]
+    refusal = "v1: ^.size: default: default added when there was none previously"
+    assert errors == [f'validating upgrade for CRD "caches.{GROUP}": {refusal}'] * count
