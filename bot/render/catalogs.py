@@ -6,7 +6,7 @@ from collections import defaultdict
 from bot.render.rendering import Rendering, Request
 from bot.trees.workspace import Workspace, has_manifest_suffix
 from rules.engine.unit import Unit
-from rules.lib.olm.catalog import is_catalog
+from rules.lib.kube.olm.catalog import is_catalog
 
 
 def read_catalogs(request: Request) -> tuple[Rendering, Rendering]:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from rules.lib.helm.chart import Chart
     from rules.lib.helm.values import Given
 
-UnitKind = Literal["plain", "bundle", "chart", "kustomization"]
+UnitKind = Literal["plain", "bundle", "catalog", "chart", "kustomization"]
 UnitKey = tuple[str, str, str]
 Installer = Literal["helm", "kubectl", "argocd", "flux", "olm"]
 

@@ -9,9 +9,9 @@ from rules.bundle.owned_crd_mismatch import OWNED, Gvk, apis_of, owned_api
 from rules.engine.bundles import CRD, Bundle
 from rules.engine.finding import Finding
 from rules.engine.fix import safe
+from rules.lib.kube.olm.images import is_image
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.versions import strict_version
-from rules.lib.olm.images import is_image
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Set
 from rules.lib.yaml.fields import FieldPath, dig, list_at, mapping_at, mappings_at, string_at

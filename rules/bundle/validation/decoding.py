@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from rules.engine.finding import Finding
 from rules.engine.fix import safe, unsafe
+from rules.lib.kube.olm.ranges import csv_version
 from rules.lib.kube.placeholders import is_placeholder
 from rules.lib.kube.resource import Resource
-from rules.lib.olm.ranges import csv_version
 from rules.lib.openapi.spelling import respelled
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Set

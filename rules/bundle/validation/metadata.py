@@ -6,9 +6,9 @@ from typing import Any
 from rules.engine.bundles import CHANNELS, CSV, DEFAULT_CHANNEL, PACKAGE, Bundle
 from rules.engine.finding import Finding
 from rules.engine.fix import safe
+from rules.lib.kube.olm.ranges import parse_range
 from rules.lib.kube.placeholders import literal
 from rules.lib.kube.resource import Resource
-from rules.lib.olm.ranges import parse_range
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Set
 from rules.lib.yaml.fields import dig, mapping_at, mappings_at, string_at

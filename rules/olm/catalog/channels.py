@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from rules.engine.finding import Finding
+from rules.lib.kube.olm.catalog import BUNDLE, PACKAGE, Blob
+from rules.lib.kube.olm.graph import Node, ascending, follow, heads
+from rules.lib.kube.olm.ranges import version_in_name
 from rules.lib.kube.placeholders import holds_stand_in, is_placeholder
 from rules.lib.kube.versions import strict_version
-from rules.lib.olm.catalog import BUNDLE, PACKAGE, Blob
-from rules.lib.olm.graph import Node, ascending, follow, heads
-from rules.lib.olm.ranges import version_in_name
 from rules.lib.quoting import code
 from rules.lib.yaml.fields import FieldPath, dig, mappings_at, string_at, strings_at
 from rules.olm.catalog.packages import Package

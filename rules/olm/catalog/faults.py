@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from rules.engine.finding import Finding, Grouping
 from rules.engine.snapshot import Snapshot
+from rules.lib.kube.olm.catalog import CHANNEL, PACKAGE, SEMVER_TEMPLATE
+from rules.lib.kube.olm.graph import ascending
 from rules.lib.kube.placeholders import is_placeholder
 from rules.lib.kube.source import SourceFile
-from rules.lib.olm.catalog import CHANNEL, PACKAGE, SEMVER_TEMPLATE
-from rules.lib.olm.graph import ascending
 from rules.lib.quoting import code
 from rules.lib.yaml.document import Problem
 from rules.lib.yaml.text import Location

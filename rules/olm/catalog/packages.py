@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import islice
 
 from rules.engine.snapshot import Snapshot
+from rules.lib.kube.olm.catalog import BUNDLE, CHANNEL, DEPRECATIONS, PACKAGE, Blob, Catalog, is_catalog, read_catalog
 from rules.lib.kube.source import SourceFile
-from rules.lib.olm.catalog import BUNDLE, CHANNEL, DEPRECATIONS, PACKAGE, Blob, Catalog, is_catalog, read_catalog
 from rules.lib.paths import folders_above
 from rules.lib.yaml.fields import mappings_at, string_at
 

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator
 
 from rules.engine.finding import Finding
 from rules.engine.fix import unsafe
+from rules.lib.kube.olm.catalog import BUNDLE, CHANNEL, DEPRECATIONS, PACKAGE, Blob
+from rules.lib.kube.olm.images import is_image
 from rules.lib.kube.placeholders import is_placeholder, literal
 from rules.lib.kube.versions import strict_version
-from rules.lib.olm.catalog import BUNDLE, CHANNEL, DEPRECATIONS, PACKAGE, Blob
-from rules.lib.olm.images import is_image
 from rules.lib.openapi.names import label
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Set

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rules.engine.finding import Finding
-from rules.lib.olm.catalog import Blob
+from rules.lib.kube.olm.catalog import Blob
 from rules.lib.quoting import code
 from rules.lib.yaml.fields import mapping_at, mappings_at
 

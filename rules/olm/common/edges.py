@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from rules.engine.finding import Finding, Grouping
 from rules.engine.fix import Fix, unsafe
+from rules.lib.kube.olm.graph import Node
+from rules.lib.kube.olm.ranges import parse_range, respelled_range
 from rules.lib.kube.placeholders import literal
 from rules.lib.kube.resource import Resource
-from rules.lib.olm.graph import Node
-from rules.lib.olm.ranges import parse_range, respelled_range
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Set
 from rules.lib.yaml.fields import FieldPath, dig

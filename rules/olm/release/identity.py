@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from rules.engine.bundles import CHANNELS, DEFAULT_CHANNEL, PACKAGE
 from rules.engine.finding import Finding, Grouping
 from rules.engine.fix import unsafe
+from rules.lib.kube.olm.ranges import version_in_name
 from rules.lib.kube.placeholders import is_placeholder, literal
-from rules.lib.olm.ranges import version_in_name
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Set
 from rules.lib.yaml.fields import dig

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from rules.engine.bundles import CHANNELS, CSV, DEFAULT_CHANNEL, PACKAGE, metadata_file, metadata_path
+from rules.lib.kube.olm.graph import Node
+from rules.lib.kube.olm.ranges import csv_version
 from rules.lib.kube.placeholders import holds_stand_in, is_placeholder
 from rules.lib.kube.repository import Repository
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.versions import loose_version, version_order
-from rules.lib.olm.graph import Node
-from rules.lib.olm.ranges import csv_version
 from rules.lib.yaml.fields import FieldPath, dig, mapping_at, string_at, strings_at
 
 NAME: FieldPath = ("metadata", "name")

@@ -8,9 +8,9 @@ from functools import cache, partial
 from rules.engine.bundles import metadata_file, metadata_path
 from rules.engine.finding import Finding
 from rules.engine.snapshot import Snapshot
+from rules.lib.kube.olm.ranges import parse_range, version_in_name
 from rules.lib.kube.repository import Repository
 from rules.lib.kube.versions import version_order
-from rules.lib.olm.ranges import parse_range, version_in_name
 from rules.lib.quoting import code
 from rules.lib.yaml.fields import dig, mappings_at
 from rules.olm.common.edges import unparsable_range

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from rules.engine.finding import Finding
 from rules.engine.snapshot import Snapshot
+from rules.lib.kube.olm.ranges import version_in_name
 from rules.lib.kube.versions import loose_version
-from rules.lib.olm.ranges import version_in_name
 from rules.olm.release.identity import annotation_fault, own_fault
 from rules.olm.release.published import Published, read_published
 from rules.olm.release.succession import is_meant_to_follow, no_way_up, stale_range

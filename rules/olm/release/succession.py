@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rules.engine.finding import Finding, Grouping
 from rules.engine.fix import unsafe
-from rules.lib.olm.ranges import parse_range, version_in_name
+from rules.lib.kube.olm.ranges import parse_range, version_in_name
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Set
 from rules.olm.common.edges import replace

@@ -1,7 +1,7 @@
 import pytest
 
+from rules.lib.kube.olm.ranges import parse_range, respelled_range
 from rules.lib.kube.versions import strict_version
-from rules.lib.olm.ranges import parse_range, respelled_range
 
 
 @pytest.mark.parametrize(

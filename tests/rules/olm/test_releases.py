@@ -19,7 +19,7 @@ SHELF = {"operators/cache/ci.yaml": "updateGraph: replaces-mode\n", **shelved("1
         (LAST, release("1.2.0", "1.2.0"), "replaces: cache.v1.2.0", "replaces: cache.v1.1.0"),
         (LAST, release("1.2.0", replaces="cache.1.1.0"), "replaces: cache.1.1.0", "replaces: cache.v1.1.0"),
         (LAST, release("1.2.0"), "name: cache.v1.2.0", "replaces: cache.v1.1.0"),
-        (LAST, release("1.2.0", "1.1.0", version="1.1.0"), "version: 1.1.0", "version: 1.2.0"),
+        (LAST, release("1.2.0", "1.1.0", version="1.1.0"), "version: 1.1.0", 'version: "1.2.0"'),
         (LAST, release("1.2.0", "1.1.0", name=name("1.1.0")), "name: cache.v1.1.0", "name: cache.v1.2.0"),
         (LAST, release("1.2.0", "1.1.0", channels="stabel"), "channels.v1: stabel", "channels.v1: stable"),
         (LAST, release("1.2.0", "1.1.0", default="Stable"), "default.v1: Stable", "default.v1: stable"),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from rules.lib.olm.ranges import parse_range
+from rules.lib.kube.olm.ranges import parse_range
 
 if TYPE_CHECKING:
     from semver import Version
