@@ -66,7 +66,8 @@ def _review(target: Target, arguments: Namespace, patched: Mapping[str, bytes]) 
             explain=arguments.verbose,
             progress=progress,
         )
-    unknown = sorted(name for name in target.named if name in target.new.entries() and not may_matter(name))
+    named = (name for name in target.named if name in target.new.entries())
+    unknown = sorted(name for name in named if not (may_matter(name) or name.endswith(".go")))
     reason = "only files that end in .yaml, .yml or .json are read as manifests"
     skipped = tuple(Skipped(name, reason, config.at(name).fail_on_skipped) for name in unknown)
     return report._replace(skipped=report.skipped + skipped)

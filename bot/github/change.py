@@ -12,6 +12,7 @@ from bot.github.publishing.overlaps import merge_overlaps
 from bot.github.reading.blobs import BLOBS_PER_BATCH, LARGEST_IN_BATCH, Blobs
 from bot.github.reading.commits import CommitReader, Engine, TaggedCommit, list_tags
 from bot.github.reading.diff import Diff
+from bot.github.reading.go_changes import generating_files
 from bot.github.reading.listing import Blob, Listing
 from bot.github.reading.pull import ConfigFile
 from bot.github.reading.reach import is_read
@@ -92,6 +93,8 @@ class Change:
         touched = await self._touched()
         if by_name := [path for path in touched if may_matter(path)]:
             return by_name
+        if in_go := await generating_files(self._new, touched, self._files):
+            return in_go
         return touched[:_MOST_FETCHED_UNKNOWN] if touched and await is_read(self._new, touched, config.content) else []
 
     async def _touched(self) -> list[str]:

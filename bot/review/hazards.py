@@ -34,8 +34,10 @@ def edits_of(findings: Iterable[Occurrence]) -> dict[Resource, list[Edit]]:
 
 
 def conditions_of_place(snapshot: Snapshot, edits: dict[Resource, list[Edit]], patch: Patch) -> Iterator[str]:
-    for path in sorted({edit.path for edit in patch}):
-        if generator := generator_of_file(snapshot, path, edits):
+    paths = sorted({edit.path for edit in patch})
+    for path in paths:
+        generator = generator_of_file(snapshot, path, edits)
+        if generator and not any(other.startswith(generator.source) and other != path for other in paths):
             source = code(generator.source) if generator.source.endswith("/") else generator.source
             writer = code(generator.command) if generator.command else "its generator"
             yield f"Only if the change is also made in {source}, or {writer} undoes it."

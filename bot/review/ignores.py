@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from bot.review.go_ignores import go_comments
 from bot.review.result import AddedIgnore
 from rules.lib.yaml.text import Location, TextFile
 
@@ -48,14 +49,18 @@ class Coverage:
 def ignores_in(file: TextFile) -> list[Ignore]:
     if MARK not in file.text:
         return []
+    return [
+        Ignore(line, tuple(filter(None, re.split(r"[\s,]+", comment[1]))), comment[2].strip(" \t:-"), first, last)
+        for line, comment, first, last in (go_comments if file.path.endswith(".go") else _hash_comments)(file)
+    ]
+
+
+def _hash_comments(file: TextFile) -> Iterator[tuple[int, re.Match[str], int, int]]:
     lines = [line.rstrip() for line in file.text.split("\n")]
     nodes = _Nodes(lines)
-    ignores = []
     for index, comment in _comments(lines):
         first, last = nodes.covered_by(index)
-        rules = tuple(filter(None, re.split(r"[\s,]+", comment[1])))
-        ignores.append(Ignore(index + 1, rules, comment[2].strip(" \t:-"), first + 1, last + 1))
-    return ignores
+        yield index + 1, comment, first + 1, last + 1
 
 
 def added_ignores(old: Iterable[TextFile], new: Iterable[TextFile]) -> Iterator[AddedIgnore]:

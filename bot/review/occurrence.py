@@ -1,7 +1,8 @@
 """A finding together with its rule, its identity and its place."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from bot.review.result import UnsafeFix
 from rules.engine.finding import Finding
@@ -12,6 +13,15 @@ from rules.lib.kube.resource import Resource
 from rules.lib.yaml.edits import Edit
 from rules.lib.yaml.fields import stable_name
 from rules.lib.yaml.text import Location, Patch
+
+
+class Source(NamedTuple):
+    """The Go line from which the place of a finding is generated."""
+
+    location: Location  # On the finding's side.
+    is_touched: bool  # Whether the change has its file, so that a comment can stand there.
+    covered_at: list[Location]  # The lines of the new tree on which an ignore comment excuses it.
+    patch: Callable[[Resource, Sequence[Edit]], Patch]  # What generates the edits to a resource. Empty if nothing does.
 
 
 class Occurrence:
@@ -29,6 +39,7 @@ class Occurrence:
         self.identity = rule.id, self.object, self.key
         self.batch = (self.resource, finding.grouping.comment_key) if finding.grouping.comment_key else self
         self.standing: Standing = "installed"
+        self.source: Source | None = None
         self.fix: Patch = ()
         self.unsafe_fix: UnsafeFix | None = None
 

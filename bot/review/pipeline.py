@@ -19,6 +19,8 @@ from bot.review.result import Report, ReviewedUnit, Skipped
 from bot.review.roundups import with_roundups
 from bot.review.silence import silenced_among
 from bot.review.snapshots import Snapshots, take_snapshots
+from bot.review.sources import trace_to_sources
+from bot.review.sources.placing import at_sources
 from bot.trees.memory import MemoryTree
 from bot.trees.releases import latest_releases
 from bot.trees.tree import CLOSED_FOLDER, TaggedTree, Tree
@@ -26,6 +28,7 @@ from bot.trees.workspace import Cache, Workspace
 from rules.engine.snapshot import Release
 from rules.engine.standing import standing_of_file
 from rules.engine.unit import Failure, Gap, Unit
+from rules.lib.go.layout import is_go_source
 from rules.lib.severity import SEVERITIES
 
 
@@ -79,6 +82,7 @@ def review(
             break
         snapshots = take_snapshots(request, releases)
         findings = introduced(snapshots, config, selects, journal)
+    trace_to_sources(findings, snapshots.new)
     silenced = set(silenced_among(findings, snapshots.new, config, journal))
     still_there = {resource.identity for resource in snapshots.new.resources}
     unasked = dict.fromkeys(it for it in findings if it.path in unnamed and it.object not in still_there)
@@ -94,13 +98,15 @@ def review(
     progress(f"Verifying fixes for {len(reported)} findings")
     # A patch must do no harm by any rule, also one that was not selected.
     unselected = _unselected(snapshots, config, selects) if selects and any(it.finding.fix for it in reported) else []
+    trace_to_sources(unselected, snapshots.new)
     silenced.update(silenced_among(unselected, snapshots.new, config))
     attach_fixes(reported, silenced, Reviewed(snapshots.new, findings + unselected), after, review_with, journal)
     compares = old is not None
+    commented = [*relevant, *sorted(filter(is_go_source, request.touched))]
     return Report(
-        comments=with_roundups(into_comments(reported, config), reported),
+        comments=at_sources(with_roundups(into_comments(reported, config), reported), reported),
         skipped=_skipped(snapshots, findings, filter(only, closed) if only else closed, config),
-        added_ignores=tuple(added_ignores(before.files(relevant), after.files(relevant))) if compares else (),
+        added_ignores=tuple(added_ignores(before.files(commented), after.files(commented))) if compares else (),
         changes_config=compares and CONFIG_PATH in changed,
         config_problem=_config_problem(after) if compares and CONFIG_PATH in changed else "",
         reviewed=tuple(map(_reviewed_unit, sorted(snapshots.new.units, key=lambda unit: (unit.path, unit.key)))),

@@ -61,7 +61,13 @@ class Proposal:
     def conditions(self) -> list[str]:
         """Those of its rules, and of the place where the patch goes."""
         own = (fix.condition for fix in self._fixes if fix.condition)
-        return [*own, *conditions_of_place(self._snapshot, self.edits, self.patch)]
+        return [*own, *(() if self._in_source else conditions_of_place(self._snapshot, self.edits, self.patch))]
+
+    @cached_property
+    def _in_source(self) -> Patch:
+        """Offered in place of the patch to a generated file, which is verified as what this would generate."""
+        source = self.members[0].source
+        return source.patch(*next(iter(self.edits.items()))) if source and len(self.edits) == 1 else ()
 
     def offer(self, conditions: Iterable[str]) -> None:
         sentences = list(dict.fromkeys(conditions))
@@ -73,9 +79,9 @@ class Proposal:
             sentences[_MOST_CONDITIONS:] = [_MORE_CONDITIONS]
         for occurrence in self.members:
             if sentences:
-                occurrence.unsafe_fix = UnsafeFix(" ".join(sentences), self.patch)
+                occurrence.unsafe_fix = UnsafeFix(" ".join(sentences), self._in_source or self.patch)
             else:
-                occurrence.fix = self.patch
+                occurrence.fix = self._in_source or self.patch
 
     def claims(self) -> set[Hashable]:
         """What no other patch of a round may touch, or one could be credited with the other's effect."""

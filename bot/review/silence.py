@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
 from bot.config import Config
+from bot.review.go_ignores import enclosing_now
 from bot.review.ignores import Coverage, ignores_in
 from bot.review.journal import OFF, Journal
 from bot.review.occurrence import Occurrence
@@ -49,6 +50,14 @@ class _Comments:
 
     def _places(self, occurrence: Occurrence) -> Iterator[Location]:
         field = occurrence.finding.field
+        if occurrence.source:
+            yield from occurrence.source.covered_at
+        if occurrence.finding.side == "base" and occurrence.path.endswith(".go"):
+            files = [
+                file for side in (occurrence.snapshot, self._new) for file in side.repository.files([occurrence.path])
+            ]
+            if len(files) == 2 and (line := enclosing_now(files[0], files[1], occurrence.location.line)):
+                yield Location(occurrence.path, line, line)
         if occurrence.finding.side == "base":
             # What is gone can be excused only on the node that held it.
             successors = self._by_identity.get(occurrence.object, [])

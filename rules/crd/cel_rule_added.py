@@ -1,4 +1,4 @@
-from rules.crd.compare import QUEUE, SCHEMA_DOCS, crd_example, findings_of
+from rules.crd.compare import NEVER_SAFE, QUEUE, SCHEMA_DOCS, crd_example, findings_of
 from rules.engine.finding import Finding
 from rules.engine.registry import rule
 from rules.engine.snapshot import Snapshot
@@ -17,6 +17,7 @@ new fields, that the old schema or its rules imply, or that only differs in its 
 is explained with an update that it refuses. A rule that can be neither proved nor refuted is a warning.""",
     why="""Manifests or updates that work today are refused. Ratcheting stops sparing an object's rule once any of its
 fields changes, and never spares a rule with `oldSelf`.""",
+    patch=f"Takes back [the Go line](operators.md#where-a-finding-stands) of a generated CRD. {NEVER_SAFE}",
     example=crd_example(
         QUEUE,
         _WITH_TEAM + _RULE.format("has(self.owner)"),

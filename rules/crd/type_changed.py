@@ -1,4 +1,4 @@
-from rules.crd.compare import SCHEMA_DOCS, field_example, findings_of
+from rules.crd.compare import NEVER_SAFE, SCHEMA_DOCS, field_example, findings_of
 from rules.engine.finding import Finding
 from rules.engine.registry import rule
 from rules.engine.snapshot import Snapshot
@@ -13,6 +13,7 @@ from rules.engine.snapshot import Snapshot
 such as `integer` to `number` or to int-or-string, is silent.""",
     why="""Manifests that use the old type are refused, and typed clients fail to read the objects that are already
 stored.""",
+    patch=f"Takes back [the Go line](operators.md#where-a-finding-stands) of a generated CRD. {NEVER_SAFE}",
     example=field_example(
         "timeout: {type: integer}", "timeout: {type: string}", "timeout: {x-kubernetes-int-or-string: true}"
     ),

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 from rules.lib.go.layout import api_folders, is_go_source, may_declare_types
 from rules.lib.go.syntax import Declaration, GoFile, Type, parse
@@ -12,6 +13,13 @@ from rules.lib.yaml.text import TextFile
 
 MOST_PACKAGES = 12  # That are searched for one kind.
 _MOST_MODULES = 50
+_REPLACED = r"(?m)^(?:replace)?[ \t]*+(\S++)(?: v\S++)?[ \t]++=>[ \t]++\."
+
+
+class _Module(NamedTuple):
+    path: str
+    folder: str
+    replaced: list[str]  # The modules that it takes from folders.
 
 
 class Package:
@@ -60,10 +68,16 @@ class Packages:
         if not named.package:
             return self.of(file).types.get(named.name)
         path = file.imports.get(named.package, "")
-        for module, root in self._modules:
-            if f"{path}/".startswith(f"{module}/"):
-                return self.at(posixpath.join(root, path[len(module) + 1 :]).rstrip("/")).types.get(named.name)
-        return None
+        module = next((it for it in self._modules if f"{path}/".startswith(f"{it.path}/")), None)
+        if module is None or not self._is_built_with(file, module):
+            return None
+        return self.at(posixpath.join(module.folder, path[len(module.path) + 1 :]).rstrip("/")).types.get(named.name)
+
+    def _is_built_with(self, file: GoFile, module: _Module) -> bool:
+        """A module may depend on a published version of its neighbour, and not on what stands here."""
+        around = (it for it in self._modules if not it.folder or file.path.startswith(f"{it.folder}/"))
+        own = max(around, key=lambda it: len(it.folder), default=module)
+        return own == module or module.path in own.replaced or "go.work" in self.repository.paths
 
     def with_kind(self, group: str, version: str, kind: str) -> Package | None:
         """The package from which a version of a CRD is generated."""
@@ -95,12 +109,12 @@ class Packages:
         return api_folders(self.repository.paths)
 
     @cached_property
-    def _modules(self) -> list[tuple[str, str]]:
-        """The path and folder of each, the longest path first."""
+    def _modules(self) -> list[_Module]:
+        """The longest path first."""
         paths = [path for path in self.repository.paths if f"/{path}".endswith("/go.mod") and "vendor/" not in path]
         modules = [
-            (match[1], posixpath.dirname(file.path))
+            _Module(match[1], posixpath.dirname(file.path), re.findall(_REPLACED, file.text))
             for file in self.repository.files(sorted(paths, key=len)[:_MOST_MODULES])
             if (match := re.search(r'(?m)^module[ \t]+"?([^\s"]+)', file.text))
         ]
-        return sorted(modules, key=lambda module: -len(module[0]))
+        return sorted(modules, key=lambda module: -len(module.path))

@@ -1,0 +1,69 @@
+"""Moves comments from generated files to the Go lines behind them."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+
+from bot.review.occurrence import Occurrence
+from bot.review.result import Comment, Reported
+from rules.lib.quoting import code
+
+_LONGEST_EXCERPT = 2_000
+
+
+def at_sources(comments: Sequence[Comment], findings: Iterable[Occurrence]) -> tuple[Comment, ...]:
+    """Copies stay where they are. So does all of a comment about lines that an earlier one tells of already."""
+    traced = {(it.rule.id, it.location, it.finding.message): it for it in findings if it.source}
+
+    def moved(finding: Reported) -> Reported:
+        occurrence = traced.get((finding.rule, finding.location, finding.message))
+        return _at_source(finding, occurrence) if occurrence else finding
+
+    kept: dict[Hashable, Comment] = {}
+    for index, comment in enumerate(comments if traced else ()):
+        comment = _without_repeats(comment, moved)
+        told = tuple(map(moved, comment.findings))
+        is_moved = all(new.location != old.location for new, old in zip(told, comment.findings, strict=True))
+        key = (frozenset((it.rule, it.location, it.side) for it in told), comment.is_quiet) if is_moved else index
+        if (first := kept.get(key)) is None:
+            kept[key] = comment._replace(findings=told)
+        elif (first.lead.kind, first.lead.name) == (comment.lead.kind, comment.lead.name) and _is_role(first.lead):
+            kept[key] = first._replace(findings=first.findings + told, copies=first.copies + comment.copies)
+        else:
+            kept[key] = first._replace(copies=first.copies + comment.findings + comment.copies)
+    return tuple(kept.values() if traced else comments)
+
+
+def _without_repeats(comment: Comment, moved: Callable[[Reported], Reported]) -> Comment:
+    """A break that several CRDs or fields have from one Go line is told for the first."""
+    first: dict[Hashable, Reported] = {}
+    repeats = []
+    for index, finding in enumerate(comment.findings):
+        location = moved(finding).location
+        is_own = location == finding.location or _is_role(finding)
+        if first.setdefault(index if is_own else (finding.rule, location), finding) is not finding:
+            repeats.append(finding)
+    roundup = comment.roundup if len(first) > 1 else ""
+    return comment._replace(findings=tuple(first.values()), copies=(*repeats, *comment.copies), roundup=roundup)
+
+
+def _is_role(finding: Reported) -> bool:
+    """One marker may have several faults. A type that a CRD holds twice has the same fault twice."""
+    return finding.kind != "CustomResourceDefinition"
+
+
+def _at_source(finding: Reported, occurrence: Occurrence) -> Reported:
+    if not (source := occurrence.source):
+        return finding
+    path, line, end_line = source.location
+    if source.is_touched:
+        where = f"{code(finding.location.path)} is generated from this: run `make manifests` after you mend it."
+    else:
+        where = f"`make manifests` writes this from {code(f'{path}:{line}')}, so make the change there."
+    patch = finding.fix or (finding.unsafe_fix.edits if finding.unsafe_fix else ())
+    finding = finding._replace(
+        advice=f"{occurrence.finding.advice} {where}".strip(),
+        source_line="" if any(edit.path.endswith(".go") for edit in patch) else finding.source_line,
+    )
+    if not source.is_touched:
+        return finding
+    excerpt = "".join(file.lines(line, end_line) for file in occurrence.snapshot.repository.files([path]))
+    return finding._replace(location=source.location, excerpt=excerpt[:_LONGEST_EXCERPT])

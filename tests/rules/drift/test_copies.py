@@ -1,0 +1,101 @@
+import pytest
+
+from tests.harness import fixed, review
+from tests.operators import BUNDLE, BUNDLED_CRD, CRD, CSV, JOBS, OPERATOR, ROLE, crd, csv, grant, role
+from tests.programs import require
+
+GROWN = crd({"bucket": {"type": "string"}})
+SECRETS = grant("secrets", "get")
+CHART = {"chart/Chart.yaml": "apiVersion: v2\nname: backup\nversion: 1.0.0\n", "chart/values.yaml": "on: true\n"}
+CHART_ROLE, CHART_CRD = "chart/templates/rbac.yaml", "chart/templates/crd.yaml"
+
+
+def drift(change, base, release=None):
+    base = OPERATOR | base
+    report = review(base | change, base, release)
+    return [comment for comment in report.comments if comment.lead.rule.startswith("drift/")]
+
+
+def places(comments):
+    return [[finding.location.path for finding in (*it.findings, *it.copies)] for it in comments]
+
+
+def templated(text):
+    named = text.replace("name: manager-role", "name: {{ .Release.Name }}-manager-role")
+    return "{{- if .Values.on }}\n" + named.replace("metadata:\n", "metadata:\n  {{- /* a\n */}}\n", 1) + "{{- end }}\n"
+
+
+def test_all_that_is_left_behind_is_one_comment():
+    base = BUNDLE | CHART | {CHART_CRD: templated(crd()), CHART_ROLE: templated(role())}
+    (paths,) = places(drift({CRD: GROWN, ROLE: role(SECRETS)}, base))
+    assert sorted(paths) == sorted([BUNDLED_CRD, CSV, CHART_CRD, CHART_ROLE])
+
+
+def test_copies_compare_by_meaning():
+    one = crd({"a": {"type": "string", "enum": ["x", "y"], "description": "One."}}, required=["a", "schedule"])
+    other = crd({"a": {"type": "string", "enum": ["y", "x"], "nullable": False}}, required=["schedule", "a"])
+    assert drift({CRD: one, BUNDLED_CRD: other}, BUNDLE) == []
+    (comment,) = drift({CRD: one, BUNDLED_CRD: other.replace("- y", "- z").replace("- 'y'", "- z")}, BUNDLE)
+    assert "differs in `enum` of `spec.a` in `v1`" in comment.lead.message
+
+
+def test_a_field_that_is_called_description_counts():
+    assert places(drift({CRD: crd({"description": {"type": "string"}})}, BUNDLE)) == [[BUNDLED_CRD]]
+
+
+@pytest.mark.parametrize("path", ["test/crds/backup.yaml", "deploy/v1.2.0/crd.yaml", "vendor/a/crd.yaml"])
+def test_fixtures_and_past_releases_are_no_copies(path):
+    assert drift({CRD: GROWN}, {path: crd()}) == []
+
+
+def test_the_clusters_of_a_repository_are_no_copies():
+    base = {f"clusters/{name}/all.yaml": f"{crd()}---\n{role()}" for name in ("staging", "production")}
+    assert review(base | {"clusters/staging/all.yaml": f"{GROWN}---\n{role(SECRETS)}"}, base).findings == []
+
+
+def test_a_copy_that_differed_is_not_news():
+    base = CHART | {CHART_CRD: crd({"old": {"type": "string"}}), CHART_ROLE: role(first=grant("jobs", "get"))}
+    assert drift({CRD: GROWN, ROLE: role(SECRETS)}, base) == []
+
+
+def test_a_bundle_may_stay_as_it_was_released():
+    change = {CRD: GROWN, ROLE: role(SECRETS)}
+    assert drift(change, BUNDLE, release=OPERATOR | BUNDLE) == []
+    assert drift(change, BUNDLE, release=OPERATOR | BUNDLE | {CSV: csv(version="0.9.0")})
+    assert drift(change | {CSV: csv(version="1.1.0")}, BUNDLE, release=OPERATOR | BUNDLE)
+    assert drift({ROLE: role(SECRETS)}, BUNDLE | {CRD: GROWN}) == []
+
+
+def test_an_edit_to_the_copy_alone():
+    comments = drift({BUNDLED_CRD: GROWN, CSV: csv(SECRETS)}, BUNDLE)
+    assert places(comments) == [[BUNDLED_CRD, CSV]]
+    assert "also grants `get` on `secrets`" in comments[0].copies[0].message
+
+
+def test_a_new_crd_belongs_where_all_the_others_are():
+    change = {"config/crd/bases/restores.yaml": crd(kind="Restore")}
+    base = CHART | {"chart/crds/backups.yaml": crd()}
+    assert "`chart/` has a copy of every CRD but this one" in drift(change, base)[0].lead.message
+    assert drift(change | {"chart/crds/all.yaml": crd(kind="Restore")}, base) == []
+
+
+def test_a_role_that_gave_something_up():
+    base = BUNDLE | {ROLE: role(SECRETS), CSV: csv(SECRETS)}
+    assert "still grants `get` on `secrets`" in drift({ROLE: role()}, base)[0].lead.message
+    assert drift({ROLE: role()}, base | {"config/rbac/other.yaml": role(first=SECRETS, name="other")}) == []
+
+
+def test_the_patch_adds_the_rules_to_a_template():
+    require("helm")
+    base = CHART | {CHART_ROLE: templated(role()).replace(".Values.on", "true")}
+    (comment,) = drift({ROLE: role(SECRETS)}, base)
+    head = fixed(OPERATOR | base | {ROLE: role(SECRETS)}, comment, "unsafe")
+    assert head[CHART_ROLE].replace('""', "''") == templated(role(SECRETS)).replace(".Values.on", "true")
+
+
+def test_rules_that_come_from_values_are_rendered():
+    require("helm")
+    template = role().partition("rules:")[0] + "rules: {{ toJson .Values.rules }}\n"
+    base = CHART | {CHART_ROLE: template, "chart/values.yaml": f"rules: [{JOBS}]\n"}
+    assert len(drift({ROLE: role(SECRETS)}, base)) == 1
+    assert drift({ROLE: role(SECRETS), "chart/values.yaml": f"rules: [{JOBS}, {SECRETS}]\n"}, base) == []
