@@ -16,6 +16,7 @@ _NO_REFUSALS = ("security/", "reference/", "upgrade/")
 _REFUSED_CRDS = ("crd/invalid", "crd/resource-invalid", "crd/too-large")
 _NAMED_AS_REFUSED = r"(?i)(?<![a-z])(invalid|bad|broken|negative|wrong|disallowed|rejected|denied)(?![a-z])"
 _SAID_TO_BE_REFUSED = r"(?im)^#.*\b(should|must|will|expected to|meant to) (fail|be (refused|rejected|denied))"
+_ELLIPSIS = r"(?m)(^[ \t]+(- |# ?)?|: )[\[<({]?(\.\.\.|…)[\]>)}]?[ \t\r]*$"
 _BLANKS: tuple[object, ...] = ("", 0, None, "string", "integer", "boolean", [], {})
 _FEWEST_BLANKS = 3
 
@@ -62,7 +63,8 @@ def _in_example(occurrence: Occurrence, severity: Severity) -> Weight:
     files = occurrence.snapshot.repository.files([occurrence.path])
     if re.search(_NAMED_AS_REFUSED, occurrence.path) or any(re.search(_SAID_TO_BE_REFUSED, it.text) for it in files):
         return Weight("notice", "it is an example that is meant to be refused")
-    if resource and (not resource.name or is_fragment(resource) or _is_field_reference(resource)):
+    is_partial = resource and (not resource.name or is_fragment(resource) or _is_field_reference(resource))
+    if is_partial or any(re.search(_ELLIPSIS, file.text) for file in files):
         return Weight("notice", "it is an excerpt or a field reference, and is not applied as it stands")
     return Weight(severity)
 
