@@ -17,7 +17,7 @@ def run_rule(rule: Rule, snapshot: Snapshot, config: Config, journal: Journal = 
             journal.note("finding dropped", [occurrence], "the configuration turns the rule off for this file")
             continue
         occurrence.standing = standing_of_finding(occurrence)
-        weight = weighed(occurrence, severity)
+        weight = weighed(occurrence, severity, snapshot)
         if not weight.severity:
             journal.note("finding dropped", [occurrence], weight.reason)
             continue

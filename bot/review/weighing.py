@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from bot.review.occurrence import Occurrence
 from rules.engine.settings import Standing
+from rules.engine.snapshot import Snapshot
 from rules.engine.standing import standing_of, standing_of_file
 from rules.lib.kube.fragments import is_fragment
 from rules.lib.kube.resource import Resource
 from rules.lib.severity import Severity
-from rules.lib.yaml.fields import mapping_at
+from rules.lib.yaml.fields import mapping_at, string_at
 
 # These judge a choice, or an object among others that an example leaves to its reader.
 _NO_REFUSALS = ("security/", "reference/", "upgrade/")
@@ -40,7 +41,7 @@ def standing_of_finding(occurrence: Occurrence) -> Standing:
     return standing_of_file(snapshot, occurrence.location.path)
 
 
-def weighed(occurrence: Occurrence, severity: Severity) -> Weight:
+def weighed(occurrence: Occurrence, severity: Severity, new: Snapshot) -> Weight:
     match occurrence.standing:
         case "vendored":
             return Weight(None, "`vendorPaths` makes it another project's, and nothing here installs it")
@@ -48,7 +49,7 @@ def weighed(occurrence: Occurrence, severity: Severity) -> Weight:
             return Weight("notice", "`testPaths` makes it a test fixture")
         case "example":
             return _in_example(occurrence, severity)
-        case "upstream" if not _is_refusal(occurrence, severity):
+        case "upstream" if not (_is_refusal(occurrence, severity) or _deletes_own_resources(occurrence, new)):
             is_advice = severity == "notice" or (severity == "warning" and occurrence.rule.id.startswith("security/"))
             return Weight("notice" if is_advice else "warning", "its file is another project's")
     return Weight(severity)
@@ -78,6 +79,15 @@ def _is_refusal(occurrence: Occurrence, severity: Severity) -> bool:
         return severity == "error" and rule in _REFUSED_CRDS
     is_installed_upgrade = occurrence.standing == "upstream" and rule.startswith("upgrade/")
     return severity == "error" and (is_installed_upgrade or not rule.startswith(_NO_REFUSALS))
+
+
+def _deletes_own_resources(occurrence: Occurrence, new: Snapshot) -> bool:
+    """Under a CRD that changes they get findings of their own. Under one that goes, nothing judges them."""
+    if occurrence.rule.id != "crd/removed" or occurrence.resource is None:
+        return False
+    spec = mapping_at(occurrence.resource.data, "spec")
+    found = new.repository.find([string_at(spec, "names", "kind")], near=occurrence.path).widened("hinted")
+    return any(it.group == spec.get("group") and standing_of(new, it) == "installed" for it in found)
 
 
 def _is_field_reference(resource: Resource) -> bool:

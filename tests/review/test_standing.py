@@ -103,6 +103,12 @@ def test_own_resources_that_break_under_it_are_errors():
     assert ("crd/resource-invalid", "error") in found
 
 
+@pytest.mark.parametrize(("own", "severity"), [({"apps/cache.yaml": cache("{a: x}")}, "error"), ({}, "warning")])
+def test_a_crd_that_it_drops_is_an_error_if_own_resources_go_with_it(own, severity):
+    head = {"syncer.yaml": GENERATED + deployment(), **own}
+    assert told(head, {"syncer.yaml": install_file("a"), **own}, "crd/") == [("crd/removed", severity)]
+
+
 @pytest.mark.parametrize(
     ("header", "beside", "severity"),
     [
