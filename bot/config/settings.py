@@ -24,7 +24,7 @@ DEFAULT_EXAMPLE_PATHS = ("examples/", "samples/", "/example/", "/docs/", "/doc/"
 _PROGRAM_TEST_PATHS = ("/test/", "/pkg/**/test/", "/internal/**/test/", *DEFAULT_TEST_PATHS)
 _SIGNS_OF_A_PROGRAM = ("go.mod", "pom.xml", "build.gradle", "Cargo.toml")
 _DEFAULTS = (DEFAULT_TEST_PATHS, _PROGRAM_TEST_PATHS, DEFAULT_VENDOR_PATHS, DEFAULT_EXAMPLE_PATHS)
-_MAY_MATCH_A_DEFAULT = re.compile("test|e2e|fixtures/|vendor/|third_party/|node_modules/|ample|^(doc|Doc|demo/|hack/)").search
+_MAY_MATCH_A_DEFAULT = "test|e2e|fixtures/|vendor/|third_party/|node_modules/|ample|^(doc|Doc|demo/|hack/)"
 
 
 class ConfigError(UserError):
@@ -116,7 +116,7 @@ class Config(NamedTuple):
 
 
 def _matches(patterns: tuple[str, ...], path: str) -> bool:
-    if not patterns or (patterns in _DEFAULTS and not _MAY_MATCH_A_DEFAULT(path)):
+    if not patterns or (patterns in _DEFAULTS and not re.search(_MAY_MATCH_A_DEFAULT, path)):
         return False  # Saves loading the matcher.
     return matcher(patterns)(path)
 
