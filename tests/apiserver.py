@@ -100,6 +100,14 @@ class ApiServer:
         options = {"content_type": "application/apply-patch+yaml", "fieldManager": "tests", "force": "true"}
         return self.request("PATCH", self._path(resource), resource, **options, **_options(dry_run, strict=True))
 
+    def create_from_text(self, api_version, kind, text):
+        """A strict dry run in the default namespace, in which the server reads the YAML itself."""
+        path = self._collection({"apiVersion": api_version, "kind": kind})
+        return self.request("POST", path, text.encode(), content_type="application/yaml", **_options(True, True))
+
+    def serves(self, api_version, kind):
+        return self._discover(api_version, kind) is not None
+
     def get(self, resource):
         return self.request("GET", self._path(resource))
 

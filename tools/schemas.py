@@ -70,6 +70,7 @@ def _struct(schema: Json, schemas: Json) -> Json:
         "required": schema.get("required", []),
         "enums": {key: values for key, values in enums.items() if values},
         "keys": {key: keys for key, it in properties.items() if (keys := it.get("x-kubernetes-list-map-keys"))},
+        "inline": [key for key, it in properties.items() if it.get("default") == {} and "allOf" in it],
         "since": {},
         "until": {},
         "later_values": {},

@@ -49,16 +49,16 @@ def read_files(workspace: Workspace, paths: Collection[str], old: Workspace) -> 
     for file in map(with_variables, workspace.files(paths)):
         if "\0" in file.text:
             rendering.gaps.append(Gap(file.path, "not UTF-8 text; if it is UTF-16, save it as UTF-8"))
-        elif "apiVersion" not in file.text or not (file.may_hold_manifests or file.has_key("metadata")):
+        elif not _may_be_meant_as_manifest(file):
             continue
         elif not (problem := file.parsed.problem):
-            if file.resources or (_is_manifest_at_top(file) and separator_problem(file.text)):
+            if file.resources or file.flawed or (_is_manifest_at_top(file) and separator_problem(file.text)):
                 rendering.files.append(file)
             if file.resources and (gaps := _gap_lines(file)):
                 reason = f"what the variable on line {gaps[0]} stands for; the rest is reviewed"
                 rendering.gaps.append(Gap(file.path, reason))
-            if flaw := next(filter(None, (type_flaw(document.data) for document in file.documents)), ""):
-                rendering.gaps.append(Gap(file.path, f"an object in it has {flaw}"))
+            if file.flawed:
+                rendering.gaps.append(Gap(file.path, f"an object in it has {type_flaw(file.flawed[0].data)}"))
         elif problem.past_limit:
             rendering.gaps.append(Gap(file.path, f"past a limit: {problem.message}"))
         elif _is_at_variable(file, file.line_of(problem.offset)):
@@ -70,6 +70,13 @@ def read_files(workspace: Workspace, paths: Collection[str], old: Workspace) -> 
         elif _is_manifest_at_top(file):
             rendering.files.append(file)
     return rendering
+
+
+def _may_be_meant_as_manifest(file: SourceFile) -> bool:
+    if "apiVersion" in file.text:
+        return file.may_hold_manifests or file.has_key("metadata")
+    has_keys = "metadata" in file.text and file.has_key("metadata") and file.has_key("kind")
+    return has_keys and not file.parsed.problem and bool(file.flawed)
 
 
 def _gap_lines(file: SourceFile) -> list[int]:

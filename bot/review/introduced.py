@@ -6,6 +6,7 @@ from functools import cached_property
 
 from bot.config import Config
 from bot.review.catching_up import ahead_of_sources
+from bot.review.consequences import without_consequences
 from bot.review.invented import charts_own
 from bot.review.journal import OFF, Journal
 from bot.review.occurrence import Occurrence
@@ -42,7 +43,7 @@ def introduced(
             findings = _Past(rule, snapshots, config).lacking(findings, journal)
             findings = ahead_of_sources(rule, findings, snapshots, config, journal) if findings else []
         kept += charts_own(findings, journal)
-    return kept
+    return without_consequences(kept, journal)
 
 
 class _Past:

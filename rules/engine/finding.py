@@ -63,11 +63,14 @@ class Finding:
         source_line: str = "",  # For a generated file: the line to put in its source, such as a `+kubebuilder` marker.
         grouping: Grouping = _BY_ITSELF,
         cause: Cause | None = None,
+        # Fields that read wrongly because of it. Other families' findings in them are its consequences, and go untold.
+        explains: Sequence[FieldPath] = (),
     ) -> None:
         self.subject, self.field, self.side, self.severity = subject, field, side, severity
         self.message, self.error, self.advice, self.witness = message, error, advice, witness
         self.fix, self.source_line, self.cause = fix, source_line, cause
         self.key, self.key_before, self.grouping = key, key_before, grouping
+        self.explains = explains
 
     def but(self, **changes: Any) -> "Finding":
         return Finding(**(vars(self) | changes))

@@ -39,7 +39,7 @@ unsafe, since a setting takes effect that never did.""",
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     for subject in snapshot.shared(subjects):
         for misfit in subject.decoded.misfits:
-            if misfit.problem == "unknown" and not _is_misplaced_security(misfit):
+            if misfit.problem == "unknown":
                 yield _finding(subject, misfit)
 
 
@@ -72,6 +72,7 @@ def _finding(subject: Subject, misfit: Misfit) -> Finding:
         advice=advice,
         severity=severity,
         fix=_fix(subject, misfit, guess) if guess and guess.is_sure else None,
+        explains=[subject.in_resource(guess.field)] if guess else [],
     )
 
 
@@ -104,9 +105,3 @@ def _fix(subject: Subject, misfit: Misfit, guess: "Guess") -> Fix | None:
     if misfit.value is not None and subject.before(guess.field) == misfit.value:
         return safe(edits)
     return unsafe(edits, condition=f"Only if {code(dotted(guess.field))} is what was meant, and should take effect.")
-
-
-def _is_misplaced_security(misfit: Misfit) -> bool:
-    """security/misplaced-field tells these."""
-    contexts = ("core/v1.SecurityContext", "core/v1.PodSecurityContext")
-    return misfit.owner in contexts and any(misfit.field[-1] in struct(name).fields for name in contexts)

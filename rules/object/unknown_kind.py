@@ -35,3 +35,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             from rules.object.common.kinds import unserved
 
             yield from unserved(snapshot, unit, resource)
+    for file in snapshot.files:
+        if file.flawed:
+            from rules.object.common.kinds import untyped
+
+            yield from untyped(snapshot, file)

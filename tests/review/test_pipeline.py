@@ -48,9 +48,9 @@ def test_a_file_as_people_save_it_gives_the_same_finding_and_a_working_fix(path)
         (UID.encode("utf-16"), "UTF-16"),
         (b"#" * (MAX_FILE_BYTES + 1), "20 MB"),
         (UID + "x: " + "[" * 300 + "]" * 300, "200 levels"),
-        (UID.replace("kind:", "Kind:"), "no `kind`"),
-        ("apiVersion: Apps/V1\nkind: Deployment\nmetadata: {name: a}", "malformed `apiVersion`"),
-        ("apiVersion: apps/v1\nkind: Deployment.\nmetadata: {name: a}", "malformed `kind`"),
+        ("apiVersion: tool\nmetadata: {name: a}", "no `kind`"),
+        ("apiVersion: Tool/V1\nkind: Widget\nmetadata: {name: a}", "malformed `apiVersion`"),
+        ("apiVersion: tool/v1\nkind: Widget.\nmetadata: {name: a}", "malformed `kind`"),
     ],
     ids=["UTF-16", "size", "depth", "kind", "odd version", "odd kind"],
 )

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from bot.render.helm.outline import Outline
+from bot.render.helm.requoting import requoting
 from bot.render.helm.setups import RELEASE_NAME
 from bot.render.helm.template_edits import TemplateEditor
 from bot.render.helm.tracing import Tracer
@@ -25,6 +26,9 @@ class _ValueEdit(NamedTuple):
 
 def candidate_patches(outline: Outline, tracer: Tracer, edits: Sequence[Edit]) -> Iterator[Patch]:
     """The values wherever they reach, then the templates alone."""
+    if requoted := requoting(outline, edits):
+        yield requoted
+        return
     in_values = {index: found for index, edit in enumerate(edits) if (found := _in_values(outline, tracer, edit))}
     offered = set()
     for plan in [in_values, {}][not in_values :]:

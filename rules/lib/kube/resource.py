@@ -10,6 +10,10 @@ from rules.lib.yaml.fields import FieldPath, string_at
 from rules.lib.yaml.text import Location, Patch
 
 
+class Quoting(tuple[str | int, ...]):
+    """The path of a field whose quotes are at fault, not its value. A template gives those, and not a values file."""
+
+
 class Origin(Protocol):
     """Where a resource's values were written. The pipeline asks it; rules never do."""
 

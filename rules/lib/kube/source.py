@@ -28,6 +28,11 @@ class SourceFile(YamlFile):
         ]
 
     @cached_property
+    def flawed(self) -> list[Document]:
+        """Those that may be meant as objects, and lack a usable `kind` or `apiVersion`."""
+        return [document for document in self.documents if type_flaw(document.data)]
+
+    @cached_property
     def may_hold_manifests(self) -> bool:
         """Decided from the text alone, so that it also answers for a file that does not parse."""
         return "apiVersion" in self.text and self.has_key("apiVersion") and self.has_key("kind")
@@ -44,8 +49,11 @@ def is_assertion(path: str) -> bool:
 
 def type_flaw(data: Any) -> str:
     """What keeps a document that is meant as an object from being known as one. Empty if nothing does."""
-    if not isinstance(data, dict) or not {"apiVersion", "metadata"} <= data.keys() or "sops" in data:
+    if not isinstance(data, dict) or "metadata" not in data or "sops" in data:
         return ""
+    if "apiVersion" not in data:
+        is_named = string_at(data, "kind")[:1].isupper() and string_at(data, "metadata", "name")
+        return "no `apiVersion`" if is_named else ""
     if not data.get("kind"):
         return "no `kind`"
     if data["apiVersion"] == "builtin":  # It configures kustomize.

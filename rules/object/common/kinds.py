@@ -13,16 +13,19 @@ from rules.lib.apiserver.builtin.decoding import Decoded
 from rules.lib.apiserver.builtin.guesses import letters, nearest, slips
 from rules.lib.kube.placeholders import is_placeholder
 from rules.lib.kube.resource import Resource, named
-from rules.lib.kube.source import type_flaw
+from rules.lib.kube.source import SourceFile, Written, type_flaw
 from rules.lib.openapi.wording import quoted
 from rules.lib.quoting import code
 from rules.lib.severity import Severity
-from rules.lib.yaml.edits import Edit, Set
+from rules.lib.yaml.edits import Edit, Remove, Set
+from rules.lib.yaml.fields import string_at
+from rules.object.common.unfinished import is_patch
 
 TypeName = tuple[str, str]  # `apiVersion` and `kind`.
 
 # OpenShift's `oc` still takes these under a bare `v1`.
 _OPENSHIFT_IN_V1 = ("Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding")
+_OPENSHIFTS_OWN = ("Route", "DeploymentConfig", "BuildConfig", "ImageStream", "Project", "SecurityContextConstraints")
 # What the server answers with, or takes at a subresource. Nobody applies them, but they are no slips.
 _NOT_APPLIED = ("Scale", "Eviction", "TokenRequest", "Status", "Config", "List", "Policy", "Template")
 
@@ -62,7 +65,38 @@ def unserved(snapshot: Snapshot, unit: Unit, resource: Resource) -> Iterator[Fin
         severity=severity,
         key="kind",
         fix=_fix(snapshot, resource, meant) if meant else None,
+        explains=[()],
     )
+
+
+def untyped(snapshot: Snapshot, file: SourceFile) -> Iterator[Finding]:
+    for document in file.flawed:
+        data = document.data
+        resource = Resource(data, file.path, Written(file, document))
+        values = data.get("apiVersion"), data.get("kind")
+        if is_patch(resource, file.text) or any(isinstance(it, dict) or is_placeholder(it) for it in values):
+            continue
+        written = {key: nearest(key, data) or key for key in ("apiVersion", "kind")}
+        version, kind = (string_at(data, key) for key in written.values())
+        rest = {key: value for key, value in data.items() if key not in written.values()}
+        meant = _meant(version, kind, rest, snapshot.settings(file.path).kubernetes[1])
+        # Other tools' files have `metadata` too. Only a built-in kind, or a version with a group, tells.
+        if not (meant or "." in _group(version) or (not kind and version in _versions())):
+            continue
+        flaw = type_flaw(data)
+        key = "kind" if "`kind`" in flaw else "apiVersion"
+        unmatched = f"no matches for kind {quoted(kind)} in version {quoted(version)}"
+        typos: list[Edit] = [Remove((typo,)) for key, typo in written.items() if typo != key]
+        yield Finding(
+            resource,
+            (next(step for step in (written[key], *written.values(), "metadata") if step in data),),
+            f"The manifest of {code(resource.name)} has {flaw}, so it cannot be installed.",
+            error=unmatched if string_at(data, key) else f"error validating data: {key} not set",
+            advice=_advice(meant),
+            key="kind",
+            fix=_fix(snapshot, resource, meant, typos) if meant else None,
+            explains=[()],
+        )
 
 
 def _group(api_version: str) -> str:
@@ -91,7 +125,9 @@ def _is_meant_as_built_in(unit: Unit, resource: Resource) -> bool:
     if group == "":  # Many tools' settings start with `apiVersion: v1`.
         is_openshifts = kind in _OPENSHIFT_IN_V1 and unit.kind == "plain" and "roleRef" in resource.data
         is_openshifts = is_openshifts and "apiGroup" not in str(resource.data["roleRef"])
-        return not is_openshifts and bool(nearest(kind, _stable_kinds()))
+        if is_openshifts or kind in _OPENSHIFTS_OWN:
+            return False
+        return unit.kind == "chart" or bool(nearest(kind, _stable_kinds()))
     if group in _groups():
         return True
     # A CRD's group has a dot. One that has none, or is one slip from a built-in group, is meant as that.

@@ -20,7 +20,11 @@ def retyped(subject: Subject, misfit: Misfit) -> tuple[str, Fix | None]:
     if wanted == "string" and not isinstance(value, dict | list):
         advice = "Put it in quotes, or pipe it through `quote`." if in_chart else "Put it in quotes."
         text = _as_written(subject, misfit)
-        doubt = "" if text or type(value) is int else "Only if the quoted text is what was meant."
+        doubt = (
+            ""
+            if text or type(value) is int or (in_chart and type(value) is bool)
+            else "Only if the quoted text is what was meant."
+        )
         return advice, _fix(subject, misfit, text or json.dumps(value), doubt)
     if isinstance(value, str) and (plain := _unquoted(value)) is not None and _fits(subject, plain, wanted):
         is_security = any(step == "securityContext" or str(step).startswith("host") for step in misfit.field)

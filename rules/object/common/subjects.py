@@ -69,7 +69,7 @@ class Subject:
         name = string_at(self.data, "metadata", "name")
         return Finding(
             self.resource,
-            self.in_resource(field),
+            type(field)(self.in_resource(field)),
             message,
             key=f"{name}/{place}" if self.root else place,
             grouping=Grouping(

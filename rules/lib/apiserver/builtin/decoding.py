@@ -121,4 +121,6 @@ def decoding_error(misfit: Misfit, structs: dict[FieldPath, tuple[str, dict[str,
     # Go names the fields on the way, and no index or key of a map.
     path = ".".join(str(step) for at, step in enumerate(misfit.field) if misfit.field[:at] in structs)
     go_type = _GO_TYPES.get(wanted) or (wanted if "/" not in wanted and wanted[0] != "{" else ELIDED)
+    if "string" in wanted and any(step in struct(misfit.owner).enums for step in misfit.field[-2:]):
+        go_type = ELIDED  # It has a name of its own.
     return f"cannot unmarshal {found} into Go struct field {ELIDED}{path} of type {go_type}"

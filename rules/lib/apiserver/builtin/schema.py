@@ -17,6 +17,7 @@ _NONE: Mapping[str, Any] = MappingProxyType({})
 class Struct(NamedTuple):
     fields: Mapping[str, str] = _NONE  # Of all releases.
     required: Sequence[str] = ()
+    inline: Sequence[str] = ()  # Structs that are no pointers: the server validates an empty one where they are absent.
     enums: Mapping[str, Sequence[str]] = _NONE
     later_values: Mapping[str, Sequence[str]] = _NONE  # What enums gained after the release that was run.
     keys: Mapping[str, Sequence[str]] = _NONE  # What server-side apply tells a list's items by.

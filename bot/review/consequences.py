@@ -1,0 +1,48 @@
+"""One mistake is told once. A misspelt `securityContext` also looks like a missing one, and that is not said too."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from bot.review.journal import Journal
+from bot.review.occurrence import Occurrence
+from rules.lib.kube.resource import Resource
+from rules.lib.quoting import code
+
+_FAMILY = "object/"
+# These know more of a fault than that it is refused, and tell it at the same field.
+_TOLD_BETTER_BY = ("security/misplaced-field", "rbac/subject-namespace", "bundle/", "chart/value-misspelt")
+# An object whose kind is misspelt seems to be gone.
+_MISS_AN_OBJECT = ("reference/", "upgrade/data-deleted", "crd/removed", "bundle/", "drift/")
+
+
+def without_consequences(findings: Sequence[Occurrence], journal: Journal) -> list[Occurrence]:
+    refusals = [it for it in findings if it.rule.id.startswith(_FAMILY)]
+    if not refusals:
+        return list(findings)
+    others: defaultdict[Resource | None, list[Occurrence]] = defaultdict(list)
+    for occurrence in findings:
+        if not occurrence.rule.id.startswith(_FAMILY):
+            others[occurrence.resource].append(occurrence)
+    missing = [it for it in findings if it.rule.id.startswith(_MISS_AN_OBJECT)]
+    causes: dict[Occurrence, Occurrence] = {}
+    for refusal in refusals:
+        for other in others[refusal.resource]:
+            if _tells_better(other, refusal):
+                causes[refusal] = other
+            elif any(other.finding.field[: len(field)] == field for field in refusal.finding.explains):
+                causes[other] = refusal
+        if () in refusal.finding.explains and refusal.resource:
+            name = code(refusal.resource.name)
+            causes |= {other: refusal for other in missing if name in other.finding.message}
+    kept = []
+    for occurrence in findings:
+        if occurrence in causes and causes.get(causes[occurrence]) is not occurrence:
+            journal.note("finding dropped", [occurrence], "it follows from another mistake", by=causes[occurrence])
+        else:
+            kept.append(occurrence)
+    return kept
+
+
+def _tells_better(other: Occurrence, refusal: Occurrence) -> bool:
+    is_as_grave = other.severity in ("error", refusal.severity)
+    return other.rule.id.startswith(_TOLD_BETTER_BY) and other.finding.field == refusal.finding.field and is_as_grave
