@@ -1,9 +1,10 @@
 from collections.abc import Iterator
 
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.lib.quoting import code
+from rules.render.common.schema import refused_values
 
 _TEMPLATE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\ndata:\n  host: {{{{ .Values.{}.host }}}}\n"
 
@@ -11,10 +12,11 @@ _TEMPLATE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\ndata:\n  h
 @rule(
     "render/failed",
     "error",
-    reads=["failed renders"],
+    reads=["failed renders", "charts"],
     summary="A chart or kustomization that rendered before the change no longer does.",
     what="Reports the error of `helm template` or `kustomize build` on the line that the tool names. A unit that "
-    "did not render before either is listed as not reviewed instead.",
+    "did not render before either is listed as not reviewed instead. Also reports values that the chart's "
+    "`values.schema.json` [newly refuses](chart-values.md#the-schema).",
     why="Nothing in it can be installed.",
     example=Example(
         path="chart/templates/config.yaml",
@@ -42,4 +44,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 f"The {unit.kind} in {code(unit.path or '.')} no longer renders{values}, so it cannot be installed.",
                 error=failure.error,
                 key="render",
+                # A misspelt value that causes it is told in the same comment.
+                grouping=Grouping(comment_key=f"render {failure.location}"),
             )
+    yield from refused_values(snapshot)

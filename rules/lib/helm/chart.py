@@ -66,6 +66,12 @@ def version_of(chart: Chart) -> str:
     return str(dig(content_of(chart, "Chart.yaml"), "version") or "")
 
 
+def described(chart: Chart, path: Sequence[str | int]) -> Any:
+    """What its schema says of a value, where that is written in place."""
+    documents = chart.schema.documents if chart.schema else []
+    return dig(documents[0].data, *(step for key in path for step in ("properties", key))) if documents else None
+
+
 def members_of(chart: Chart) -> list[Member]:
     """Each parent before its dependencies."""
     return list(islice(_members(Member(chart, (), {})), MOST_MEMBERS))

@@ -1,0 +1,1 @@
+"""A Helm chart's values, which are its API."""

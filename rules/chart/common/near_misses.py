@@ -1,0 +1,151 @@
+"""Finds reads of a value that is not declared, beside a declared one that was meant."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import Any, NamedTuple
+
+from rules.chart.common.charts import Side, changed_charts
+from rules.engine.snapshot import Snapshot
+from rules.lib.gotemplate.records import Read
+from rules.lib.gotemplate.terms import ANY, Path
+from rules.lib.helm.chart import Keys, described, lies_in
+from rules.lib.helm.values import depth_in
+from rules.lib.yaml.fields import mapping_at
+
+_LONGEST_KEY = 60
+_MOST_UNDECLARED = 2000
+_NEARBY = 400  # Characters within which a read of the other name is its fallback.
+
+
+class NearMiss(NamedTuple):
+    written: Keys
+    meant: Keys
+    reads: list[Read]
+
+
+def new_near_misses(snapshot: Snapshot) -> list[tuple[Side, NearMiss]]:
+    found = []
+    for new, old in snapshot.shared(changed_charts):
+        misses = list(_near_misses(new))
+        known = {miss.written for miss in _near_misses(old)} if old and misses else set()
+        for miss in misses:
+            # A name that was declared, and is still read beside its successor, is kept for those who use it.
+            is_kept = old and _declares(old.usage.defaults, miss.written) and new.usage.does_read(miss.meant)
+            if miss.written not in known and not is_kept:
+                found.append((new, miss))
+    return found
+
+
+def _near_misses(side: Side) -> Iterator[NearMiss]:
+    usage = side.usage
+    declared: dict[str, Any] = {"global": {}, **usage.defaults}
+    reads = [read for read in usage.reads if read.use == "named" and read.path]
+    # A helper that is given many mappings may ask each for what only some have.
+    sound = {_place(read) for read in reads if _declares(declared, read.path)}
+    written_to = {read.path for read in usage.reads if read.use == "set" and read.function == "set"}
+    undeclared: defaultdict[Keys, list[Read]] = defaultdict(list)
+    for read in reads:
+        if _place(read) not in sound and lies_in(usage.homes[read.run.tree].chart, side.chart):
+            undeclared[_keys(read.path)].append(read)
+    by_name: dict[tuple[Keys, Keys], list[Read]] = {}
+    for path in sorted(undeclared, key=len, reverse=True)[:_MOST_UNDECLARED]:
+        written = path[: depth_in(declared, path) + 1]
+        if _declares(declared, path) or written in written_to or _is_offered(side, written):
+            continue
+        for meant in _candidates(side, declared, path, written):
+            if not _is_fallback(undeclared[path], meant, reads):
+                by_name.setdefault((written, meant), []).extend(undeclared[path])
+                break
+    yield from (NearMiss(*names, found) for names, found in {key[0]: (key, it) for key, it in by_name.items()}.values())
+
+
+def _candidates(side: Side, declared: Any, path: Keys, written: Keys) -> Iterator[Keys]:
+    *above, key = written
+    rest, siblings = path[len(written) :], mapping_at(declared, *above)
+
+    def is_left_unread(meant: Keys) -> bool:
+        return _declares(declared, (*meant, *rest)) and not side.usage.does_read((*meant, *rest))
+
+    for name, value in siblings.items():
+        meant = (*above, name)
+        fits = not rest or not value or _declares(value, rest)
+        if fits and (_is_slip(key, name) or (_is_alike(key, name) and is_left_unread(meant))):
+            yield meant
+    # The right name, one level too high or too low.
+    levels = [(*above, name, key) for name in siblings] + ([(*above[:-1], key)] if above else [])
+    levels += [(*above,)] if rest and above else []
+    yield from (meant for meant in levels if key != "enabled" and is_left_unread(meant) and side.usage.is_seen_whole)
+
+
+def _is_offered(side: Side, path: Keys) -> bool:
+    """Whether anything but `values.yaml` shows that users may set it."""
+    usage = side.usage
+    owner = max((it for it in usage.members if path[: len(it.scope)] == it.scope), key=lambda it: len(it.scope))
+    imported = (target for member in usage.members for _, target in member.imports)
+    return (
+        owner.chart is None
+        or path[-1] in side.commented_keys
+        or (len(path) > 1 and "global" in path[:-1] and any(member.chart is None for member in usage.members))
+        or described(owner.chart, path[len(owner.scope) :]) is not None
+        or any(path[: len(target)] == target for target in imported)
+        or any(_declares(given.merged, path) for given in side.given)
+    )
+
+
+def _is_fallback(own: list[Read], meant: Keys, reads: list[Read]) -> bool:
+    """Both names are honoured: `.Values.old | default .Values.new`, or an `else if` on the other."""
+    for read in own:
+        text = read.run.tree.text
+        for other in reads:
+            if other.run is read.run and other.path[: len(meant)] == meant and abs(other.start - read.start) < _NEARBY:
+                first, last = sorted((read.start, other.start))
+                opening = text[text.rfind("{{", 0, first) : first]
+                if "}}" not in text[first:last] or re.search(r"\{\{-?\s*else|\bfail\b", text[first:last]):
+                    return True
+                if re.search(r"\$\w+\s*:?=", opening):
+                    return True
+    return False
+
+
+def _is_slip(one: str, other: str) -> bool:
+    """Differing in case or separators, or by one letter in a long name. Not as two real names do: by a plural."""
+    one, other = _letters(one), _letters(other)
+    if one == other:
+        return True
+    short, long = sorted((one, other), key=len)
+    if len(short) < 5 or len(long) > _LONGEST_KEY or long == f"{short}s" or _digits(one) != _digits(other):
+        return False
+    at = next((index for index, (a, b) in enumerate(zip(short, long, strict=False)) if a != b), len(short))
+    if len(short) < len(long):
+        return short[at:] == long[at + 1 :]
+    is_swap = short[at : at + 2] == long[at : at + 2][::-1] and short[at + 2 :] == long[at + 2 :]
+    return is_swap or (len(short) > 6 and short[at + 1 :] == long[at + 1 :])
+
+
+def _is_alike(one: str, other: str) -> bool:
+    one, other = _letters(one), _letters(other)
+    return max(len(one), len(other)) <= _LONGEST_KEY and SequenceMatcher(None, one, other).ratio() >= 0.8
+
+
+def _letters(key: str) -> str:
+    return key.lower().replace("_", "").replace("-", "")
+
+
+def _digits(key: str) -> list[str]:
+    return re.findall(r"\d+", key)
+
+
+def _declares(data: Any, path: Path) -> bool:
+    return depth_in(data, path) == len(path)
+
+
+def _keys(path: Path) -> Keys:
+    """Up to the first item of a list, or computed key."""
+    end = next((index for index, step in enumerate(path) if step == ANY or isinstance(step, int)), len(path))
+    return tuple(map(str, path[:end]))
+
+
+def _place(read: Read) -> tuple[object, int, int]:
+    return read.run.tree, read.start, read.end

@@ -1,0 +1,67 @@
+import re
+from collections.abc import Iterator
+
+from rules.chart.common.examples import METADATA, TEMPLATE, VALUES, config_map
+from rules.engine.finding import Finding
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.engine.unit import Unit
+from rules.lib.helm.chart import members_of
+from rules.lib.helm.usage import strings_in
+from rules.lib.kube.resource import named
+from rules.lib.quoting import code
+from rules.lib.yaml.fields import dotted
+
+_GARBLE = re.compile(
+    r"""(?P<nothing> %![a-zA-Z]\(<nil>\) | <nil> | <no\ value> )
+      | (?P<verb> %!(?:[a-zA-Z]\((?:MISSING|[\w\[\]{}. ]{1,40}=[^)\n]{0,80})
+                    | \((?:EXTRA\ [^)\n]{1,80}|NOVERB|BAD[A-Z]+))\) )
+      | (?P<mapping> (?<![\w\]])map\[(?:\](?!\w)|[\w./-]{1,100}:) )
+      | (?P<number> (?<![\w.+/])[1-9](?:\.\d{1,16})?e\+(?:0[6-9]|1\d)(?![\w+/]) )""",
+    re.VERBOSE,
+)
+_EXPLANATIONS = {
+    "nothing": ("which is how Go prints a value that is not set", "Give the value a `default`, or test for it."),
+    "verb": (
+        "which is Go's error text for a `printf` whose arguments do not fit",
+        "Check the verbs. A number from a values file is a float: use `%v`, or `int` before `%d`.",
+    ),
+    "mapping": ("which is how Go prints a mapping", "Write it with `toYaml` or `toJson`, or name one of its keys."),
+    "number": ("which is how Go prints a large number from a values file", "Pass the value through `int64`."),
+}
+
+
+@rule(
+    "chart/garbled-output",
+    "warning",
+    reads=["charts"],
+    summary="A template prints Go's error text, or its notation for a value, into an object.",
+    what="Reports `%!d(float64=8080)`, `%!s(MISSING)`, `<nil>`, `<no value>`, `map[a:b]` and `1e+06` in a rendered "
+    "string, unless the chart or its values spell that text out.",
+    why="Helm and the API server accept the text, and the program that reads it fails or misreads it.",
+    example=Example(
+        path=TEMPLATE,
+        wrong=config_map('address: {{ printf "localhost:%d" .Values.port }}'),
+        right=config_map('address: {{ printf "localhost:%v" .Values.port }}'),
+        beside={**METADATA, VALUES: "port: 8080\n"},
+    ),
+    sources=["https://pkg.go.dev/fmt#hdr-Format_errors"],
+)
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for unit in (unit for unit in snapshot.units if unit.chart and unit.is_built):
+        for resource in (each for each in unit.resources if each.kind != "CustomResourceDefinition"):
+            for field, text in strings_in(resource.data):
+                suspects = _GARBLE.finditer(text) if any(mark in text for mark in ("%!", "<n", "map[", "e+")) else ()
+                if found := next((it for it in suspects if not _is_written(it[0], unit)), None):
+                    meaning, advice = _EXPLANATIONS[str(found.lastgroup)]
+                    shown = text[found.start() :].partition("\n")[0][:60] if found["mapping"] else found[0]
+                    message = f"{named(resource)} gets {code(shown)} in {code(dotted(field))}, {meaning}."
+                    yield Finding(resource, field, message, advice=advice)
+
+
+def _is_written(text: str, unit: Unit) -> bool:
+    charts = (member.chart for member in members_of(unit.chart) if member.chart) if unit.chart else ()
+    files = [*(file for chart in charts for file in chart.files.values()), *(given.file for given in unit.given)]
+    # A template that tests for `<nil>` does not print it.
+    tests = re.compile(rf"""\{{\{{[^\n}}]{{0,200}}?["`]{re.escape(text)}""")
+    return any(file.text.count(text) > len(tests.findall(file.text)) for file in files if text in file.text)

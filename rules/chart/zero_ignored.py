@@ -1,0 +1,155 @@
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rules.chart.common.charts import Side, changed_charts, named, spelt
+from rules.chart.common.examples import METADATA, VALUES
+from rules.engine.finding import Finding, Grouping
+from rules.engine.registry import Example, rule
+from rules.engine.snapshot import Snapshot
+from rules.lib.gotemplate.records import Printed, Run
+from rules.lib.gotemplate.terms import Call, Constant, Path, Term, Value, parts
+from rules.lib.helm.chart import described, lies_in
+from rules.lib.helm.values import depth_in
+from rules.lib.quoting import code
+from rules.lib.yaml.fields import dig
+from rules.lib.yaml.text import Location
+
+# What 0 asks for, in the fields where leaving it out gives something else.
+_MEANINGS = {
+    "replicas": "no pod runs",
+    "maxUnavailable": "no pod is taken down",
+    "minAvailable": "every pod may be evicted",
+    "maxSurge": "no extra pod is started",
+    "revisionHistoryLimit": "no old revision is kept",
+    "terminationGracePeriodSeconds": "pods are killed at once",
+    "backoffLimit": "a Job is not retried",
+    "ttlSecondsAfterFinished": "a finished Job is deleted at once",
+    "successfulJobsHistoryLimit": "no successful Job is kept",
+    "failedJobsHistoryLimit": "no failed Job is kept",
+}
+_KEY = re.compile(rf"(?:\A|\n)[ -]*({'|'.join(_MEANINGS)}): +\Z")
+_KIND = re.compile(r"(?m)^kind: *(\S+)")
+_CASTS = ("int", "int64", "toYaml", "toJson", "toString", "float64")
+_LOOKS_CLOSER = ("eq", "ne", "kindIs", "typeIs", "kindOf", "typeOf", "hasKey", "ge", "le", "lt")
+_MEANS_UNSET = re.compile(r"(?i)unset|disabl|omit|leave|ignor|\boff\b|autoscal|not (be )?set|default|greater|least")
+_BUDGET = (
+    "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata:\n  name: web\nspec:\n  selector: {{}}\n"
+    "  {{{{- if {} }}}}\n  maxUnavailable: {{{{ .Values.maxUnavailable }}}}\n  {{{{- end }}}}\n"
+)
+
+
+class _Dropped(NamedTuple):
+    field: str
+    path: Path
+    how: str
+    place: Location
+
+
+@rule(
+    "chart/zero-ignored",
+    "warning",
+    reads=["charts"],
+    summary="A condition drops a 0 that means something.",
+    what="Reports an `if`, `with` or `default` that takes 0 for unset, where the value fills a field such as "
+    "`replicas`, `maxUnavailable`, `revisionHistoryLimit` or `backoffLimit`. It is silent where the chart shows that 0 "
+    "stands for unset. See [Chart values](chart-values.md).",
+    why="To a template 0 is false. Whoever asks for it gets the default instead, and no error.",
+    example=Example(
+        path="chart/templates/budget.yaml",
+        wrong=_BUDGET.format(".Values.maxUnavailable"),
+        right=_BUDGET.format('not (kindIs "invalid" .Values.maxUnavailable)'),
+        beside={**METADATA, VALUES: "maxUnavailable: 1\n"},
+    ),
+    sources=["https://helm.sh/docs/chart_template_guide/control_structures/#ifelse"],
+)
+def check(snapshot: Snapshot) -> Iterator[Finding]:
+    for new, old in snapshot.shared(changed_charts):
+        found = {(it.field, it.path): it for it in _dropped(new) if it.place.path in snapshot.touched}
+        found = {key: it for key, it in found.items() if not _is_meant(new, it)}
+        known = {(it.field, it.path) for it in _dropped(old)} if old and found else set()
+        for field, path, how, place in (it for key, it in found.items() if key not in known):
+            yield Finding(
+                place,
+                (),
+                f"This `{how}` takes 0 for unset, so {code(f'{spelt(path)}: 0')} is ignored. "
+                f"In `{field}`, 0 means that {_MEANINGS[field]}.",
+                advice=f'Test {named(path)} with `not (kindIs "invalid" …)`, which lets 0 through.',
+                key=f"{field} {spelt(path)}",
+                grouping=Grouping(comment_key=f"zero {new.chart.folder}"),
+            )
+
+
+def _dropped(side: Side) -> Iterator[_Dropped]:
+    usage = side.usage
+    for run in usage.flow.runs:
+        home = usage.homes[run.tree]
+        if home.field is not None or not lies_in(home.chart, side.chart):
+            continue
+        for printed in run.prints:
+            key = _KEY.search(run.tree.text, max(0, printed.start - 100), printed.start)
+            if key and not isinstance(printed.term, Constant) and _is_in_an_object(run, printed, key[1]):
+                for value, how, start in _guards(run, printed):
+                    if not _is_handled(side, run, value, key[1]):
+                        yield _Dropped(key[1], value.path, how, usage.location(run, start))
+
+
+def _guards(run: Run, printed: Printed) -> Iterator[tuple[Value, str, int]]:
+    term = _without_casts(printed.term)
+    if isinstance(term, Call) and term.function == "default" and len(term.arguments) == 2:
+        fallback, value = term.arguments[0], _without_casts(term.arguments[1])
+        if isinstance(value, Value) and not (isinstance(fallback, Constant) and fallback.value in (0, "0")):
+            yield value, "default", printed.start
+    elif isinstance(term, Value):
+        for condition in printed.conditions:
+            # A guard around a whole object leaves it out for 0, which is a meaning of its own.
+            is_narrow = not _KIND.search(run.tree.text, condition.tag.end, printed.start)
+            if condition.holds and condition.keyword != "range" and is_narrow and _demands(condition.term, term):
+                yield term, condition.keyword, condition.tag.start
+                return
+
+
+def _without_casts(term: Term) -> Term:
+    while isinstance(term, Call) and term.function in _CASTS and len(term.arguments) == 1:
+        term = term.arguments[0]
+    return term
+
+
+def _demands(condition: Term, value: Value) -> bool:
+    match condition:
+        case Call("and", arguments):
+            return any(_demands(each, value) for each in arguments)
+        case Call("not", (Call("empty" | "not", (inner,)),)) | Call("int" | "int64", (inner,)):
+            return _demands(inner, value)
+    return condition == value
+
+
+def _is_in_an_object(run: Run, printed: Printed, field: str) -> bool:
+    """A program's configuration has `replicas` too."""
+    kinds = _KIND.findall(run.tree.text, 0, printed.start)
+    return kinds[-1] not in ("ConfigMap", "Secret") if kinds else field != "replicas"
+
+
+def _is_handled(side: Side, run: Run, value: Value, field: str) -> bool:
+    """Whether another branch sees to the 0."""
+    if re.search(rf"\b{field}: +0\b", run.tree.text):
+        return True
+    calls = (called for called in side.usage.flow.calls if called.run is run and called.function in _LOOKS_CLOSER)
+    return any(value in parts(each) or each == Constant(value.path[-1]) for it in calls for each in it.arguments)
+
+
+def _is_meant(side: Side, dropped: _Dropped) -> bool:
+    """Whether the chart uses 0 for unset, or does not admit it."""
+    path = dropped.path
+    least = dig(described(side.chart, path), "minimum")
+    if isinstance(least, int | float) and least > 0:
+        return True
+    default = dig(side.usage.defaults, *path)
+    if default == 0 and dropped.field in ("replicas", "maxUnavailable", "minAvailable"):
+        return True
+    comments = (
+        given.comment_on(path[len(scope) :])
+        for scope, given in side.declarations
+        if path[: len(scope)] == scope and depth_in(given.merged, path[len(scope) :]) == len(path) - len(scope)
+    )
+    return any(re.search(r"(?i)\b(0|zero)\b", text) and _MEANS_UNSET.search(text) for text in comments)

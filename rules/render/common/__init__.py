@@ -1,0 +1,1 @@
+"""What lies behind this family's rules."""
