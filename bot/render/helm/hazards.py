@@ -51,15 +51,15 @@ def _other_readers(outline: Outline, tracer: Tracer, edit: Edit, patch: Patch) -
     if along := outline.along(outline.present(edit.field)):
         entry = along[-1][1]
         own = {*((entry.template, action) for action in entry.actions), *conditions_at(entry.template, entry.start)}
-    if other := Readers(outline.output.source, outline.build.wording).other_than(own, value.path):
-        yield f"Only if it also suits {code(other.file.path)}, where {code(dotted(value.path))} has another use."
+    if other := Readers(outline.output.source).other_than(own, value.path):
+        yield f"Only if it also suits {code(other.path)}, where {code(dotted(value.path))} has another use."
 
 
 def _other_callers(outline: Outline, edit: Edit, patch: Patch) -> Iterator[str]:
     for _, entry in outline.along(outline.present(edit.field))[-1:]:
         helper = entry.scope.defined_name if any(it.path == entry.file.path for it in patch) else None
-        if helper and (other := Readers(outline.output.source, outline.build.wording).other_caller(helper)):
-            yield f"Only if it also suits {code(other.file.path)}, where the helper {code(helper)} has another use."
+        if helper and (other := Readers(outline.output.source).other_caller(helper)):
+            yield f"Only if it also suits {code(other.path)}, where the helper {code(helper)} has another use."
 
 
 def _switches(outline: Outline, tracer: Tracer, field: FieldPath) -> Iterator[str]:

@@ -43,6 +43,8 @@ def unrendered_files(request: Request, claimed: Collection[str]) -> Iterator[Gap
     for path in sorted(request.touched):
         folder = posixpath.dirname(path)
         is_ci = posixpath.basename(folder) == "ci" and f"{folder[:-2]}Chart.yaml" in request.new.entries
+        if posixpath.basename(path) == "values.yaml" and posixpath.join(folder, "Chart.yaml") in request.new.entries:
+            continue
         is_named = _ANYWHERE.fullmatch(path) or (is_ci and path.endswith((".yaml", ".yml")))
         if is_named and path not in claimed and not _NO_VALUES.search(path) and not request.config.is_test(path):
             file = request.new.file(path)

@@ -1,0 +1,52 @@
+import pytest
+
+from tests import harness
+from tests.programs import require
+from tests.rules.chart.builders import chart, found, review
+
+
+@pytest.mark.parametrize(
+    ("values", "body"),
+    [
+        ("extrArgs: []", "{{ .Values.extraArgs }}"),
+        ("ingester: {labels: {}}", "{{ .Values.ingester.labels }} {{ .Values.ingestor.labels }}"),
+        ("a: 1", "{{ .Values.a }}{{ .Values.Global }}"),
+        ("traceConfigs: x", "{{ .Values.tracingConfigs }}"),
+        ("exporter: {image: {tag: a}}", "{{ .Values.exporter.tag }}"),
+        ("exporter: {port: 1, tag: a}", "{{ .Values.exporter.port }}{{ .Values.exporter.image.tag }}"),
+        ("pod: {nodeSelector: {}}", '{{ with .Values.pod }}{{ get . "nodeselector" }}{{ end }}'),
+    ],
+)
+def test_a_near_miss_is_one_finding(values, body):
+    assert [rule for rule, _ in found(chart(values, body))] == ["value-misspelt"]
+
+
+@pytest.mark.parametrize(
+    ("values", "body"),
+    [
+        ("hosts: []", "{{ .Values.hosts }} {{ .Values.host }}"),
+        ("addressV4: a", "{{ .Values.addressV4 }} {{ .Values.addressV6 }}"),
+        ("logLevel: a", "{{ .Values.loglevel | default .Values.logLevel }}"),
+        ("logLevel: a", "{{ if .Values.loglevel }}a{{ else }}{{ .Values.logLevel }}{{ end }}"),
+        ("logLevel: a\n# loglevel: a", "{{ .Values.logLevel }} {{ .Values.loglevel }}"),
+    ],
+)
+def test_two_real_names_are_no_near_miss(values, body):
+    assert found(chart(values, body)) == []
+
+
+def test_it_is_told_where_the_change_is_and_only_once():
+    body = "{{ .Values.extraArgs }}"
+    head = chart("extrArgs: []", body)
+    assert found(head, chart("extraArgs: []", body)) == [("value-misspelt", "extrArgs: []")]
+    assert not review(head | chart("extrArgs: [a]", body), head).findings
+
+
+def test_it_shares_the_comment_of_the_failure_that_it_causes():
+    require("helm")
+    values = "ingester: {port: 1}"
+    report = harness.review(
+        chart(values, "x{{ .Values.ingestor.port }}"), chart(values, "x{{ .Values.ingester.port }}")
+    )
+    assert harness.rules_of(report) == ["chart/value-misspelt", "render/failed"]
+    assert len(report.comments) == 1

@@ -1,0 +1,45 @@
+import pytest
+
+from tests.rules.chart.builders import chart, found
+
+GUARDED = "{{- if .Values.n }}\n  replicas: {{ .Values.n }}\n  {{- end }}"
+
+
+def workload(lines, values="'n': 2", **files):
+    template = f"apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web\nspec:\n  {lines}\n"
+    return chart(values, files={"templates/main.yaml": template, **files})
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        GUARDED,
+        "{{- with .Values.n }}\n  revisionHistoryLimit: {{ . }}\n  {{- end }}",
+        "{{- if and (not .Values.auto) .Values.n }}\n  replicas: {{ .Values.n | int }}\n  {{- end }}",
+        "replicas: {{ .Values.n | default 1 }}",
+    ],
+)
+def test_a_zero_that_is_dropped(lines):
+    assert found(workload(lines)) == [("zero-ignored", lines.partition("\n")[0])]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        workload('{{- if hasKey .Values "n" }}\n  replicas: {{ .Values.n }}\n  {{- end }}'),
+        workload("{{- if or .Values.n (eq (int .Values.n) 0) }}\n  replicas: {{ .Values.n }}\n  {{- end }}"),
+        workload(GUARDED.replace("{{- end", "{{- else }}\n  replicas: 0\n  {{- end")),
+        workload(GUARDED.replace("replicas", "nodePort")),
+        workload("replicas: {{ .Values.n | default 0 }}"),
+        workload(GUARDED, "'n': 0"),
+        workload(GUARDED, "# 0 leaves it to an autoscaler.\n'n': 2"),
+        workload(GUARDED, **{"values.schema.json": '{"properties": {"n": {"minimum": 1}}}'}),
+        chart("'n': 2", f"|\n  {GUARDED}"),
+    ],
+)
+def test_a_zero_that_is_kept_or_means_unset(head):
+    assert found(head) == []
+
+
+def test_an_old_guard_is_not_told_again():
+    assert found(workload(f"paused: false\n  {GUARDED}"), workload(GUARDED)) == []
