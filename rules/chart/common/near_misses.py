@@ -75,8 +75,10 @@ def _candidates(side: Side, declared: Any, path: Keys, written: Keys) -> Iterato
             yield meant
     # The right name, one level too high or too low.
     levels = [(*above, name, key) for name in siblings] + ([(*above[:-1], key)] if above else [])
-    levels += [(*above,)] if rest and above else []
-    yield from (meant for meant in levels if key != "enabled" and is_left_unread(meant) and side.usage.is_seen_whole)
+    if side.usage.is_seen_whole and key != "enabled":
+        yield from filter(is_left_unread, levels)
+    if side.usage.is_seen_whole and rest and rest[-1] != "enabled" and _declares(siblings, rest):
+        yield from (meant for meant in [(*above, *rest)] if not side.usage.may_read(meant))
 
 
 def _is_offered(side: Side, path: Keys) -> bool:

@@ -40,9 +40,9 @@ def test_a_values_file_that_rendered_and_now_meets_a_fail_is_an_error():
 def test_of_many_values_files_those_that_bear_on_the_change_are_rendered():
     files = {f"ci/{count}.yaml": f"other: {count}" for count in range(MOST_FILES + 1)} | {"ci/z.yaml": "deep: true"}
     body = "{{ .Values.other }}x\n{{ if .Values.deep }}\n  b: %s\n{{ end }}"
-    base, head = (small(body % word, files=files) | NO_RENDER for word in ("old", "new"))
+    base, head = (small(body % word, files=files) for word in ("old", "new"))
     assert variants(review(head, base)) == ["", "web/ci/z.yaml"]
-    report = review(small("{{ .Values.other }}y", files=files) | NO_RENDER, base)
+    report = review(small("{{ .Values.other }}y", files=files), base)
     assert len(variants(report)) == 1 + MOST_FILES
     assert sum("only 6 of its values files" in reason for reason in reasons(report).values()) == 2
 
@@ -50,7 +50,7 @@ def test_of_many_values_files_those_that_bear_on_the_change_are_rendered():
 def test_a_changed_values_file_that_nothing_renders_is_skipped():
     files = {"envs/values-prod.yaml": "a: 1", "web/values-x.yaml": "a: {{ a }} b", "web/tests/values.yaml": "a: 1"}
     report = review(small() | files, small())
-    assert (report.findings, sorted(reasons(report))) == ((), ["envs/values-prod.yaml", "web/values-x.yaml"])
+    assert (report.findings, sorted(reasons(report))) == ([], ["envs/values-prod.yaml", "web/values-x.yaml"])
 
 
 @pytest.mark.parametrize(("glob", "matched"), [("envs/*/web.yaml", ["a"]), ("../envs/**/w[e]b.*", ["a", "b/c"])])

@@ -41,7 +41,8 @@ def test_ways_to_read_a_value(values, body, files):
 def test_a_subchart_reads_under_its_alias_and_shares_global():
     inner = chart("size: 1", "{{ .Values.size }}{{ .Values.global.zone }}", folder="web/charts/db")
     metadata = depends_on("db", alias="store", condition="store.active,legacy", tags="[back]")
-    values = "store:\n  size: 2\n  active: true\n  colour: red\nlegacy: true\ndb: {size: 3}\nglobal:\n  zone: a\n  region: b\n"
+    values = "store:\n  size: 2\n  active: true\n  colour: red\nlegacy: true\ndb: {size: 3}\n"
+    values += "global:\n  zone: a\n  region: b\n"
     assert [line for _, line in found(chart(values, "x", metadata=metadata) | inner)] == [
         "colour: red",
         "db: {size: 3}",
