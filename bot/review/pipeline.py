@@ -3,11 +3,13 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
 
-from bot.config import CONFIG_PATH, Config, ConfigError, parse_config
+from bot.config import CONFIG_PATH, Config, parse_config
+from bot.errors import UserError
 from bot.render.rendering import Request
 from bot.review.comments import into_comments
 from bot.review.context import Context
 from bot.review.fixes import Reviewed, attach_fixes
+from bot.review.helm_settings import check_helm_values
 from bot.review.ignores import added_ignores
 from bot.review.introduced import introduced
 from bot.review.invented import MOST_NARROWINGS, narrowed, with_fewest_values
@@ -52,6 +54,9 @@ def review(
     closed = before.closed_folders | after.closed_folders
     differing -= closed.union(*(side.below(folder) for side in (before, after) for folder in closed))
     changed = set(filter(only, differing)) if only else differing
+    compares = old is not None
+    if not (changes_config := compares and CONFIG_PATH in changed):
+        check_helm_values(config, after, before)
     # A file that was asked for may have been renamed from one that was not.
     unnamed = {path for path in differing - changed if path not in after.paths}
     request = Request(before, after, frozenset(path for path in changed | unnamed if not config.ignores(path)), config)
@@ -101,14 +106,13 @@ def review(
     trace_to_sources(unselected, snapshots.new)
     silenced.update(silenced_among(unselected, snapshots.new, config))
     attach_fixes(reported, silenced, Reviewed(snapshots.new, findings + unselected), after, review_with, journal)
-    compares = old is not None
     commented = [*relevant, *sorted(filter(is_go_source, request.touched))]
     return Report(
         comments=at_sources(with_roundups(into_comments(reported, config), reported), reported),
         skipped=_skipped(snapshots, findings, filter(only, closed) if only else closed, config),
         added_ignores=tuple(added_ignores(before.files(commented), after.files(commented))) if compares else (),
-        changes_config=compares and CONFIG_PATH in changed,
-        config_problem=_config_problem(after) if compares and CONFIG_PATH in changed else "",
+        changes_config=changes_config,
+        config_problem=_config_problem(after, changes_config, config) if compares else "",
         reviewed=tuple(map(_reviewed_unit, sorted(snapshots.new.units, key=lambda unit: (unit.path, unit.key)))),
         decisions=journal.decisions(),
     )
@@ -172,11 +176,12 @@ def _matters(gap: Gap, snapshots: Snapshots) -> bool:
     return is_for_users and not is_untouched_remote(gap, snapshots.old, snapshots.new)
 
 
-def _config_problem(workspace: Workspace) -> str:
-    content = workspace.read([CONFIG_PATH]).get(CONFIG_PATH)
+def _config_problem(workspace: Workspace, is_changed: bool, config: Config) -> str:
     try:
-        if isinstance(content, bytes):
-            parse_config(content)
-    except ConfigError as error:
+        if is_changed:
+            content = workspace.read([CONFIG_PATH]).get(CONFIG_PATH)
+            config = parse_config(content) if isinstance(content, bytes) else Config()
+        check_helm_values(config, workspace)
+    except UserError as error:
         return str(error)
     return ""

@@ -20,6 +20,7 @@ _GARBLE = re.compile(
       | (?P<number> (?<![\w.+/])[1-9](?:\.\d{1,16})?e\+(?:0[6-9]|1\d)(?![\w+/]) )""",
     re.VERBOSE,
 )
+_WHATEVER_THE_VALUE = re.compile(r"%!(d\(float64|\w\(MISSING|\()")
 _EXPLANATIONS = {
     "nothing": ("which is how Go prints a value that is not set", "Give the value a `default`, or test for it."),
     "verb": (
@@ -52,11 +53,19 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         for resource in (each for each in unit.resources if each.kind != "CustomResourceDefinition"):
             for field, text in strings_in(resource.data):
                 suspects = _GARBLE.finditer(text) if any(mark in text for mark in ("%!", "<n", "map[", "e+")) else ()
-                if found := next((it for it in suspects if not _is_written(it[0], unit)), None):
+                if found := next((it for it in suspects if _is_the_charts(it, unit)), None):
                     meaning, advice = _EXPLANATIONS[str(found.lastgroup)]
                     shown = text[found.start() :].partition("\n")[0][:60] if found["mapping"] else found[0]
                     message = f"{named(resource)} gets {code(shown)} in {code(dotted(field))}, {meaning}."
                     yield Finding(resource, field, message, advice=advice)
+
+
+def _is_the_charts(found: re.Match[str], unit: Unit) -> bool:
+    """Invented values may have the wrong type, or lack what users would give with them."""
+    if unit.invented and found["nothing"]:
+        return False
+    is_filled = unit.invented and any(each.kind in ("fill", "guess") for each in unit.invented.settings)
+    return (not is_filled or bool(_WHATEVER_THE_VALUE.match(found[0]))) and not _is_written(found[0], unit)
 
 
 def _is_written(text: str, unit: Unit) -> bool:

@@ -39,7 +39,7 @@ def render_both_trees(request: Request, touched_folders: Collection[str]) -> tup
     for job in before.values():
         _add(request, job, old, None)
     for key, job in after.items():
-        _add(request, job, new, before.get(key))
+        _add(request, job, new, before.get(key) or (None if job.setup.invented else before.get((key[0], ""))))
     new.claimed |= {path for path in request.touched if is_chart_material(request, path)}
     old.claimed = new.claimed = old.claimed | new.claimed
     return old, new

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from bot.render.helm.chart import Chart, is_plain, is_template
-from bot.render.helm.template import Template
+from bot.render.helm.template import Action, Template
 from bot.render.helm.wording import Wording, conditions_at
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile, objects_in
@@ -20,6 +20,7 @@ _HEADER = re.compile(
         [ \t]*(?:["']?(?P<value>[\w./-]++)["']?[ \t\x01]*(?:[ ]\#.*)?\r?$)?)""",
     re.VERBOSE,
 )
+_INCLUDE = re.compile(r'\b(?:include|template)\s+"[^"]+"')
 _VERSION_TEST = re.compile(r"semver|lookup|(?i:capabilities|(kube|kubernetes|k8s|api)_?version)")
 
 
@@ -94,13 +95,20 @@ def _unguarded_objects(template: Template, wording: Wording) -> Iterator[_Object
             scope = template.scope_at(version.start("key"))
             kind = _belonging_to(version, kinds, template)
             conditions = conditions_at(template, version.start("key"))
-            if kind is None or scope.defined_name or _VERSION_TEST.search(wording.mentions(conditions).text):
+            if kind is None or scope.defined_name or _may_test_version(conditions, wording):
                 continue
             data: dict[str, Any] = {"apiVersion": version["value"], "kind": kind}
             if name := _name_after(version, headers):
                 data["metadata"] = {"name": name}
             if any(objects_in(data)):
                 yield _Object(data, VersionLine(template.file, *version.span("value")))
+
+
+def _may_test_version(conditions: list[tuple[Template, Action]], wording: Wording) -> bool:
+    """A helper that is not here, such as one of a missing dependency, may."""
+    text = wording.mentions(conditions).text
+    includes = [Action(0, 0, include, "", False) for include in _INCLUDE.findall(text)]
+    return bool(_VERSION_TEST.search(text)) or len(list(wording.included_by(includes))) < len(includes)
 
 
 def _documents(template: Template) -> Iterator[list[re.Match[str]]]:

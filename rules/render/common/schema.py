@@ -18,7 +18,7 @@ _NEVER_MEANT = ("additionalProperties", "type")
 
 
 def refused_values(snapshot: Snapshot) -> Iterator[Finding]:
-    for unit in snapshot.units:
+    for unit in (unit for unit in snapshot.units if not unit.invented):
         if not (chart := unit.chart) or chart.is_library or not (found := violations(chart, unit.given)):
             continue
         old = snapshot.change.previous_unit(unit)

@@ -16,7 +16,7 @@ def small(body="x", values="", files=None, **more):
 
 
 def variants(report):
-    return [unit.variant for unit in report.reviewed if unit.kind == "chart"]
+    return [unit.variant for unit in report.reviewed if unit.kind == "chart" and not unit.variant.startswith("-")]
 
 
 def test_a_new_values_file_is_told_only_what_it_brings():
