@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from rules.engine.finding import Finding
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
+from rules.olm.release.base_csv import base_csv_faults
 
 _CHANNEL = """\
 schema: olm.channel
@@ -20,7 +21,7 @@ entries:
 @rule(
     "olm/upgrade-graph",
     "error",
-    reads=["bundles", "catalogs"],
+    reads=["bundles", "catalogs", "files:*config/manifests/*clusterserviceversion*"],
     summary="A version, edge, channel or catalog entry strands users or is refused.",
     what="""\
 In a file-based catalog or its template, reports what `opm validate` refuses: two heads, a cycle, a stranded entry, a
@@ -39,6 +40,7 @@ edges later. A `replaces` that no file here holds is no fault. [OLM](olm.md#the-
 )
 def upgrade_graph(snapshot: Snapshot) -> Iterator[Finding]:
     kinds = {unit.kind for side in (snapshot, snapshot.before) if side for unit in side.units}
+    yield from base_csv_faults(snapshot)
     if "bundle" in kinds:
         from rules.olm.release.faults import release_faults
 

@@ -40,7 +40,7 @@ class Channel:
                     name,
                     versions.get(name) or version_in_name(name),
                     string_at(entry, "replaces"),
-                    strings_at(entry, "skips"),
+                    tuple(strings_at(entry, "skips")),
                     string_at(entry, "skipRange"),
                 ),
             )
@@ -79,11 +79,11 @@ def _graph_fault(channel: Channel, before: Channel | None) -> Finding | None:
     if repeated := next((node for at, node in channel.entries if channel.at[node.name] != at), None):
         message, error = f"Channel {name} lists {code(repeated.name)} twice.", f'duplicate entry "{repeated.name}"'
         return Finding(blob, channel.field(repeated, "name"), message, error=error, key=error)
-    old = before.nodes if before else []
+    old = set(before.nodes if before else ())
     edited = ascending(node for node in channel.nodes if node not in old)
     tops = heads(channel.nodes)
     if len(tops) > 1:
-        return _two_heads(channel, ascending(tops), edited)
+        return _two_heads(channel, ascending(tops), set(edited))
     if not tops:
         selfish = [node for node in channel.nodes if node.names(node)]
         culprit = (selfish or edited or channel.nodes)[-1]
@@ -97,10 +97,10 @@ def _graph_fault(channel: Channel, before: Channel | None) -> Finding | None:
         )
     chain = follow(tops[0], channel.nodes)
     if chain.cycle:
-        circle = [node for node in channel.nodes if node.name in chain.cycle]
+        on_cycle = set(chain.cycle)
         return Finding(
             blob,
-            channel.field(next((node for node in edited if node in circle), circle[0]), "replaces"),
+            channel.field(next(node for node in (*edited, *channel.nodes) if node.name in on_cycle), "replaces"),
             f"In channel {name}, the chain of `replaces` comes back to {code(chain.cycle[0])}.",
             error=f"detected cycle in replaces chain of upgrade graph: {' -> '.join(chain.cycle)}",
             key="cycle",
@@ -123,7 +123,7 @@ def _graph_fault(channel: Channel, before: Channel | None) -> Finding | None:
     return None
 
 
-def _two_heads(channel: Channel, tops: list[Node], edited: list[Node]) -> Finding:
+def _two_heads(channel: Channel, tops: list[Node], edited: set[Node]) -> Finding:
     """Told on the entry that should replace the lower head: the next above it, or a backport that nothing follows."""
     order = ascending(channel.nodes)
     lower = tops[-2]

@@ -1,8 +1,8 @@
 """The packages that a change touches, each with all its objects. Only the package's own folder is read."""
 
 import posixpath
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
 from itertools import islice
 
 from rules.engine.snapshot import Snapshot
@@ -15,13 +15,25 @@ MOST_FILES = 1000  # Of one package.
 _SCHEMAS = (PACKAGE, CHANNEL, BUNDLE, DEPRECATIONS)
 
 
+class _Index:
+    """The objects of a file or folder, by package. One file may hold hundreds of packages."""
+
+    def __init__(self, blobs: Iterable[Blob]) -> None:
+        self.by_package: dict[str, list[Blob]] = {}
+        for blob in blobs:
+            if blob.kind in _SCHEMAS and blob.package:
+                self.by_package.setdefault(blob.package, []).append(blob)
+        self.declared = [name for name, own in self.by_package.items() if any(it.kind == PACKAGE for it in own)]
+
+
 class Package:
-    def __init__(self, name: str, path: str, blobs: list[Blob], *, is_fully_read: bool = True) -> None:
+    def __init__(self, name: str, path: str, index: _Index, *, is_fully_read: bool = True) -> None:
         self.name, self.path, self.is_fully_read = name, path, is_fully_read  # `path` is a touched file of it.
-        self.blobs = [blob for blob in blobs if blob.package == name and blob.kind in _SCHEMAS]
-        self.others = [blob.name for blob in blobs if blob.kind == PACKAGE and blob.name != name]
+        self.blobs = index.by_package.get(name, [])
+        # A package that is declared where this one is not.
+        self.instead = index.declared[0] if index.declared and not self.of(PACKAGE) else ""
         # An object that misspells its package's name would seem to be missing.
-        self._has_strays = any(blob.package not in ("", name, *self.others) for blob in blobs if blob.kind in _SCHEMAS)
+        self._has_strays = len(index.by_package) > len(index.declared)
         self.is_template = any(blob.in_template for blob in self.blobs)
 
     def of(self, schema: str) -> list[Blob]:
@@ -49,6 +61,7 @@ class Catalogs:
         self._read: dict[SourceFile, Catalog] = {}
         self._packages: dict[tuple[str, str], Package] = {}
         self._folders: dict[tuple[str, str], Package] = {}
+        self._in_file = cache(self._index_file)
         self.touched = self._repository.files(_inputs(snapshot))
 
     def read(self, file: SourceFile) -> Catalog:
@@ -70,16 +83,16 @@ class Catalogs:
         return self._packages[name, path]
 
     def _named_in(self, files: list[SourceFile]) -> Iterator[tuple[str, str]]:
-        for file in files:
-            names = dict.fromkeys(blob.package for blob in self.read(file).blobs if blob.kind in _SCHEMAS)
-            yield from ((name, file.path) for name in names if name)
+        return ((name, file.path) for file in files for name in self._in_file(file.path).by_package)
+
+    def _index_file(self, path: str) -> _Index:
+        return _Index(blob for file in self._repository.files([path]) for blob in self.read(file).blobs)
 
     def _gather(self, name: str, path: str) -> Package:
-        blobs = [blob for file in self._repository.files([path]) for blob in self.read(file).blobs]
-        alone = Package(name, path, blobs)
+        alone = Package(name, path, self._in_file(path))
         folders = list(islice(folders_above(path), 2))
         is_in_own_folder = posixpath.basename(folders[0]) == name
-        if alone.is_template or (alone.is_whole and not is_in_own_folder) or (alone.others and not alone.of(PACKAGE)):
+        if alone.is_template or (alone.is_whole and not is_in_own_folder) or alone.instead:
             return alone
         # Channels and bundles may lie in subfolders of the package's.
         is_in_subfolder = not alone.of(PACKAGE) and not is_in_own_folder
@@ -104,14 +117,14 @@ class Catalogs:
             self._snapshot.skip(
                 near, f"its package is not checked as a whole: the folder has over {MOST_FILES:,} files"
             )
-            return Package(name, near, [], is_fully_read=False)
+            return Package(name, near, _Index([]), is_fully_read=False)
         files = self._repository.files(paths)
         catalogs = [self.read(file) for file in files if name in file.text]
         blobs = [blob for catalog in catalogs for blob in catalog.blobs if not blob.in_template]
         # opm leaves out what an `.indexignore` names.
         is_plain = posixpath.join(folder, ".indexignore") not in self._repository.paths
         is_read = len(files) == len(paths) and not any(catalog.problem for catalog in catalogs)
-        return Package(name, near, blobs, is_fully_read=is_read and is_plain)
+        return Package(name, near, _Index(blobs), is_fully_read=is_read and is_plain)
 
 
 def _inputs(snapshot: Snapshot) -> list[str]:

@@ -22,9 +22,9 @@ def _fault(blob: Blob, field: FieldPath, message: str, error: str, advice: str =
 
 def object_faults(package: Package) -> Iterator[Finding]:
     """Those that show without the rest of the package."""
-    if package.others and not package.of(PACKAGE):
+    if package.instead:
         for blob in package.blobs[:1]:
-            message = f"No package here is called {code(package.name)}. The file defines {code(package.others[0])}."
+            message = f"No package here is called {code(package.name)}. The file defines {code(package.instead)}."
             yield _fault(blob, ("package",), message, f'unknown package "{package.name}"')
         return
     for blob in package.of(PACKAGE):

@@ -27,7 +27,7 @@ def unparsable_range(subject: Resource, field: FieldPath) -> Iterator[Finding]:
             fix=unsafe(
                 [Set(field, meant)] if meant else [], condition="Only if all those versions can upgrade directly."
             ),
-            grouping=Grouping(fault_key=f"range {text}", is_copy=True),
+            grouping=Grouping(fault_key=f"range {text}"),
         )
 
 

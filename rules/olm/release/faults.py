@@ -7,12 +7,19 @@ from rules.engine.bundles import CSV, bundles
 from rules.engine.finding import Finding
 from rules.engine.snapshot import Snapshot
 from rules.olm.common.edges import unparsable_range
+from rules.olm.release.base_csv import in_base_csv
 from rules.olm.release.published import SKIP_RANGE, Published, Shelf, shelf_of
 from rules.olm.release.shelved import shelf_faults
 from rules.olm.release.single import single_faults
 
 
 def release_faults(snapshot: Snapshot) -> Iterator[Finding]:
+    for finding in _in_bundles(snapshot):
+        yield finding
+        yield from in_base_csv(snapshot, finding)
+
+
+def _in_bundles(snapshot: Snapshot) -> Iterator[Finding]:
     olds = _by_folder(snapshot.before) if snapshot.before else {}
     shelves: defaultdict[Shelf, list[Published]] = defaultdict(list)
     for folder, release in _by_folder(snapshot).items():

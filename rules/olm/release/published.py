@@ -27,7 +27,7 @@ class Published:
         self.folder = posixpath.dirname(csv.path)
         self.version = csv_version(dig(csv.data, *VERSION))
         replaces, skip_range = string_at(csv.data, *REPLACES), string_at(csv.data, *SKIP_RANGE)
-        self.node = Node(csv.name, self.version, replaces, strings_at(csv.data, "spec", "skips"), skip_range)
+        self.node = Node(csv.name, self.version, replaces, tuple(strings_at(csv.data, "spec", "skips")), skip_range)
         self.has_placeholders = holds_stand_in([csv.name, replaces, self.node.skips]) or is_placeholder(skip_range)
         values = mapping_at(annotations and annotations.data, "annotations")
         self.package, self.default_channel = string_at(values, PACKAGE), string_at(values, DEFAULT_CHANNEL)

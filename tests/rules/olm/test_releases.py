@@ -4,7 +4,7 @@ from bot.config import Config
 from bot.review import pipeline
 from bot.trees.memory import MemoryTree
 from tests.harness import as_bytes, fixed, review
-from tests.rules.manifests import found
+from tests.rules.manifests import CSV_PATH, found, project
 from tests.rules.olm.builders import line_of, name, release, shelved
 
 LAST = release("1.1.0", "1.0.0", default="stable")
@@ -72,6 +72,20 @@ def test_the_tags_tell_which_release_users_have(draft, after, count):
     report = review(release("1.2.0", after), draft, release=release("1.0.0", "0.9.0"))
 
     assert sum(finding.rule == "olm/upgrade-graph" for finding in report.findings) == count
+
+
+@pytest.mark.parametrize(
+    ("edges", "is_regenerated"), [({"after": "1.0.0"}, True), ({"span": "<v1.2.0"}, True), ({"span": "<v1.2.0"}, False)]
+)
+def test_what_make_bundle_copies_is_told_in_its_source(edges, is_regenerated):
+    source = "config/manifests/bases/cache.clusterserviceversion.yaml"
+    base = project() | LAST
+    stub = release("0.0.0", install={"strategy": ""}, **edges)[CSV_PATH]
+    head = base | {source: stub} | (release("1.2.0", **edges) if is_regenerated else {})
+    [comment] = [each for each in review(head, base).comments if each.lead.rule == "olm/upgrade-graph"]
+
+    assert (comment.lead.location.path, len(comment.copies)) == (source, is_regenerated)
+    assert fixed(head, comment.lead, "unsafe")[source] != stub
 
 
 def test_a_backport_that_nothing_follows_is_told_on_itself():

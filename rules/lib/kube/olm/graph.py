@@ -15,7 +15,7 @@ class Node(NamedTuple):
     name: str
     version: "Version | None"
     replaces: str = ""
-    skips: Sequence[str] = ()
+    skips: tuple[str, ...] = ()
     skip_range: str = ""
 
     def names(self, other: "Node") -> bool:

@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from rules.lib.kube.versions import loose_version, strict_version
@@ -46,6 +47,7 @@ class Range(NamedTuple):
         return any(limit.finalize_version() == version.finalize_version() for limit in limits)
 
 
+@lru_cache(maxsize=4096)
 def parse_range(text: str) -> Range | None:
     """None for one that OLM refuses."""
     # A space after a sign does not part, and a part of one character is dropped.
