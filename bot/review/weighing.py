@@ -14,6 +14,7 @@ from rules.lib.yaml.fields import mapping_at, string_at
 
 # These judge a choice, or an object among others that an example leaves to its reader.
 _NO_REFUSALS = ("security/", "reference/", "upgrade/")
+_PRIVILEGES = ("security/", "rbac/wildcard", "rbac/cluster-admin", "rbac/escalation", "rbac/privileged-scc")
 _REFUSED_CRDS = ("crd/invalid", "crd/resource-invalid", "crd/too-large")
 _NAMED_AS_REFUSED = r"(?i)(?<![a-z])(invalid|bad|broken|negative|wrong|disallowed|rejected|denied)(?![a-z])"
 _SAID_TO_BE_REFUSED = r"(?im)^#.*\b(should|must|will|expected to|meant to) (fail|be (refused|rejected|denied))"
@@ -52,6 +53,8 @@ def weighed(occurrence: Occurrence, severity: Severity, new: Snapshot) -> Weight
         case "upstream" if not (_is_refusal(occurrence, severity) or _deletes_own_resources(occurrence, new)):
             is_advice = severity == "notice" or (severity == "warning" and occurrence.rule.id.startswith("security/"))
             return Weight("notice" if is_advice else "warning", "its file is another project's")
+    if occurrence.unit and occurrence.unit.only_tests and occurrence.rule.id.startswith(_PRIVILEGES):
+        return Weight("notice", "only the chart's own tests install it with these values")
     return Weight(severity)
 
 

@@ -59,6 +59,7 @@ class Unit:
         self.optional: set[Resource] = set()  # Those of `resources` that its values leave off.
         self.created_once: set[Resource] = set()  # Those in a chart's `crds/`, which Helm never updates or deletes.
         self.repeated_keys: list[tuple[Resource, FieldPath]] = []  # In rendered output.
+        self.only_tests = False  # Its values file is there to try a chart's switches.
         self.chart: Chart | None = None  # A chart's files.
         self.given: Sequence[Given] = ()  # The values that the repository lays over its defaults. The last wins.
 

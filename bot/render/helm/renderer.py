@@ -14,7 +14,7 @@ from bot.render.helm.relevant_values import drop_long_broken, thin_out
 from bot.render.helm.selection import is_chart_material, judged_through_parent, with_dependents
 from bot.render.helm.setups import Given, Setup
 from bot.render.helm.units import plain_unit, rendered_unit
-from bot.render.helm.values_files import configured_files, files_beside
+from bot.render.helm.values_files import configured_files, files_beside, is_for_tests
 from bot.render.rendering import Rendering, Request
 from bot.trees.workspace import Workspace
 from rules.engine.unit import Gap
@@ -93,6 +93,7 @@ def _add(request: Request, job: Job, rendering: Rendering, earlier: Job | None) 
             unit := rendered_unit(job.build, Suspects(request.touched, earlier.build if earlier else None))
         )
         unit.invented = job.setup.invented
+        unit.only_tests = is_for_tests(request, *job.key)
         if job.setup.variant:
             unit.values, unit.command = job.setup.values, command_for(job.build.helm)
         return

@@ -32,6 +32,11 @@ def is_beside(path: str, folder: str) -> bool:
     return bool(_BESIDE.fullmatch(path.removeprefix(f"{folder}/")))
 
 
+def is_for_tests(request: Request, folder: str, path: str) -> bool:
+    """chart-testing installs the files in `ci/`. One that the configuration names is taken as meant for use."""
+    return posixpath.dirname(path) == posixpath.join(folder, "ci") and path not in configured_files(request, folder)
+
+
 def files_beside(workspace: Workspace, folder: str) -> list[str]:
     paths = [path for path in workspace.below(folder) if is_beside(path, folder)]
     workspace.read(paths)

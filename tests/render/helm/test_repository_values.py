@@ -25,6 +25,11 @@ def test_a_new_values_file_is_told_only_what_it_brings():
     assert places(report) == [("security/host-namespaces", "web/values-prod.yaml", 1)]
 
 
+def test_a_privilege_that_only_the_charts_tests_ask_for_is_a_notice():
+    report = review(chart({"ci/host-values.yaml": "hostNetwork: true\n"}), chart())
+    assert [(each.rule, each.severity) for each in report.findings] == [("security/host-namespaces", "notice")]
+
+
 def test_a_values_file_that_rendered_and_now_meets_a_fail_is_an_error():
     files = {"ci/old.yaml": "legacy: true", "ci/broken.yaml": "broken: true"}
     body = '{{ if .Values.broken }}{{ fail "never" }}{{ end }}x'
