@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from rules.lib.yaml.text import TextFile
 
+_MOST_LINES_ABOVE = 10  # Between a comment and its marker.
 _COMMENT = r"\+?manifest-review:[ \t]*ignore\[([^\]]*)\](.*)"
 
 
@@ -26,7 +27,8 @@ def go_comments(file: TextFile) -> Iterator[tuple[int, re.Match[str], int, int]]
     for text, (_, line, _) in parsed.comments:
         if match := re.match(_COMMENT, text):
             following = marker_lines[(index := bisect_left(marker_lines, line)) : index + 1]
-            is_adjacent = following and not re.search(r"(?m)^[ \t]*[^/\s]", file.lines(line, following[0]))
+            is_near = following and following[0] - line <= _MOST_LINES_ABOVE
+            is_adjacent = is_near and not re.search(r"(?m)^[ \t]*[^/\s]", file.lines(line, following[0]))
             is_for_a_role = is_adjacent and markers[following[0]].startswith("+kubebuilder:rbac:")
             if line in spans and not is_for_a_role:
                 yield line, match, *spans[line]

@@ -67,7 +67,8 @@ class Proposal:
     def _in_source(self) -> Patch:
         """Offered in place of the patch to a generated file, which is verified as what this would generate."""
         source = self.members[0].source
-        return source.patch(*next(iter(self.edits.items()))) if source and len(self.edits) == 1 else ()
+        patch = source.patch(*next(iter(self.edits.items()))) if source and len(self.edits) == 1 else ()
+        return patch if _is_exact(patch) else ()
 
     def offer(self, conditions: Iterable[str]) -> None:
         sentences = list(dict.fromkeys(conditions))

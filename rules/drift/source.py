@@ -4,7 +4,7 @@ from rules.drift.common.examples import MODULE, ROLE
 from rules.engine.finding import Finding, Grouping
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
-from rules.lib.go.layout import RBAC_MARKER, is_go_source, may_declare_types
+from rules.lib.go.layout import RBAC_MARKER, feeding_crds, feeding_roles, may_declare_types
 from rules.lib.quoting import code
 
 _CONTROLLER = "package controller\n\n// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch\n"
@@ -35,13 +35,13 @@ controller what its role lacks.""",
 def source(snapshot: Snapshot) -> Iterator[Finding]:
     if not (before := snapshot.before) or not before.repository.paths:
         return
-    touched = sorted(filter(is_go_source, snapshot.touched))
-    texts = [file.text for side in (snapshot, before) for file in side.repository.files(touched)]
+    sides, paths = (snapshot.repository, before.repository), snapshot.repository.paths
+    in_apis, anywhere = feeding_crds(snapshot.touched, paths), feeding_roles(snapshot.touched, paths)
     findings: list[Finding] = []
-    if any(map(may_declare_types, texts)):
-        findings += _of_types(before, snapshot, touched)
-    if any(RBAC_MARKER in text for text in texts):
-        findings += _of_markers(before, snapshot, touched)
+    if any(RBAC_MARKER in file.text for side in sides for file in side.files(anywhere)):
+        findings += _of_markers(before, snapshot, anywhere)
+    if any(may_declare_types(file.text) for side in sides for file in side.files(in_apis)):
+        findings += _of_types(before, snapshot, in_apis)
     for finding in findings:
         # One command mends them all.
         yield finding.but(grouping=Grouping(comment_key="regenerate"))

@@ -3,14 +3,15 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterable
-from functools import cache
+from functools import cache, partial
 
-from rules.drift.common.homes import Home, builds_an_operator, home_of, is_shipped, rank
+from rules.drift.common.homes import Home, builds_an_operator, home_of, is_shipped, may_have_copies, rank
 from rules.drift.common.meaning import agree
 from rules.drift.common.outlines import written_objects
 from rules.engine.finding import Grouping
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.definition import CRD_KIND, Definition, definitions
+from rules.lib.kube.grants import ROLE_KINDS
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile
 
@@ -29,23 +30,27 @@ class Copies:
 
     def changed_files(self, word: str) -> list[str]:
         """Those with the word that are touched, or rendered from something that is. Nearest to the source first."""
-        rendered = (it.path for unit in self.after.units if unit.kind == "chart" for it in unit.resources)
-        paths = filter(is_shipped, {*(file.path for file in self.after.files), *rendered, *self._touched_yaml})
-        return self.in_order(file.path for file in self.after.repository.files(paths) if word in file.text)
+        after, may_have = self.after, cache(partial(may_have_copies, self.after))
+        charts = (unit for unit in after.units if unit.kind == "chart")
+        rendered = (it.path for unit in charts for it in unit.resources if self._renders_otherwise(it))
+        paths = {*(file.path for file in after.files), *rendered, *self._touched_yaml}
+        own = (path for path in paths if is_shipped(after, path) and may_have(after.repository.project(path)))
+        return self.in_order(file.path for file in after.repository.files(own) if word in file.text)
 
     def in_order(self, paths: Iterable[str]) -> list[str]:
         return sorted(set(paths), key=lambda path: rank(self.after.repository, path))
 
     def search(self, words: Collection[str], near: str, hints: Collection[str]) -> list[SourceFile]:
         files = self.after.repository.search(words, near=near, hints=hints).widened("hinted")
-        return [file for file in files if is_shipped(file.path)]
+        return [file for file in files if is_shipped(self.after, file.path)]
 
     def objects(self, side: Snapshot, path: str) -> list[Resource]:
         """A template that says too little by itself has its chart rendered, for which the review starts over."""
         for file in side.repository.files([path]):
             if (written := written_objects(file)) is not None:
                 return written
-            if self.home(path).kind == "chart":
+            home = self.home(path)
+            if home.kind == "chart" and not any(unit.key[:2] == home for unit in self.after.units):
                 self.after.also_affected.add(path)
         charts = (unit for unit in side.units if unit.kind == "chart" and not unit.variant)
         return [resource for unit in charts for resource in unit.resources if resource.path == path]
@@ -63,6 +68,10 @@ class Copies:
             "bundle": "Run `make bundle`, or whatever writes the bundle here.",
             "chart": "Copy the change into the chart, or run what keeps it in step.",
         }.get(self.home(copy).kind, "Copy the change here, or run what writes this file.")
+
+    def _renders_otherwise(self, resource: Resource) -> bool:
+        old = self.after.change.previous(resource) if resource.kind in (CRD_KIND, *ROLE_KINDS) else None
+        return old is not None and any(old.data.get(key) != resource.data.get(key) for key in ("spec", "rules"))
 
     @property
     def _touched_yaml(self) -> list[str]:

@@ -8,11 +8,7 @@ from rules.engine.snapshot import Snapshot
 from rules.lib.kube.repository import Repository
 from rules.lib.paths import folders_above
 
-_SET_APART = (
-    r"(?i)(^|/)([^/]*(test|e2e|fixture)[^/]*|hack|vendor|third[-_]party|node_modules|examples?|samples?|docs?"
-    r"|site|website|archives?|releases?)/"
-)
-_A_RELEASE = r"(?<![^/_.-])v?\d{1,9}\.\d{1,9}"
+_A_RELEASE = r"(?<![^/_.-])v?\d{1,9}\.\d{1,9}|(^|/)(archives?|releases?|site|website)/"
 _ORDER = ("config", "plain", "chart", "bundle")
 
 
@@ -21,11 +17,9 @@ class Home(NamedTuple):
     folder: str
 
 
-def is_shipped(path: str) -> bool:
-    """A fixture, another project's file and a past release are not meant to follow."""
-    return not re.search(_SET_APART, path.replace("latest", "").replace("attest", "")) and not re.search(
-        _A_RELEASE, path
-    )
+def is_shipped(snapshot: Snapshot, path: str) -> bool:
+    """A fixture, an example, another project's file and a past release are not meant to follow."""
+    return not re.search(_A_RELEASE, path) and snapshot.settings(path).standing == "installed"
 
 
 def home_of(repository: Repository, path: str) -> Home:
@@ -48,3 +42,11 @@ def builds_an_operator(snapshot: Snapshot, path: str) -> bool:
     """Elsewhere, like files are those of several clusters, which take a change in turn."""
     project = snapshot.repository.project(path)
     return any(posixpath.join(project, name) in snapshot.repository.paths for name in ("go.mod", "PROJECT"))
+
+
+def may_have_copies(snapshot: Snapshot, project: str) -> bool:
+    """From names alone, so that a repository of charts or clusters is not searched."""
+    is_sign = re.compile(r"(^|/)(config/.*(crd|rbac|role)|metadata/annotations\.yaml$|bundle/)").search
+    return builds_an_operator(snapshot, f"{project}/PROJECT".lstrip("/")) or any(
+        map(is_sign, snapshot.repository.below(project))
+    )

@@ -104,7 +104,7 @@ class _Project:
     def _role_paths(self) -> list[str]:
         repository = self._after.repository
         is_named_so = re.compile(r"(^|/)(cluster[-_]?|manager[-_]?)?role\.ya?ml$").search
-        paths = [path for path in repository.below(self._folder) if is_named_so(path) and is_shipped(path)]
+        paths = [path for path in repository.below(self._folder) if is_named_so(path) and is_shipped(self._after, path)]
         return sorted(paths, key=lambda path: rank(repository, path))[:_MOST_ROLE_FILES]
 
     @cached_property

@@ -15,7 +15,6 @@ from rules.lib.go.packages import MOST_PACKAGES, Package, Packages
 from rules.lib.go.syntax import Declaration, parse
 from rules.lib.go.values import value_of
 from rules.lib.kube.answer import Answer
-from rules.lib.kube.repository import Repository
 from rules.lib.kube.source import SourceFile
 from rules.lib.quoting import code
 
@@ -34,7 +33,21 @@ def crds_behind(before: Snapshot, after: Snapshot, touched: list[str]) -> Iterat
         if may_declare_types(file.text) and parse(file).is_broken:
             after.skip(file.path, "it does not parse as Go, so its types are not compared with the CRDs")
     for folder, kind in _kinds_holding(new, _changed_types(old, new, in_apis)):
-        yield from _behind(old, new, folder, kind)
+        yield from _behind(after, old, new, folder, kind)
+    for folder in sorted({posixpath.dirname(path) for path in touched if path not in after.repository.paths}):
+        if folder in old.api_folders:
+            yield from _versions_left(after, old.at(folder), new)
+
+
+def _versions_left(after: Snapshot, old: Package, new: Packages) -> Iterator[Behind]:
+    """controller-gen drops a version whose type is gone, and leaves the file of a kind that is gone altogether."""
+    for kind, declaration in old.kinds.items():
+        if declaration.location.path in after.repository.paths or new.with_kind(old.group, old.version, kind):
+            continue
+        crd = _generated(after, old, kind, declaration.location.path)
+        if crd and crd.version(old.version) and any(new.with_kind(old.group, it.name, kind) for it in crd.versions):
+            lag = Lag("", None, declaration.location, "is gone from Go and still in the CRD", "base")
+            yield Behind(kind, old.version, crd.resource.path, lag)
 
 
 def _changed_types(old: Packages, new: Packages, paths: list[str]) -> set[tuple[str, str]]:
@@ -73,15 +86,15 @@ def _kinds_holding(packages: Packages, changed: set[tuple[str, str]]) -> Iterato
                 yield folder, kind
 
 
-def _behind(old: Packages, new: Packages, folder: str, kind: str) -> Iterator[Behind]:
+def _behind(after: Snapshot, old: Packages, new: Packages, folder: str, kind: str) -> Iterator[Behind]:
     package, old_package = new.at(folder), old.at(folder)
     if package.is_broken or old_package.is_broken:
         return
     root = value_of(new, *package.types[kind])
     near, name = root.location.path, package.version
-    definition = _generated(new.repository, package, kind, near)
+    definition = _generated(after, package, kind, near)
     if definition is None:
-        if kind not in old_package.kinds and _would_have_a_crd(new.repository, old_package, package, kind):
+        if kind not in old_package.kinds and _would_have_a_crd(after, old_package, package, kind):
             what = "has no CRD, so the API server does not know the kind"
             yield Behind(kind, name, "", Lag("", None, root.location, what))
         return
@@ -102,38 +115,39 @@ def _behind(old: Packages, new: Packages, folder: str, kind: str) -> Iterator[Be
     yield from (Behind(kind, name, path, lag) for lag in lags)
 
 
-def _crd_files(repository: Repository, kind: str, near: str) -> Answer[SourceFile]:
+def _crd_files(snapshot: Snapshot, kind: str, near: str) -> Answer[SourceFile]:
+    repository = snapshot.repository
     # An API is often a module of its own, inside the project that holds the CRDs.
     project = repository.project(near)
     if project and not any("crd" in path.removeprefix(project) for path in repository.below(project)):
         near = posixpath.join(repository.project(project), "go.mod")
     declares = re.compile(rf"""kind["']?: *["']?{re.escape(kind)}\b""").search
     files = repository.search([CRD_KIND], near=near, hints=("crd", "customresource"))
-    return files.each(lambda file: [file] if is_shipped(file.path) and declares(file.text) else [])
+    return files.each(lambda file: [file] if is_shipped(snapshot, file.path) and declares(file.text) else [])
 
 
-def _generated(repository: Repository, package: Package, kind: str, near: str) -> Definition | None:
+def _generated(snapshot: Snapshot, package: Package, kind: str, near: str) -> Definition | None:
     """The copy that controller-gen writes. The others are for `drift/crd`."""
-    nearest = _crd_files(repository, kind, near)
+    nearest = _crd_files(snapshot, kind, near)
     for files in nearest, None:
         found = [file for file in files or nearest.widened("hinted") if package.group in file.text]
-        for file in sorted(found, key=lambda file: rank(repository, file.path)):
+        for file in sorted(found, key=lambda file: rank(snapshot.repository, file.path)):
             for definition in definitions(written_objects(file) or ()):
                 if (definition.group, definition.kind) == (package.group, kind):
                     return definition
     return None
 
 
-def _would_have_a_crd(repository: Repository, old: Package, new: Package, kind: str) -> bool:
+def _would_have_a_crd(snapshot: Snapshot, old: Package, new: Package, kind: str) -> bool:
     """Whether it is marked as a resource, those before it have CRDs, and it surely has none."""
     declaration = new.kinds[kind]
     near = declaration.location.path
     if not any(marker.text in ("kubebuilder:object:root=true", "genclient") for marker in declaration.markers):
         return False
     if old.kinds:
-        has_precedent = all(_generated(repository, old, other, near) for other in old.kinds)
+        has_precedent = all(_generated(snapshot, old, other, near) for other in old.kinds)
     else:
-        projects = repository.files([posixpath.join(repository.project(near), "PROJECT")])
+        projects = snapshot.repository.files([posixpath.join(snapshot.repository.project(near), "PROJECT")])
         has_precedent = any(re.search(rf"kind: {re.escape(kind)}\s", file.text) for file in projects)
-    files = _crd_files(repository, kind, near)
+    files = _crd_files(snapshot, kind, near)
     return has_precedent and files.has(lambda it: new.group in it.text, f"if {code(kind)} has a CRD", "hinted") is False

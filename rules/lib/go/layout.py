@@ -2,12 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 RBAC_MARKER = "+kubebuilder:rbac:"
 MOST_LIKELY_FILES = 300  # That are read for their markers.
 
 _NEVER_GENERATED_FROM = r"(^|/)(vendor|testdata|third[-_]party|node_modules|[._][^/]*)/|_test\.go$|(^|/)zz_generated"
+_YAML = (".yaml", ".yml")
+_CRD_FILE = r"(?i)crd|customresource|\.[a-z]++_[a-z0-9]++\.ya?ml$"
 _ONLY_IN_AN_API = r"/(groupversion_info|zz_generated[._]deepcopy\w*)\.go$"
 _USUAL_IN_AN_API = r"/(v\d+((alpha|beta)\d+)?|apis?(/[^/]+){0,3})/([^/]*types[^/]*|doc|register)\.go$"
 
@@ -22,6 +24,21 @@ def api_folders(paths: Iterable[str]) -> set[str]:
     is_sign = re.compile(f"{_ONLY_IN_AN_API}|{_USUAL_IN_AN_API}").search
     folders = {posixpath.dirname(path) for path in paths if path.endswith(".go") and is_sign(f"/{path}")}
     return {folder for folder in folders if is_go_source(posixpath.join(folder, "types.go"))}
+
+
+def feeding_crds(touched: Iterable[str], paths: Collection[str]) -> list[str]:
+    """Those of the touched files that lie in an API's package, in a tree that seems to have CRDs."""
+    sources = sorted(filter(is_go_source, touched))
+    if not sources or not any(re.search(_CRD_FILE, path) for path in paths if path.endswith(_YAML)):
+        return []
+    folders = api_folders([*paths, *sources])
+    return [path for path in sources if posixpath.dirname(path) in folders]
+
+
+def feeding_roles(touched: Iterable[str], paths: Collection[str]) -> list[str]:
+    """Any Go file may hold a marker, in a tree that has a role of the name that controller-gen writes."""
+    sources = sorted(filter(is_go_source, touched))
+    return sources if sources and any(path.endswith(("role.yaml", "role.yml")) for path in paths) else []
 
 
 def may_declare_types(text: str) -> bool:

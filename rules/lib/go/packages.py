@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from rules.lib.go.layout import api_folders, is_go_source, may_declare_types
@@ -41,7 +41,8 @@ class Package:
         return {
             name: declaration
             for name, (_, declaration) in self.types.items()
-            if {"TypeMeta", "ObjectMeta"} <= {field.type.name for field in declaration.fields}
+            if name[:1].isupper()
+            and {"TypeMeta", "ObjectMeta"} <= {field.type.name for field in declaration.fields}
             and not any(marker.name == "kubebuilder:skipversion" for marker in declaration.markers)
         }
 
@@ -51,6 +52,7 @@ class Packages:
         self.repository = repository
         self._replaced = replaced or {}
         self._packages: dict[str, Package] = {}
+        self.with_kind = cache(self._with_kind)
 
     def at(self, folder: str) -> Package:
         if folder not in self._packages:
@@ -79,7 +81,7 @@ class Packages:
         own = max(around, key=lambda it: len(it.folder), default=module)
         return own == module or module.path in own.replaced or "go.work" in self.repository.paths
 
-    def with_kind(self, group: str, version: str, kind: str) -> Package | None:
+    def _with_kind(self, group: str, version: str, kind: str) -> Package | None:
         """The package from which a version of a CRD is generated."""
 
         def unlikeliness(folder: str) -> tuple[bool, bool, str]:

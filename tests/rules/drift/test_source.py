@@ -176,3 +176,27 @@ review(OPERATOR | {"pkg/client.go": 'package pkg\\ntype A struct { B int `json:"
 assert "rules.drift.source" in sys.modules and "tree_sitter" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_version_that_is_gone_from_go():
+    v2 = {
+        path.replace("v1", "v2"): OPERATOR[path].replace("package v1", "package v2")
+        for path in OPERATOR
+        if "v1" in path
+    }
+    both = crd() + crd(version={"name": "v2", "storage": False}).partition("  versions:\n")[2]
+    assert [finding.side for finding in drift(dict.fromkeys(v2), v2 | {CRD: both})] == ["base"]
+    assert drift(dict.fromkeys(v2) | {CRD: crd()}, v2 | {CRD: both}) == []
+
+
+@pytest.mark.parametrize(("module", "count"), [("", 0), ("replace example.com/common => ./common\n", 1)])
+def test_another_module_counts_only_if_it_is_built_from_here(module, count):
+    shared = "package v1\n\ntype Store struct {\n\t" + NAME + "\n%s}\n"
+    base = {
+        "go.mod": OPERATOR["go.mod"] + module,
+        "common/go.mod": "module example.com/common\n",
+        "common/v1/types.go": shared % "",
+        TYPES: types('A shared.Store `json:"a,omitempty"`', imports='import shared "example.com/common/v1"\n'),
+        CRD: crd({"a": {"type": "object", "properties": {"name": STRING}}}),
+    }
+    assert len(drift({"common/v1/types.go": shared % '\tSize int `json:"size,omitempty"`\n'}, base)) == count
