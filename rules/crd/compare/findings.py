@@ -15,7 +15,8 @@ from rules.lib.quoting import code
 from rules.lib.yaml.edits import Edit
 
 MOST_PATCHES = 6  # For one CRD. Each costs a review of the patched file.
-TEXT_FOR_PATCHES = 4_000_000  # So that is how much of the change's CRD files those reviews may read, after the first.
+MOST_VERSIONS_WITH_A_PATCH = 10  # It still mends the others, which would each repeat it.
+TEXT_FOR_PATCHES = 4_000_000  # How much of the change's CRD files may be reviewed again for patches after the first.
 _CONDITION = "Only if the change was not meant, and the controller and its types still handle what this brings back."
 _TOLD_TOGETHER = ("crd/validation-tightened", "crd/cel-rule-added")  # Where they concern one field.
 
@@ -104,6 +105,7 @@ def _finished(
     fixes = {
         topic: unsafe({new.resource: [*own.values()]}, condition=_CONDITION) for topic, own in edits.items() if new
     }
+    with_patch = [*dict.fromkeys(found.version for found in breaks if found.edits)][:MOST_VERSIONS_WITH_A_PATCH]
     is_generated = new is not None and generator_of(snapshot, new.resource) == GO_TYPES
     for found in breaks:
         marker = f" The marker concerned is {code(found.marker)}." if found.marker and is_generated else ""
@@ -123,6 +125,6 @@ def _finished(
                     is_copy=True,
                     roundup=found.roundup,
                 ),
-                fix=fixes.get(found.topic),
+                fix=fixes.get(found.topic) if found.version in with_patch else None,
             ),
         )

@@ -44,11 +44,14 @@ def printed(steps: FieldPath) -> str:
     return text
 
 
-def shared_path(definition: Definition, version: Version, key: str, shared_key: str = "") -> str:
+def shared_path(definition: Definition, version: Version, key: str) -> str:
     """The server moves what all versions have alike up to `spec`, and names it there in its errors."""
+    return f"spec.{key}" if _is_shared(definition, key) else f"spec.versions[{version.field[-1]}].{key}"
+
+
+def _is_shared(definition: Definition, key: str) -> bool:
     first, *others = (dig(definition.resource.data, *each.field, key) for each in definition.versions)
-    is_shared = all(_without_empty_maps(other) == _without_empty_maps(first) for other in others)
-    return f"spec.{shared_key or key}" if is_shared else f"spec.versions[{version.field[-1]}].{key}"
+    return all(_without_empty_maps(other) == _without_empty_maps(first) for other in others)
 
 
 def _without_empty_maps(part: Any) -> Any:
@@ -60,14 +63,15 @@ def _without_empty_maps(part: Any) -> Any:
 
 def schema_nodes(definition: Definition, before: Definition | None) -> Iterator[Node]:
     """Those that differ from `before`. Versions with one and the same schema are walked once."""
+    is_shared = bool(definition.versions) and _is_shared(definition, "schema")
     for version in definition.versions:
         if not isinstance(dig(definition.resource.data, *version.schema_field), dict):
             continue
-        path = shared_path(definition, version, "schema", "validation")
+        path = "spec.validation" if is_shared else f"spec.versions[{version.field[-1]}].schema"
         root = Node(version.schema, version.schema_field, f"{path}.openAPIV3Schema", version)
         old = before.version(version.name) if before and not before.legacy else None
         yield from _changed(root, old.schema if old else None)
-        if path == "spec.validation":
+        if is_shared:
             return
 
 

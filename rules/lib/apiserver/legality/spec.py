@@ -139,8 +139,9 @@ def _version_faults(definition: Definition, version: Version) -> Iterator[Fault]
             yield _fault(field, invalid(warning, "must be <= 256 characters long"))
         elif not warning.isprintable():
             yield _fault(field, invalid(warning, f"must only contain printable UTF-8 characters; {ELIDED}"))
-    selectable = shared_path(definition, version, "selectableFields")
-    has_own = dig(data, *version.field, "selectableFields") and selectable != "spec.selectableFields"
+    is_selectable = dig(data, *version.field, "selectableFields")
+    selectable = shared_path(definition, version, "selectableFields") if is_selectable else ""
+    has_own = is_selectable and selectable != "spec.selectableFields"
     if has_own and shared_path(definition, version, "schema") == "spec.schema":
         complaint = invalid("", "may only be set when `version.schema.openAPIV3Schema` is not included")
         advice = "Versions with the same schema must have the same selectable fields."

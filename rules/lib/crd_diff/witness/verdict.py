@@ -29,7 +29,7 @@ STEPS_FOR_DEFAULTS = 1_000_000  # Besides: each is held against many rules, whic
 STEPS_FOR_A_CONFIRMATION = 500
 # Each search and each witness costs as much as the objects on its way are wide. So that many breaks in a wide object
 # do not cost the square of its width, those after the first get a small, fixed effort.
-MOST_BREAKS_IN_FULL = 100
+MOST_BREAKS_IN_FULL = 100  # One in a very wide object counts as several.
 STEPS_FOR_A_LATE_SEARCH = 1_500
 WIDEST_FOR_A_LATE_WITNESS = 600
 WIDTH_OF_A_RULE = 10  # A field's is 1.
@@ -58,7 +58,8 @@ class Judge:
     def verdict(self, change: Difference, before: Version, after: Version, root: Shape) -> Verdict | None:
         """None where no resource that `before` admits is harmed. `root` is its shape."""
         verdict = self._verdict(change, before, after, root)
-        self._breaks += verdict is not None
+        if verdict:
+            self._breaks += max(1, _width(change.pair) // WIDEST_FOR_A_LATE_WITNESS)
         return verdict
 
     @property
