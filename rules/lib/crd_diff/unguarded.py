@@ -36,7 +36,8 @@ def unguarded(shape: Shape, index: int, rule: dict[str, Any]) -> Unguarded | Non
     tests = (it.parts[0] for it in subtrees(tree) if it[:2] == ("call", "has") and it.parts)
     tested = {_path(shape, test) for test in tests}
     read = sorted({path for it in subtrees(tree) if (path := _path(shape, it))} - tested)
-    optional = [path for path in read if _is_optional(shape, path)]
+    # Few CRDs require `spec`, yet every resource has one.
+    optional = [path for path in read if _is_optional(shape, path) and path != ("spec",)]
     for path in optional:
         if error := _failure(shape, index, path, read):
             return Unguarded(path, error, not cel.runs_on_creation(rule))

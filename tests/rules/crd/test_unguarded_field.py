@@ -51,3 +51,10 @@ def test_break_of_existing_resources_is_told_once():
 
 def test_old_fault_is_no_news():
     assert rules_of(review(ruled("self.most >= 0", "true"), ruled("self.most >= 0"))) == []
+
+
+def test_spec_goes_without_saying():
+    entry = version(FIELDS)
+    entry["schema"]["openAPIV3Schema"]["x-kubernetes-validations"] = [{"rule": "!has(self.spec.most)"}]
+
+    assert rules_of(review({PATH: crd(entry)})) == []
