@@ -4,8 +4,8 @@ from typing import Literal, NamedTuple
 
 from rules.lib.kube.versions import KubeVersion
 
-# The newest release whose behaviour the tests check against a real API server.
-NEWEST_KUBERNETES: KubeVersion = (1, 34)
+# The newest release of which every kind and field is known. A test holds it to the generated data.
+NEWEST_KUBERNETES: KubeVersion = (1, 36)
 
 # Who installs something, and who can mend it:
 #   installed  This project's own, and it reaches users' clusters.

@@ -1,18 +1,19 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from rules.engine.finding import Finding
+from rules.engine.finding import Cause, Finding
 from rules.engine.fix import Fix, safe, unsafe
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.builtin.catalogue import newest_read
 from rules.lib.apiserver.builtin.decoding import Misfit, decoding_error
 from rules.lib.apiserver.builtin.schema import struct
+from rules.lib.kube.resource import Printing
 from rules.lib.openapi.wording import ELIDED
 from rules.lib.quoting import code
 from rules.lib.severity import Severity
 from rules.lib.yaml.edits import Edit, Remove, Set
-from rules.lib.yaml.fields import dotted
+from rules.lib.yaml.fields import dotted, mapping_at
 from rules.object.common.examples import API_REFERENCE, service
 from rules.object.common.subjects import Subject, subjects
 
@@ -64,7 +65,7 @@ def _finding(subject: Subject, misfit: Misfit) -> Finding:
         outcome, error, severity = "OLM drops it, so it has no effect.", "", severity or "warning"
     if subject.target > newest_read() and severity:
         outcome, error = f"Unless it is newer than Kubernetes 1.{newest_read()[1]}, it is refused or dropped.", ""
-    return subject.finding(
+    finding = subject.finding(
         misfit.field,
         f"{subject.label} has {code(key)} {place}, {reason}. {outcome}",
         told_with=dotted(parent) or "top",
@@ -74,6 +75,20 @@ def _finding(subject: Subject, misfit: Misfit) -> Finding:
         fix=_fix(subject, misfit, guess) if guess and guess.is_sure else None,
         explains=[subject.in_resource(guess.field)] if guess else [],
     )
+    if guess and _is_indented_too_little(subject, misfit, guess):
+        # The key may come from a values file, where it is right.
+        advice = f"{advice} Check the number given to `indent` or `nindent`."
+        place = Printing(guess.field[:-1])
+        return finding.but(field=place, advice=advice, fix=None, cause=Cause([(subject.resource, Printing(parent))]))
+    return finding
+
+
+def _is_indented_too_little(subject: Subject, misfit: Misfit, guess: "Guess") -> bool:
+    """In a chart, it stands beside the empty key that it belongs under."""
+    home = guess.field[:-1]
+    if subject.unit.kind != "chart" or subject.root or not guess.is_moved or home[:-1] != misfit.field[:-1] or not home:
+        return False
+    return mapping_at(subject.data, *home[:-1]).get(str(home[-1]), ...) is None
 
 
 def _severity(subject: Subject, misfit: Misfit, guess: "Guess | None") -> Severity | None:

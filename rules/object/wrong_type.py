@@ -5,7 +5,7 @@ from rules.engine.finding import Finding
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.builtin.decoding import Misfit, decoding_error
-from rules.lib.kube.resource import Quoting
+from rules.lib.kube.resource import Printing
 from rules.lib.quoting import code
 from rules.lib.yaml.fields import dotted
 from rules.object.common.examples import API_REFERENCE, service
@@ -51,7 +51,7 @@ def _finding(subject: Subject, misfit: Misfit) -> Finding:
     advice, fix = retyped(subject, misfit)
     wanted = _WANTED.get(misfit.type) or ("a list" if misfit.type[0] == "[" else "a mapping")
     return subject.finding(
-        misfit.field if isinstance(misfit.value, dict | list) else Quoting(misfit.field),
+        misfit.field if isinstance(misfit.value, dict | list) else Printing(misfit.field),
         f"{subject.label} has {_described(misfit.value, subject)} in {code(dotted(misfit.field))}, which takes "
         f"{wanted}. The API server refuses the object.",
         error=decoding_error(misfit, subject.decoded.structs),

@@ -11,7 +11,7 @@ from bot.render.helm.outline import Outline
 from bot.render.helm.template import Action, Template
 from bot.render.helm.tracing import Tracer
 from bot.render.helm.values import Value
-from rules.lib.kube.resource import Quoting
+from rules.lib.kube.resource import Printing
 from rules.lib.yaml.edits import Edit
 from rules.lib.yaml.fields import FieldPath, dig, string_at
 from rules.lib.yaml.text import Location, Patch
@@ -41,12 +41,12 @@ class Rendered:
         return Tracer(self.outline)
 
     def locate(self, field: FieldPath) -> Location:
-        is_about_quotes, field = isinstance(field, Quoting), (*self._root, *field)
+        is_about_printing, field = isinstance(field, Printing), (*self._root, *field)
         if self.outline.present(field) == self._root:
             field = (*self._root, "kind")
         present = self.outline.present(field)
         in_template = self._in_template(present)
-        if is_about_quotes and self.outline.entry(field) and in_template.path in self._suspects.touched:
+        if is_about_printing and self.outline.entry(field) and in_template.path in self._suspects.touched:
             return in_template
         if (value := self._tracer.value_of(field)) and (
             present == field or self._is_place_for_absent(value, field, present)

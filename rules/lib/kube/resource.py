@@ -10,8 +10,8 @@ from rules.lib.yaml.fields import FieldPath, string_at
 from rules.lib.yaml.text import Location, Patch
 
 
-class Quoting(tuple[str | int, ...]):
-    """The path of a field whose quotes are at fault, not its value. A template gives those, and not a values file."""
+class Printing(tuple[str | int, ...]):
+    """The path of a field whose quotes or indentation are at fault. A template gives those, and not a values file."""
 
 
 class Origin(Protocol):

@@ -6,21 +6,27 @@ from collections import Counter
 
 import pytest
 
-from rules.engine.settings import NEWEST_KUBERNETES
+from rules.lib.apiserver.builtin.catalogue import kind_of, newest_run
 from rules.lib.lifecycle.table import old_apis
 from tests.apiserver import running_apiserver
 from tests.harness import fixed, patch_of
 from tests.rules.api.random_objects import MAKERS, random_object
 from tests.rules.manifests import configured, found, load, manifest, text
 
-BUILT_IN = {key: api for key, api in old_apis().items() if api.built_in}
+
+def _is_newer(key):
+    """Than the server."""
+    return (kind := kind_of(*key)) and kind.since > newest_run()[1]
+
+
+BUILT_IN = {key: api for key, api in old_apis().items() if api.built_in and not _is_newer(key)}
 PATH = "deploy/app.yaml"
 
 
 @pytest.fixture(scope="module")
 def with_all_apis():
     """By default no beta is served, so a refusal would prove nothing."""
-    gates = "--feature-gates=AllAlpha=false,AllBeta=true"
+    gates = "--feature-gates=AllAlpha=true,AllBeta=true"
     with running_apiserver("--runtime-config=api/beta=true,api/alpha=true", gates) as server:
         yield server
 
@@ -33,13 +39,13 @@ def kinds_in(server, api_version):
 def test_the_server_serves_exactly_what_is_not_removed(with_all_apis):
     served = {(version, kind) for version, kind in BUILT_IN if kind in kinds_in(with_all_apis, version)}
 
-    assert served == {key for key, api in BUILT_IN.items() if not api.is_removed(NEWEST_KUBERNETES)}
+    assert served == {key for key, api in BUILT_IN.items() if not api.is_removed(newest_run())}
     print(f"{len(BUILT_IN) - len(served)} removed versions are not served, {len(served)} others are")
 
 
 def test_the_server_serves_every_successor(with_all_apis):
     for (_, kind), api in BUILT_IN.items():
-        assert not api.use or kind in kinds_in(with_all_apis, api.use), (api.use, kind)
+        assert not api.use or _is_newer((api.use, kind)) or kind in kinds_in(with_all_apis, api.use), (api.use, kind)
 
 
 def test_the_error_is_kubectls(with_all_apis):
