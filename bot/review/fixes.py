@@ -101,6 +101,9 @@ class _Verifier:
         self._reviewed = reviewed
         self._before = Counter(map(_tally_key, reviewed.introduced))
         self._silenced = set(map(_tally_key, silenced))  # Meant to be so, and reached through an anchor or a value.
+        # Objects of an old or unknown kind are not validated. What is found once that is mended was there before.
+        retyped = (it for it in reviewed.introduced if it.rule.id.startswith(("api/", "object/unknown-kind")))
+        self._unserved = {(it.path, it.object[1]) for it in retyped}
         self._new = new
         self._review_with = review_with
         self._splits_left = MOST_ROUNDS
@@ -110,7 +113,7 @@ class _Verifier:
         after = self._review_with(self._patched(edit for group in groups for edit in group[0].patch))
         findings = after.introduced if after else []
         left = Counter(map(_tally_key, findings))
-        errors = (occurrence for occurrence in findings if occurrence.severity == "error")
+        errors = (it for it in findings if it.severity == "error" and not self._is_only_revealed(it))
         harmed = {(it.path, it.object): it for it in errors if left[_tally_key(it)] > self._before[_tally_key(it)]}
         if after is None:
             return self._culprits(groups, {}, "with it, a file no longer parses or a unit no longer renders")
@@ -129,6 +132,9 @@ class _Verifier:
             proposal.refuse("the finding is still there with it")
         sound = [kept for group in groups if (kept := list(filter(mends, group)))]
         return failed + self._sort_into_tiers(sound, after.snapshot, is_alone=len(groups) == 1)
+
+    def _is_only_revealed(self, error: Occurrence) -> bool:
+        return error.rule.id == "object/invalid" and (error.path, error.object[1]) in self._unserved
 
     def _culprits(self, groups: list[_Group], harmed: Mapping[_Subject, Occurrence], harm: str) -> list[Proposal]:
         """A patch is to blame for a new error in its own object. Any other harm is tracked down by halves."""

@@ -78,8 +78,8 @@ def _finding(subject: Subject, misfit: Misfit) -> Finding:
     if guess and _is_indented_too_little(subject, misfit, guess):
         # The key may come from a values file, where it is right.
         advice = f"{advice} Check the number given to `indent` or `nindent`."
-        place = Printing(guess.field[:-1])
-        return finding.but(field=place, advice=advice, fix=None, cause=Cause([(subject.resource, Printing(parent))]))
+        home = Printing(guess.field[:-1])
+        return finding.but(field=home, advice=advice, fix=None, cause=Cause([(subject.resource, Printing(parent))]))
     return finding
 
 
