@@ -39,6 +39,8 @@ def generator_of(snapshot: Snapshot, resource: Resource) -> Generator | None:
         return Generator("make bundle", config)
     if has("PROJECT") and within == "dist/install.yaml":
         return Generator("make build-installer", config)
+    if has("PROJECT") and within.startswith("dist/chart/templates/rbac/"):
+        return Generator("kubebuilder edit", config)
     written_by_hand = has("watches.yaml")  # Helm and Ansible operators have no markers.
     if within == "config/rbac/role.yaml" and (has("PROJECT") or has("go.mod")) and not written_by_hand:
         return RBAC_MARKERS

@@ -20,6 +20,7 @@ from tests.operators import (
     role,
     types,
 )
+from tests.programs import require
 
 STRING, NAME = {"type": "string"}, 'Name string `json:"name,omitempty"`'
 V = "// +kubebuilder:validation:"
@@ -188,3 +189,16 @@ def test_an_added_cel_rule_is_taken_back():
 def test_a_marker_of_the_kind_that_goes(marker, generates):
     base = OPERATOR | {TYPES: types(markers=f"// +kubebuilder:{marker}\n"), CRD: crd(**generates)}
     assert [comment.lead.location.path for comment in review(OPERATOR, base).comments] == [TYPES]
+
+
+def test_the_chart_that_kubebuilder_writes_is_mended_at_the_marker():
+    require("helm")
+    marker, rule = (
+        "// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=*\n",
+        grant("deployments", "*", group="apps"),
+    )
+    template = "dist/chart/templates/rbac/role.yaml"
+    chart = {"PROJECT": "", "dist/chart/Chart.yaml": "apiVersion: v2\nname: a\nversion: 1.0.0\n", template: role()}
+    head = OPERATOR | chart | {CONTROLLER: controller(marker), ROLE: role(rule), template: role(rule)}
+    (comment,) = review(head, OPERATOR | chart).comments
+    assert (comment.lead.location.path, [it.location.path for it in comment.copies]) == (CONTROLLER, [template])
