@@ -37,8 +37,18 @@ def refused_updates(snapshot: Snapshot, kinds: Collection[str]) -> Iterator[tupl
     for update in updates(snapshot, kinds):
         from rules.lib.apiserver.updates.kinds import refusals  # Most changes update nothing of these kinds.
 
-        for refusal in refusals(update.old, update.new):
-            if not (is_new_each_time(update.new) or depends_on(update.new, refusal.field, _NOT_FROM_THE_FILES)):
+        found = refusals(update.old, update.new)
+        if not found:
+            continue
+        from rules.lib.apiserver.updates.creation import faulty_fields
+
+        minor = snapshot.settings(update.new.path).kubernetes[1]
+        if faulty_fields(update.old, minor) or is_new_each_time(update.new):
+            continue
+        faults = faulty_fields(update.new, minor)  # `object/` tells these.
+        for refusal in found:
+            is_told = any(it[: len(refusal.part)] == refusal.part for it in faults)
+            if not (is_told or depends_on(update.new, refusal.field, _NOT_FROM_THE_FILES)):
                 yield update, refusal
 
 

@@ -25,6 +25,7 @@ It is a warning where something outside the files could still supply it.""",
     why="""\
 The API server follows no reference, so the install succeeds. The pod then stays in `CreateContainerConfigError`, the
 Ingress answers 503, or the binding grants nothing.""",
+    patch="Corrects a name that is one slip from another. That is unsafe: both may exist on the cluster.",
     example=Example(
         old=examples.service(),
         wrong=examples.service("site"),

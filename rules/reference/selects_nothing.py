@@ -12,7 +12,7 @@ from rules.reference.common import examples
 from rules.reference.common.labels import Labelled, labelled_in
 from rules.reference.common.scopes import Scope, scopes
 from rules.reference.common.selections import SELECTOR, Selection, selection_of, selections
-from rules.reference.common.spelling import is_misspelt
+from rules.reference.common.spelling import MOST_COMPARED, is_misspelt
 from rules.reference.common.suppliers import in_other_units, operated
 
 _EFFECTS = {"Service": "it has no endpoints", "PodDisruptionBudget": "it protects nothing"}
@@ -54,7 +54,7 @@ def _judged(scope: Scope, selection: Selection) -> Finding | None:
     if old and not lost:
         return None
     heirs = {scope.later(it.resource) for it in lost}
-    remaining = [it for it in scope.labelled(selection.of_services) if it.resource in heirs]
+    remaining = [it for it in scope.labelled(selection.of_services).all if it.resource in heirs]
     if remaining:
         if _turns_to_an_operator(scope, selection, old):
             return None
@@ -77,7 +77,7 @@ def _near_miss(scope: Scope, selection: Selection) -> Labelled | None:
     kinds = ["Service"] if selection.of_services else WORKLOAD_KINDS
     is_all_seen = not operated(scope) and not any(map(scope.is_switched_off, kinds))
     is_own = any(RELEASE_NAME in value for it in selection.requirements for value in it.values)
-    for candidate in selection.candidates(scope):
+    for candidate in selection.candidates(scope)[:MOST_COMPARED]:
         unmet = selection.unmet_by(candidate)
         if len(unmet) != 1 or len(unmet[0].values) != 1:
             continue

@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 
 from rules.engine.finding import Cause, Finding, Grouping
+from rules.engine.fix import Fix, unsafe
+from rules.lib.kube.grants import is_binding
 from rules.lib.kube.placeholders import holds_stand_in
 from rules.lib.kube.references import Reference
 from rules.lib.kube.resource import Resource, named
 from rules.lib.quoting import code
-from rules.lib.yaml.fields import stable_name
+from rules.lib.yaml.edits import Set
+from rules.lib.yaml.fields import dig, stable_name
 from rules.reference.common.parts import missing_parts
 from rules.reference.common.scopes import Scope
-from rules.reference.common.spelling import differs_by_affix, is_misspelt, is_related
+from rules.reference.common.spelling import MOST_COMPARED, differs_by_affix, is_misspelt, is_related
 from rules.reference.common.suppliers import is_elsewhere, is_supplied
 
 _NAME = ("metadata", "name")
 _NAMESPACE = ("metadata", "namespace")
-_MOST_COMPARED = 500  # Objects of one kind among which a near miss is looked for.
 
 
 def missing_names(scope: Scope) -> Iterator[Finding]:
@@ -38,7 +40,7 @@ def _judged(scope: Scope, reference: Reference, maybe: list[Resource]) -> Findin
     heir = scope.later(old) if old else None
     if namesakes := scope.named(reference.kind, reference.name):
         return _in_another_namespace(scope, reference, namesakes[0], old, is_open=bool(maybe))
-    if any(holds_stand_in(it.name) for it in scope.of_kind(reference.kind)):
+    if reference.kind in scope.kinds_with_open_names:
         return None
     # kustomize no longer puts its prefix on a name that it does not know.
     if old and reference.name in (old.name, old.written_name) and not (heir and heir.written_name == reference.name):
@@ -51,8 +53,17 @@ def _judged(scope: Scope, reference: Reference, maybe: list[Resource]) -> Findin
         is_sure = meant is heir and (meant.written_name == reference.name or is_misspelt(reference.name, meant.name))
         advice = f"Write {code(meant.name)}, or add the {reference.kind}."
         finding = _finding(scope, reference, f"There is only {code(meant.name)}", advice, is_sure=is_sure)
-        return finding.but(cause=Cause([(meant, _NAME)], now=reference.name))
+        return finding.but(cause=Cause([(meant, _NAME)], now=reference.name), fix=_respelt(reference, meant))
     return None
+
+
+def _respelt(reference: Reference, meant: Resource) -> Fix | None:
+    """Never for a binding, which would grant something, or lose its upgrade to a changed `roleRef`."""
+    is_whole_value = dig(reference.resource.data, *reference.field) == reference.name
+    if not (is_whole_value and is_misspelt(reference.name, meant.written_name)) or is_binding(reference.resource):
+        return None
+    condition = f"Only if nothing outside these files makes {code(reference.name)}."
+    return unsafe([Set(reference.field, meant.written_name)], condition=condition)
 
 
 def _led_to(scope: Scope, reference: Reference) -> Resource | None:
@@ -76,7 +87,7 @@ def _was_written(scope: Scope, reference: Reference) -> bool:
 
 def _near_miss(scope: Scope, reference: Reference) -> Resource | None:
     kind, name = reference.kind, reference.name
-    for it in scope.of_kind(kind)[:_MOST_COMPARED]:
+    for it in scope.of_kind(kind)[:MOST_COMPARED]:
         if scope.shares_namespace(reference.namespace, it) == "no":
             continue
         if it.written_name == name or is_misspelt(name, it.name):

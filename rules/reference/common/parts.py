@@ -26,6 +26,7 @@ def missing_parts(scope: Scope, reference: Reference, targets: list[Resource]) -
     if not offered or not all(offered) or holds_stand_in([[*it] for it in offered]):
         return
     target, noun = targets[0], "port" if reference.kind == "Service" else "key"
+    is_sure = target.kind != "Secret" and scope.shares_namespace(reference.namespace, target) == "yes"
     for part in reference.parts:
         if any(part.value in it for it in offered) or holds_stand_in(part.value):
             continue
@@ -42,16 +43,11 @@ def missing_parts(scope: Scope, reference: Reference, targets: list[Resource]) -
             part.field,
             f"{named(reference.resource)} refers to the {noun} {code(part.value)}, which {named(target)} "
             f"{'no longer has' if was_there else 'lacks'}, so {reference.effect}.{listed(similar or alike)}",
-            severity="error" if target.kind != "Secret" and _is_surely_it(scope, reference, target) else "warning",
+            severity="error" if is_sure else "warning",
             key=f"{target.kind} {target.name} {part.value}",
             cause=Cause([(target, offered[0][it]) for it in new[:1]]),
             grouping=Grouping(comment_key=f"{target.kind} {target.name}"),
         )
-
-
-def _is_surely_it(scope: Scope, reference: Reference, target: Resource) -> bool:
-    """Another folder may make a namesake of a plain file's object, but not beside it in one namespace."""
-    return scope.shares_namespace(reference.namespace, target) == "yes"
 
 
 def _was_met(scope: Scope, reference: Reference, part: Part) -> bool:

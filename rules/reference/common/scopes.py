@@ -9,12 +9,12 @@ from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.lib.kube.address import RELEASE_NAMESPACE, is_cluster_scoped
 from rules.lib.kube.grants import BINDING_KINDS, ROLE_KINDS
-from rules.lib.kube.placeholders import is_literal_name
+from rules.lib.kube.placeholders import holds_stand_in, is_literal_name
 from rules.lib.kube.pods import WORKLOAD_KINDS, Pod, pods_in
 from rules.lib.kube.references import CLAIM, REFERRING_KINDS, Reference, references_in
 from rules.lib.kube.resource import Resource
 from rules.lib.yaml.fields import dig, mapping_at
-from rules.reference.common.labels import Labelled, labelled_in
+from rules.reference.common.labels import LabelIndex
 
 SELECTING_KINDS = ("Service", "PodDisruptionBudget", "PodMonitor", "ServiceMonitor")
 _NAMED_KINDS = ("ServiceAccount", "ConfigMap", "Secret", CLAIM, "PriorityClass", "Issuer", "ClusterIssuer", *ROLE_KINDS)
@@ -26,7 +26,7 @@ class Scope:
         """`resources` are the unit's and, for plain files, their untouched neighbours."""
         self.snapshot, self.unit, self.resources = snapshot, unit, resources
         self.before: Scope | None = None
-        self._labelled: dict[bool, list[Labelled]] = {}
+        self._labelled: dict[bool, LabelIndex] = {}
 
     def of_kind(self, kind: str) -> list[Resource]:
         return self._by_kind.get(kind, [])
@@ -57,6 +57,11 @@ class Scope:
         namespaces = self._referred.get((resource.kind, resource.name), ())
         return any(self.shares_namespace(it, resource) != "no" for it in namespaces)
 
+    @cached_property
+    def kinds_with_open_names(self) -> set[str]:
+        """Those of objects whose name is filled in later, and so may be any."""
+        return {it.kind for it in self.resources if holds_stand_in(it.name)}
+
     def has_reference_to(self, kind: str, name: str) -> bool:
         return (kind, name) in self._referred
 
@@ -64,9 +69,9 @@ class Scope:
     def pods(self) -> list[Pod]:
         return [pod for resource in self.resources for pod in pods_in(resource) if not pod.guessed]
 
-    def labelled(self, services: bool) -> list[Labelled]:
+    def labelled(self, services: bool) -> LabelIndex:
         if services not in self._labelled:
-            self._labelled[services] = [it for resource in self.resources for it in labelled_in(resource, services)]
+            self._labelled[services] = LabelIndex(self.resources, services)
         return self._labelled[services]
 
     def earlier(self, resource: Resource) -> Resource | None:

@@ -47,10 +47,12 @@ class Selection(NamedTuple):
         return dig(chosen, "any") is True or any(scope.shares_namespace(name, other) != "no" for name in names)
 
     def candidates(self, scope: Scope) -> list[Labelled]:
-        return [it for it in scope.labelled(self.of_services) if self.looks_in(scope, it.resource)]
+        return [it for it in scope.labelled(self.of_services).all if self.looks_in(scope, it.resource)]
 
     def selected(self, scope: Scope) -> list[Labelled]:
-        matching = (it for it in scope.labelled(self.of_services) if not self.unmet_by(it))
+        exact = ((it.key, it.values[0]) for it in self.requirements if it.operator == "In" and len(it.values) == 1)
+        sure = [it for it in exact if not (re.search(_AT_RUN_TIME, it[0]) or holds_stand_in(it))]
+        matching = (it for it in scope.labelled(self.of_services).that_may_have(sure) if not self.unmet_by(it))
         return [it for it in matching if self.looks_in(scope, it.resource)]
 
 

@@ -1,9 +1,11 @@
 """Tells a name that was meant to be another from one that is merely similar."""
 
 import re
+from functools import lru_cache
 
 from rules.lib.kube.address import RELEASE_NAME
 
+MOST_COMPARED = 200  # Objects among which a near miss is looked for.
 # Words that say what kind of thing is named, and not which one.
 _KIND_WORDS = frozenset(
     """svc service sa serviceaccount account role clusterrole cluster cr secret secrets cm config configmap map pvc
@@ -11,6 +13,7 @@ _KIND_WORDS = frozenset(
 )
 
 
+@lru_cache(maxsize=4096)
 def words_of(name: str) -> list[str]:
     return re.findall(r"[a-z0-9]+", name.lower().replace(RELEASE_NAME, "release"))
 

@@ -10,7 +10,7 @@ from rules.lib.kube.references import Reference
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile
 from rules.lib.quoting import code
-from rules.lib.yaml.fields import dig, list_at, mappings_at, string_at
+from rules.lib.yaml.fields import dig, list_at, mapping_at, mappings_at, string_at
 from rules.reference.common.scopes import LINKED_KINDS, Scope
 
 _IN_EVERY_CLUSTER = {
@@ -53,7 +53,7 @@ def is_supplied(scope: Scope, reference: Reference) -> bool:
     if any(
         key.startswith(_COPIED)
         for it in scope.named(kind, name)
-        for key in dig(it.data, "metadata", "annotations") or ()
+        for key in mapping_at(it.data, "metadata", "annotations")
     ):
         return True
     return any(it.name and f"-{it.name}-" in f"-{name}-" for it in operated(scope))

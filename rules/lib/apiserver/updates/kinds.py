@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from rules.lib.apiserver.updates import storage, workloads
-from rules.lib.apiserver.updates.refusal import Refusal, changed, refused
+from rules.lib.apiserver.updates.refusal import IMMUTABLE, Refusal, changed, refused
 from rules.lib.apiserver.updates.stored import stored
 from rules.lib.kube.groups import is_custom_group
 from rules.lib.kube.resource import Resource
+from rules.lib.openapi.wording import ELIDED, invalid
 from rules.lib.yaml.fields import dig, list_at, mapping_at
 
 Data = dict[str, Any]
@@ -35,12 +36,14 @@ _FIXED: dict[str, dict[str, Any]] = {
     "VolumeAttachment": {"spec": None},
     "VolumeAttributesClass": {"driverName": None, "parameters": None},
 }
-_FORBIDDEN = {
-    "parameters": "updates to parameters are forbidden.",
-    "provisioner": "updates to provisioner are forbidden.",
-    "reclaimPolicy": "updates to reclaimPolicy are forbidden.",
-    "driverName": "updates to driverName are forbidden.",
-    "value": "may not be changed in an update.",
+# Where the server does not say that the field is immutable, or misnames it.
+_OWN_WORDS = {
+    **{
+        name: f"{name}: Forbidden: updates to {name} are forbidden."
+        for name in ("parameters", "provisioner", "reclaimPolicy", "driverName")
+    },
+    "value": "value: Forbidden: may not be changed in an update.",
+    "spec.attachRequired": f"spec.attachedRequired: {invalid(..., IMMUTABLE)}",
 }
 
 
@@ -59,7 +62,7 @@ def _fixed(old: Data, new: Data) -> Iterator[Refusal]:
         part = name.split(".")
         for side in (old, new) if default is not None else ():
             mapping_at(side, *part[:-1]).setdefault(part[-1], default)
-        yield from changed(old, new, *part, text=f"{name}: Forbidden: {_FORBIDDEN[name]}" if name in _FORBIDDEN else "")
+        yield from changed(old, new, *part, text=_OWN_WORDS.get(name, ""))
 
 
 def _binding(old: Data, new: Data) -> Iterator[Refusal]:
@@ -105,9 +108,9 @@ def _quota(old: Data, new: Data) -> Iterator[Refusal]:
 
 
 def _node(old: Data, new: Data) -> Iterator[Refusal]:
-    for key in ("podCIDR", "providerID") if old["spec"] else ():
-        if key in old["spec"] and (key in new["spec"] or key == "providerID"):
-            text = f'spec.{key}: Forbidden: node updates may not change {key} except from "" to valid'
+    for key, name in ("podCIDR", "podCIDRs"), ("providerID", "providerID"):
+        if key in old["spec"]:
+            text = f'spec.{name}: Forbidden: node updates may not change {key} except from "" to valid'
             yield from changed(old, new, "spec", key, text=text)
 
 
@@ -115,7 +118,7 @@ def _service_cidr(old: Data, new: Data) -> Iterator[Refusal]:
     """It may gain a second family."""
     before, after = list_at(old, "spec", "cidrs"), list_at(new, "spec", "cidrs")
     if after[: len(before)] != before:
-        yield from changed(old, new, "spec", "cidrs")
+        yield from changed(old, new, "spec", "cidrs", text=f"spec.cidrs{ELIDED}: {invalid(..., IMMUTABLE)}")
 
 
 _CHECKS: dict[str, Callable[[Data, Data], Iterator[Refusal]]] = {

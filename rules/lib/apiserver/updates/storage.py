@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from rules.lib.apiserver.builtin.quantities import quantity
-from rules.lib.apiserver.updates.refusal import Refusal, changed
+from rules.lib.apiserver.updates.refusal import IMMUTABLE, Refusal, changed, refused
 from rules.lib.apiserver.updates.stored import claim_spec
 from rules.lib.kube.placeholders import is_placeholder
 from rules.lib.openapi.wording import ELIDED
@@ -64,9 +64,8 @@ def volume(old: Data, new: Data) -> Iterator[Refusal]:
         if refusals := list(changed(old, new, "spec", source, text=_SOURCE)):
             yield from refusals
             break
-    yield from changed(old, new, "spec", "volumeMode")
-    if "nodeAffinity" in before:
-        yield from changed(old, new, "spec", "nodeAffinity")
+    for key in filter(before.__contains__, ("volumeMode", "nodeAffinity")):
+        yield from changed(old, new, "spec", key, text=refused(after, key, detail=IMMUTABLE))
 
 
 def config_map(old: Data, new: Data) -> Iterator[Refusal]:

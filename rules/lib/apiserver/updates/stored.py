@@ -66,7 +66,8 @@ class Amount(str):
 def stored(value: Any, key: str = "") -> Any:
     """A copy of what stands under `key`. List items keep their places."""
     if isinstance(value, list):
-        return [stored("" if item is None else item, key) for item in value]
+        # A list under `requests` asks for devices, not for amounts.
+        return [stored("" if item is None else item, "" if key in _QUANTITY_MAPS else key) for item in value]
     if not isinstance(value, dict):
         return _amount(value) if key in ("sizeLimit", "divisor") else value
     if key in _FREE_MAPS:

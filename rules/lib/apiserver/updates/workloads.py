@@ -83,22 +83,29 @@ def pod(old: Data, new: Data) -> Iterator[Refusal]:
     for side in old, new:
         side["spec"] = {"serviceAccountName": "default", "enableServiceLinks": True} | pod_spec(side["spec"])
     before, after = old["spec"], new["spec"]
+    for group in _CONTAINERS:
+        if len(list_at(before, group)) != len(list_at(after, group)):
+            text = f"spec.{group}: Forbidden: pod updates may not add or remove containers"
+            yield from changed(old, new, "spec", group, text=text)
+            return
     yield from _deadline(old, new)
     for key, text in (
-        ("tolerations", "existing toleration can not be modified except its tolerationSeconds"),
-        ("schedulingGates", "only deletion is allowed"),
+        ("tolerations", ": Forbidden: existing toleration can not be modified except its tolerationSeconds"),
+        ("schedulingGates", f"[{ELIDED}].name: Forbidden: only deletion is allowed"),
     ):
         fewer, more = (before, after) if key == "tolerations" else (after, before)
         allowed = [it | {"tolerationSeconds": None} for _, it in mappings_at(more, key)]
         if any(it | {"tolerationSeconds": None} not in allowed for _, it in mappings_at(fewer, key)):
-            yield from changed(old, new, "spec", key, text=f"spec.{key}: Forbidden: {text}")
-    is_gated = bool(before.get("schedulingGates"))
-    unwritten = [key for key in _FROM_ADMISSION if key not in before or key not in after]
-    if is_gated and mapping_at(before, "nodeSelector").items() <= mapping_at(after, "nodeSelector").items():
-        unwritten += ["nodeSelector", "affinity"]
+            yield from changed(old, new, "spec", key, text=f"spec.{key}{text}")
+    apart = [key for key in _FROM_ADMISSION if key not in before or key not in after]
+    if before.get("schedulingGates"):
+        apart += ["nodeSelector", "affinity"]
+        if not mapping_at(before, "nodeSelector").items() <= mapping_at(after, "nodeSelector").items():
+            text = refused(new, "spec", "nodeSelector", detail="only additions to spec.nodeSelector are allowed")
+            yield from changed(old, new, "spec", "nodeSelector", text=text)
     _keep_pull_policies(before, after)
     for spec in before, after:
-        for key in "tolerations", "schedulingGates", "activeDeadlineSeconds", *unwritten:
+        for key in "tolerations", "schedulingGates", "activeDeadlineSeconds", *apart:
             spec.pop(key, None)
         for container in (it for group in _CONTAINERS for _, it in mappings_at(spec, group)):
             _complete_container(container, spec)

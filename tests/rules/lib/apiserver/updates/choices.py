@@ -188,7 +188,7 @@ KINDS = {
         {"spec": {"ports": [{"port": 80}]}},
         {
             "spec.type": optional("ClusterIP", "NodePort", "LoadBalancer", "LoadBalancer"),
-            "spec.clusterIP": optional("", "None", "None", "10.0.0.20", "10.0.0.21"),
+            "spec.clusterIP": optional("", "None", "None", 0, 1),  # A number stands for a free address.
             "spec.selector": optional(LABELS),
             "spec.loadBalancerClass": [NONE] * 4 + ["example.com/a", "example.com/b"],
             "spec.ipFamilies": optional(["IPv4"]),

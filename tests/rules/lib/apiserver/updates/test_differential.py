@@ -2,18 +2,23 @@
 
 import random
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from ipaddress import ip_address
 
+from bot.config import parse_config
+from bot.review import introduced, pipeline
+from rules.engine.registry import rules_for
 from rules.lib.apiserver.updates.kinds import KINDS as MODELLED
 from rules.lib.openapi.wording import ELIDED
-from tests.harness import review
+from tests.harness import tree
 from tests.rules.crd.generate import trial_seeds
 from tests.rules.lib.apiserver.updates.choices import KINDS, random_pair
-from tests.rules.manifests import configured, text
+from tests.rules.manifests import text
 
 RULES = ("upgrade/immutable-field", "rbac/role-ref-changed")
 # Kinds with many fields come up more often.
 DRAWN = [*KINDS, *["Job", "Pod"] * 6, *["StatefulSet", "Service", "PersistentVolumeClaim", "Secret"] * 2]
-QUIET = configured(render=False, rules={"security": "off", "reference": "off"})
 
 
 def test_every_modelled_kind_is_tried():
@@ -29,37 +34,49 @@ def bind(apiserver, claim):
     assert apiserver.replace(live, subresource="status").ok
 
 
-def answer(apiserver, old, new):
-    """To the update. None unless each side can be created."""
+def trial(apiserver, namespaces, seed):
+    """Both sides, and the server's answer to the update. That is None unless each side can be created."""
+    kind = DRAWN[seed % len(DRAWN)]
+    old, new = random_pair(random.Random(seed), kind)
+    octets = f"{1 + seed // 120 % 250}.{seed % 120 * 2}"
+    for side in old, new:
+        side["metadata"]["name"] = f"10.100.{octets}" if kind == "IPAddress" else f"u{seed}"
+        if KINDS[kind].is_namespaced:
+            side["metadata"]["namespace"] = namespaces[kind == "ResourceQuota"]
+        if kind == "Service" and isinstance(offset := side["spec"].get("clusterIP"), int):
+            side["spec"]["clusterIP"] = str(ip_address(f"10.0.{octets}") + offset)
     if not (apiserver.apply(new, dry_run=True).ok and apiserver.apply(old).ok):
-        return None
-    if old["kind"] == "PersistentVolumeClaim":
+        return old, new, None
+    if kind == "PersistentVolumeClaim":
         bind(apiserver, old)
     response = apiserver.apply(new, dry_run=True)
-    apiserver.delete(old)
-    return response
+    if kind == "Service" or not KINDS[kind].is_namespaced:
+        apiserver.delete(old)
+    return old, new, response
+
+
+def findings(old, new):
+    trees = (tree({"deploy/a.yaml": text(side)}) for side in (old, new))
+    return pipeline.review(*trees, parse_config(b""), selects=RULES.__contains__).findings
 
 
 def is_quoted_right(finding, response):
     return all(part.strip() in response.message for part in finding.error.split(ELIDED))
 
 
-def test_refused_updates_are_errors_in_the_servers_words_and_accepted_ones_are_not(apiserver):
-    namespace, counts, wrong, missed = apiserver.namespace(), Counter(), [], []
-    for seed in trial_seeds(len(DRAWN) * 4):
-        kind = DRAWN[seed % len(DRAWN)]
-        old, new = random_pair(random.Random(seed), kind)
-        name = f"10.{100 + (seed >> 16) % 100}.{seed >> 8 & 255}.{seed & 255}" if kind == "IPAddress" else f"u{seed}"
-        for side in old, new:
-            side["metadata"] |= {"name": name, **({"namespace": namespace} if KINDS[kind].is_namespaced else {})}
-        if not (response := answer(apiserver, old, new)):
-            counts["not created"] += 1
+def test_refused_updates_are_errors_in_the_servers_words_and_accepted_ones_are_not(apiserver, monkeypatch):
+    monkeypatch.setattr(introduced, "rules_for", rules_for)  # Running every other rule would take most of the time.
+    seeds, counts, wrong, missed = trial_seeds(len(DRAWN) * 4), Counter(), [], []
+    run = partial(trial, apiserver, [apiserver.namespace(), apiserver.namespace()])
+    with ThreadPoolExecutor(6) as pool:
+        trials = dict(zip(seeds, pool.map(run, seeds), strict=True))
+    for seed, (old, new, response) in trials.items():
+        counts["not created" if not response else "accepted" if response.ok else "refused"] += 1
+        if not response:
             continue
-        report = review({**QUIET, "deploy/a.yaml": text(new)}, {**QUIET, "deploy/a.yaml": text(old)})
-        found = [it for it in report.findings if it.rule in RULES]
+        found = findings(old, new)
         errors = [it for it in found if it.severity == "error"]
-        counts["accepted" if response.ok else "refused"] += 1
-        told = f"seed {seed}, {kind}: {[it.message for it in found]}; the server: {response.message[:300]}"
+        told = f"seed {seed}, {old['kind']}: {[it.message for it in found]}; the server: {response.message[:300]}"
         if errors and not any(is_quoted_right(it, response) for it in errors):
             wrong.append(told)
         elif not response.ok and not errors:
@@ -68,4 +85,4 @@ def test_refused_updates_are_errors_in_the_servers_words_and_accepted_ones_are_n
     print(f"\n{dict(counts)}, {len(wrong)} wrong", *missed[:40], sep="\n")
     assert not wrong, "\n".join(wrong[:40])
     assert counts["missed"] + counts["told as less than an error"] <= counts["refused"] * 0.05
-    assert min(counts["accepted"], counts["refused"]) > counts.total() / 5
+    assert min(counts["accepted"], counts["refused"]) > len(seeds) / 5

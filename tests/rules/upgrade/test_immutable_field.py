@@ -1,0 +1,151 @@
+import pytest
+
+from tests.rules.manifests import bundle, configured, csv, manifest, text
+from tests.rules.upgrade.builders import (
+    chart,
+    claim,
+    deployment,
+    hook,
+    job,
+    kustomization,
+    marked,
+    plain,
+    service,
+    severities,
+    told,
+)
+
+ARGO, FLUX = "argocd.argoproj.io/", "kustomize.toolkit.fluxcd.io/"
+JOBS = job(image="web:1"), job(image="web:2")
+SELECTORS = deployment(), deployment(selector={"app": "site"})
+
+
+def versioned(version):
+    return chart(
+        version=version, templates__web=text(deployment(selector={"v": "V"})).replace(" V", " v{{ .Chart.AppVersion }}")
+    )
+
+
+@pytest.mark.parametrize(
+    ("marks", "expected"),
+    [
+        ({}, ["error"]),
+        ({f"{ARGO}hook": "PreSync"}, []),
+        ({f"{ARGO}sync-options": "Force=true,Replace=true"}, []),
+        ({f"{ARGO}sync-options": "Replace=true"}, ["error"]),
+        ({f"{FLUX}force": "Enabled"}, []),
+        ({f"{FLUX}force": "disabled"}, ["error"]),
+        ({f"{FLUX}ssa": "IfNotPresent"}, []),
+        ({"helm.sh/hook": "pre-upgrade"}, ["warning"]),
+    ],
+)
+def test_marks_that_make_an_object_anew(marks, expected):
+    old, new = (plain(marked(it, marks)) for it in JOBS)
+
+    assert severities(new, old) == expected
+
+
+def test_helm_knows_no_mark_of_flux():
+    old, new = (chart(marked(it, {f"{FLUX}force": "enabled"})) for it in JOBS)
+
+    assert severities(new, old) == ["error"]
+
+
+@pytest.mark.parametrize(
+    "suffix", ["{{ .Release.Revision }}", "{{ randAlphaNum 5 | lower }}", "{{ tpl .Values.end . }}"]
+)
+def test_a_name_that_is_new_in_each_revision(suffix):
+    values = 'end: "{{ .Release.Revision }}"\n'
+    old, new = (chart(values=values, templates__job=text(it).replace("migrate", f"migrate-{suffix}")) for it in JOBS)
+
+    assert told(new, old) == []
+
+
+def test_a_job_that_only_the_install_makes():
+    old, new = (chart(templates__job="{{ if .Release.IsInstall }}\n" + text(it) + "{{ end }}\n") for it in JOBS)
+
+    assert told(new, old) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (claim(), claim(size="2Gi"), "notice"),
+        (claim(storageClassName=""), claim(size="2Gi", storageClassName=""), "error"),
+        (claim(), claim(storageClassName="fast"), "warning"),
+        (service(), service(clusterIP="10.0.0.10"), "warning"),
+        (*(job(spec={"ttlSecondsAfterFinished": 60}, image=it) for it in "ab"), "notice"),
+        (*(job(spec={"ttlSecondsAfterFinished": 86400}, image=it) for it in "ab"), "warning"),
+    ],
+)
+def test_where_the_cluster_decides(old, new, expected):
+    assert severities(plain(new), plain(old)) == [expected]
+
+
+@pytest.mark.parametrize(("expands", "expected"), [(True, []), (False, ["error"])])
+def test_a_class_of_the_unit_decides_whether_a_claim_grows(expands, expected):
+    fast = manifest("storage.k8s.io/v1", "StorageClass", "fast", provisioner="a", allowVolumeExpansion=expands)
+    old, new = (kustomization(fast, claim(size=it, storageClassName="fast")) for it in ("1Gi", "2Gi"))
+
+    assert severities(new, old) == expected
+
+
+def test_a_bump_is_told_on_its_line_of_the_charts_metadata():
+    [finding] = told(versioned("1.0.1"), versioned("1.0.0"))
+
+    assert (finding.severity, finding.location[:2]) == ("error", ("chart/Chart.yaml", 4))
+
+
+def test_a_new_selector_with_the_version_is_a_warning_at_once():
+    assert severities(versioned("1.0.0")) == ["warning"]
+    assert told(chart(deployment(selector={"v": "v1.0.0"}))) == []
+
+
+def test_a_label_of_a_kustomization_is_told_on_its_line():
+    old, new = (kustomization(deployment(), commonLabels={"version": it}) for it in ("v1", "v2"))
+
+    assert [it.location[:2] for it in told(new, old)] == [("app/kustomization.yaml", 4)]
+
+
+@pytest.mark.parametrize(("version", "expected"), [("1.1.0", "error"), ("2.0.0", "warning")])
+def test_a_major_version_announces_the_break(version, expected):
+    assert severities(chart(SELECTORS[1], version=version), chart(SELECTORS[0])) == [expected]
+
+
+@pytest.mark.parametrize(("folder", "expected"), [("old", ["error"]), ("tests/e2e", []), ("examples", [])])
+def test_what_moves_out_of_tests_was_never_installed(folder, expected):
+    assert severities({"deploy/a.yaml": text(SELECTORS[1])}, {f"{folder}/a.yaml": text(SELECTORS[0])}) == expected
+
+
+def test_an_object_that_could_not_be_created_was_never_installed():
+    broken = deployment(selector={"app": "wbe"}, labels={"app": "web"})
+
+    assert told(plain(deployment()), plain(broken)) == []
+    assert told(plain(broken), plain(deployment())) == []
+
+
+def test_a_placeholder_may_stand_for_the_old_value():
+    assert told(plain(deployment(selector={"app": "${APP}"})), plain(deployment())) == []
+
+
+def test_a_secrets_values_are_not_quoted():
+    old, new = (
+        plain(manifest("v1", "Secret", immutable=True, stringData={"key": it})) for it in ("hunter2", "swordfish")
+    )
+
+    [finding] = told(new, old)
+
+    assert finding.message.startswith("Secret `cache` changes `stringData.key`. ")
+
+
+def test_a_deployment_in_a_csv():
+    def released(app):
+        data = csv()
+        data["spec"]["install"]["spec"]["deployments"][0]["spec"] = deployment(selector={"app": app})["spec"]
+        return bundle(data) | configured(render=False)
+
+    assert severities(released("site"), released("web")) == ["error"]
+
+
+def test_a_hook_that_was_deleted_may_become_an_ordinary_object():
+    assert told(chart(job()), chart(hook(job(), "post-install", "hook-succeeded"))) == []
