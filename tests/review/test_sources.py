@@ -56,6 +56,7 @@ def test_a_break_is_one_comment_on_its_go_line_whose_patch_undoes_it(base, head,
     assert (comment.lead.location.path, tier_of(comment)) == (TYPES, "unsafe")
     assert line in comment.lead.excerpt
     assert CRD in comment.lead.advice
+    assert "+kubebuilder" not in comment.lead.advice
     assert [copy.location.path for copy in comment.copies] == [BUNDLED_CRD]
     patched = fixed(head, comment)
     assert patched[TYPES].split() == base[TYPES].split()

@@ -7,6 +7,7 @@ from bot.review.result import Comment, Reported
 from rules.lib.quoting import code
 
 _LONGEST_EXCERPT = 2_000
+_GUESSED_MARKER = "The marker concerned is"  # Ends the advice of a `crd/` rule. The line itself says it better.
 
 
 def at_sources(comments: Sequence[Comment], findings: Iterable[Occurrence]) -> tuple[Comment, ...]:
@@ -60,7 +61,7 @@ def _at_source(finding: Reported, occurrence: Occurrence) -> Reported:
         where = f"`make manifests` writes this from {code(f'{path}:{line}')}, so make the change there."
     patch = finding.fix or (finding.unsafe_fix.edits if finding.unsafe_fix else ())
     finding = finding._replace(
-        advice=f"{occurrence.finding.advice} {where}".strip(),
+        advice=f"{occurrence.finding.advice.partition(_GUESSED_MARKER)[0].strip()} {where}".strip(),
         source_line="" if any(edit.path.endswith(".go") for edit in patch) else finding.source_line,
     )
     if not source.is_touched:
