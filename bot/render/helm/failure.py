@@ -38,11 +38,6 @@ def failure_of(build: Build) -> Failure:
     return Failure(_in_settings(chart, build.helm.setup, error), shown)
 
 
-def templates_named(chart: Chart, error: str) -> list[Source]:
-    names = [*_UNPARSABLE.findall(error), *(name for name, _ in _TEMPLATE_LINE.findall(error[:5000]))]
-    return [source for name in names if (source := chart.find(name))]
-
-
 def lacking_dependency(chart: Chart, stderr: str) -> str:
     """Why the error may be none of the chart's: it may need a helper or a value of a dependency that is missing."""
     missing = [dependency for _, member in chart.walk() for dependency in member.missing]

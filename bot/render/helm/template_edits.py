@@ -14,7 +14,7 @@ from rules.lib.kube.address import RELEASE_NAMESPACE
 from rules.lib.kube.source import SourceFile
 from rules.lib.yaml.edits import Add, Edit, EditError, Remove, Set, apply_edits
 from rules.lib.yaml.emit import Style, indented
-from rules.lib.yaml.fields import FieldPath, dig
+from rules.lib.yaml.fields import FieldPath, dig, list_at
 from rules.lib.yaml.rewrite import rewrite
 from rules.lib.yaml.text import Patch, Splice
 
@@ -182,10 +182,21 @@ class TemplateEditor:
 
     def _append(self, field: FieldPath, value: Any) -> None:
         entry = self._entry(field)
+        if last := self._end_of_helper(field, entry):
+            self._write_lines(last, last.end_line, last.column, self._style(last).block_entry(None, value))
+            return
         column = min((indentation for _, indentation in entry.lines_below()), default=None)
         if column is None or not entry.is_whole:
             raise EditError("the list is computed whole")
         self._write_lines(entry, entry.end_line, column, self._style(entry).block_entry(None, value))
+
+    def _end_of_helper(self, field: FieldPath, holder: Entry) -> Entry | None:
+        """The last item of a list that one helper writes whole. Other branches may include that helper too."""
+        items = [self._outline.entry((*field, index)) for index in range(len(list_at(self._outline.data, *field)))]
+        helpers = {item and not item.packed_at and item.scope.defined_name for item in items}
+        last = items[-1] if len(helpers) == 1 and all(helpers) and holder.scope.defined_name not in helpers else None
+        is_plain = last and last.is_whole and len(list(last.scope.chain())) == 1
+        return last if last and is_plain and last.file.offset_of(last.end_line + 1) <= last.scope.end else None
 
     def _insert(self, field: FieldPath, mapping: dict[str, Any]) -> None:
         """Next to a key that is always there, so that no condition takes the new keys with it."""

@@ -6,9 +6,10 @@ from itertools import takewhile
 from textwrap import dedent
 from typing import Any
 
-from bot.render.helm.chart import Source, data_of
+from bot.render.helm.chart import data_of
 from bot.render.helm.invention.model import Model
 from rules.lib.gotemplate.terms import ANY, Path
+from rules.lib.helm.chart import Member
 from rules.lib.kube.source import SourceFile
 from rules.lib.yaml.document import parse
 from rules.lib.yaml.fields import dig, has_child, list_at, mapping_at, string_at
@@ -23,9 +24,9 @@ class Hints:
 
     def schema(self, path: Path) -> dict[str, Any]:
         use = self._use_of(path)
-        root = data_of(use.chart.schema)
+        root = data_of(use.chart.schema if use.chart else None)
         node = _resolved(root, root)
-        for step in path[len(use.aliases) :]:
+        for step in path[len(use.scope) :]:
             inner = dig(node, "properties", step) or node.get("items" if "items" in node else "additionalProperties")
             node = _resolved(inner, root)
         return node
@@ -39,18 +40,22 @@ class Hints:
         schema = self.schema(path)
         yield from filter(None, [*list_at(schema, "enum"), *list_at(schema, "examples"), schema.get("default")])
         use = self._use_of(path)
-        file, inner = use.chart.files.get("values.yaml"), path[len(use.aliases) :]
+        file, inner = _values_file(use), path[len(use.scope) :]
         if file and inner and ANY not in inner and has_child(dig(data_of(file), *inner[:-1]), inner[-1]):
             yield from _commented_out(file, inner)
 
     def is_commented_out(self, path: Path) -> bool:
         """Whether values.yaml offers a key only in a comment."""
-        file = self._use_of(path).chart.files.get("values.yaml")
+        file = _values_file(self._use_of(path))
         return bool(file and re.search(rf"(?m)^\s*#[#\s-]*{re.escape(str(path[-1]))}:", file.text))
 
-    def _use_of(self, path: Path) -> Source:
-        uses = (use for use in self._model.uses if path[: len(use.aliases)] == use.aliases)
-        return max(uses, key=lambda use: len(use.aliases))
+    def _use_of(self, path: Path) -> Member:
+        uses = (use for use in self._model.usage.members if path[: len(use.scope)] == use.scope)
+        return max(uses, key=lambda use: len(use.scope))
+
+
+def _values_file(member: Member) -> SourceFile | None:
+    return member.chart.files.get("values.yaml") if member.chart else None
 
 
 def _resolved(node: Any, root: Any) -> dict[str, Any]:

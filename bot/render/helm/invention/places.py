@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import Any
 
-from bot.render.helm.invention.model import tree_of
-from rules.lib.gotemplate.nodes import Block, Branch, Function, Node, Tag, Text
+from rules.lib.gotemplate.nodes import Block, Branch, Function, Node, Tag, Text, Tree
 from rules.lib.gotemplate.terms import Path
 from rules.lib.kube.source import SourceFile
 
@@ -19,6 +18,7 @@ class Place:
     """A branch, a helper or a file, without the branches in it."""
 
     file: SourceFile
+    tree: Tree
     branch: Branch | None
     is_helper: bool
     lines: set[int] = field(default_factory=set)  # The changed ones.
@@ -39,10 +39,9 @@ def changed_lines(file: SourceFile, other: SourceFile | None) -> set[int]:
     return set(range(1, len(ours) + 1)) - {start + step + 1 for start, _, size in blocks for step in range(size)}
 
 
-def places_in(file: SourceFile, lines: set[int]) -> Iterator[Place]:
-    tree = tree_of(file)
+def places_in(file: SourceFile, tree: Tree, lines: set[int]) -> Iterator[Place]:
     for body, branch in (tree.body, None), *((each.body, each) for each in tree.definitions.values()):
-        yield from _places(Place(file, branch, branch is not None), body, lines)
+        yield from _places(Place(file, tree, branch, branch is not None), body, lines)
 
 
 def _places(place: Place, body: Sequence[Node], changed: set[int]) -> Iterator[Place]:
@@ -63,7 +62,7 @@ def _places(place: Place, body: Sequence[Node], changed: set[int]) -> Iterator[P
                     place.tags.append(branch.head)
                 heads |= own
                 around = heads | lines_of(branch.end, branch.end)
-                inner += _places(Place(file, branch, place.is_helper, around), branch.body, changed)
+                inner += _places(Place(file, place.tree, branch, place.is_helper, around), branch.body, changed)
         elif isinstance(node, Text):
             for line in lines_of(node.start, node.end):
                 text = file.text[max(node.start, file.offset_of(line)) : min(node.end, file.offset_of(line + 1))]

@@ -21,7 +21,7 @@ from bot.render.helm.setups import Setup
 from bot.render.rendering import Request
 from rules.engine.invented import Invented, Setting
 from rules.engine.unit import Gap
-from rules.lib.gotemplate.terms import ANY
+from rules.lib.gotemplate.terms import ANY, Path
 from rules.lib.helm.values import laid_over
 from rules.lib.yaml.text import Location
 
@@ -36,7 +36,7 @@ class Plan:
     def __init__(self, request: Request, jobs: Sequence[Job], helm: Helm, before: Chart | None) -> None:
         """`helm` is that of the first job, whose values are added to."""
         self._request, self._base, self._helm, self._before = request, jobs[0], helm, before
-        self._model = Model(helm.chart)
+        self._model, self._old = Model(helm.chart), Model(before) if before else None
         self._solver = Solver(Evaluator(self._model, helm))
         self._places = _changed_places(request, self._model, before)
         self._probes = Probes(self._places)
@@ -45,7 +45,6 @@ class Plan:
         self._narrowings_left = max(self._trials.renders_left, 2 * _TRIED_FOR_A_FAULT)
         self._start = self._state_of(self._model, self._base.setup)
         self.gaps: list[Gap] = []
-        self._model.follow(it for it in self._model.sources() if it.file.path in request.touched)
         if self._base.renders:
             self._explore(self._start, [self._state_of(self._model, it.setup) for it in jobs[1:] if it.renders])
         elif (first := self._trials.alone(Wish(self._start))) and first.job.renders:
@@ -66,16 +65,13 @@ class Plan:
         return list(found.values())
 
     def _explore(self, ground: State, others: Sequence[State]) -> None:
-        changed = list(self._changed_values())
-        if changed or any(place.is_helper for place in self._places):
-            self._model.follow_all()
         wishes = Wishes(self._solver, ground, others)
         is_shown = {place: wishes.is_reached(place, [ground, *others]) for place in self._places}
         for place in self._places:
             wishes.reach(place, bool(place.writing) and not is_shown[place], everywhere=self._before is not None)
         if self._request.old.paths:
             wishes.exercise(self._places)
-        for path in changed:
+        for path in self._changed_values():
             wishes.follow_value(path)
         self._trials.run([*wishes.found.values(), *self._for_old_lines(ground, wishes)])
         rendered = [tried for tried in self._trials.tried if tried.job.renders]
@@ -91,13 +87,9 @@ class Plan:
 
     def _for_old_lines(self, ground: State, new: Wishes) -> Iterator[Wish]:
         """What the change deletes is reached on the old side. Its absence may break what stays."""
-        if not self._before:
+        if not (model := self._old):
             return
-        model = Model(self._before)
         places = _changed_places(self._request, model, self._model.chart)
-        model.follow(it for it in model.sources() if it.file.path in self._request.touched)
-        if any(place.is_helper for place in places):
-            model.follow_all()
         start = self._state_of(model, self._base.setup)
         wishes = Wishes(Solver(Evaluator(model, self._helm)), start.with_all(ground.settings), [])
         for place in places:
@@ -111,15 +103,14 @@ class Plan:
         fills = (each.path for each in wish.state.settings if each.kind == "fill")
         return any(read.path[: len(path)] == path for path in fills for read in self._model.reads_near(path))
 
-    def _changed_values(self) -> Iterator[tuple[str | int, ...]]:
-        is_touched = any(it.name in it.chart.files and it.file.path in self._request.touched for it in self._model.uses)
-        if self._before and is_touched:
-            yield from map(canonical, changed_values(Model(self._before).defaults, self._model.defaults))
+    def _changed_values(self) -> Iterator[Path]:
+        if self._old:
+            yield from map(canonical, changed_values(self._old.defaults, self._model.defaults))
 
     def _renders_allowed(self) -> int:
         is_wide = any(place.is_helper for place in self._places) or len({it.file for it in self._places}) > 2
         seconds = _WITHOUT_BASE if not self._request.old.paths else _FOR_HELPERS if is_wide else _FOR_TEMPLATES
-        size = sum(len(source.file.text) for source in self._model.sources()) / 1e6
+        size = sum(len(tree.text) for tree in self._model.usage.homes) / 1e6
         return max(_FEWEST_RENDERS, int(seconds / (_SECONDS_A_RENDER + _SECONDS_A_MEGABYTE * size)))
 
     def _render(self, state: State) -> Job:
@@ -149,15 +140,11 @@ class Plan:
 
     def _was_known(self, setting: Setting) -> bool:
         words = [step for step in setting.path if isinstance(step, str) and step != ANY]
-        is_declared = self._old_values.at(setting.path) is not None
+        is_declared = self._old is not None and State(self._old.defaults).at(setting.path) is not None
         is_read = is_declared or not words or ".".join(words[-2:]) in self._old_text
         return is_read and not (
             setting.kind == "switch" and isinstance(setting.value, str) and setting.value not in self._old_text
         )
-
-    @cached_property
-    def _old_values(self) -> State:
-        return State(Model(self._before).defaults if self._before else {})
 
     @cached_property
     def _old_text(self) -> str:
@@ -183,4 +170,5 @@ def _changed_places(request: Request, model: Model, other: Chart | None) -> list
         if name.startswith("templates/") and not name.endswith((".txt", ".md")) and not chart.packed_at
         if file.path in request.touched
     }
-    return [place for file, old in files.items() for place in places_in(file, changed_lines(file, old))]
+    trees = ((file, model.tree_of(file), old) for file, old in files.items())
+    return [place for file, tree, old in trees if tree for place in places_in(file, tree, changed_lines(file, old))]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from bot.render.helm.build import Build
-from bot.render.helm.failure import error_text, failure_of, templates_named
+from bot.render.helm.failure import error_text, failure_of
 from bot.render.helm.invention.demands import with_demands_met
 from bot.render.helm.invention.model import canonical, goals_of
 from bot.render.helm.invention.solving import Solver
@@ -26,7 +26,6 @@ class Refusal:
         self.error = error_text(build.outcome.stderr)
         self._is_about_yaml = self.error.startswith("YAML parse error")
         self._is_by_design = not self._is_about_yaml and 'executing "' not in self.error
-        solver.model.follow(templates_named(build.helm.chart, self.error))
 
     def remedies(self) -> Iterator[State]:
         """Further values that may be all that it lacks."""
@@ -69,13 +68,13 @@ class Refusal:
     def _reads(self) -> list[Read]:
         """Those on the line that failed."""
         path, line, _ = failure_of(self._build).location
-        files = (it.file for it in self._solver.model.sources() if it.file.path == path and not it.chart.packed_at)
+        files = (it.file for it in self._solver.model.usage.homes.values() if it.file.path == path)
         if not (file := next(files, None)):
             return []
         start, end = file.offset_of(line), file.offset_of(line + 1)
         return [
             read._replace(path=canonical(read.path))
-            for read in self._solver.model.flow.reads
+            for read in self._solver.model.usage.reads
             if read.run.tree.name == path and read.start < end and start < read.end and read.path
             if self._solver.evaluator.all_hold(goals_of(read.conditions), self._state) is not False
         ]

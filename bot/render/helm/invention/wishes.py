@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from bot.render.helm.invention.model import Goal, Goals, tree_of
+from bot.render.helm.invention.model import Goal, Goals
 from bot.render.helm.invention.places import Place
 from bot.render.helm.invention.solving import Solver, cost
 from bot.render.helm.invention.state import State
@@ -54,7 +54,7 @@ class Wishes:
         self.found: dict[str, Wish] = {}
 
     def goals_for(self, place: Place) -> list[tuple[Run, Goals]]:
-        ways = islice(self._model.flow.ways_to(tree_of(place.file), place.offset), _MOST_WAYS)
+        ways = islice(self._model.flow.ways_to(place.tree, place.offset), _MOST_WAYS)
         return [(way.entry, self._model.goals(way)) for way in ways]
 
     def is_reached(self, place: Place, states: Iterable[State]) -> bool:
@@ -82,7 +82,7 @@ class Wishes:
         flow = self._model.flow
         by_tree: defaultdict[Tree, list[tuple[Tag, Place]]] = defaultdict(list)
         for place in places:
-            by_tree[tree_of(place.file)] += [(tag, place) for tag in place.tags]
+            by_tree[place.tree] += [(tag, place) for tag in place.tags]
         records: list[tuple[Run, Read | Called | Printed]] = [
             *((read.run, read) for read in flow.reads if read.use in ("whole", "range", "test")),
             *((called.run, called) for called in flow.calls if called.function == "semverCompare"),
