@@ -1,0 +1,148 @@
+"""Faults that show only with values which the repository does not give, and what is not the chart's fault."""
+
+import json
+import shlex
+import subprocess
+
+import pytest
+
+from bot.render.helm.invention import plan
+from bot.report.annotations import as_annotations
+from bot.report.data import as_json
+from bot.report.markdown import as_markdown
+from bot.report.sarif import as_sarif
+from bot.report.text import as_text
+from tests.harness import review
+from tests.render.helm.charts import DEPLOYMENT, VALUES, chart, config_map, places, reasons
+from tests.render.helm.test_openshift import only_if
+
+MAIN = "web/templates/main.yaml"
+LAST_LINE = DEPLOYMENT.count("\n")
+
+
+def with_lines(lines, values="", **files):
+    """The chart with lines at the end of its pod, and without them. Both declare the values."""
+    return tuple(chart(files, values=VALUES + values, template=DEPLOYMENT + it) for it in (lines, ""))
+
+
+def test_a_finding_has_the_fewest_values_and_a_command_that_shows_it(helm, tmp_path):
+    lines = only_if(".Values.a", "      schedulerName: a\n") + only_if(
+        'eq .Values.b.mode "node"', "      hostPID: true\n"
+    )
+    head, base = with_lines(lines, "a: false\nb: {mode: pod}\n")
+
+    report = review(head, base)
+
+    assert places(report) == [("security/host-namespaces", MAIN, LAST_LINE + 5)]
+    assert json.loads(as_json(report))["findings"][0]["values"] == {"b": {"mode": "node"}}
+    command = "helm template release-name ./web --set b.mode=node"
+    assert all(command in form(report) for form in (as_text, as_markdown, as_sarif, as_annotations, as_json))
+    assert report.skipped == ()
+
+
+def test_the_command_gives_helm_the_very_values(helm, tmp_path):
+    body = '  a: {{ toJson (pick .Values "a.b" "ports" "labels") | quote }}\n  b: {{ .Values.none.x }}'
+    template = only_if('and (index .Values "a.b") .Values.ports .Values.labels', config_map(body) + "\n")
+    base = chart(values='"a.b": ""\nports: []\nlabels: {}\n', template="")
+    (finding,) = (it for it in review(base | {MAIN: template}, base).findings if it.rule == "render/failed")
+    for path, text in (base | {MAIN: template.replace(".none.x", ".none")}).items():
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_text(text)
+
+    output = subprocess.run(shlex.split(finding.command), cwd=tmp_path, capture_output=True, text=True, check=True)
+
+    assert json.loads(json.loads(output.stdout.split("  a: ")[1].split("\n")[0])) == finding.values
+    assert finding.values.keys() == {"a.b", "ports", "labels"}
+
+
+@pytest.mark.parametrize(
+    ("lines", "values", "rule"),
+    [
+        ("{{- with .Values.x }}\n      nodeSelector:\n{{- toYaml . | indent 8 }}\n{{- end }}\n", "{}", "yaml/invalid"),
+        ("{{- range .Values.x }}\n      hostname: {{ . }}\n{{- end }}\n", "[]", "yaml/duplicate-key"),
+        ("{{- with .Values.x }}\n      hostname: {{ .Values.y }}\n{{- end }}\n", "''", "render/failed"),
+        ("{{- with .Values.x }}\n          hostname: {{ . }}\n{{- end }}\n", "''", "object/unknown-field"),
+        ("{{- with .Values.x }}\n      hostIPC: true\n{{- end }}\n", "false", "security/host-namespaces"),
+    ],
+)
+def test_what_the_template_itself_wrote_is_a_fault(lines, values, rule):
+    report = review(*with_lines(lines, f"x: {values}\n"))
+
+    assert [(it.rule, [*it.values]) for it in report.findings if it.values] == [(rule, ["x"])]
+
+
+@pytest.mark.parametrize(
+    ("lines", "values"),
+    [
+        ("{{- with .Values.x }}\n      os: {{ toYaml . | nindent 8 }}\n{{- end }}\n", "x: {}"),
+        # The default has the wrong kind, so the first shape that is tried breaks the YAML.
+        ("{{- with .Values.x }}\n{{- toYaml . | nindent 8 }}\n{{- end }}\n", "x: {}"),
+        ("{{- with .Values.x }}\n      serviceAccountName: {{ . }}\n{{- end }}\n", "x: ''"),
+        ("{{- if .Values.x }}\n      hostname: {{ required `name it` .Values.y }}\n{{- end }}\n", "x: false\ny: ''"),
+        ("{{- if .Values.x }}\n      hostname: {{ .Values.y.z | upper }}\n{{- end }}\n", "x: false\ny: null"),
+        ("{{- if .Values.host.pid }}\n      hostPID: true\n{{- end }}\n", "host: {pid: false}"),
+    ],
+)
+def test_invented_values_are_not_blamed_on_the_chart(lines, values):
+    report = review(*with_lines(lines, f"{values}\n".replace("\ny:", '\n"y":')))
+
+    assert [(it.rule, it.command) for it in report.findings if it.values] == []
+    assert report.skipped == ()
+
+
+def test_a_changed_helper_or_default_reaches_a_template_that_is_off():
+    template = only_if(".Values.job", DEPLOYMENT + '      {{ include "web.host" . }}\n')
+
+    def with_(field, values=""):
+        helper = f'{{{{ define "web.host" }}}}{field}{{{{ end }}}}'
+        return chart({"templates/_a.tpl": helper}, values=f"job: false\n{VALUES}{values}", template=template)
+
+    base = with_("hostname: a")
+    assert places(review(with_("hostPID: true"), base)) == [("security/host-namespaces", "web/templates/_a.tpl", 1)]
+    assert [it.values for it in review(with_("hostname: a", "  runAsUser: 1000\n"), base).findings] == [{"job": True}]
+
+
+def test_a_version_test_meets_a_vendors_suffix():
+    def budget(constraint):
+        test = f'semverCompare "{constraint}" .Capabilities.KubeVersion.Version'
+        version = f'apiVersion: policy/{{{{ ternary "v1" "v1beta1" ({test}) }}}}\n'
+        return chart(values="", template=version + "kind: PodDisruptionBudget\nmetadata: {name: web}\n")
+
+    (finding,) = review(budget(">=1.21.0"), budget(">=1.21-0")).findings
+
+    assert (finding.rule, finding.command.endswith("-gke.100")) == ("api/removed-version", True)
+
+
+def test_an_upgrade_is_judged_only_with_values_that_users_can_have():
+    def with_label(condition, values):
+        label = f"{{app: web{{{{ if {condition} }}}}, tier: a{{{{ end }}}}}}"
+        return chart(values=VALUES + values, template=DEPLOYMENT.replace("{app: web}", label))
+
+    head = with_label(".Values.tiered", "tiered: false\n")
+
+    assert review(head, with_label("false", "")).findings == []
+    known = review(head, with_label("false", "tiered: false\n"))
+    assert [(it.rule, it.values) for it in known.findings] == [("upgrade/immutable-field", {"tiered": True})]
+
+
+def test_lines_that_no_render_reaches_are_listed_with_the_cause():
+    lines = only_if('lookup "v1" "Secret" "a" "b"', "      hostname: a\n")
+    refused = {"templates/check.yaml": only_if(".Values.x", '{{ fail "not yet" }}\n')}
+
+    assert reasons(review(*with_lines(lines))) == {
+        MAIN: f"no render reached line {LAST_LINE + 2}: it depends on what `lookup` finds in a cluster"
+    }
+    report = review(*with_lines(only_if(".Values.x", "      hostname: a\n"), "x: false\n", **refused))
+    assert (report.findings, "not yet" in reasons(report)[MAIN]) == ([], True)
+
+
+def test_renders_follow_the_change_and_what_is_cut_off_is_listed(monkeypatch):
+    switches = "".join(only_if(f".Values.s{n}", f"  s{n}: a\n") for n in range(30))
+    modes = "".join(only_if(f'eq .Values.mode "m{n}"', f"  m{n}: a\n") for n in range(4))
+    base, wider, widest = (chart(values="", template=config_map("  a: b") + it) for it in ("", switches, modes))
+    monkeypatch.setattr(plan, "_FOR_TEMPLATES", 0)
+
+    report = review(wider, base)
+    assert (len(report.reviewed), report.skipped) == (2, ())
+    report = review(widest, base)
+    assert (len(report.reviewed), reasons(report)[MAIN][-29:]) == (3, " the limit on renders was met"[-29:])

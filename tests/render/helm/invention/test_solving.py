@@ -1,0 +1,56 @@
+"""The values that are found for a condition. Helm confirms that each set makes it true."""
+
+import pytest
+
+from tests.render.helm.charts import chart, config_map, depends_on, render
+
+HELPERS = """
+{{- define "is.on" }}{{ if or .Values.a .Values.b }}true{{ end }}{{ end }}
+{{- define "mode" }}{{ if .Values.a }}{{ $_ := set . "mode" "ha" }}{{ else }}{{ $_ := set . "mode" "one" }}{{ end }}{{ end }}
+"""
+VALUES = """\
+a: false
+b: false
+enabled: true
+kind: Deployment
+count: 1
+hosts: []
+free: {}
+  # retries: 3
+  # backoff: slow
+level: ""
+"""
+SCHEMA = '{"properties": {"level": {"enum": ["", "debug"]}}}'
+
+
+@pytest.mark.parametrize(
+    ("opening", "values"),
+    [
+        ("if and .Values.a (not .Values.enabled)", {"a": True, "enabled": False}),
+        ('if ne .Values.kind "Deployment"', {"kind": "StatefulSet"}),
+        ("if gt (int .Values.count) 1", {"count": 2}),
+        ('if eq (include "is.on" .) "true"', {"a": True}),
+        ('template "mode" . }}{{ if eq .mode "ha"', {"a": True}),
+        ("$on := false }}{{ if .Values.b }}{{ $on = true }}{{ end }}{{ if $on", {"b": True}),
+        ("range .Values.hosts }}{{ .host | trunc 0 }}{{ end }}{{ if .Values.hosts", None),
+        ("with .Values.free }}{{ toYaml . | trunc 0", {"free": {"retries": 3, "backoff": "slow"}}),
+        ("with .Values.level }}{{ trunc 0 .", {"level": "debug"}),
+        ('if .Capabilities.APIVersions.Has "example.com/v1"', {}),
+    ],
+)
+def test_the_fewest_values(opening, values):
+    template = f"{{{{ {opening} }}}}\n{config_map('  a: b')}{{{{ end }}}}"
+    files = chart({"templates/_a.tpl": HELPERS, "values.schema.json": SCHEMA}, values=VALUES, template=template)
+    two_hosts = {"hosts": [{"host": "my-host-a.example.com"}, {"host": "my-host-b.example.com"}]}
+
+    unit = next(unit for unit in render(files).units if unit.resources)
+
+    assert two_hosts == unit.values if values is None else values.items() <= unit.values.items()
+    assert values is None or unit.values.keys() - values.keys() <= {"a"}
+
+
+def test_a_subchart_that_is_off():
+    parent = chart(metadata=depends_on("db", condition="db.enabled"), values="db: {enabled: false}\n", template="")
+    files = parent | chart(folder="web/charts/db", values="", template=config_map("  a: {{ .Chart.Name }}"))
+
+    assert [unit.values for unit in render(files).units if unit.resources] == [{"db": {"enabled": True}}]
