@@ -6,13 +6,14 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from bot.render.confine import Outcome
-from bot.render.helm.chart import Chart, Source, is_plain
+from bot.render.helm.chart import Chart, Source, is_plain, is_template
 from bot.render.helm.key_sites import Marks
 from bot.render.helm.openshift import on_openshift
 from bot.render.helm.program import LARGE_FILE, Helm, TextOf, split_output
 from bot.render.helm.values import Values
 from bot.render.helm.walking import nested
 from bot.render.helm.wording import Wording
+from rules.lib.kube.source import SourceFile
 from rules.lib.yaml.document import Document, Parsed, parse
 from rules.lib.yaml.fields import FieldPath, string_at
 
@@ -32,8 +33,8 @@ class Output(NamedTuple):
 class Build:
     """It is cached for a whole review, so each render happens at most once."""
 
-    def __init__(self, helm: Helm, outcome: Outcome, parses: dict[str, Parsed]) -> None:
-        """`parses` is shared between builds, most of whose output is the same."""
+    def __init__(self, helm: Helm, outcome: Outcome, parses: dict[str, Parsed], lender: "Build | None" = None) -> None:
+        """`parses` is shared between builds, most of whose output is the same. `lender` has what `helm` spares."""
         self.helm = helm
         self.outcome = outcome
         self._parses = parses
@@ -43,6 +44,8 @@ class Build:
         self.plain: dict[str, Source] = {}  # The templates without actions that are installed.
         self.outputs: list[Output] = []
         self.unread: list[tuple[Source, str]] = []
+        lent = [*((lender, output) for output in lender.outputs), *lender.borrowed] if lender else []
+        self.borrowed: list[tuple[Build, Output]] = [it for it in lent if it[1].source.file in helm.spared]
         if outcome.succeeded:
             self._read_output()
 
@@ -58,7 +61,8 @@ class Build:
     def on_openshift(self) -> "Build | None":
         """None for a chart that is the same there, or does not render there."""
         helm = on_openshift(self.helm)
-        return build if helm and (build := self.again(helm)).outcome.succeeded else None
+        build = helm and self.again(helm._replace(spared=large_templates(helm.chart)))
+        return build if build and build.outcome.succeeded else None
 
     def values(self, source: Source) -> Values:
         if source.aliases not in self._values:
@@ -91,7 +95,7 @@ class Build:
         return self._twin(output, self._probed.get(key, {}))
 
     def again(self, helm: Helm, run: Callable[[Helm], Outcome] = Helm.run) -> "Build":
-        return Build(helm, run(helm), self._parses)
+        return Build(helm, run(helm), self._parses, self)
 
     def _read_output(self) -> None:
         seen: Counter[tuple[str, str]] = Counter()
@@ -137,6 +141,17 @@ class Build:
         if len(namesakes) == 1:
             return namesakes[0]
         return next(iter(documents.get(kind, [])[output.ordinal :]), None)
+
+
+def large_templates(outermost: Chart) -> frozenset[SourceFile]:
+    """Those that take long to render, and that no other template needs."""
+    return frozenset(
+        file
+        for _, chart in outermost.walk()
+        for name, file in chart.files.items()
+        if is_template(name) and len(file.text) > LARGE_FILE and not is_plain(name, file)
+        if not chart.template(name).definitions
+    )
 
 
 def _if_large(output: Output) -> str | None:

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from bot.render.helm.template import Template
@@ -54,6 +54,9 @@ def is_template(name: str) -> bool:
     return name.startswith("templates/") and not is_partial and not name.endswith("NOTES.txt")
 
 
+_template_of = lru_cache(maxsize=4096)(Template)  # Both sides share most of their files.
+
+
 @dataclass(eq=False)
 class Chart:
     folder: str
@@ -66,7 +69,6 @@ class Chart:
     # The following cover the subcharts too.
     inputs: dict[str, str] = field(default_factory=dict)  # The content id of each path that it was read from.
     gaps: list[Gap] = field(default_factory=list)
-    _templates: dict[str, Template] = field(default_factory=dict)
 
     @cached_property
     def name(self) -> str:
@@ -85,9 +87,7 @@ class Chart:
         return [found for name in METADATA_FILES if name in self.files for found in dependencies_in(self.files[name])]
 
     def template(self, name: str) -> Template:
-        if name not in self._templates:
-            self._templates[name] = Template(self.files[name])
-        return self._templates[name]
+        return _template_of(self.files[name])
 
     def walk(self, place: str = "") -> Iterator[tuple[str, "Chart"]]:
         """Itself and all subcharts, each with the start of its files' paths in the outermost chart."""

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from bot.render.confine import Outcome
-from bot.render.helm.build import Build
+from bot.render.helm.build import Build, large_templates
 from bot.render.helm.capabilities import api_versions
 from bot.render.helm.chart import Chart
 from bot.render.helm.failure import lacking_dependency
@@ -31,6 +31,7 @@ class Job:
     build: Build | None = None
     obstacle: str = ""  # Why it is not rendered, where that is no fault of the change.
     run: Callable[[Helm], Outcome] = Helm.run
+    lender: Build | None = None  # A render of the same chart, whose large untouched templates stand for its own.
 
     @property
     def key(self) -> JobKey:
@@ -44,6 +45,9 @@ class Job:
     @property
     def renders(self) -> bool:
         return self.build is not None and self.build.outcome.succeeded
+
+    def with_setup(self, setup: Setup, run: Callable[[Helm], Outcome] = Helm.run) -> "Job":
+        return Job(self.chart, setup, run=run, lender=self.build if self.renders else None)
 
     def touched_inputs(self, request: Request) -> list[str]:
         return [path for path in dict.fromkeys((*self.chart.inputs, *self.setup.paths)) if path in request.touched]
@@ -60,11 +64,14 @@ def build_all(request: Request, jobs: list[Job]) -> None:
         keys.append(key := ("helm", job.chart.folder, job.setup.key, kubernetes, *sorted(job.chart.inputs.items())))
         if program and not job.obstacle and key not in cache:
             crds = (crd for found in plain_files(job.chart, "crds/") for crd in plain_resources(*found))
-            pending[key] = job.run, Helm(program, job.chart, job.setup, kubernetes, api_versions(kubernetes, crds))
+            spared = large_templates(job.chart) if job.lender else ()
+            untouched = frozenset(file for file in spared if file.path not in request.touched)
+            apis = api_versions(kubernetes, crds)
+            pending[key] = job, Helm(program, job.chart, job.setup, kubernetes, apis, spared=untouched)
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        running = {key: (helm, pool.submit(run, helm)) for key, (run, helm) in pending.items()}
-        for key, (helm, outcome) in running.items():
-            cache[key] = Build(helm, outcome.result(), cache.setdefault("helm output", {}))
+        running = [(key, job, helm, pool.submit(job.run, helm)) for key, (job, helm) in pending.items()]
+        for key, job, helm, outcome in running:
+            cache[key] = Build(helm, outcome.result(), cache.setdefault("helm output", {}), job.lender)
     for job, key in zip(jobs, keys, strict=True):
         if not job.obstacle:
             job.build = build = cache[key]

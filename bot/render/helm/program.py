@@ -39,6 +39,7 @@ class Helm(NamedTuple):
     kubernetes: KubeVersion
     api_versions: Sequence[str]
     switched_on: Sequence[FieldPath] = ()
+    spared: frozenset[SourceFile] = frozenset()  # Templates that are left out, since another render stands for them.
 
     @property
     def kube_version(self) -> str:
@@ -87,6 +88,8 @@ class Helm(NamedTuple):
 
     def _copy_of(self, chart: Chart, name: str, text: str) -> str | None:
         file = chart.files[name]
+        if file in self.spared:
+            return ""
         if name == "Chart.yaml":
             return _without_version_constraint(file)
         if name.startswith("crds/") and not chart.opens_files:

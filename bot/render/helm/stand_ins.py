@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 
 from rules.lib.gotemplate.syntax import ACTION
 
@@ -33,6 +34,7 @@ def name_helpers(dependency: str) -> str:
     return "".join(f"{{{{ define {helper} }}}}{{{{ .Chart.Name }}}}{{{{ end }}}}" for helper in helpers)
 
 
+@lru_cache(maxsize=4096)
 def with_stand_ins(text: str, api_version_count: int) -> str:
     """`--api-versions` only adds to helm's own list, so each use of that list is cut down to what was added."""
 

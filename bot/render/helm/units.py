@@ -54,10 +54,10 @@ def rendered_unit(build: Build, suspects: Suspects) -> Unit:
 
 
 def _printed(build: Build, suspects: Suspects) -> Iterator[tuple[Resource, Document]]:
-    for output in build.outputs:
+    for maker, output in (*((build, each) for each in build.outputs), *build.borrowed):
         path = output.source.at_line(1).path
         for root, data in objects_in(output.document.data):
-            yield Resource(data, path, Rendered(build, output, root, suspects)), output.document
+            yield Resource(data, path, Rendered(maker, output, root, suspects)), output.document
 
 
 def _repeated_keys(document: Document, data: dict[str, Any]) -> list[FieldPath]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -74,10 +75,14 @@ def plain_files(outermost: Chart, folder: str) -> Iterator[tuple[Chart, str]]:
 def dormant_resources(outermost: Chart, rendered: Collection[Resource], wording: Wording) -> Iterator[Resource]:
     """The objects that are not among those rendered, unless the chart tests for their version first."""
     printed = Counter((resource.path, resource.api_version, resource.kind) for resource in rendered)
+    known: dict[Template, list[_Object]] = outermost.memo.setdefault("unguarded", {})
     for _, chart in outermost.walk():
         for name in () if chart.packed_at or chart.is_library else filter(is_template, chart.files):
             path, ordinals = chart.files[name].path, Counter[str]()
-            for data, origin in _unguarded_objects(chart.template(name), wording):
+            template = chart.template(name)
+            if template not in known:
+                known[template] = list(_unguarded_objects(template, wording))
+            for data, origin in known[template]:
                 key = path, data["apiVersion"], data["kind"]
                 printed[key] -= 1
                 ordinals[data["kind"]] += 1
@@ -111,16 +116,16 @@ def _may_test_version(conditions: list[tuple[Template, Action]], wording: Wordin
     return bool(_VERSION_TEST.search(text)) or len(list(wording.included_by(includes))) < len(includes)
 
 
-def _documents(template: Template) -> Iterator[list[re.Match[str]]]:
+@lru_cache(maxsize=4096)
+def _documents(template: Template) -> list[list[re.Match[str]]]:
     """For each document, the lines at its left margin and those that may hold its name."""
-    headers: list[re.Match[str]] = []
+    documents: list[list[re.Match[str]]] = [[]]
     for header in _HEADER.finditer(template.masked):
-        if header["separator"] or len(headers) > 200:
-            yield headers
-            headers = []
+        if header["separator"] or len(documents[-1]) > 200:
+            documents.append([])
         else:
-            headers.append(header)
-    yield headers
+            documents[-1].append(header)
+    return documents
 
 
 def _belonging_to(version: re.Match[str], kinds: list[re.Match[str]], template: Template) -> str | None:

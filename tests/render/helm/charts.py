@@ -79,13 +79,12 @@ def packaged(files):
     return buffer.getvalue()
 
 
-def render(files, config=""):
-    """The new side, with every file counted as new. `files` may be a tree."""
+def render(files, config="", touched=None):
+    """The new side, with every file counted as new, or those that are `touched`. `files` may be a tree."""
     cache = Cache()
     new = Workspace(tree(files) if isinstance(files, dict) else files, cache)
-    return render_charts(Request(Workspace(tree({}), cache), new, frozenset(new.paths), parse_config(config.encode())))[
-        1
-    ]
+    request = Request(Workspace(tree({}), cache), new, frozenset(touched or new.paths), parse_config(config.encode()))
+    return render_charts(request)[1]
 
 
 def only_resource(files, config=""):

@@ -16,8 +16,8 @@ def add_invented(request: Request, before: dict[JobKey, Job], after: dict[JobKey
     for base, earlier, plan in list(_plans(request, before, after)):
         gaps += plan.gaps
         for setup in plan.setups:
-            old = earlier and Job(earlier.chart, earlier.setup.inventing_as(setup))
-            pairs.append((old, Job(base.chart, base.setup.inventing_as(setup))))
+            old = earlier and earlier.with_setup(earlier.setup.inventing_as(setup))
+            pairs.append((old, base.with_setup(base.setup.inventing_as(setup))))
         if plan.setups and not base.renders and not (earlier and earlier.renders):
             # It needs values that have no default, and now has them.
             del after[base.key]

@@ -13,6 +13,8 @@ from rules.lib.helm.values import laid_over
 from rules.lib.kube.source import SourceFile
 from rules.lib.yaml.fields import dig, mapping_at
 
+BUILT_IN = ("Values", "Release", "Chart", "Capabilities", "Template", "Files")
+
 
 class Goal(NamedTuple):
     term: Term
@@ -29,6 +31,11 @@ def goals_of(conditions: Conditions) -> Goals:
 def canonical(path: Path) -> Path:
     """All charts share one `global`, which is set at the top."""
     return path[path.index("global") :] if "global" in path[1:3] else path
+
+
+def is_astray(path: Path) -> bool:
+    """Such as `.Values` inside a `with` or `range`, where the dot is a value itself. No value mends that."""
+    return any(step in BUILT_IN for step in path[1:])
 
 
 class Model:

@@ -16,7 +16,7 @@ from bot.render.helm.invention.trials import Trials, Tried
 from bot.render.helm.invention.unreached import unreached
 from bot.render.helm.invention.wishes import Wish, Wishes
 from bot.render.helm.jobs import Job, build_all
-from bot.render.helm.program import Helm
+from bot.render.helm.program import LARGE_FILE, Helm
 from bot.render.helm.setups import Setup
 from bot.render.rendering import Request
 from rules.engine.invented import Invented, Setting
@@ -108,9 +108,17 @@ class Plan:
             yield from map(canonical, changed_values(self._old.defaults, self._model.defaults))
 
     def _renders_allowed(self) -> int:
+        touched = self._request.touched
         is_wide = any(place.is_helper for place in self._places) or len({it.file for it in self._places}) > 2
         seconds = _WITHOUT_BASE if not self._request.old.paths else _FOR_HELPERS if is_wide else _FOR_TEMPLATES
-        size = sum(len(tree.text) for tree in self._model.usage.homes) / 1e6
+        size = (
+            sum(
+                len(tree.text)
+                for tree in self._model.usage.homes
+                if len(tree.text) <= LARGE_FILE or tree.name in touched
+            )
+            / 1e6
+        )
         return max(_FEWEST_RENDERS, int(seconds / (_SECONDS_A_RENDER + _SECONDS_A_MEGABYTE * size)))
 
     def _render(self, state: State) -> Job:
@@ -118,7 +126,7 @@ class Plan:
         setup = self._base.setup._replace(invented=Invented(state.settings), further=values)
         options = invented_options(self._helm._replace(setup=setup))
         setup = setup._replace(variant=f"{setup.variant} {shlex.join(options)}".strip())
-        job = Job(self._base.chart, setup, run=self._probes.run)
+        job = self._base.with_setup(setup, self._probes.run)
         if not state.settings and self._base.build:
             # The chart is rendered so already, but without probes.
             job.build = self._base.build.again(self._helm, self._probes.run) if self._base.renders else self._base.build

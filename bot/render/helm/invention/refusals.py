@@ -7,7 +7,7 @@ from functools import cached_property
 from bot.render.helm.build import Build
 from bot.render.helm.failure import error_text, failure_of
 from bot.render.helm.invention.demands import with_demands_met
-from bot.render.helm.invention.model import canonical, goals_of
+from bot.render.helm.invention.model import BUILT_IN, canonical, goals_of, is_astray
 from bot.render.helm.invention.solving import Solver
 from bot.render.helm.invention.state import State
 from bot.render.helm.invention.wishes import Wish
@@ -15,8 +15,7 @@ from rules.lib.gotemplate.records import Read
 from rules.lib.gotemplate.terms import ANY, Path, overlap
 from rules.lib.yaml.fields import dig, has_child
 
-_BUILT_IN = "Values|Release|Chart|Capabilities|Template|Files"
-_WRONG_DOT = re.compile(rf"at <\.({_BUILT_IN})\b[^>]*>: (can't evaluate field \1 |nil pointer)")
+_WRONG_DOT = re.compile(rf"at <\.({'|'.join(BUILT_IN)})\b[^>]*>: (can't evaluate field \1 |nil pointer)")
 
 
 class Refusal:
@@ -60,7 +59,7 @@ class Refusal:
     @cached_property
     def _has_wrong_dot(self) -> bool:
         """`.Values` inside a `with` or `range`, where the dot is something else."""
-        is_below_value = any(re.fullmatch(_BUILT_IN, str(step)) for read in self._reads for step in read.path[1:])
+        is_below_value = any(is_astray(read.path) for read in self._reads)
         found = _WRONG_DOT.search(self.error)
         return bool(found) and (is_below_value or "can't evaluate" in self.error)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.render.helm.invention.hints import Hints
-from bot.render.helm.invention.model import Model, canonical
+from bot.render.helm.invention.model import Model, canonical, is_astray
 from bot.render.helm.invention.samples import kind_of, sample_for, word_for
 from bot.render.helm.values import last_key
 from rules.lib.gotemplate.records import Read
@@ -81,7 +81,9 @@ class Shapes:
                 yield value
 
     def _reads_at(self, path: Path) -> list[Read]:
-        return [read for read in self._model.reads_near(path) if read.path[: len(path)] == path]
+        return [
+            read for read in self._model.reads_near(path) if read.path[: len(path)] == path and not is_astray(read.path)
+        ]
 
     def _has_fields(self, path: Path) -> bool:
         return any(set(read.path[len(path) :]) - {ANY} for read in self._reads_at(path))
@@ -96,7 +98,7 @@ class Shapes:
         if ranges := [read for read in own if read.use == "range"]:
             has_keys = any(re.search(r"range\s+\$(?!i\b|index|idx|_)\w+\s*,", _text(it)) for it in ranges)
             return declared if declared in (dict, list) else dict if has_keys else list
-        if declared and not (declared is str and functions.intersection(_TAKE_COLLECTIONS)):
+        if declared:
             return declared
         if steps or functions & {"join", "has"}:
             return list

@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.render.helm.capabilities import built_in_kinds
 from bot.render.helm.invention.evaluation import ALL_OF, ANY_OF, Evaluator, stands_for
-from bot.render.helm.invention.model import Goal, Goals, canonical
+from bot.render.helm.invention.model import Goal, Goals, canonical, is_astray
 from bot.render.helm.invention.shapes import Shapes
 from bot.render.helm.invention.state import State
 from rules.engine.invented import Setting
@@ -177,7 +177,12 @@ class Solver:
 
     def _set(self, setting: Setting, state: State) -> Iterator[State]:
         path = canonical(setting.path)
-        if not path or path[0] == ANY or any(each.path == path and each.kind != "fill" for each in state.settings):
+        if (
+            not path
+            or path[0] == ANY
+            or is_astray(path)
+            or any(each.path == path and each.kind != "fill" for each in state.settings)
+        ):
             return
         for depth, step in enumerate(path):
             if (step == ANY or isinstance(step, int)) and not state.at(path[:depth]):

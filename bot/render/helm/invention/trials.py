@@ -11,6 +11,7 @@ from bot.render.helm.invention.solving import Solver, cost
 from bot.render.helm.invention.state import State
 from bot.render.helm.invention.wishes import Wish
 from bot.render.helm.jobs import Job
+from rules.lib.gotemplate.terms import ANY
 
 _MOST_REMEDIES = 6
 _SUSPECTS = 2  # Wishes that are tried alone before a group that fails is cut in halves.
@@ -113,8 +114,14 @@ class Trials:
                 groups.append([wish])
         return groups
 
+    def _company(self, wish: Wish) -> tuple[bool, bool]:
+        """A vendor's suffix turns many conditions. A section that the defaults lack would hide a nil pointer."""
+        defaults = State(self._solver.model.defaults)
+        parents = (each.path[:-1] for each in wish.state.settings if ANY not in each.path)
+        return wish.state.has("vendor"), any(defaults.at(parent) is None for parent in parents)
+
     def _joined(self, one: Wish, other: Wish) -> Wish | None:
-        if one.state.has("vendor") != other.state.has("vendor"):
+        if self._company(one) != self._company(other):
             return None
         state, taken = one.state, {each.path: each for each in one.state.settings if each.path}
         for setting in other.state.settings:

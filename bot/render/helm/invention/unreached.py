@@ -27,7 +27,7 @@ def unreached(places: Sequence[Place], wishes: Wishes, trials: Trials, is_brief:
     for (path, why), numbers in lines.items():
         yield Gap(path, f"no render reached {_listed(numbers)}: {why}")
     if trials.cut_off and not is_brief:
-        entries = sorted({path for wish in trials.cut_off if not wish.is_needed for path in wish.entries})
+        entries = sorted({path for wish in trials.cut_off for path in wish.entries} - {path for path, _ in lines})
         more = f", and {len(entries) - 1} more of the chart's templates," if len(entries) > 1 else ""
         for path in entries[:1]:
             yield Gap(

@@ -125,6 +125,8 @@ class Wishes:
 
     def _with_content(self, read: Read, state: State) -> State:
         value = state.at(read.path)
+        if state.at(read.path[:-1]) is None:
+            return state
         is_single = read.use == "range" and isinstance(value, dict | list) and len(value) == 1
         is_empty = not value and (read.use == "test" if isinstance(value, int | float) else True)
         return next(self._solver.filled(read.path, state), state) if is_single or is_empty else state

@@ -41,7 +41,7 @@ def test_a_finding_has_the_fewest_values_and_a_command_that_shows_it(helm, tmp_p
 
 
 def test_the_command_gives_helm_the_very_values(helm, tmp_path):
-    body = '  a: {{ toJson (pick .Values "a.b" "ports" "labels") | quote }}\n  b: {{ .Values.none.x }}'
+    body = '  a: {{ toJson (pick .Values "a.b" "ports" "labels") | quote }}\n  b: {{ $.Values.none.x }}'
     template = only_if('and (index .Values "a.b") .Values.ports .Values.labels', config_map(body) + "\n")
     base = chart(values='"a.b": ""\nports: []\nlabels: {}\n', template="")
     (finding,) = (it for it in review(base | {MAIN: template}, base).findings if it.rule == "render/failed")
@@ -145,4 +145,4 @@ def test_renders_follow_the_change_and_what_is_cut_off_is_listed(monkeypatch):
     report = review(wider, base)
     assert (len(report.reviewed), report.skipped) == (2, ())
     report = review(widest, base)
-    assert (len(report.reviewed), reasons(report)[MAIN][-29:]) == (3, " the limit on renders was met"[-29:])
+    assert (len(report.reviewed), reasons(report)[MAIN].partition(": ")[2]) == (3, "the limit on renders was met")

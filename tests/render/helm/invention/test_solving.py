@@ -6,7 +6,8 @@ from tests.render.helm.charts import chart, config_map, depends_on, render
 
 HELPERS = """
 {{- define "is.on" }}{{ if or .Values.a .Values.b }}true{{ end }}{{ end }}
-{{- define "mode" }}{{ if .Values.a }}{{ $_ := set . "mode" "ha" }}{{ else }}{{ $_ := set . "mode" "one" }}{{ end }}{{ end }}
+{{- define "mode" }}{{ if .Values.a }}
+{{- $_ := set . "mode" "ha" }}{{ else }}{{ $_ := set . "mode" "one" }}{{ end }}{{ end }}
 """
 VALUES = """\
 a: false
@@ -20,6 +21,7 @@ free: {}
   # backoff: slow
 level: ""
 """
+TWO_HOSTS = {"hosts": [{"host": "my-host-a.example.com"}, {"host": "my-host-b.example.com"}]}
 SCHEMA = '{"properties": {"level": {"enum": ["", "debug"]}}}'
 
 
@@ -32,7 +34,7 @@ SCHEMA = '{"properties": {"level": {"enum": ["", "debug"]}}}'
         ('if eq (include "is.on" .) "true"', {"a": True}),
         ('template "mode" . }}{{ if eq .mode "ha"', {"a": True}),
         ("$on := false }}{{ if .Values.b }}{{ $on = true }}{{ end }}{{ if $on", {"b": True}),
-        ("range .Values.hosts }}{{ .host | trunc 0 }}{{ end }}{{ if .Values.hosts", None),
+        ("range .Values.hosts }}{{ .host | trunc 0 }}{{ end }}{{ if .Values.hosts", TWO_HOSTS),
         ("with .Values.free }}{{ toYaml . | trunc 0", {"free": {"retries": 3, "backoff": "slow"}}),
         ("with .Values.level }}{{ trunc 0 .", {"level": "debug"}),
         ('if .Capabilities.APIVersions.Has "example.com/v1"', {}),
@@ -41,12 +43,10 @@ SCHEMA = '{"properties": {"level": {"enum": ["", "debug"]}}}'
 def test_the_fewest_values(opening, values):
     template = f"{{{{ {opening} }}}}\n{config_map('  a: b')}{{{{ end }}}}"
     files = chart({"templates/_a.tpl": HELPERS, "values.schema.json": SCHEMA}, values=VALUES, template=template)
-    two_hosts = {"hosts": [{"host": "my-host-a.example.com"}, {"host": "my-host-b.example.com"}]}
 
-    unit = next(unit for unit in render(files).units if unit.resources)
+    unit = next(unit for unit in render(files, touched=["web/templates/main.yaml"]).units if unit.resources)
 
-    assert two_hosts == unit.values if values is None else values.items() <= unit.values.items()
-    assert values is None or unit.values.keys() - values.keys() <= {"a"}
+    assert unit.values == values
 
 
 def test_a_subchart_that_is_off():
