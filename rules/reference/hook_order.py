@@ -6,7 +6,7 @@ from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.reference.common import examples
 from rules.reference.common.hooks import too_early
-from rules.reference.common.scopes import scopes
+from rules.reference.common.scopes import scopes, scopes_with_gaps
 
 
 @rule(
@@ -33,7 +33,7 @@ upgrade of a test cluster, and fails for each new user.""",
 def hook_order(snapshot: Snapshot) -> Iterator[Finding]:
     if not any(has_mark(it, {HELM_HOOK: "", ARGO_HOOK: ""}) for it in snapshot.resources if it.kind in ("Job", "Pod")):
         return
-    for scope in snapshot.shared(scopes):
+    for scope in (*snapshot.shared(scopes), *snapshot.shared(scopes_with_gaps)):
         for reference in scope.references:
             targets = scope.targets(reference) if reference.resource.kind in ("Job", "Pod") else []
             if targets and reference.is_vital and reference.name != "default":

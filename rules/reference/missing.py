@@ -7,7 +7,7 @@ from rules.reference.common import examples
 from rules.reference.common.names import missing_names
 from rules.reference.common.parts import missing_probe_ports
 from rules.reference.common.ports import missing_ports
-from rules.reference.common.scopes import scopes
+from rules.reference.common.scopes import scopes, scopes_with_gaps
 
 
 @rule(
@@ -19,7 +19,7 @@ from rules.reference.common.scopes import scopes
 Follows [the names](upgrades.md#references) of accounts, roles, ConfigMaps, Secrets, claims, Services, Certificates and
 workloads, and of their keys and ports. It speaks only where the files decide: the name led somewhere before the change,
 it is a near miss of one that exists, or only the pod itself or an object of the unit could meet it. What users,
-operators or other units supply is not missing, and a unit with a gap is not judged.
+operators or other units supply is not missing, and no name is followed in a unit with a gap.
 
 It is a warning where something outside the files could still supply it.""",
     why="""\
@@ -38,4 +38,5 @@ def missing(snapshot: Snapshot) -> Iterator[Finding]:
     for scope in snapshot.shared(scopes):
         yield from missing_names(scope)
         yield from missing_ports(scope)
+    for scope in (*snapshot.shared(scopes), *snapshot.shared(scopes_with_gaps)):
         yield from missing_probe_ports(scope)

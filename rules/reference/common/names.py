@@ -47,10 +47,9 @@ def _judged(scope: Scope, reference: Reference, maybe: list[Resource]) -> Findin
         return _renamed(scope, reference, heir) if heir else _removed(scope, reference, old)
     if old is None and _was_written(scope, reference):
         return None
-    if meant := _near_miss(scope, reference) or (
-        heir if heir and _is_left_for_nothing(scope, reference, heir) else None
-    ):
-        is_sure = meant is heir and (meant.written_name == reference.name or is_misspelt(reference.name, meant.name))
+    near = _near_miss(scope, reference)
+    if meant := near or (heir if heir and _is_left_for_nothing(scope, reference, heir) else None):
+        is_sure = meant is heir and meant is near and reference.kind != "Secret"
         advice = f"Write {code(meant.name)}, or add the {reference.kind}."
         finding = _finding(scope, reference, f"There is only {code(meant.name)}", advice, is_sure=is_sure)
         return finding.but(cause=Cause([(meant, _NAME)], now=reference.name), fix=_respelt(reference, meant))

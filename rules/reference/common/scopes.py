@@ -137,6 +137,12 @@ def scopes(snapshot: Snapshot) -> list[Scope]:
     return found
 
 
+def scopes_with_gaps(snapshot: Snapshot) -> list[Scope]:
+    """Of charts that lack a dependency. That may supply any name, but changes no object that is seen."""
+    charts = (unit for unit in snapshot.units if unit.kind == "chart" and unit.is_built and not unit.is_whole)
+    return [_paired(snapshot, unit, snapshot.change.previous_unit(unit)) for unit in charts]
+
+
 def _paired(snapshot: Snapshot, unit: Unit, old: Unit | None) -> Scope:
     scope = _scope(snapshot, unit)
     if snapshot.before and (old or unit.kind == "plain"):

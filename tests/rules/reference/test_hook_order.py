@@ -41,3 +41,10 @@ def test_an_account_whose_role_comes_later(weight, expected):
     early = (hook(it, "pre-install", weight="-1") for it in (ACCOUNT, binding("manager", subject(namespace=None))))
 
     assert severities(chart(*early, hook(role(), "pre-install", weight=weight), hook(JOB, "pre-install"))) == expected
+
+
+def test_a_missing_dependency_does_not_change_the_order():
+    files = chart(ACCOUNT, hook(JOB, "pre-install"))
+    files["chart/Chart.yaml"] += "dependencies: [{name: db, version: 1.0.0, repository: 'https://example.com'}]\n"
+
+    assert severities(files) == ["error"]

@@ -50,9 +50,8 @@ class Blame:
             return self._excuse_for_upgrade()
         if rule.startswith(_GRANTING) and not rule.startswith(_ABOUT_CONTENT) and self._is_asked_for():
             return "it is the privilege that a value asks for by name"
-        if rule.startswith("reference/") and any(
-            each.value is False or each.kind == "empty" for each in self._settings
-        ):
+        may_be_supplied = rule.startswith("reference/") and self._finding.severity == "warning"
+        if may_be_supplied and any(each.value is False or each.kind == "empty" for each in self._settings):
             return "whoever turns a part of the chart off may bring their own"
         if isinstance(resource.origin, Rendered) and (outline := resource.origin.outline).data is resource.data:
             if self._is_made_up(outline):
