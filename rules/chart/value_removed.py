@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from rules.chart.common.charts import Side, changed_charts, named, outermost, spelt
+from rules.chart.common.charts import MOST_TOLD, Side, changed_charts, named, outermost, spelt
 from rules.chart.common.examples import METADATA, TEMPLATE, VALUES, config_map
 from rules.chart.common.near_misses import new_near_misses
 from rules.engine.finding import Finding, Grouping
@@ -51,7 +51,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             if not any(overlap(path, meant) for meant in told)
         ]
         notes = _added_notes(snapshot, new) if lost else []
-        for path in outermost(lost, list(offered)):
+        for path in outermost(lost, list(offered))[:MOST_TOLD]:
             place, side = _place(path, old, new, snapshot)
             announcement = _announcement(path, old, new, notes)
             message = f"No template reads {named(path)} any more, so an upgrade ignores what users have set."

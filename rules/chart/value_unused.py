@@ -1,6 +1,7 @@
+import re
 from collections.abc import Iterator
 
-from rules.chart.common.charts import Side, changed_charts, named, outermost, spelt
+from rules.chart.common.charts import MOST_TOLD, Side, changed_charts, named, outermost, spelt
 from rules.chart.common.examples import METADATA, TEMPLATE, VALUES, config_map
 from rules.chart.common.near_misses import new_near_misses
 from rules.engine.finding import Finding, Grouping
@@ -46,14 +47,17 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 if not any(depth_in(data, field) == len(field) for data in known)
                 if is_declaration or (value is not None and depth_in(new.usage.defaults, field) < len(field))
             ]
+            texts = (text for each in (given, *new.given) for _, text in strings_in(each.merged) if "{{" in text)
+            # A string that goes through `tpl` may read any key that it names.
+            in_templates = {word for text in texts if "Values" in text for word in re.findall(r"[\w-]+", text)}
             unread = [
                 field
                 for field in added
                 if not any(new.usage.may_read((*scope, *field)) for scope in scopes)
                 if not any(overlap((*scopes[0], *field), meant) for meant in told)
-                if not _is_for_others(new, given, field)
+                if field[0] not in in_templates and not _is_for_others(field) and not given.is_shared(field)
             ]
-            for field in outermost(unread, list(entries)):
+            for field in outermost(unread, list(entries))[:MOST_TOLD]:
                 yield _finding(given, field, is_declaration)
 
 
@@ -72,12 +76,8 @@ def _known_before(old: Side | None, scope: Keys, given: Given, is_declaration: b
     return [Given(file, document, given.root).merged for file in files for document in file.documents]
 
 
-def _is_for_others(side: Side, given: Given, field: Keys) -> bool:
-    if field[0] in _FOR_OTHERS or field == ("global",) or field[0].startswith(("x-", "_", ".")):
-        return True
-    texts = (text for each in (given, *side.given) for _, text in strings_in(each.merged) if "{{" in text)
-    # A string that goes through `tpl` may read any key that it names.
-    return given.is_shared(field) or any(field[0] in text for text in texts if "Values" in text)
+def _is_for_others(field: Keys) -> bool:
+    return field[0] in _FOR_OTHERS or field == ("global",) or field[0].startswith(("x-", "_", "."))
 
 
 def _finding(given: Given, field: Keys, is_declaration: bool) -> Finding:

@@ -29,6 +29,7 @@ _MEANINGS = {
     "failedJobsHistoryLimit": "no failed Job is kept",
 }
 _KEY = re.compile(rf"(?:\A|\n)[ -]*({'|'.join(_MEANINGS)}): +\Z")
+_ZERO = re.compile(rf"\b({'|'.join(_MEANINGS)}): +0\b")
 _KIND = re.compile(r"(?m)^kind: *(\S+)")
 _CASTS = ("int", "int64", "toYaml", "toJson", "toString", "float64")
 _LOOKS_CLOSER = ("eq", "ne", "kindIs", "typeIs", "kindOf", "typeOf", "hasKey", "ge", "le", "lt")
@@ -81,17 +82,26 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _dropped(side: Side) -> Iterator[_Dropped]:
-    usage = side.usage
+    usage, looked_at = side.usage, _looked_at(side)
     for run in usage.flow.runs:
         home = usage.homes[run.tree]
         if home.field is not None or not lies_in(home.chart, side.chart):
             continue
+        zeroed = set(_ZERO.findall(run.tree.text)) if any(_key_of(run, each) for each in run.prints) else set()
         for printed in run.prints:
-            key = _KEY.search(run.tree.text, max(0, printed.start - 100), printed.start)
-            if key and not isinstance(printed.term, Constant) and _is_in_an_object(run, printed, key[1]):
+            # Another branch may see to the 0.
+            if (key := _key_of(run, printed)) and key not in zeroed and _is_in_an_object(run, printed, key):
                 for value, how, start in _guards(run, printed):
-                    if not _is_handled(side, run, value, key[1]):
-                        yield _Dropped(key[1], value.path, how, usage.location(run, start))
+                    names = {value, *map(Constant, value.path[-1:])}
+                    if names.isdisjoint(looked_at.get(run, set())):
+                        yield _Dropped(key, value.path, how, usage.location(run, start))
+
+
+def _key_of(run: Run, printed: Printed) -> str:
+    if isinstance(printed.term, Constant):
+        return ""
+    key = _KEY.search(run.tree.text, max(0, printed.start - 100), printed.start)
+    return key[1] if key else ""
 
 
 def _guards(run: Run, printed: Printed) -> Iterator[tuple[Value, str, int]]:
@@ -126,16 +136,16 @@ def _demands(condition: Term, value: Value) -> bool:
 
 def _is_in_an_object(run: Run, printed: Printed, field: str) -> bool:
     """A program's configuration has `replicas` too."""
-    kinds = _KIND.findall(run.tree.text, 0, printed.start)
-    return kinds[-1] not in ("ConfigMap", "Secret") if kinds else field != "replicas"
+    kind = _KIND.match(run.tree.text, run.tree.text.rfind("\nkind:", 0, printed.start) + 1)
+    return kind[1] not in ("ConfigMap", "Secret") if kind else field != "replicas"
 
 
-def _is_handled(side: Side, run: Run, value: Value, field: str) -> bool:
-    """Whether another branch sees to the 0."""
-    if re.search(rf"\b{field}: +0\b", run.tree.text):
-        return True
-    calls = (called for called in side.usage.flow.calls if called.run is run and called.function in _LOOKS_CLOSER)
-    return any(value in parts(each) or each == Constant(value.path[-1]) for it in calls for each in it.arguments)
+def _looked_at(side: Side) -> dict[Run, set[Term]]:
+    """What each run tests more closely than by its truth."""
+    found: dict[Run, set[Term]] = {}
+    for called in (each for each in side.usage.flow.calls if each.function in _LOOKS_CLOSER):
+        found.setdefault(called.run, set()).update(part for each in called.arguments for part in parts(each))
+    return found
 
 
 def _is_meant(side: Side, dropped: _Dropped) -> bool:

@@ -12,6 +12,8 @@ from rules.lib.helm.usage import Usage, usage_of
 from rules.lib.helm.values import Given
 from rules.lib.quoting import code
 
+MOST_TOLD = 100  # Values of one file, by one rule.
+
 
 class Side:
     """A chart on one side of the change, with all the units that install it."""

@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 
 from rules.chart.common.charts import Side, changed_charts
 from rules.engine.snapshot import Snapshot
-from rules.lib.gotemplate.records import Read
+from rules.lib.gotemplate.records import Read, Run
 from rules.lib.gotemplate.terms import ANY, Path
 from rules.lib.helm.chart import Keys, described, lies_in
 from rules.lib.helm.values import depth_in
 from rules.lib.yaml.fields import mapping_at
 
 _LONGEST_KEY = 60
-_MOST_UNDECLARED = 2000
+_MOST_COMPARISONS = 100_000
+_MOST_PLACES = 20
 _NEARBY = 400  # Characters within which a read of the other name is its fallback.
 
 
@@ -28,7 +29,7 @@ class NearMiss(NamedTuple):
 def new_near_misses(snapshot: Snapshot) -> list[tuple[Side, NearMiss]]:
     found = []
     for new, old in snapshot.shared(changed_charts):
-        misses = list(_near_misses(new))
+        misses = _near_misses(new)
         known = {miss.written for miss in _near_misses(old)} if old and misses else set()
         for miss in misses:
             # A name that was declared, and is still read beside its successor, is kept for those who use it.
@@ -38,7 +39,7 @@ def new_near_misses(snapshot: Snapshot) -> list[tuple[Side, NearMiss]]:
     return found
 
 
-def _near_misses(side: Side) -> Iterator[NearMiss]:
+def _near_misses(side: Side) -> list[NearMiss]:
     usage = side.usage
     declared: dict[str, Any] = {"global": {}, **usage.defaults}
     reads = [read for read in usage.reads if read.use == "named" and read.path]
@@ -49,16 +50,22 @@ def _near_misses(side: Side) -> Iterator[NearMiss]:
     for read in reads:
         if _place(read) not in sound and lies_in(usage.homes[read.run.tree].chart, side.chart):
             undeclared[_keys(read.path)].append(read)
-    by_name: dict[tuple[Keys, Keys], list[Read]] = {}
-    for path in sorted(undeclared, key=len, reverse=True)[:_MOST_UNDECLARED]:
+    found: dict[Keys, NearMiss] = {}
+    by_run: defaultdict[Run, list[Read]] = defaultdict(list)
+    for read in reads:
+        by_run[read.run].append(read)
+    left = _MOST_COMPARISONS
+    for path in sorted((path for path in undeclared if not _declares(declared, path)), key=len, reverse=True):
         written = path[: depth_in(declared, path) + 1]
-        if _declares(declared, path) or written in written_to or _is_offered(side, written):
+        if (left := left - 10 - len(mapping_at(declared, *written[:-1]))) < 0:
+            break
+        if written in written_to or _is_offered(side, written):
             continue
         for meant in _candidates(side, declared, path, written):
-            if not _is_fallback(undeclared[path], meant, reads):
-                by_name.setdefault((written, meant), []).extend(undeclared[path])
+            if not _is_fallback(undeclared[path][:_MOST_PLACES], meant, by_run):
+                found.setdefault(written, NearMiss(written, meant, [])).reads.extend(undeclared[path])
                 break
-    yield from (NearMiss(*names, found) for names, found in {key[0]: (key, it) for key, it in by_name.items()}.values())
+    return list(found.values())
 
 
 def _candidates(side: Side, declared: Any, path: Keys, written: Keys) -> Iterator[Keys]:
@@ -71,7 +78,7 @@ def _candidates(side: Side, declared: Any, path: Keys, written: Keys) -> Iterato
     for name, value in siblings.items():
         meant = (*above, name)
         fits = not rest or not value or _declares(value, rest)
-        if fits and (_is_slip(key, name) or (_is_alike(key, name) and is_left_unread(meant))):
+        if fits and (_is_slip(key, name) or (is_left_unread(meant) and _is_alike(key, name))):
             yield meant
     # The right name, one level too high or too low.
     levels = [(*above, name, key) for name in siblings] + ([(*above[:-1], key)] if above else [])
@@ -96,12 +103,12 @@ def _is_offered(side: Side, path: Keys) -> bool:
     )
 
 
-def _is_fallback(own: list[Read], meant: Keys, reads: list[Read]) -> bool:
+def _is_fallback(own: list[Read], meant: Keys, by_run: dict[Run, list[Read]]) -> bool:
     """Both names are honoured: `.Values.old | default .Values.new`, or an `else if` on the other."""
     for read in own:
         text = read.run.tree.text
-        for other in reads:
-            if other.run is read.run and other.path[: len(meant)] == meant and abs(other.start - read.start) < _NEARBY:
+        for other in by_run[read.run]:
+            if other.path[: len(meant)] == meant and abs(other.start - read.start) < _NEARBY:
                 first, last = sorted((read.start, other.start))
                 opening = text[text.rfind("{{", 0, first) : first]
                 if "}}" not in text[first:last] or re.search(r"\{\{-?\s*else|\bfail\b", text[first:last]):

@@ -9,6 +9,7 @@ from rules.lib.gotemplate.terms import (
     ANY,
     NIL,
     UNKNOWN,
+    Call,
     Constant,
     Context,
     Term,
@@ -119,9 +120,9 @@ class Runner:
         scope[name] = self._bounded(term), depth
 
     def _command(self, command: Sequence[Operand], piped: list[Term]) -> Term:
-        self._found.step()
         head = command[0]
         arguments = [*map(self._operand, command[1:]), *piped]
+        self._found.step(1 + sum(each.size for each in arguments if isinstance(each, Call)) // 10)
         if not isinstance(head, Function):
             if not arguments:
                 return self._operand(head)

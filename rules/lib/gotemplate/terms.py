@@ -44,6 +44,13 @@ class Call:
     function: str
     arguments: tuple["Term", ...] = ()
     size: int = field(default=1, compare=False, repr=False)
+    _hash: int = field(init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_hash", hash((self.function, self.arguments)))
+
+    def __hash__(self) -> int:
+        return self._hash
 
 
 Term = Value | Context | Constant | Call
