@@ -11,15 +11,19 @@ MOST_NARROWINGS = 2
 
 
 def charts_own(findings: Sequence[Occurrence], journal: Journal) -> list[Occurrence]:
-    """Without those that invented values are to blame for."""
+    """Without those that invented values are to blame for. One that takes made-up content hits only some users."""
     kept = []
     for it in findings:
-        if it.resource and it.unit and it.unit.invented:
+        unit = shown_in(it)
+        if it.resource and unit and unit.invented:
             from bot.render.helm.invention.blame import Blame
 
-            if excuse := Blame(it.rule.id, it.finding, it.resource, it.unit.invented).excuse():
+            if excuse := Blame(it.rule.id, it.finding, it.resource, unit.invented).excuse():
                 journal.note("finding dropped", [it], excuse)
                 continue
+        if unit and unit.invented and unit.invented.has_content and it.severity == "error":
+            journal.note("severity changed", [it], "from error to warning, since it takes a made-up value to show it")
+            it.severity = "warning"
         kept.append(it)
     return kept
 

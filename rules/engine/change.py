@@ -132,4 +132,4 @@ class Change:
 def _stays_installed(old: Member, new: Member) -> bool:
     if new.resource in new.unit.created_once:
         return old.resource in old.unit.created_once
-    return new.home == old.home and (old.resource in old.unit.optional or new.resource not in new.unit.optional)
+    return new.home == old.home

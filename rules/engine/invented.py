@@ -24,3 +24,8 @@ class Invented(NamedTuple):
     is_trial: bool = False
     # Asks the next snapshot for the sets that may show a fault in this file and place. False if that adds none.
     narrow: Callable[[str, Location], bool] = lambda path, location: False
+
+    @property
+    def has_content(self) -> bool:
+        """Whether it does more than choose among what the chart offers."""
+        return any(each.kind in ("fill", "empty", "guess") for each in self.settings)

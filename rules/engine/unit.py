@@ -56,7 +56,6 @@ class Unit:
         self.resources = list(resources)
         self.gaps: list[Gap] = []
         self.dormant: list[Resource] = []
-        self.optional: set[Resource] = set()  # Those of `resources` that its values leave off.
         self.created_once: set[Resource] = set()  # Those in a chart's `crds/`, which Helm never updates or deletes.
         self.repeated_keys: list[tuple[Resource, FieldPath]] = []  # In rendered output.
         self.only_tests = False  # Its values file is there to try a chart's switches.

@@ -48,11 +48,7 @@ def _judged(snapshot: Snapshot, removal: Removal, old: Definition) -> Finding | 
 def _deleted_by(unit: Unit, removal: Removal, old: Definition) -> Finding | None:
     """Wherever else the CRD is written, this unit's upgrade deletes the one that it installed."""
     heirs = [it for it in removal.descendants if it.resource.name == old.name and not it.resource.is_dormant]
-    is_switched_off = any(
-        it.path == old.resource.path and it.kind == CRD_KIND for it in (*unit.optional, *unit.dormant)
-    )
-    if is_switched_off and old.resource in removal.unit.optional:
-        return None
+    is_switched_off = any(it.path == old.resource.path and it.kind == CRD_KIND for it in unit.dormant)
     where = f"the {unit.kind} in {code(unit.path or '.')}"
     if any(it.resource in unit.created_once for it in heirs):
         what = f"moves from the templates of {where} to `crds/`, which is no part of a release"

@@ -53,8 +53,6 @@ def _meant_quantity(text: str) -> str:
 def told(subject: Subject, complaint: Complaint, topic: str) -> Finding | None:
     field, reason = complaint.field, complaint.error.partition(":")[0]
     severity = _severity(subject, field)
-    if severity and subject.resource in subject.unit.optional:
-        return None  # Whoever switches it on gives the value too.
     value, place = dig(subject.data, *field), code(dotted(field))
     is_secret = subject.resource.kind == "Secret" and field[0] in ("data", "stringData")
     is_shown = isinstance(value, str | int) and not is_secret

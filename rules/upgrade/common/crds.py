@@ -33,7 +33,7 @@ def left_the_folder(old: Unit, unit: Unit) -> Iterator[Finding]:
                 error=NOT_ADOPTED,
                 advice="Tell users to upgrade once with `--take-ownership`, or to give the CRD Helm's label and "
                 "annotations first.",
-                severity="warning" if crd in unit.optional else None,
+                severity="warning" if unit.invented else None,
                 key="adoption",
                 grouping=Grouping(fault_key=f"adoption in {unit.path}", is_copy=True),
             )
