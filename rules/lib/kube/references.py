@@ -1,5 +1,6 @@
 """The names by which one object refers to another."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -77,23 +78,26 @@ def _of_pod(pod: Pod) -> Iterator[Reference]:
             yield from needed("ConfigMap", *at, "configMapRef", "name")
             yield from needed("Secret", *at, "secretRef", "name")
     # The kubelet sets up only the volumes that a container uses, and a claim template takes its namesake's place.
-    used = {
-        string_at(mount, "name")
-        for container in pod.containers
-        for key in ("volumeMounts", "volumeDevices")
-        for _, mount in mappings_at(container.data, key)
-    }
+    mounts: defaultdict[str, list[FieldPath]] = defaultdict(list)
+    for container in pod.containers:
+        for key in "volumeMounts", "volumeDevices":
+            for at, mount in mappings_at(data, *container.field, key):
+                mounts[string_at(mount, "name")].append((*at, "subPath"))
     replaced = {string_at(it, "metadata", "name") for _, it in mappings_at(data, "spec", "volumeClaimTemplates")}
     for at, volume in mappings_at(data, *pod.field, "volumes"):
         if string_at(volume, "name") in replaced:
             continue
         yield from needed(CLAIM, *at, "persistentVolumeClaim", "claimName")
-        if string_at(volume, "name") in used:
+        if sub_paths := mounts.get(string_at(volume, "name")):
             yield from needed("Secret", *at, "secret", "secretName")
             yield from needed("ConfigMap", *at, "configMap", "name")
-            for source, _ in mappings_at(data, *at, "projected", "sources"):
-                yield from needed("Secret", *source, "secret", "name")
-                yield from needed("ConfigMap", *source, "configMap", "name")
+            for place, _ in mappings_at(data, *at, "projected", "sources"):
+                yield from needed("Secret", *place, "secret", "name")
+                yield from needed("ConfigMap", *place, "configMap", "name")
+            source = mapping_at(volume, "configMap")
+            if not (source.get("items") or source.get("optional")) and any(dig(data, *it) for it in sub_paths):
+                field, effect = (*at, "configMap", "name"), "an empty folder is mounted in its place"
+                yield _to(resource, "ConfigMap", field, effect, *sub_paths, is_vital=False)
 
 
 def _of_binding(resource: Resource) -> Iterator[Reference]:

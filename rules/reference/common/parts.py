@@ -26,15 +26,16 @@ def missing_parts(scope: Scope, reference: Reference, targets: list[Resource]) -
     if not offered or not all(offered) or holds_stand_in([[*it] for it in offered]):
         return
     target, noun = targets[0], "port" if reference.kind == "Service" else "key"
-    is_sure = target.kind != "Secret" and scope.shares_namespace(reference.namespace, target) == "yes"
+    # Users and programs add keys to a Secret, and a file that is mounted in vain may never be read.
+    is_open = target.kind == "Secret" or not reference.is_vital
+    is_sure = not is_open and scope.shares_namespace(reference.namespace, target) == "yes"
     for part in reference.parts:
         if any(part.value in it for it in offered) or holds_stand_in(part.value):
             continue
         old = scope.earlier(target)
         was_there = old is not None and part.value in _parts_of(old)
         similar = [it for it in offered[0] if is_misspelt(str(part.value), str(it))]
-        # Users and programs add keys to a Secret.
-        if target.kind == "Secret" and not (was_there or similar or _was_met(scope, reference, part)):
+        if is_open and not (was_there or similar or _was_met(scope, reference, part)):
             continue
         alike = [it for it in offered[0] if type(it) is type(part.value)]
         new = [it for it in alike if old and it not in _parts_of(old)]

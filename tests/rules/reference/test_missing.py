@@ -198,3 +198,12 @@ def test_no_value_crashes_these_rules():
         head, base = rng.sample([plain(*objects), plain(*broken)], 2)
 
         assert all(finding.location.path in head for finding in told(head, base))
+
+
+def test_a_file_that_is_mounted_by_its_key():
+    mount = {"name": "v", "mountPath": "/etc/level", "subPath": "level"}
+    pod = deployment(container={"volumeMounts": [mount]}, volumes=[{"name": "v", "configMap": {"name": "settings"}}])
+    renamed = plain(pod, config_map(data={"verbosity": "info"}))
+
+    assert severities(renamed, plain(pod, config_map())) == ["warning"]
+    assert told(renamed) == []
