@@ -4,8 +4,6 @@ from rules.engine.finding import Finding
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.upgrade.common import examples
-from rules.upgrade.common.releases import as_announced
-from rules.upgrade.common.traps import former_hooks, recreate_strategies, versioned_fields
 
 
 @rule(
@@ -33,11 +31,14 @@ upgrade, and must delete the object by hand.""",
     sources=["https://kubernetes.io/docs/concepts/workloads/controllers/deployment/#label-selector-updates"],
 )
 def immutable_field(snapshot: Snapshot) -> Iterator[Finding]:
-    yield from versioned_fields(snapshot)
-    if not ((snapshot.before and snapshot.before.units) or any(unit.kind == "bundle" for unit in snapshot.units)):
+    if not (snapshot.before and snapshot.before.units) and all(unit.kind == "plain" for unit in snapshot.units):
         return
+    # Not loaded for the commonest check, that of files by themselves.
     from rules.upgrade.common.refused import refused
+    from rules.upgrade.common.releases import as_announced
+    from rules.upgrade.common.traps import former_hooks, recreate_strategies, versioned_fields
 
+    yield from versioned_fields(snapshot)
     for unit, finding in (*refused(snapshot), *former_hooks(snapshot)):
         yield as_announced(finding, snapshot, unit)
     yield from recreate_strategies(snapshot)
