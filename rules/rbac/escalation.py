@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from rules.engine.finding import Finding, Grouping
@@ -104,11 +105,10 @@ def _gained_by_binding(snapshot: Snapshot, unit: Unit, binding: Binding) -> Iter
     """What a role had already, and a subject now gets. What the role gains is told on the role."""
     olds = [Binding(it.resource) for it in snapshot.change.ancestors(binding.resource) if not it.resource.is_dormant]
     alike = [old for old in olds if old.resource.kind == binding.resource.kind and _is_same_role(old, binding)]
-    # A subject that takes the place of another is the same one, renamed or moved.
     if (
         not snapshot.before
         or not snapshot.before.repository.paths
-        or any(len(it.subjects) >= len(binding.subjects) for it in alike)
+        or any(_only_renames(unit, it, binding) for it in alike)
     ):
         return
     known = {(subject.kind, subject.name) for old in alike for subject in old.subjects}
@@ -128,6 +128,13 @@ def _gained_by_binding(snapshot: Snapshot, unit: Unit, binding: Binding) -> Iter
                         key=f"{subject.kind} {subject.name} {power.key}",
                         grouping=Grouping(comment_key="escalation"),
                     )
+
+
+def _only_renames(unit: Unit, old: Binding, new: Binding) -> bool:
+    """A subject that takes the place of another is the same one, unless the old account stays."""
+    dropped = {it.name for it in old.subjects} - {it.name for it in new.subjects}
+    stays = any(it.kind == "ServiceAccount" and it.name in dropped for it in unit.resources)
+    return not stays and Counter(it.kind for it in new.subjects) <= Counter(it.kind for it in old.subjects)
 
 
 def _is_same_role(old: Binding, new: Binding) -> bool:

@@ -123,7 +123,11 @@ def annotation_fault(
         return None
     everywhere, meant = all_channels(), _misspelt(default, {*known, *new.channels})
     # Without the other releases, a channel that is spelt like none here may be one of theirs.
-    if (everywhere is None and not meant) or default in (everywhere or ()):
+    # A release branch names the newest numbered channel, and a preview the channel of the releases.
+    is_moved_alone = not re.search(r"\d", default) and any(
+        it.default_channel and it.channels == new.channels for it in earlier
+    )
+    if (everywhere is None and not meant and not is_moved_alone) or default in (everywhere or ()):
         return None
     return Finding(
         file,

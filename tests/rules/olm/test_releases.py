@@ -88,6 +88,11 @@ def test_what_make_bundle_copies_is_told_in_its_source(edges, is_regenerated):
     assert fixed(head, comment.lead, "unsafe")[source] != stub
 
 
+@pytest.mark.parametrize(("default", "count"), [("fast", 1), ("stable-1.3", 0)])
+def test_the_default_channel_moves_and_the_bundle_does_not(default, count):
+    assert len(found("olm/", release("1.2.0", "1.1.0", default=default), LAST)) == count
+
+
 def test_a_backport_that_nothing_follows_is_told_on_itself():
     [finding] = found("olm/", SHELF | shelved("1.0.1", "1.0.0"), SHELF)
 

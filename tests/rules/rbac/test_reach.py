@@ -4,7 +4,21 @@ import pytest
 
 from tests.apiserver import running_apiserver, wait_for
 from tests.harness import fixed, patch_of
-from tests.rules.manifests import GROUP, RBAC, allow, binding, bundle, crd, csv, found, load, role, subject, text
+from tests.rules.manifests import (
+    GROUP,
+    RBAC,
+    account,
+    allow,
+    binding,
+    bundle,
+    crd,
+    csv,
+    found,
+    load,
+    role,
+    subject,
+    text,
+)
 
 PATH = "deploy/rbac.yaml"
 CRD = {"deploy/crd.yaml": text(crd())}
@@ -160,6 +174,12 @@ BOUND = role(BIND), binding()
         (BOUND, [role(BIND), binding("manager", subject(namespace="moved"))], []),
         ([role({**BIND, "resourceNames": ["view"]}), binding()], BOUND, [("ClusterRole", "warning")]),
         (BOUND, [role(BIND), binding("manager", subject(), subject("ci"))], [("ClusterRoleBinding", "warning")]),
+        ([*BOUND, account()], [role(BIND), binding("manager", subject("new")), account("new")], []),
+        (
+            [*BOUND, account()],
+            [role(BIND), binding("manager", subject("ci")), account()],
+            [("ClusterRoleBinding", "warning")],
+        ),
         ([role(BIND)], BOUND, [("ClusterRoleBinding", "warning")]),
         ([role()], [role(BIND)], [("ClusterRole", "notice")]),
     ],
