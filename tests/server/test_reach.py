@@ -1,6 +1,9 @@
 """The App fails what `check` fails, whatever the changed file is called."""
 
+import pytest
+
 from bot.config import CONFIG_PATH, parse_config
+from bot.github.reading.reach import _matches_helm_values
 from bot.review.pipeline import review
 from bot.trees.git import CommitTree
 from tests.fake_github.git import Link
@@ -65,3 +68,12 @@ async def test_a_change_that_no_unit_reads_takes_at_most_six_calls(github, serve
     await server.until_done(1)
     assert pull.check_runs[0].conclusion == "success"
     assert sum(call.installation is not None for call in github.calls) <= 6
+
+
+@pytest.mark.parametrize(
+    ("entry", "is_named"),
+    [("envs/*/web.*", True), ("envs/**", True), ("envs/a/we[ab].conf", True), ("envs/*.ini", False)],
+)
+def test_a_glob_in_helm_values_reaches_a_file_of_any_name(entry, is_named):
+    config = f"helm:\n  values:\n    app:\n    - {entry}\n".encode()
+    assert _matches_helm_values(["envs/a/web.conf"], config) == is_named
