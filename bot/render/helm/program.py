@@ -96,7 +96,7 @@ class Helm(NamedTuple):
             return None
         if name.startswith("templates/") and is_plain(name, file) and (len(text) > LARGE_FILE or file.parsed.problem):
             return "# Read as it is written. Helm only has to say whether it is installed."
-        return with_stand_ins(text, len(self.served))
+        return with_stand_ins(text, len(self.served), VENDOR_SUFFIX * self.setup.has("vendor"))
 
 
 def _without_version_constraint(metadata: SourceFile) -> str:

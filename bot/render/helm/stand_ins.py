@@ -24,8 +24,9 @@ _STEADY = {
 }
 _FUNCTION = rf"(?<![\w.$])(?P<function>{'|'.join(_STEADY)})\b"
 _VERSION_LIST = r"(?<![\w.$)])(?P<versions>(?:\(\$?[\w.]*\)|\$\w*)?(?:\.\w+)*?\.APIVersions)\b"
+_KUBE_VERSION = r"(?<![\w.$)])(?P<version>(?:\$\w*)?(?:\.\w+)*?\.KubeVersion\.(?:Git)?Version)\b"
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|`[^`]*+`"""
-_TO_REWRITE = re.compile(f"{_STRING}|{_FUNCTION}|{_VERSION_LIST}")
+_TO_REWRITE = re.compile(f"{_STRING}|{_FUNCTION}|{_VERSION_LIST}|{_KUBE_VERSION}")
 
 
 def name_helpers(dependency: str) -> str:
@@ -35,13 +36,15 @@ def name_helpers(dependency: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def with_stand_ins(text: str, api_version_count: int) -> str:
+def with_stand_ins(text: str, api_version_count: int, version_suffix: str = "") -> str:
     """`--api-versions` only adds to helm's own list, so each use of that list is cut down to what was added."""
 
     def rewritten(match: re.Match[str]) -> str:
         versions = match["versions"]
         if versions and (".Values." not in versions or "Capabilities" in versions):
             return f"(slice {versions} (sub (len {versions}) {api_version_count}))"
+        if match["version"] and version_suffix:  # Helm 3 drops the suffix of `--kube-version`.
+            return f"(print (first (splitList `-` {match['version']})) `{version_suffix}`)"
         return _STEADY.get(match["function"], match[0])
 
     return ACTION.sub(lambda action: _TO_REWRITE.sub(rewritten, action[0]), text) if "{{" in text else text

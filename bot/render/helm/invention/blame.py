@@ -1,7 +1,7 @@
 """Tells the faults that a template wrote from those that came in with invented values."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ from bot.render.helm.outline import Outline
 from bot.render.helm.values import last_key
 from bot.render.helm.walking import nodes, scalars
 from rules.engine.finding import Finding
-from rules.engine.invented import Invented
+from rules.engine.invented import Invented, Setting
 from rules.lib.kube.resource import Resource
 from rules.lib.yaml.fields import FieldPath, dig
 
@@ -106,8 +106,9 @@ class Blame:
             return self._is_copy(copied) and not (copied == field and self._is_out_of_place(outline, field))
         value = dig(outline.data, *field)
         if not isinstance(value, dict | list):
+            # That a switch is printed without quotes is the template's doing.
             is_switch = isinstance(value, bool) and self._rule != "object/wrong-type"
-            return self._holds_made_up(value) or (is_switch and self._prints_a_switch(outline, field))
+            return self._holds_made_up(value) or _prints(outline, field, self._settings if is_switch else self._fills)
         if self._fills and self._rule == "object/wrong-type":
             return self._holds_made_up(value)
         said = f"{self._finding.message} {self._finding.error}".replace(self._resource.name or "\0", "")
@@ -130,11 +131,6 @@ class Blame:
         endings = {_last_word(name) for name in owners}
         beside = (key for key in dig(outline.data, *field[:-1]) if outline.entry((*field[:-1], key)))
         return any(_last_word(key) in endings for key in beside)
-
-    def _prints_a_switch(self, outline: Outline, field: FieldPath) -> bool:
-        entry = outline.entry(field)
-        code = " ".join(action.code for action in entry.actions) if entry else ""
-        return any(last_key(each.path) in code or code == "." for each in self._settings)
 
     def _is_left_out(self, outline: Outline) -> bool:
         """Whether something is empty or absent where the template leaves it to the values."""
@@ -177,6 +173,14 @@ class Blame:
         found = [(last_key(path), value) for each in self._fills for path, value in scalars(each.value)]
         found += [(last_key(each.path), each.value) for each in self._settings if isinstance(each.value, str | int)]
         return {*found, *(("", str(value)) for _, value in found if not isinstance(value, bool))}
+
+
+def _prints(outline: Outline, field: FieldPath, settings: Iterable[Setting]) -> bool:
+    """Whether a scalar is computed from one of these values."""
+    entry = outline.entry(field)
+    codes = [action.code for action in entry.actions if action.prints] if entry else []
+    words = {word for code in codes for word in re.findall(r"\w+|(?<!\S)\.(?!\S)", code)}
+    return any(last_key(each.path) in words or ("." in words and "include" not in words) for each in settings)
 
 
 def _steps(value: Any) -> Iterator[str | int]:
