@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, partial
-from itertools import islice
+from itertools import islice, takewhile
 
-from bot.render.helm.chart import Chart
+from bot.render.helm.chart import Chart, data_of
 from bot.render.helm.jobs import Job, JobKey
 from bot.render.helm.values_files import configured_files, is_beside
 from bot.render.rendering import Request
@@ -72,6 +72,8 @@ def _bearing_on_change(old: Chart, new: Chart, files: dict[str, SourceFile], tou
     """Those that set what the changed lines read or lie under, the most first. Of those that agree in it, one."""
     before, after = usage_of(old), usage_of(new)
     at_stake = {*_at_stake(after, before, touched), *_at_stake(before, after, touched)}
+    for path in _changed_in_schema(old, new):
+        at_stake |= {path} if path else {(key,) for file in files.values() for key in Given(file).merged}
     by_top: dict[object, list[Path]] = {}
     for path in filter(None, at_stake):
         by_top.setdefault(path[0], []).append(path)
@@ -85,6 +87,15 @@ def _bearing_on_change(old: Chart, new: Chart, files: dict[str, SourceFile], tou
         if own:
             settings.setdefault(repr(own), (name, len(own)))
     return [name for name, _ in sorted(settings.values(), key=lambda each: -each[1])]
+
+
+def _changed_in_schema(old: Chart, new: Chart) -> Iterator[Path]:
+    """The values of which it says something else. An empty path stands for any."""
+    before, after = ({(keys, repr(it)) for keys, it in leaves(data_of(chart.schema))} for chart in (old, new))
+    for keys, _ in before ^ after:
+        if keys[-1] not in ("description", "title", "default", "examples"):
+            steps = takewhile(lambda pair: pair[0] == "properties", zip(keys[::2], keys[1::2], strict=False))
+            yield tuple(name for _, name in steps)
 
 
 def _at_stake(usage: Usage, other: Usage, touched: Collection[str]) -> Iterator[Path]:

@@ -52,6 +52,16 @@ def test_of_many_values_files_those_that_bear_on_the_change_are_rendered():
     assert sum("only 6 of its values files" in reason for reason in reasons(report).values()) == 2
 
 
+def test_a_change_to_the_schema_reaches_the_values_file_that_it_refuses():
+    files = {f"ci/{count}.yaml": f"other: {count}" for count in range(MOST_FILES)} | {"ci/z.yaml": "port: 80"}
+    base = small("{{ .Values.port }}x", files=files)
+    report = review(base | {"web/values.schema.json": '{"properties": {"port": {"minimum": 1024}}}'}, base)
+    assert (variants(report), places(report)) == (
+        ["", "web/ci/z.yaml"],
+        [("render/failed", "web/values.schema.json", 1)],
+    )
+
+
 def test_a_changed_values_file_that_nothing_renders_is_skipped():
     files = {"envs/values-prod.yaml": "a: 1", "web/values-x.yaml": "a: {{ a }} b", "web/tests/values.yaml": "a: 1"}
     report = review(small() | files, small())
