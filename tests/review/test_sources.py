@@ -203,3 +203,12 @@ def test_the_chart_that_kubebuilder_writes_is_mended_at_the_marker():
     head = OPERATOR | chart | {CONTROLLER: controller(marker), ROLE: role(rule), template: role(rule)}
     (comment,) = review(head, OPERATOR | chart).comments
     assert (comment.lead.location.path, [it.location.path for it in comment.copies]) == (CONTROLLER, [template])
+
+
+def test_a_sample_that_the_break_refuses_is_named_in_its_comment():
+    sample = "apiVersion: data.example.com/v1\nkind: Backup\nmetadata: {name: a}\nspec: {schedule: daily}\n"
+    samples = {"config/samples/backup.yaml": sample}
+    head = generated('Name string `json:"name"`', STRING, required=["name"])
+    (comment,) = review(head | samples, PLAIN | samples).comments
+    assert [it.location.path for it in comment.copies] == [BUNDLED_CRD, *samples]
+    assert len(review(head | samples, PLAIN).comments) == 2

@@ -1,16 +1,17 @@
 """Moves comments from generated files to the Go lines behind them."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 from bot.review.occurrence import Occurrence
 from bot.review.result import Comment, Reported
+from bot.review.sources.samples import with_their_samples
 from rules.lib.quoting import code
 
 _LONGEST_EXCERPT = 2_000
 _GUESSED_MARKER = "The marker concerned is"  # Ends the advice of a `crd/` rule. The line itself says it better.
 
 
-def at_sources(comments: Sequence[Comment], findings: Iterable[Occurrence]) -> tuple[Comment, ...]:
+def at_sources(comments: Sequence[Comment], findings: Sequence[Occurrence]) -> tuple[Comment, ...]:
     """Copies stay where they are. So does all of a comment about lines that an earlier one tells of already."""
     traced = {(it.rule.id, it.location, it.finding.message): it for it in findings if it.source}
 
@@ -19,7 +20,7 @@ def at_sources(comments: Sequence[Comment], findings: Iterable[Occurrence]) -> t
         return _at_source(finding, occurrence) if occurrence else finding
 
     kept: dict[Hashable, Comment] = {}
-    for index, comment in enumerate(comments if traced else ()):
+    for index, comment in enumerate(with_their_samples(comments, findings) if traced else ()):
         comment = _without_repeats(comment, moved)
         told = tuple(map(moved, comment.findings))
         is_moved = all(new.location != old.location for new, old in zip(told, comment.findings, strict=True))

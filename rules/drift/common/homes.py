@@ -23,6 +23,8 @@ def is_shipped(snapshot: Snapshot, path: str) -> bool:
 
 
 def home_of(repository: Repository, path: str) -> Home:
+    if re.search(r"(^|/)config/(install|manifests|deploy)/[^/]+$", path):  # Built from the rest of `config/`.
+        return Home("plain", posixpath.dirname(path))
     for folder in folders_above(path):
         if posixpath.join(folder, "Chart.yaml") in repository.paths:
             return Home("chart", folder)

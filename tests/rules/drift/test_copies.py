@@ -99,3 +99,8 @@ def test_rules_that_come_from_values_are_rendered():
     base = CHART | {CHART_ROLE: template, "chart/values.yaml": f"rules: [{JOBS}]\n"}
     assert len(drift({ROLE: role(SECRETS)}, base)) == 1
     assert drift({ROLE: role(SECRETS), "chart/values.yaml": f"rules: [{JOBS}, {SECRETS}]\n"}, base) == []
+
+
+def test_an_installer_inside_config_is_a_copy_and_another_channel_is_not():
+    base = {"config/install/all.yaml": crd(), "config/crd/standard/backups.yaml": crd()}
+    assert places(drift({CRD: GROWN}, base)) == [["config/install/all.yaml"]]
