@@ -48,7 +48,7 @@ def _bringing_text(cause: Cause, places: list[Location], unit: Unit | None, snap
         for path in (_inputs(unit, snapshot) if unit and cause.now else ())
         for line in _changed_lines(snapshot, path)
         for word in _words(line.text) - _words(line.replaced)
-        if _holds(cause.now, word) and not _holds(cause.was, word)
+        if word == cause.now or (_holds(cause.now, word) and not _holds(cause.was, word))
     ]
     if not suspects:
         return None

@@ -101,8 +101,9 @@ def test_a_new_selector_with_the_version_is_a_warning_at_once():
     assert told(chart(deployment(selector={"v": "v1.0.0"}))) == []
 
 
-def test_a_label_of_a_kustomization_is_told_on_its_line():
-    old, new = (kustomization(deployment(), commonLabels={"version": it}) for it in ("v1", "v2"))
+@pytest.mark.parametrize("values", [("v1", "v2"), ("shop-v1", "shop")])
+def test_a_label_of_a_kustomization_is_told_on_its_line(values):
+    old, new = (kustomization(deployment(), commonLabels={"version": it}) for it in values)
 
     assert [it.location[:2] for it in told(new, old)] == [("app/kustomization.yaml", 4)]
 
