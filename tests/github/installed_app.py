@@ -17,7 +17,8 @@ RULE = "security/fixed-uid"
 
 
 def pod(name="web", uid=None, group=None):
-    lines = ["apiVersion: v1", "kind: Pod", "metadata:", f"  name: {name}", "spec:", "  securityContext:"]
+    """Its name is generated, since a pod that keeps its name cannot change."""
+    lines = ["apiVersion: v1", "kind: Pod", "metadata:", f"  generateName: {name}", "spec:", "  securityContext:"]
     lines += (
         ["    runAsNonRoot: true"] + [f"    runAsUser: {uid}"] * bool(uid) + [f"    fsGroup: {group}"] * bool(group)
     )
