@@ -64,7 +64,7 @@ def unserved(snapshot: Snapshot, unit: Unit, resource: Resource) -> Iterator[Fin
         advice=_advice(meant),
         severity=severity,
         key="kind",
-        fix=_fix(snapshot, resource, meant) if meant else None,
+        fix=_fix(snapshot, resource, (version, kind), meant, []) if meant else None,
         explains=[()],
     )
 
@@ -94,7 +94,7 @@ def untyped(snapshot: Snapshot, file: SourceFile) -> Iterator[Finding]:
             error=unmatched if string_at(data, key) else f"error validating data: {key} not set",
             advice=_advice(meant),
             key="kind",
-            fix=_fix(snapshot, resource, meant, typos) if meant else None,
+            fix=_fix(snapshot, resource, (version, kind), meant, typos) if meant else None,
             explains=[()],
         )
 
@@ -177,10 +177,9 @@ def _advice(meant: TypeName | None) -> str:
     return f"Did you mean `kind: {meant[1]}` with `apiVersion: {meant[0]}`?" if meant else ""
 
 
-def _fix(snapshot: Snapshot, resource: Resource, meant: TypeName, typos: list[Edit] | None = None) -> Fix | None:
-    written = resource.api_version, resource.kind
-    keys = zip(("apiVersion", "kind"), written, meant, strict=True)
-    edits: list[Edit] = [*(typos or ()), *(Set((key,), new) for key, old, new in keys if old != new)]
+def _fix(snapshot: Snapshot, resource: Resource, written: TypeName, meant: TypeName, typos: list[Edit]) -> Fix | None:
+    keys = zip(("apiVersion", "kind"), meant, strict=True)
+    edits: list[Edit] = [*typos, *(Set((key,), new) for key, new in keys if resource.data.get(key) != new)]
     olds = snapshot.before.resources if snapshot.before else ()
     restores = any((it.api_version, it.kind, it.name, it.path) == (*meant, resource.name, resource.path) for it in olds)
     if restores or list(map(letters, written)) == list(map(letters, meant)):

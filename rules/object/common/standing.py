@@ -72,12 +72,14 @@ class _Places:
 
 
 def _is_open_at(subject: Subject, field: FieldPath) -> bool:
-    return any(map(subject.is_open, _texts([field[-1:], dig(subject.data, *field)])))
+    key = () if field[:-1] in subject.decoded.structs else field[-1:]
+    return any(map(subject.is_open, _texts([key, dig(subject.data, *field)])))
 
 
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list | tuple):
-        for part in value.items() if isinstance(value, dict) else value:
+        keys = [key for key in value if not key.isalnum()] if isinstance(value, dict) else []
+        for part in (*keys, *value.values()) if isinstance(value, dict) else value:
             yield from _texts(part)

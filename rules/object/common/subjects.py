@@ -59,7 +59,8 @@ class Subject:
         """The value that its ancestor had there."""
         ancestor = self.snapshot.change.ancestor(self.resource)
         place = self.in_resource(field)
-        if not ancestor or stable_name(ancestor.data, place) != stable_name(self.resource.data, place):
+        items = place[:-2] if place[-1:] == ("name",) else place  # Those on the way must be the same ones.
+        if not ancestor or stable_name(ancestor.data, items) != stable_name(self.resource.data, items):
             return None
         return dig(ancestor.data, *place)
 

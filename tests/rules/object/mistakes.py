@@ -6,6 +6,11 @@ from pathlib import Path
 
 import yaml
 
+from rules.lib.apiserver.builtin.catalogue import kind_of, newest_run
+from rules.lib.apiserver.builtin.decoding import Decoded
+from rules.lib.apiserver.builtin.schema import is_struct, struct
+from rules.lib.yaml.fields import dig
+
 WORDS = ["", "Web_App", "my app", "-a", "a-", "a.b", "a/b", "a:b", "../a", "/a", "a" * 64, "x1" * 130, "other", "Never"]
 WORDS += ["2GB", "512mb", "1.5", "10%", "200%", "*", "8080", "10.0.0.300", "None"]
 NUMBERS = [-1, 0, 1, 7, 101, 777, 70000, 3_000_000_000]
@@ -108,3 +113,38 @@ def with_mistake(rng, objects):
         text = mistake(rng, data) or text_of(data)
         if text != text_of(original):
             return mistake.__name__, original, text
+
+
+def _made_up(rng, type_name, choices=(), depth=0):
+    if type_name[0] in "[{":
+        item = _made_up(rng, type_name[2:], choices, depth + 1)
+        return [item] * rng.choice([0, 1, 1, 2]) if type_name[0] == "[" else {rng.choice(["a", "cpu", "A b"]): item}
+    if is_struct(type_name):
+        schema = struct(type_name)
+        keys = [
+            key for key in schema.fields if schema.has(key, newest_run()[1]) and key not in ("apiVersion", "status")
+        ]
+        wanted = [
+            key for key in keys if rng.random() < (0.85 if key in schema.required else 0.5 / len(keys) / (depth + 1))
+        ]
+        return {key: _made_up(rng, schema.fields[key], schema.enums.get(key, ()), depth + 1) for key in wanted}
+    texts = [*choices, *choices, "a", "a", "a", "", "/a", "A b"]
+    pools = {
+        "string": texts,
+        "bool": [True, False],
+        "quantity": [0, "1Gi", "-1", "100m"],
+        "int-or-string": [0, 80, "a", "5%"],
+    }
+    return rng.choice(pools.get(type_name, [0, 1, 1, 1000, -1] if type_name.startswith("int") else [None]))
+
+
+def with_any_field(rng, objects):
+    """Sets some field of the schema to a value of its type, to reach the checks that no sample does."""
+    data = copy.deepcopy(original := rng.choice(objects))
+    structs = Decoded(data, kind_of(data["apiVersion"], data["kind"]).struct, newest_run()[1], lambda _: False).structs
+    spots = [
+        (at, name, key) for at, (name, _) in structs.items() for key in struct(name).fields if "metadata" not in at
+    ]
+    at, name, key = rng.choice([spot for spot in spots if spot[0] or spot[2] not in ("apiVersion", "kind", "status")])
+    dig(data, *at)[key] = _made_up(rng, struct(name).fields[key], struct(name).enums.get(key, ()))
+    return "any_field", original, text_of(data)

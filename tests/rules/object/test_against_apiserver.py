@@ -4,7 +4,7 @@ import os
 from collections import Counter
 
 from rules.lib.apiserver.builtin.catalogue import all_kinds, newest_run
-from tests.rules.object.mistakes import text_of, valid_objects
+from tests.rules.object.mistakes import text_of, valid_objects, with_any_field
 from tests.rules.object.trials import allow_pods, refusal_of, reviewed, trials
 
 # No manifest holds the first two, or a review. CRDs have a family of their own.
@@ -35,3 +35,13 @@ def test_refused_mistakes_are_errors_and_accepted_ones_are_not(apiserver):
     print(dict(tally))
     assert tally["reported"] >= 0.95 * tally["refused"] > 0
     assert min(tally["quoted"], tally["one comment"]) >= 0.85 * tally["reported"]
+
+
+def test_no_accepted_value_of_any_field_is_an_error(apiserver):
+    first = int(os.environ.get("FIRST_SEED", "0"))
+    seeds = range(first, first + int(os.environ.get("TRIALS", "150")))
+    accepted = [trial for trial in trials(apiserver, valid_objects(), seeds, with_any_field) if trial.refusal == ""]
+
+    print(f"{len(accepted)} accepted")
+    assert accepted
+    assert [trial.text for trial in accepted if trial.errors] == []

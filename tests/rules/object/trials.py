@@ -65,9 +65,9 @@ def allow_pods(server):
     server.create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default"}})
 
 
-def trials(server, objects, seeds):
+def trials(server, objects, seeds, change=with_mistake):
     minor = server.request("GET", "/version").body["minor"]
     allow_pods(server)
     for seed in seeds:
-        mistake, _, text = with_mistake(random.Random(seed), objects)
+        mistake, _, text = change(random.Random(seed), objects)
         yield Trial(seed, mistake, text, refusal_of(server, text), reviewed(text, minor))

@@ -73,7 +73,7 @@ class Decoded:
             if schema.has(key, self.minor):
                 if item is not None and (read := self._read(item, schema.fields[key], (*field, key), name)) is not None:
                     result[key] = read
-            elif self._is_open(key):
+            elif not key.isalnum() and self._is_open(key):
                 self.unread.append(field)
             else:
                 self.misfits.append(Misfit("unknown", (*field, key), item, "", name))

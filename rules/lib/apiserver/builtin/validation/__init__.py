@@ -33,9 +33,12 @@ from rules.lib.yaml.fields import FieldPath, dig
 
 __all__ = ["Complaint", "complaints", "first_absent"]
 
-# The server that was run drops these before it validates: their feature gate is off. So it does with `status`.
+# The server that was run does not validate these, or `status`. Most are behind a feature gate that is off.
 _DROPPED = {
+    "autoscaling/v2.MetricIdentifier": ("selector",),
+    "core/v1.NodeSpec": ("configSource",),
     "core/v1.Container": ("restartPolicyRules",),
+    "core/v1.Volume": ("image",),
     "core/v1.Lifecycle": ("stopSignal",),
     "core/v1.EnvVarSource": ("fileKeyRef",),
     "core/v1.VolumeProjection": ("podCertificate", "clusterTrustBundle"),

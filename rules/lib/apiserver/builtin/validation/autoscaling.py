@@ -77,8 +77,8 @@ def _autoscaler(spec: Node) -> Complaints:
     if most and most.number < least.number:
         yield most.invalid("must be greater than or equal to `minReplicas`").given(least)
     version = target["apiVersion"]
-    if spec.minor >= 34 and target["kind"].text != "ReplicationController" and version.text.count("/") != 1:
-        yield version.invalid("…", version.text).given(target["kind"])
+    if spec.minor >= 34 and target["kind"].text != "ReplicationController" and version.text.strip("/").count("/") != 1:
+        yield version.invalid("apiVersion must specify API group", version.text).given(target["kind"])
 
 
 @checks("autoscaling/v2.MetricSpec")

@@ -31,7 +31,7 @@ _VERBS = "* create delete deletecollection get list patch proxy update watch"
 _percent = between(0, 100)
 
 fields("NamespaceSpec", finalizers=each(all_of(label_key, finalizer_name)))
-fields("NodeSpec", podCIDR=written(cidr), podCIDRs=each(cidr))
+fields("NodeSpec", podCIDR=written(cidr))
 fields("node/v1.RuntimeClass", handler=spelt(dns_label))
 fields("node/v1.Scheduling", nodeSelector=labels)
 fields("coordination/v1.LeaseSpec", leaseDurationSeconds=positive, leaseTransitions=not_negative)

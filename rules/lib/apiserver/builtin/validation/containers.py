@@ -81,9 +81,9 @@ def _variable(variable: Node) -> Complaints:
     given = source.set_among(*_SOURCES)
     if not given:
         yield source.invalid("must specify one of: `fieldRef`, `resourceFieldRef`, `configMapKeyRef`…", "")
-    elif variable["value"]:
+    elif variable["value"] and given[0].key != "fileKeyRef":
         yield source.invalid("may not be specified when `value` is not empty", "").given(variable["value"])
-    elif len(given) > 1:
+    elif len(given) - source["fileKeyRef"].is_set > 1:  # That one is behind a gate.
         yield source.invalid(_SEVERAL, "")
 
 

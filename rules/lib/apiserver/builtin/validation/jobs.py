@@ -71,7 +71,10 @@ def _job_spec(spec: Node) -> Complaints:
     for rule in spec["successPolicy"]["rules"]:
         if not rule["succeededCount"].is_set and not rule["succeededIndexes"].is_set:
             yield rule.required("at least one of succeededCount or succeededIndexes must be specified")
-        yield from not_negative(rule["succeededCount"])
+        yield from not_negative(count := rule["succeededCount"])
+        if (total := spec["completions"]).is_set and count.number > total.number:
+            detail = f"must be less than or equal to {total.number} (the number of specified completions)"
+            yield count.invalid(detail).given(total)
         yield from matching(r"(\d+(-\d+)?(,\d+(-\d+)?)*)?", f"error parsing succeededIndexes: {ELIDED}")(
             rule["succeededIndexes"]
         )
@@ -122,6 +125,8 @@ def _cron_job(cron_job: Node) -> Complaints:
     if zone.is_set and (zone.text == "Local" or not re.fullmatch(_ZONE, zone.text)):
         yield zone.invalid(f"unknown time zone {zone.text}")
     job = spec["jobTemplate"]["spec"]
+    if job["completionMode"].text == "Indexed" and not job["completions"].is_set:
+        yield job["completions"].required("when completion mode is Indexed").given(job["completionMode"])
     if job["selector"].is_set:
         yield job["selector"].invalid("`selector` will be auto-generated")
     if job["manualSelector"]:

@@ -26,7 +26,7 @@ _MOST_ANNOTATION_BYTES = 256 * 1024
 _RELAXED_SERVICE_NAMES = 36
 _ANY_SEGMENT = """rbac/v1.Role rbac/v1.ClusterRole rbac/v1.RoleBinding rbac/v1.ClusterRoleBinding Event
     policy/v1.PodDisruptionBudget certificates/v1.CertificateSigningRequest apiregistration/v1.APIService
-    networking/v1.IPAddress storage/v1.CSIDriver"""
+    networking/v1.IPAddress"""
 _SUBDOMAIN = """ConfigMap Endpoints LimitRange Node PersistentVolume PersistentVolumeClaim Pod PodTemplate
     ReplicationController ResourceQuota Secret ServiceAccount apps/v1.ControllerRevision apps/v1.DaemonSet
     apps/v1.Deployment apps/v1.ReplicaSet autoscaling/v1.HorizontalPodAutoscaler autoscaling/v2.HorizontalPodAutoscaler
@@ -38,14 +38,14 @@ _SUBDOMAIN = """ConfigMap Endpoints LimitRange Node PersistentVolume PersistentV
     admissionregistration/v1.MutatingAdmissionPolicy admissionregistration/v1.MutatingAdmissionPolicyBinding
     resource/v1.DeviceClass resource/v1.ResourceClaim resource/v1.ResourceClaimTemplate resource/v1.ResourceSlice
     scheduling/v1.PriorityClass storage/v1.CSINode storage/v1.CSIStorageCapacity storage/v1.StorageClass
-    storage/v1.VolumeAttachment storage/v1.VolumeAttributesClass"""
+    storage/v1.CSIDriver storage/v1.VolumeAttachment storage/v1.VolumeAttributesClass"""
 
 
 def _object_metadata(metadata: Node, name_complaints: Callable[[str], list[str]]) -> Complaints:
     if len(metadata.field) > 1:  # A StatefulSet's claim template.
         return
     name, prefix = metadata["name"], metadata["generateName"]
-    if not name and not prefix:
+    if not name and not prefix and metadata.parent["kind"].text != "LimitRange":  # That is given one.
         yield name.required("name or generateName is required")
     yield from written(syntax(name_complaints))(name)
     yield from written(syntax(lambda text: name_complaints(names.as_prefix(text))))(prefix)

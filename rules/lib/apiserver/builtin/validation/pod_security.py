@@ -91,6 +91,10 @@ def _host(pod: Node) -> Complaints:
     for mount in (context["procMount"] for context in contexts):
         if mount.text == "Unmasked" and not has_own_users and pod.minor >= 33:
             yield mount.invalid("`hostUsers` must be false to use `Unmasked`").given(pod["hostUsers"])
+    for context in pod["securityContext"], *contexts:
+        if (process := context["windowsOptions"]["hostProcess"]) and not pod["hostNetwork"]:
+            detail = "hostNetwork must be true if pod contains any hostProcess containers"
+            yield pod["hostNetwork"].invalid(detail, False).given(process)
     system = pod["os"]["name"]
     for context in pod["securityContext"], *contexts:
         if system.text == "windows":

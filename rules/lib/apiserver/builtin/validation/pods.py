@@ -28,8 +28,6 @@ fields(
     "PodSpec",
     nodeSelector=labels,
     nodeName=written(subdomain),
-    hostname=written(dns_label),
-    subdomain=written(dns_label),
     priorityClassName=written(subdomain),
     runtimeClassName=subdomain,
     activeDeadlineSeconds=between(1, 2**31 - 1),
@@ -61,6 +59,8 @@ def _pod(pod: Node) -> Complaints:
     yield from repeats(container["name"] for container in containers_of(pod))
     account = pod["serviceAccountName"] or pod["serviceAccount"]
     yield from (complaint.at(pod["serviceAccountName"]) for complaint in written(subdomain)(account))
+    if pod.parent.parent.parent["kind"].text != "StatefulSet":  # Its controller sets both.
+        yield from (*written(dns_label)(pod["hostname"]), *written(dns_label)(pod["subdomain"]))
     dns = pod["dnsConfig"]
     if pod["dnsPolicy"].text == "None" and not dns.is_set:
         yield dns.required("must provide `dnsConfig` when `dnsPolicy` is None").given(pod["dnsPolicy"])
@@ -124,15 +124,13 @@ def _host_ports(pod: Node) -> Complaints:
 
 @checks("PodSpec")
 def _init_containers(pod: Node) -> Complaints:
-    is_strict = pod.minor < _ANY_RESTART_POLICY
-    for container in pod["containers"]:
-        if not is_strict:
-            yield from one_of("Always Never OnFailure")(container["restartPolicy"])
-        elif container["restartPolicy"].is_set:
-            yield container["restartPolicy"].forbidden("may not be set for non-init containers")
+    for policy in (container["restartPolicy"] for container in containers_of(pod)):
+        if pod.minor >= _ANY_RESTART_POLICY:
+            yield from one_of("Always Never OnFailure")(policy)
+        elif pod.minor < _ANY_RESTART_POLICY - 1 and policy.is_set and "containers" in policy.field[-3:]:
+            yield policy.forbidden("may not be set for non-init containers")  # The release between drops it.
     for container in pod["initContainers"]:
         policy = container["restartPolicy"]
-        yield from one_of("Always" if is_strict else "Always Never OnFailure")(policy)
         for node in container.set_among("lifecycle", *_PROBES) if policy.text != "Always" else ():
             yield node.forbidden("may not be set for init containers without restartPolicy=Always").given(
                 policy, pod["containers"] or policy

@@ -48,10 +48,11 @@ fields(
     loadBalancerSourceRanges=each(lambda it: cidr(it) if not is_cidr(it.text.strip()) else iter(())),
 )
 fields("ServicePort EndpointPort", name=written(dns_label), port=counted(port), appProtocol=label_key)
-fields("ServicePort", targetPort=written(port_or_name), nodePort=written(port))
+fields("ServicePort", targetPort=written(port_or_name))
 fields("EndpointAddress", ip=_routable, hostname=written(dns_label), nodeName=subdomain)
 fields("discovery/v1.EndpointSlice", endpoints=unchecked, ports=unique("name"))
-fields("discovery/v1.EndpointHints", forZones=unique("name"))
+fields("discovery/v1.EndpointHints", forZones=unique("name"), forNodes=unique("name"))
+fields("discovery/v1.ForZone", name=unchecked)
 fields("discovery/v1.EndpointPort", name=written(dns_label), appProtocol=label_key)
 fields(
     "discovery/v1.Endpoint",

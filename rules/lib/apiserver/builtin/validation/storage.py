@@ -34,6 +34,7 @@ fields(
 )
 fields("VolumeNodeAffinity", required=needed(detail="must specify required node constraints"))
 fields("TopologySelectorLabelRequirement", key=needed(label_key), values=needed(unique()))
+fields("TopologySelectorTerm", matchLabelExpressions=unique("key"))
 fields("storage/v1.StorageClass", provisioner=_provisioner, reclaimPolicy=written(one_of("Delete Retain")))
 fields(
     "storage/v1.VolumeAttributesClass",
@@ -45,7 +46,6 @@ fields(
     fsGroupPolicy=one_of("File None ReadWriteOnceWithFSType"),
     volumeLifecycleModes=each(one_of("Persistent Ephemeral")),
     tokenRequests=unique("audience"),
-    nodeAllocatableUpdatePeriodSeconds=between(10, None, "must be greater than or equal to 10 seconds"),
 )
 fields(
     "storage/v1.TokenRequest", audience=unchecked, expirationSeconds=between(600, 2**32, "may not specify a duration …")
@@ -97,7 +97,7 @@ def _volume(spec: Node) -> Complaints:
         yield surplus.forbidden("may not specify more than 1 volume type").at(spec, "…").given(sources[0])
     if spec["local"].is_set and not spec["nodeAffinity"].is_set:
         yield spec["nodeAffinity"].required("Local volume requires node affinity")
-    for reference in (it for it in spec["csi"] if it.key.endswith("SecretRef")):
+    for reference in (it for it in spec["csi"] if it.key.endswith("SecretRef") and it.key != "nodeStageSecretRef"):
         yield from needed(subdomain)(reference["name"])
         yield from needed(dns_label)(reference["namespace"])
 

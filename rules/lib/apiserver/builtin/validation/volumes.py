@@ -62,8 +62,8 @@ def sources_of(node: Node, struct_name: str) -> list[Node]:
 
 @checks("Volume")
 def _one_source(volume: Node) -> Complaints:
-    """With none it is an `emptyDir`."""
-    first, *others = sources_of(volume, "core/v1.Volume") or [volume]
+    """With none it is an `emptyDir`. `image` is behind a gate."""
+    first, *others = [it for it in sources_of(volume, "core/v1.Volume") if it.key != "image"] or [volume]
     for surplus in others:
         yield surplus.forbidden("may not specify more than 1 volume type").at(volume, "…").given(first)
 

@@ -1,0 +1,50 @@
+import pytest
+
+from tests.harness import fixed, review, tier_of
+from tests.rules.object.builders import DEPLOYMENT, TEMPLATE, changed, chart, of_family
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "mended"),
+    [
+        ("value: info", "value: {{ .Values.count }}", "value: {{ .Values.count | quote }}"),
+        ("replicas: 2", "replicas: {{ .Values.count | quote }}", "replicas: {{ .Values.count }}"),
+        ("replicas: 2", 'replicas: "{{ .Values.count }}"', "replicas: {{ .Values.count }}"),
+    ],
+)
+def test_quotes_are_mended_in_the_template(old, new, mended):
+    head = chart(changed(old, new), "count: 30\n")
+    [finding] = of_family(head)
+
+    assert finding.location.path == TEMPLATE
+    assert fixed(head, finding, "safe") == head | {TEMPLATE: changed(old, mended)}
+
+
+def test_too_small_an_indent_is_one_comment_on_the_template_with_no_patch_to_the_values():
+    def files(indent):
+        action = f"            {{{{- toYaml .Values.resources | nindent {indent} }}}}\n"
+        template = changed("            limits:\n              memory: 128Mi\n", action)
+        return chart(template, "resources:\n  requests: {cpu: 1}\n  limits: {cpu: 2}\n")
+
+    [comment] = review(
+        files(10),
+        files(12),
+    ).comments
+
+    assert [(it.location[:2], tier_of(it)) for it in comment.findings] == [((TEMPLATE, 23), None)] * 2
+
+
+def test_a_value_that_is_left_to_users_is_an_error_only_if_the_base_had_it():
+    template = changed("example.com/web:1.0", "{{ .Values.image }}")
+    blank, given = chart(template, 'image: ""\n'), chart(template, "image: example.com/web:1.0\n")
+
+    assert [it.severity for it in of_family(blank)] == ["warning"]
+    assert [it.severity for it in of_family(blank, given)] == ["error"]
+
+
+def test_a_repeated_variable_is_refused_only_where_helm_installs_it():
+    twice = changed("          env:\n", "          env:\n            - name: LEVEL\n", DEPLOYMENT)
+    [finding] = of_family(chart(twice))
+
+    assert finding.error.endswith('.env: duplicate entries for key [name="LEVEL"]')
+    assert of_family({"app.yaml": twice}) == []
