@@ -18,7 +18,8 @@ def charts_own(findings: Sequence[Occurrence], journal: Journal) -> list[Occurre
         if it.resource and unit and unit.invented:
             from bot.render.helm.invention.blame import Blame
 
-            if excuse := Blame(it.rule.id, it.finding, it.resource, unit.invented).excuse():
+            before = it.snapshot.change.previous(it.resource)
+            if excuse := Blame(it.rule.id, it.finding, it.resource, unit.invented, before).excuse():
                 journal.note("finding dropped", [it], excuse)
                 continue
         if unit and unit.invented and unit.invented.has_content and it.severity == "error":

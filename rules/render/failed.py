@@ -6,6 +6,7 @@ from rules.engine.snapshot import Snapshot
 from rules.lib.quoting import code
 from rules.render.common.schema import refused_values
 
+_WITH_SOME_VALUES = "does not render with some values, so whoever sets them cannot install it"
 _TEMPLATE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\ndata:\n  host: {{{{ .Values.{}.host }}}}\n"
 
 
@@ -38,10 +39,11 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         is_told = failure.location.path in has_yaml_fault and "yaml" in failure.error.lower()
         if not failure.unparsable and not is_told:
             values = f" with {code(unit.variant)}" if unit.variant else ""
+            outcome = f"no longer renders{values}, so it cannot be installed"
             yield Finding(
                 failure.location,
                 (),
-                f"The {unit.kind} in {code(unit.path or '.')} no longer renders{values}, so it cannot be installed.",
+                f"The {unit.kind} in {code(unit.path or '.')} {_WITH_SOME_VALUES if unit.invented else outcome}.",
                 error=failure.error,
                 key="render",
                 # A misspelt value that causes it is told in the same comment.

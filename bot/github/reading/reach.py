@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 
 from bot.github.reading.commits import CommitReader
 from bot.github.reading.listing import Listing
+from bot.render.helm.folders import METADATA_NAMES
 from bot.render.kustomize.graph import nearest
 from rules.lib.kube.kustomization import KUSTOMIZATION_NAMES
 from rules.lib.paths import folders_above
@@ -67,7 +68,7 @@ def _folders_read_whole(files: Iterable[str]) -> Iterator[str]:
     """Those of charts and bundles."""
     for path in files:
         folder, _, name = path.rpartition("/")
-        if name == "Chart.yaml" or (folder and re.search(r"(?i)(clusterserviceversion|csv).*\.(ya?ml|json)$", name)):
+        if name in METADATA_NAMES or (folder and re.search(r"(?i)(clusterserviceversion|csv).*\.(ya?ml|json)$", name)):
             yield folder
         elif name == "annotations.yaml" and posixpath.basename(folder) == "metadata":
             yield from (folder, posixpath.join(posixpath.dirname(folder), "manifests"))

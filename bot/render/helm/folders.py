@@ -7,15 +7,26 @@ from fnmatch import fnmatchcase
 
 from bot.config import Config
 from bot.render.rendering import Request
+from bot.trees.workspace import Workspace
 from rules.lib.paths import folders_above
+
+METADATA_NAMES = ("Chart.yaml", "Chart.template.yaml", "Chart.yaml.template", "Chart.yaml.tmpl", "Chart.yaml.in")
 
 
 def charts_around(request: Request, path: str) -> Iterator[str]:
     """The folders above a path that hold a chart on either side, innermost first."""
     for folder in folders_above(path):
-        metadata = f"{folder}/Chart.yaml" if folder else "Chart.yaml"
-        if metadata in request.new.entries or metadata in request.old.entries:
+        if metadata_in(request.new, folder) or metadata_in(request.old, folder):
             yield folder
+
+
+def metadata_in(workspace: Workspace, folder: str) -> str:
+    """The path of a chart's Chart.yaml, or of what a release makes that from. Empty if the folder holds no chart."""
+    paths = (f"{folder}/{name}" if folder else name for name in METADATA_NAMES)
+    path = next((path for path in paths if path in workspace.entries), "")
+    return (
+        path if path.endswith("Chart.yaml") or (path and workspace.below(posixpath.join(folder, "templates"))) else ""
+    )
 
 
 def chart_folder(setting: str) -> str:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from bot.render.helm.archive import Archive, BadArchive
 from bot.render.helm.chart import Chart
+from bot.render.helm.folders import metadata_in
 from bot.render.helm.siblings import sibling_folder
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Workspace
@@ -29,7 +30,7 @@ class TooLarge(Exception):
 
 def load_charts(workspace: Workspace, folders: Iterable[str]) -> dict[str, Chart | TooLarge]:
     """Those of the folders that hold a chart."""
-    present = [folder for folder in folders if posixpath.join(folder, "Chart.yaml") in workspace.entries]
+    present = [folder for folder in folders if metadata_in(workspace, folder)]
     wanted = [[p for p in workspace.below(f) if _ANY_FILE.fullmatch(_relative(p, f))] for f in present]
     workspace.read(path for paths in wanted if len(paths) <= MOST_FILES for path in paths)
     charts: dict[str, Chart | TooLarge] = {}
@@ -59,6 +60,8 @@ class _Loader:
         chart = Chart(folder, {}, packed_at=packed_at)
         ignores = _helmignore(workspace, chart)
         listing = {name: path for name, path in self._list(workspace, chart, folder, "", 0) if not ignores(name)}
+        if metadata := metadata_in(workspace, folder):
+            listing["Chart.yaml"] = metadata
         self._read(workspace, chart, {name: path for name, path in listing.items() if _OWN_FILE.fullmatch(name)})
         self._read(workspace, chart, {name: listing[name] for name in _opened_by_templates(chart, listing)})
         self._add_subcharts(workspace, chart, (*parents, folder), ignores)
@@ -130,7 +133,7 @@ class _Loader:
 
     def _add_folder(self, workspace: Workspace, chart: Chart, name: str, path: str, parents: tuple[str, ...]) -> None:
         folder = workspace.link_target(path)
-        if folder is not None and folder not in parents and posixpath.join(folder, "Chart.yaml") in workspace.entries:
+        if folder is not None and folder not in parents and metadata_in(workspace, folder):
             subchart = chart.subcharts[name] = self.load(workspace, folder, parents, chart.packed_at)
             chart.inputs |= subchart.inputs
             chart.gaps += subchart.gaps

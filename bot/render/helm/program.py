@@ -11,10 +11,11 @@ from bot.render.helm.chart import Chart, data_of, is_plain
 from bot.render.helm.setups import VENDOR_SUFFIX, Setup
 from bot.render.helm.stand_ins import HELPERS, HELPERS_NAME, name_helpers, with_stand_ins
 from bot.render.helm.walking import nested
+from rules.lib.kube.placeholders import is_literal_name
 from rules.lib.kube.source import SourceFile
 from rules.lib.kube.versions import KubeVersion
 from rules.lib.yaml.document import Map
-from rules.lib.yaml.fields import FieldPath
+from rules.lib.yaml.fields import FieldPath, mapping_at
 
 LARGE_FILE = 50_000  # Characters. Such a template is nearly always a CRD, which no other template includes.
 _ENVIRONMENT = {
@@ -91,12 +92,20 @@ class Helm(NamedTuple):
         if file in self.spared:
             return ""
         if name == "Chart.yaml":
-            return _without_version_constraint(file)
+            return _without_version_constraint(file) if file.path.endswith(name) else _filled_in(chart)
         if name.startswith("crds/") and not chart.opens_files:
             return None
         if name.startswith("templates/") and is_plain(name, file) and (len(text) > LARGE_FILE or file.parsed.problem):
             return "# Read as it is written. Helm only has to say whether it is installed."
         return with_stand_ins(text, len(self.served), VENDOR_SUFFIX * self.setup.has("vendor"))
+
+
+def _filled_in(chart: Chart) -> str:
+    """A Chart.yaml for a chart whose own is made at release, from a file with placeholders."""
+    data = mapping_at(data_of(chart.files["Chart.yaml"]))
+    kept = {key: data[key] for key in ("type", "dependencies") if key in data}
+    name = chart.name if is_literal_name(chart.name) else "chart"
+    return json.dumps({"apiVersion": "v2", "name": name, "version": "0.1.0", "appVersion": "0.1.0", **kept})
 
 
 def _without_version_constraint(metadata: SourceFile) -> str:

@@ -38,6 +38,9 @@ def render_both_trees(request: Request, touched_folders: Collection[str]) -> tup
     new.gaps += add_invented(request, before, after)
     for job in before.values():
         _add(request, job, old, None)
+    for unit in old.units:
+        # What only now comes with these values descends from what others installed, and not from a stub.
+        unit.dormant = [] if unit.invented and unit.is_built else unit.dormant
     for key, job in after.items():
         _add(request, job, new, before.get(key) or (None if job.setup.invented else before.get((key[0], ""))))
     new.claimed |= {path for path in request.touched if is_chart_material(request, path)}

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator
 
-from bot.render.helm.folders import chart_folder, matching, values_paths
+from bot.render.helm.folders import chart_folder, matching, metadata_in, values_paths
 from bot.render.rendering import Request
 from bot.trees.workspace import Workspace
 from rules.engine.unit import Gap
@@ -48,7 +48,7 @@ def unrendered_files(request: Request, claimed: Collection[str]) -> Iterator[Gap
     for path in sorted(request.touched):
         folder = posixpath.dirname(path)
         is_ci = posixpath.basename(folder) == "ci" and f"{folder[:-2]}Chart.yaml" in request.new.entries
-        if posixpath.basename(path) == "values.yaml" and posixpath.join(folder, "Chart.yaml") in request.new.entries:
+        if posixpath.basename(path) == "values.yaml" and metadata_in(request.new, folder):
             continue
         is_named = _ANYWHERE.fullmatch(path) or (is_ci and path.endswith((".yaml", ".yml")))
         if is_named and path not in claimed and not _NO_VALUES.search(path) and not request.config.is_test(path):

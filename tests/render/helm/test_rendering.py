@@ -64,6 +64,12 @@ def test_each_configured_values_file_is_a_unit():
     assert places(review(head, base)) == [("security/fixed-uid", "web/ci/more.yaml", 2)]
 
 
+def test_a_chart_whose_metadata_is_made_at_release():
+    metadata = {"Chart.yaml": None, "Chart.yaml.in": "name: web\nversion: VERSION\n"}
+    report = review(chart(metadata, values=WITH_UID), chart(metadata))
+    assert (places(report), report.skipped) == ([("security/fixed-uid", "web/values.yaml", 9)], ())
+
+
 def test_a_chart_that_needs_configured_values_is_not_skipped():
     files = chart({"env/a.yaml": "a: b"}, template=config_map('  a: {{ required "set a" .Values.a }}'))
     assert review(files | {CONFIG_PATH: "helm: {values: {web: [env/a.yaml]}}"}).skipped == ()

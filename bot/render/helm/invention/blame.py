@@ -31,7 +31,11 @@ _ALSO_NAMED = {
 
 
 class Blame:
-    def __init__(self, rule: str, finding: Finding, resource: Resource, invented: Invented) -> None:
+    def __init__(
+        self, rule: str, finding: Finding, resource: Resource, invented: Invented, before: Resource | None
+    ) -> None:
+        """`before` is the same object with the same values on the old side."""
+        self._before = before
         self._rule, self._finding, self._resource, self._invented = rule, finding, resource, invented
         self._settings = [each for each in invented.settings if each.path]
         self._fills = [each for each in self._settings if each.kind in ("fill", "guess")]
@@ -136,7 +140,8 @@ class Blame:
         """Whether something is empty or absent where the template leaves it to the values."""
         field = outline.present(self._finding.field)
         value, along = dig(outline.data, *field), outline.along(field)
-        if not along or outline.literal(field):
+        was_given = self._before is not None and not _is_blank(dig(self._before.data, *self._finding.field))
+        if not along or outline.literal(field) or (was_given and _is_blank(self._value)):
             return False
         entry = along[-1][1]
         if field != self._finding.field:

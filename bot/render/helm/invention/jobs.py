@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from bot.render.helm.failure import failure_of
 from bot.render.helm.invention.plan import Plan
 from bot.render.helm.jobs import Job, JobKey, build_all
 from bot.render.rendering import Request
 from rules.engine.unit import Gap
+from rules.lib.quoting import code
 
 
 def add_invented(request: Request, before: dict[JobKey, Job], after: dict[JobKey, Job]) -> list[Gap]:
@@ -27,6 +29,10 @@ def add_invented(request: Request, before: dict[JobKey, Job], after: dict[JobKey
         if new.renders or old is None or old.renders:
             before |= {old.key: old} if old else {}
             after[new.key] = new
+        elif new.build:
+            location, error, _ = failure_of(new.build)
+            reason = f"the chart does not render with {code(new.setup.variant)}, and did not before: {error}"
+            gaps.append(Gap(location.path, reason))
     return gaps
 
 

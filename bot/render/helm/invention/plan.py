@@ -71,11 +71,18 @@ class Plan:
             wishes.reach(place, bool(place.writing) and not is_shown[place], everywhere=self._before is not None)
         if self._request.old.paths:
             wishes.exercise(self._places)
+            for place in self._places:
+                wishes.repeat(place)
         for path in self._changed_values():
             wishes.follow_value(path)
         self._trials.run([*wishes.found.values(), *self._for_old_lines(ground, wishes)])
         rendered = [tried for tried in self._trials.tried if tried.job.renders]
         reached = {place for it in rendered if it.job.build for place in self._probes.reached(it.job.build.outcome)}
+        # The finding speaks for a render that fails by the chart's fault.
+        faults = {self._trials.refused.get(it.wishes[0]) for it in self._trials.tried if not it.job.renders}
+        reached.update(
+            place for wish, error in self._trials.refused.items() if error in faults for place in wish.places
+        )
         left = [
             place
             for place in self._places

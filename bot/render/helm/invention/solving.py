@@ -159,7 +159,9 @@ class Solver:
 
     def _values_for(self, path: Path, constants: list[Any], state: State) -> Iterator[State]:
         now = state.at(path)
-        is_switch = isinstance(now, bool) or (now in (None, "-") and {"true", "false", True, False} & {*constants})
+        is_switch = (
+            isinstance(now, bool) or now == "-" or (now is None and {"true", "false", True, False} & {*constants})
+        )
         for value in (True, False) if is_switch else self.shapes.choices(canonical(path), now, constants):
             yield from self._set(Setting("switch", path, value), state)
         if not is_switch:

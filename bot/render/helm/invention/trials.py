@@ -114,11 +114,11 @@ class Trials:
                 groups.append([wish])
         return groups
 
-    def _company(self, wish: Wish) -> tuple[bool, bool]:
-        """A vendor's suffix turns many conditions. A section that the defaults lack would hide a nil pointer."""
-        defaults = State(self._solver.model.defaults)
-        parents = (each.path[:-1] for each in wish.state.settings if ANY not in each.path)
-        return wish.state.has("vendor"), any(defaults.at(parent) is None for parent in parents)
+    def _company(self, wish: Wish) -> tuple[bool, ...]:
+        """A vendor's suffix turns many conditions. A value hides what goes wrong while it is empty or absent."""
+        defaults, settings = State(self._solver.model.defaults), wish.state.settings
+        is_absent = any(defaults.at(each.path[:-1]) is None for each in settings if ANY not in each.path)
+        return wish.state.has("vendor"), is_absent or any(each.kind == "fill" for each in settings)
 
     def _joined(self, one: Wish, other: Wish) -> Wish | None:
         if self._company(one) != self._company(other):

@@ -12,7 +12,7 @@ from bot.render.helm.invention.state import State
 from rules.engine.invented import Setting
 from rules.lib.gotemplate.nodes import Tag, Tree
 from rules.lib.gotemplate.records import Called, Conditions, Printed, Read, Run, Way
-from rules.lib.gotemplate.terms import Call, Constant, Context, Path, Term, overlap, parts
+from rules.lib.gotemplate.terms import Call, Constant, Context, Path, Term, Value, contents, overlap, parts
 from rules.lib.yaml.text import Location
 
 _MOST_WAYS = 120  # To one place.
@@ -96,6 +96,16 @@ class Wishes:
                     tried[key] += 1
                     self._exercise(run, record, place)
 
+    def repeat(self, place: Place) -> None:
+        """A loop around it that has one entry by default gets another."""
+        for way in islice(self._model.flow.ways_to(place.tree, place.offset), _WAYS_A_FILE):
+            loops = [each.term for each in way.conditions if each.keyword == "range" and each.holds]
+            goals = self._model.goals(way)
+            state = self._solve(goals) if loops else None
+            for looped in contents(loops[-1]) if state else ():
+                if state and isinstance(looped, Value) and _is_single(state.at(looped.path)):
+                    self._add(next(self._solver.filled(looped.path, state), state), goals, place, way.entry, False)
+
     def follow_value(self, path: Path) -> None:
         """A changed default reaches the templates that read it."""
         entries: set[Run] = set()
@@ -127,7 +137,7 @@ class Wishes:
         value = state.at(read.path)
         if state.at(read.path[:-1]) is None:
             return state
-        is_single = read.use == "range" and isinstance(value, dict | list) and len(value) == 1
+        is_single = read.use == "range" and _is_single(value)
         is_empty = not value and (read.use == "test" if isinstance(value, int | float) else True)
         return next(self._solver.filled(read.path, state), state) if is_single or is_empty else state
 
@@ -156,6 +166,10 @@ class Wishes:
         wish.places += [place] if place and place not in wish.places else []
         wish.entries.add(entry.tree.name)
         wish.is_needed |= is_needed
+
+
+def _is_single(value: object) -> bool:
+    return isinstance(value, dict | list) and len(value) == 1
 
 
 def _inner(term: Term) -> Term:
