@@ -98,7 +98,7 @@ def _place(path: Keys, old: Side, new: Side, snapshot: Snapshot) -> tuple[Locati
             return place, "base"
     if after:
         return after[0].line(after[1]), "head"
-    return Location(new.chart.files["Chart.yaml"].path, 1, 1), "head"
+    return Location(new.units[0].entry, 1, 1), "head"
 
 
 def _announcement(path: Keys, old: Side, new: Side, notes: list[tuple[str, str]]) -> str:

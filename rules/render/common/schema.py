@@ -27,7 +27,7 @@ def refused_values(snapshot: Snapshot) -> Iterator[Finding]:
         for violation in (each for each in found if each[1:3] not in known):
             given = next((each for each in reversed(unit.given) if _sets(each, violation.field)), None)
             if did_install or given or (violation.keyword in _NEVER_MEANT and not unit.given):
-                yield _finding(unit, violation, _place(chart, given, violation, snapshot))
+                yield _finding(unit, violation, _place(unit, chart, given, violation, snapshot))
 
 
 def _finding(unit: Unit, violation: Violation, place: Location) -> Finding:
@@ -47,7 +47,7 @@ def _sets(given: Given, field: tuple[str | int, ...]) -> bool:
     return bool(field) and has_child(dig(given.merged, *field[:-1]), field[-1])
 
 
-def _place(chart: Chart, given: Given | None, violation: Violation, snapshot: Snapshot) -> Location:
+def _place(unit: Unit, chart: Chart, given: Given | None, violation: Violation, snapshot: Snapshot) -> Location:
     """The value, or the schema's words on it if only those changed."""
     places = [given.line(violation.field)] if given else []
     for member in members_of(chart):
@@ -59,5 +59,5 @@ def _place(chart: Chart, given: Given | None, violation: Violation, snapshot: Sn
     if owner and owner.schema and owner.schema.documents:
         steps = (step for key in violation.field[len(violation.member.scope) :] for step in ("properties", key))
         places = [*places[:1], owner.packed_at or Given(owner.schema).line(tuple(steps))]
-    places.append(Location(chart.files["Chart.yaml"].path, 1, 1))
+    places.append(Location(unit.entry, 1, 1))
     return next((place for place in places[:2] if place.path in snapshot.touched), places[0])
