@@ -14,7 +14,7 @@ POD = """\
 apiVersion: v1
 kind: Pod
 metadata:
-  name: web
+  generateName: web
 spec:
   containers:
   - name: web
@@ -65,7 +65,7 @@ def test_the_rest_of_a_file_with_variables_is_reviewed(pod, is_whole, newline, b
 
 
 def test_a_gap_excuses_only_its_own_document():
-    other = POD.replace("name: web", "name: api").replace("      runAsNonRoot: true\n", "")
+    other = POD.replace("web", "api").replace("      runAsNonRoot: true\n", "")
 
     assert rules_of(review({"a.yaml": f"{ON_A_LINE}---\n{other}"})) == ["security/run-as-non-root"]
 
