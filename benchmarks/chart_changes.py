@@ -19,9 +19,11 @@ from unittest.mock import patch
 
 from bot.config import Config
 from bot.render.helm import renderer
+from bot.render.helm.chart import Chart
 from bot.render.helm.invention.places import Place, changed_lines, places_in
 from bot.render.helm.invention.probes import Probes
 from bot.render.helm.jobs import Job
+from bot.render.helm.program import Helm
 from bot.review.pipeline import review
 from bot.trees.git import CommitTree, git
 from bot.trees.workspace import Cache, Workspace
@@ -84,7 +86,25 @@ def _reached(places: list[Place], jobs: list[Job]) -> set[Place]:
             reached.update(place for place in left if not place.branch and place.file in printed)
             probes = Probes(left)
             reached |= probes.reached(probes.run(job.build.helm))
+    for job in jobs:
+        left = [it for it in places if it.is_helper and it not in reached and it.file.path in job.chart.inputs]
+        while left and job.build and job.renders and (place := _first_to_fail(left, job.build.helm)):
+            reached.add(place)
+            left.remove(place)
     return reached
+
+
+def _first_to_fail(places: list[Place], helm: Helm) -> Place | None:
+    """A probe is mute in a helper that is not given the dot. `fail` is not, but tells of one place only."""
+
+    def text_of(chart: Chart, name: str) -> str:
+        text = chart.files[name].text
+        for place in sorted((it for it in places if it.file is chart.files[name]), key=lambda it: -it.offset):
+            text = f'{text[: place.offset]}{{{{ fail "reached {places.index(place)}." }}}}{text[place.offset :]}'
+        return text
+
+    found = re.search(r"reached (\d+)\.", helm.run(text_of).stderr)
+    return places[int(found[1])] if found else None
 
 
 def main() -> None:

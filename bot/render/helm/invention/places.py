@@ -62,6 +62,7 @@ def _places(place: Place, body: Sequence[Node], changed: set[int]) -> Iterator[P
                     place.tags.append(branch.head)
                 heads |= own
                 around = heads | lines_of(branch.end, branch.end)
+                place.lines |= around
                 inner += _places(Place(file, place.tree, branch, place.is_helper, around), branch.body, changed)
         elif isinstance(node, Text):
             for line in lines_of(node.start, node.end):

@@ -83,10 +83,11 @@ class Plan:
         reached.update(
             place for wish, error in self._trials.refused.items() if error in faults for place in wish.places
         )
+        refused = {place for wish in self._trials.refused for place in wish.places if place.lines}
         left = [
             place
             for place in self._places
-            if place.writing and not is_shown[place] and place not in reached
+            if (place.writing or place in refused) and not is_shown[place] and place not in reached
             # A probe cannot stand outside a branch, nor speak from a helper that is not given the dot.
             if not ((place.is_helper or not place.branch) and wishes.is_reached(place, (it.state for it in rendered)))
         ]

@@ -18,7 +18,7 @@ def unreached(places: Sequence[Place], wishes: Wishes, trials: Trials, is_brief:
     """With `is_brief`, one entry speaks for the whole chart."""
     lines: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
     for place in places:
-        lines[place.file.path, "" if is_brief else _why(place, wishes, trials)] |= place.writing
+        lines[place.file.path, "" if is_brief else _why(place, wishes, trials)] |= place.writing or place.lines
     if is_brief and lines:
         (path, _), count, others = min(lines), sum(map(len, lines.values())), len(lines) - 1
         elsewhere = f" and in {others} more of the chart's templates" if others else ""
