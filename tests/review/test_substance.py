@@ -19,7 +19,8 @@ def substances(rule, change=lambda text: text):
 def test_moved_lines_leave_it_alone(rule):
     if rule == "render/failed":
         require("helm")
-    assert substances(rule) == substances(rule, lambda text: f"# One.\n\n{text}") != {}
+    comment = "//" if all_rules()[rule].example.path.endswith(".go") else "#"
+    assert substances(rule) == substances(rule, lambda text: f"{comment} One.\n\n{text}") != {}
 
 
 @pytest.mark.parametrize(
