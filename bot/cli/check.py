@@ -1,4 +1,4 @@
-"""`manifest-review check`."""
+"""`manifest-review check` and `diff`."""
 
 import sys
 from argparse import Namespace
@@ -47,6 +47,14 @@ def check(arguments: Namespace) -> tuple[Report, str | None]:
         # A file that was empty in memory is gone now, and something may still name it.
         report = _review(find_target(arguments.paths, arguments.base), arguments, {})
     return report, None
+
+
+def rendered_diff(arguments: Namespace) -> Report:
+    """A review by no rule."""
+    target = find_target(arguments.paths, arguments.base)
+    with progress_line() as progress:
+        config = _config(target.new.root, arguments.config)
+        return review(target.old, target.new, config, only=target.covers, selects=lambda rule: False, progress=progress)
 
 
 def _review(target: Target, arguments: Namespace, patched: Mapping[str, bytes]) -> Report:

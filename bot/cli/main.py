@@ -61,6 +61,13 @@ def _parser() -> ArgumentParser:
     )
     check.set_defaults(run=_check)
 
+    diff = commands.add_parser("diff", help="show how a change alters the rendered objects")
+    diff.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: .)")
+    diff.add_argument("--base", metavar="REF", required=True, help="a git ref, or an old tree's folder")
+    diff.add_argument("--config", metavar="FILE", help="instead of .github/manifest-review.yml")
+    diff.add_argument("--format", choices=("text", "json"), default="text", help="of standard output (default: text)")
+    diff.set_defaults(run=_diff)
+
     review = commands.add_parser("review", help="review a pull request on GitHub, with GITHUB_TOKEN", epilog=statuses)
     review.add_argument("url", metavar="URL", help="https://github.com/OWNER/REPO/pull/NUMBER")
     review.add_argument("--post", action="store_true", help="post the review")
@@ -102,6 +109,18 @@ def _check(arguments: Namespace) -> int:
     status = write_report(report, arguments, diff, brief=not arguments.verbose)
     gc.freeze()  # Or it runs once more at exit, only to free what the system takes back anyway.
     return status
+
+
+def _diff(arguments: Namespace) -> int:
+    from bot.cli.check import rendered_diff
+    from bot.cli.output import formatted, wants_colour
+    from bot.report.changes import changes_as_text
+
+    report = rendered_diff(arguments)
+    sys.stdout.write(
+        formatted(report, "json") if arguments.format == "json" else changes_as_text(report, wants_colour())
+    )
+    return 0
 
 
 def _review(arguments: Namespace) -> int:

@@ -34,6 +34,11 @@ def formatted(report: Report, name: str, colour: bool = False, brief: bool = Fal
             return as_text(report, colour, brief=brief)
 
 
+def wants_colour() -> bool:
+    can_show = os.environ.get("FORCE_COLOR") or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
+    return bool(can_show) and not os.environ.get("NO_COLOR")
+
+
 def write_report(report: Report, arguments: Namespace, diff: str | None = None, *, brief: bool = False) -> int:
     """Returns the exit status. A `diff` takes the report's place on standard output."""
     for name, path in arguments.output:
@@ -41,10 +46,8 @@ def write_report(report: Report, arguments: Namespace, diff: str | None = None, 
             Path(path).write_text(formatted(report, name, brief=brief), encoding="utf-8", errors="backslashreplace")
         except OSError as error:
             raise UserError(f"cannot write {path}: {error.strerror}") from None
-    wants_colour = os.environ.get("FORCE_COLOR") or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
     if diff is None:
-        colour = bool(wants_colour) and not os.environ.get("NO_COLOR")
-        sys.stdout.write(formatted(report, arguments.format, colour, brief))
+        sys.stdout.write(formatted(report, arguments.format, wants_colour(), brief))
     elif sys.stdout.isatty():
         from bot.report.text import printable
 

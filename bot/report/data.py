@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from bot.report.wording import full_text
-from bot.review.result import Report, Reported
+from bot.review.result import ChangedObject, Report, Reported
 from rules.lib.yaml.text import Patch
 
 
@@ -22,9 +22,23 @@ def as_json(report: Report) -> str:
             for unit in report.reviewed
         ],
     }
+    if report.changes is not None:
+        data["changes"] = list(map(_change, report.changes))
     if report.config_problem:
         data["config_problem"] = report.config_problem
     return json.dumps(data, indent=2) + "\n"
+
+
+def _change(row: ChangedObject) -> dict[str, Any]:
+    return {
+        "unit": row.unit,
+        "variant": row.variant,
+        "kind": row.kind,
+        "namespace": row.namespace,
+        "name": row.name,
+        "change": row.change,
+        "fields": [field._asdict() for field in row.fields],
+    }
 
 
 def _edits(patch: Patch) -> list[dict[str, Any]]:

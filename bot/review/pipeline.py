@@ -17,7 +17,7 @@ from bot.review.journal import Journal
 from bot.review.occurrence import Occurrence
 from bot.review.relevance import may_matter
 from bot.review.remote import is_untouched_remote
-from bot.review.result import Report, ReviewedUnit, Skipped
+from bot.review.result import ChangedObject, Report, ReviewedUnit, Skipped
 from bot.review.roundups import with_roundups
 from bot.review.silence import silenced_among
 from bot.review.snapshots import Snapshots, take_snapshots
@@ -115,6 +115,7 @@ def review(
         config_problem=_config_problem(after, changes_config, config) if compares else "",
         reviewed=tuple(map(_reviewed_unit, sorted(snapshots.new.units, key=lambda unit: (unit.path, unit.key)))),
         decisions=journal.decisions(),
+        changes=_changes(snapshots) if compares else None,
     )
 
 
@@ -124,6 +125,12 @@ def _unselected(snapshots: Snapshots, config: Config, selects: Callable[[str], b
     findings = introduced(snapshots, config, lambda rule: not selects(rule))
     del snapshots.gaps[known_gaps:]
     return findings
+
+
+def _changes(snapshots: Snapshots) -> tuple[ChangedObject, ...]:
+    from bot.review.changes import changed_objects
+
+    return changed_objects(snapshots.new)
 
 
 def _reviewed_unit(unit: Unit) -> ReviewedUnit:

@@ -9,6 +9,7 @@ from rules.lib.yaml.text import Location, Patch
 IDENTITY_DIGITS = 12
 
 Outcome = Literal["not read", "not run", "finding dropped", "severity changed", "patch dropped", "patch unsafe"]
+HowChanged = Literal["added", "removed", "changed"]
 
 
 class UnsafeFix(NamedTuple):
@@ -91,6 +92,28 @@ class ReviewedUnit(NamedTuple):
     gaps: tuple[Gap, ...] = ()
 
 
+class ChangedField(NamedTuple):
+    """Each value is JSON, cut short, and None where the field is absent. A Secret's are never here."""
+
+    path: str
+    old: str | None
+    new: str | None
+
+
+class ChangedObject(NamedTuple):
+    """An object that differs once rendered."""
+
+    unit: str  # Its folder.
+    unit_kind: UnitKind
+    variant: str
+    kind: str
+    namespace: str
+    name: str
+    change: HowChanged
+    fields: tuple[ChangedField, ...] = ()
+    has_more: bool = False  # Further fields differ.
+
+
 class Decision(NamedTuple):
     """Why something is not in the report, or not as its rule gave it."""
 
@@ -107,6 +130,7 @@ class Report(NamedTuple):
     config_problem: str = ""  # What is wrong with the configuration file as the change leaves it.
     reviewed: tuple[ReviewedUnit, ...] = ()
     decisions: tuple[Decision, ...] = ()  # Only where the review was asked to explain itself.
+    changes: tuple[ChangedObject, ...] | None = None  # None where there is no old tree.
 
     @property
     def findings(self) -> list[Reported]:

@@ -10,6 +10,7 @@ from bot.github.change import Examined
 from bot.github.markers import Acceptance
 from bot.github.publishing.bodies import section_text
 from bot.github.publishing.history import History
+from bot.github.publishing.work import rendered_changes, reviewed_lines
 from bot.report.markdown import LABELS, code_span, prose
 from bot.report.wording import counted, place, totals
 from bot.review.result import Comment, Report, Reported
@@ -42,11 +43,14 @@ def verdict_of(examined: Examined, history: History, unposted: Sequence[Comment]
         _listed("Changed since it was accepted, and open again", list(_accepted(report, history.lapsed_acceptance_of))),
         _listed("Fixed", [f"{code_span(topic.rule)} in {_path(topic.path)}" for topic in history.fixed()]),
         _listed("Ignore comments that this pull request adds", list(_ignores(report))),
+        _listed("Reviewed", reviewed_lines(report.reviewed)),
         _HOW_TO_ACCEPT if fails else "",
     ]
     room = _MOST_BYTES - sum(len(part.encode()) + 2 for part in opening + closing)
     summary = "\n\n".join(filter(None, [*opening, _table(findings, room) or _nothing_found(examined), *closing]))
     text = _fitted(map(section_text, unposted), len(unposted), _MOST_BYTES, "\n\n")
+    if report.changes is not None and report.reviewed:
+        text = "\n\n".join(filter(None, [text, rendered_changes(report.changes, _MOST_BYTES - len(text.encode()))]))
     if examined.blocked or report.config_problem:
         return Verdict("failure", "The configuration is invalid", summary, text)
     if fails or any(entry.fails for entry in report.skipped):
