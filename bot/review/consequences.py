@@ -45,4 +45,9 @@ def without_consequences(findings: Sequence[Occurrence], journal: Journal) -> li
 
 def _tells_better(other: Occurrence, refusal: Occurrence) -> bool:
     is_as_grave = other.severity in ("error", refusal.severity)
-    return other.rule.id.startswith(_TOLD_BETTER_BY) and other.finding.field == refusal.finding.field and is_as_grave
+    field = refusal.finding.field
+    # What a subject lacks is told on the subject.
+    fields = (
+        (field, field[:-1]) if other.rule.id == "rbac/subject-namespace" and field[-1:] == ("namespace",) else (field,)
+    )
+    return other.rule.id.startswith(_TOLD_BETTER_BY) and other.finding.field in fields and is_as_grave

@@ -121,3 +121,15 @@ def test_a_deployment_in_a_csv_is_judged_too():
     assert told("- name: cache", "- name: other") == [(INVALID, "error")]
     assert told("imagePullPolicy", "imagePulPolicy") == [(FIELD, "warning")]  # OLM drops it.
     assert told("- name: cache", "- name: webhook-cert") == []  # OLM adds that volume.
+
+
+def test_a_subject_without_a_namespace_keeps_its_own_rule():
+    binding = """\
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: reader}
+roleRef: {kind: ClusterRole, name: view}
+subjects: [{kind: ServiceAccount, name: web}]
+"""
+
+    assert only_finding({PATH: binding}).rule == "rbac/subject-namespace"
