@@ -57,6 +57,7 @@ class Unit:
         self.gaps: list[Gap] = []
         self.dormant: list[Resource] = []
         self.created_once: set[Resource] = set()  # Those in a chart's `crds/`, which Helm never updates or deletes.
+        self.untyped: list[Resource] = []  # Rendered documents that lack a usable `kind` or `apiVersion`.
         self.repeated_keys: list[tuple[Resource, FieldPath]] = []  # In rendered output.
         self.only_tests = False  # Its values file is there to try a chart's switches.
         self.chart: Chart | None = None  # A chart's files.

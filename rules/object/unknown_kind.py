@@ -4,8 +4,11 @@ from rules.engine.finding import Finding
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.builtin.catalogue import kind_of
+from rules.lib.kube.resource import Resource
+from rules.lib.kube.source import Written
 from rules.object.common.examples import API_REFERENCE
 from rules.object.common.subjects import whole_objects
+from rules.object.common.unfinished import is_patch
 
 _CONFIG_MAP = "apiVersion: v1\nkind: {}\nmetadata:\n  name: web\ndata:\n  level: info\n"
 
@@ -13,7 +16,7 @@ _CONFIG_MAP = "apiVersion: v1\nkind: {}\nmetadata:\n  name: web\ndata:\n  level:
 @rule(
     "object/unknown-kind",
     "error",
-    reads=["any object", "manifest files"],
+    reads=["any object", "manifest files", "charts"],
     summary="A manifest names a kind or version that Kubernetes does not have, or names none.",
     what="""\
 Reports a built-in group that has no such kind or version at the `kubernetes` target, a built-in kind under a misspelt
@@ -35,8 +38,16 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             from rules.object.common.kinds import unserved
 
             yield from unserved(snapshot, unit, resource)
-    for file in snapshot.files:
-        if file.flawed:
-            from rules.object.common.kinds import untyped
+    written = [
+        Resource(document.data, file.path, Written(file, document))
+        for file in snapshot.files
+        for document in file.flawed
+    ]
+    texts = {file.path: file.text for file in snapshot.files}
+    # A patch that kustomize is given a target for needs no type of its own.
+    inputs = {path for unit in snapshot.units for path in unit.inputs}
+    manifests = [it for it in written if it.path not in inputs and not is_patch(it, texts[it.path])]
+    for resource in (*manifests, *(it for unit in snapshot.units for it in unit.untyped)):
+        from rules.object.common.kinds import untyped
 
-            yield from untyped(snapshot, file)
+        yield from untyped(snapshot, resource)

@@ -15,7 +15,7 @@ from bot.render.helm.walking import nodes
 from bot.render.helm.wording import Wording
 from rules.engine.unit import Gap, RenderedChart, Unit
 from rules.lib.kube.resource import Resource
-from rules.lib.kube.source import objects_in
+from rules.lib.kube.source import objects_in, type_flaw
 from rules.lib.yaml.document import Document
 from rules.lib.yaml.fields import FieldPath
 
@@ -49,6 +49,11 @@ def rendered_unit(build: Build, suspects: Suspects) -> Unit:
     for resource, document in _printed(build, suspects):
         unit.resources.append(resource)
         unit.repeated_keys += [(resource, field) for field in _repeated_keys(document, resource.data)]
+    unit.untyped = [
+        Resource(output.document.data, output.source.at_line(1).path, Rendered(build, output, (), suspects))
+        for output in build.outputs
+        if type_flaw(output.document.data)
+    ]
     unit.dormant = list(dormant_resources(chart, unit.resources, build.wording))
     return unit
 

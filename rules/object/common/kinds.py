@@ -13,13 +13,12 @@ from rules.lib.apiserver.builtin.decoding import Decoded
 from rules.lib.apiserver.builtin.guesses import letters, nearest, slips
 from rules.lib.kube.placeholders import is_placeholder
 from rules.lib.kube.resource import Resource, named
-from rules.lib.kube.source import SourceFile, Written, type_flaw
+from rules.lib.kube.source import type_flaw
 from rules.lib.openapi.wording import quoted
 from rules.lib.quoting import code
 from rules.lib.severity import Severity
 from rules.lib.yaml.edits import Edit, Remove, Set
 from rules.lib.yaml.fields import string_at
-from rules.object.common.unfinished import is_patch
 
 TypeName = tuple[str, str]  # `apiVersion` and `kind`.
 
@@ -69,34 +68,32 @@ def unserved(snapshot: Snapshot, unit: Unit, resource: Resource) -> Iterator[Fin
     )
 
 
-def untyped(snapshot: Snapshot, file: SourceFile) -> Iterator[Finding]:
-    for document in file.flawed:
-        data = document.data
-        resource = Resource(data, file.path, Written(file, document))
-        values = data.get("apiVersion"), data.get("kind")
-        if is_patch(resource, file.text) or any(isinstance(it, dict) or is_placeholder(it) for it in values):
-            continue
-        written = {key: nearest(key, data) or key for key in ("apiVersion", "kind")}
-        version, kind = (string_at(data, key) for key in written.values())
-        rest = {key: value for key, value in data.items() if key not in written.values()}
-        meant = _meant(version, kind, rest, snapshot.settings(file.path).kubernetes[1])
-        # Other tools' files have `metadata` too. Only a built-in kind, or a version with a group, tells.
-        if not (meant or "." in _group(version) or (not kind and version in _versions())):
-            continue
-        flaw = type_flaw(data)
-        key = "kind" if "`kind`" in flaw else "apiVersion"
-        unmatched = f"no matches for kind {quoted(kind)} in version {quoted(version)}"
-        typos: list[Edit] = [Remove((typo,)) for key, typo in written.items() if typo != key]
-        yield Finding(
-            resource,
-            (next(step for step in (written[key], *written.values(), "metadata") if step in data),),
-            f"The manifest of {code(resource.name)} has {flaw}, so it cannot be installed.",
-            error=unmatched if string_at(data, key) else f"error validating data: {key} not set",
-            advice=_advice(meant),
-            key="kind",
-            fix=_fix(snapshot, resource, (version, kind), meant, typos) if meant else None,
-            explains=[()],
-        )
+def untyped(snapshot: Snapshot, resource: Resource) -> Iterator[Finding]:
+    data = resource.data
+    values = data.get("apiVersion"), data.get("kind")
+    if any(isinstance(it, dict) or is_placeholder(it) for it in values):
+        return
+    written = {key: nearest(key, data) or key for key in ("apiVersion", "kind")}
+    version, kind = (string_at(data, key) for key in written.values())
+    rest = {key: value for key, value in data.items() if key not in written.values()}
+    meant = _meant(version, kind, rest, snapshot.settings(resource.path).kubernetes[1])
+    # Other tools' files have `metadata` too. Only a built-in kind, or a version with a group, tells.
+    if not (meant or "." in _group(version) or (not kind and version in _versions())):
+        return
+    flaw = type_flaw(data)
+    key = "kind" if "`kind`" in flaw else "apiVersion"
+    unmatched = f"no matches for kind {quoted(kind)} in version {quoted(version)}"
+    typos: list[Edit] = [Remove((typo,)) for key, typo in written.items() if typo != key]
+    yield Finding(
+        resource,
+        (next(step for step in (written[key], *written.values(), "metadata") if step in data),),
+        f"The manifest of {code(resource.name)} has {flaw}, so it cannot be installed.",
+        error=unmatched if string_at(data, key) else f"error validating data: {key} not set",
+        advice=_advice(meant),
+        key="kind",
+        fix=_fix(snapshot, resource, (version, kind), meant, typos) if meant else None,
+        explains=[()],
+    )
 
 
 def _group(api_version: str) -> str:

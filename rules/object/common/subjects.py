@@ -17,6 +17,9 @@ from rules.object.common.unfinished import is_filled_in, is_filled_in_after_helm
 if TYPE_CHECKING:
     from rules.lib.apiserver.builtin.guesses import Guess
 
+_DEPLOYMENT = "apps/v1.Deployment"
+_MOST_GUESSES = 50  # For one object. Each searches the schema.
+
 
 class Subject:
     """An object of a stable built-in kind. Fields count from `root`, which is not empty for a deployment in a CSV."""
@@ -50,7 +53,8 @@ class Subject:
             return {}
         from rules.lib.apiserver.builtin.guesses import guess
 
-        return {misfit.field: guess(misfit, self.data, self.decoded) for misfit in unknown}
+        guessed = {misfit.field: guess(misfit, self.data, self.decoded) for misfit in unknown[:_MOST_GUESSES]}
+        return {misfit.field: guessed.get(misfit.field) for misfit in unknown}
 
     def in_resource(self, field: FieldPath) -> FieldPath:
         return (*self.root, *(field[1:] if self.root and field[:1] == ("metadata",) else field))
@@ -81,9 +85,6 @@ class Subject:
             ),
             **details,
         )
-
-
-_DEPLOYMENT = "apps/v1.Deployment"
 
 
 def whole_objects(snapshot: Snapshot) -> list[tuple[Unit, Resource]]:

@@ -48,3 +48,11 @@ def test_a_repeated_variable_is_refused_only_where_helm_installs_it():
 
     assert finding.error.endswith('.env: duplicate entries for key [name="LEVEL"]')
     assert of_family({"app.yaml": twice}) == []
+
+
+def test_an_api_version_that_trimming_glues_to_a_comment_is_told():
+    template = "# The app.\n{{- if true -}}\n" + DEPLOYMENT + "{{- end }}\n"
+    [finding] = of_family(chart(template))
+
+    assert (finding.location.path, finding.error) == (TEMPLATE, "error validating data: apiVersion not set")
+    assert of_family(chart(template, "a: 1\n"), chart(template)) == []
