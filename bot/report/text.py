@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
+from bot.report.folding import MOST_LINES, Line, folded
 from bot.report.wording import (
     SHOWN_BY,
     distinct,
@@ -20,9 +22,6 @@ _STYLES = {"error": "1;31", "warning": "1;33", "notice": "1;34", "bold": "1", "d
 _LONGEST_PATCH = 40
 _WIDEST_SOURCE = 200
 
-# A line as pieces of text, each with the name of its style.
-Line = list[tuple[str, str]]
-
 
 def printable(text: str) -> str:
     """Nothing from a reviewed file may steer the terminal, or a CI runner that reads the log."""
@@ -33,7 +32,10 @@ def printable(text: str) -> str:
 
 
 def as_text(report: Report, colour: bool = False, *, brief: bool = False) -> str:
-    """With `brief`, a notice has only its place and its message, and a roundup lists only a few findings."""
+    """With `brief`, a notice has only its place and its message, and a roundup lists only a few findings.
+
+    A long report that compares nothing is then folded too: it tells of a whole repository.
+    """
 
     def painted(style: str, text: str) -> str:
         return f"\x1b[{_STYLES[style]}m{printable(text)}\x1b[0m" if colour and style in _STYLES else printable(text)
@@ -42,6 +44,12 @@ def as_text(report: Report, colour: bool = False, *, brief: bool = False) -> str
 
 
 def _lines(report: Report, brief: bool) -> Iterator[Line]:
+    is_folded = brief and report.changes is None and any(islice(_in_turn(report, brief), MOST_LINES, None))
+    yield from folded(report) if is_folded else _in_turn(report, brief)
+    yield from _closing(report, brief, is_folded)
+
+
+def _in_turn(report: Report, brief: bool) -> Iterator[Line]:
     for comment in report.comments:
         in_full = comment._replace(findings=comment.findings[:1]) if comment.roundup else comment
         yield from _headlines(in_full)
@@ -55,6 +63,9 @@ def _lines(report: Report, brief: bool) -> Iterator[Line]:
         yield []
     for entry in report.skipped:
         yield [("warning", "not reviewed"), ("", f" {entry.path}: {' '.join(entry.reason.split())}")]
+
+
+def _closing(report: Report, brief: bool, is_folded: bool) -> Iterator[Line]:
     if report.config_problem:
         yield [("error", "invalid configuration"), ("", f" {report.config_problem}")]
     summary = [totals(report).capitalize()]
@@ -62,7 +73,9 @@ def _lines(report: Report, brief: bool) -> Iterator[Line]:
         summary.append(f"{safe} with a patch, which --fix applies")
     if unsafe := sum(bool(finding.unsafe_fix) for finding in report.to_fix):
         summary.append(f"{unsafe} with an unsafe patch, which --fix --unsafe-fixes applies")
-    if brief and any(comment.lead.severity == "notice" for comment in report.comments):
+    if is_folded:
+        summary.append("--verbose shows each finding in full, and --select RULE narrows them")
+    elif brief and any(comment.lead.severity == "notice" for comment in report.comments):
         summary.append("--verbose shows notices in full")
     yield [("bold", "; ".join(summary) + ".")]
 
