@@ -37,6 +37,7 @@ def test_json_is_as_documented(tmp_path):
                 "fix": [{"path": "d/a.yaml", "line": 14, "end_line": 14, "text": ""}],
                 "unsafe_fix": None,
                 "witness": None,
+                "values": None,
                 "comment": 1,
             }
         ],
