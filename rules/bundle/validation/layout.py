@@ -1,5 +1,6 @@
 """Checks of a bundle's files and annotations."""
 
+import posixpath
 import zlib
 from collections.abc import Iterator
 
@@ -76,6 +77,8 @@ def _further_documents(bundle: Bundle) -> Iterator[Finding]:
 
 def _no_objects(snapshot: Snapshot, bundle: Bundle) -> Iterator[Finding]:
     """Every file is decoded, whatever its name. A manifest that does not parse is left to `yaml/invalid`."""
+    if posixpath.basename(bundle.folder) != "manifests":
+        return  # A catalog's pipeline builds the bundle from the objects in such a folder.
     read = {resource.path for resource in bundle.resources}
     others = [path for name, path in bundle.entries.items() if name[0] != "." and name[-1] != "/" and path not in read]
     for file in snapshot.repository.files(others):

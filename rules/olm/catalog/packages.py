@@ -74,7 +74,8 @@ class Catalogs:
         named = list(self._named_in(self.touched))
         if before := self._snapshot.before:
             gone = [file for file in before.shared(Catalogs).touched if file.path not in self._repository.paths]
-            named += before.shared(Catalogs)._named_in(gone)
+            old = before.shared(Catalogs)
+            named += (it for it in old._named_in(gone) if not old.package(*it).is_template)
         return list(dict.fromkeys(self.package(name, path) for name, path in named))
 
     def package(self, name: str, path: str) -> Package:

@@ -94,6 +94,7 @@ def test_a_file_with_no_object(name, content):
     [finding] = found("bundle/", {**bundle(), f"bundle/manifests/{name}": content}, bundle())
 
     assert finding.error == "unable to decode object"
+    assert found("bundle/", {"cache/1.0.0/cache.csv.yaml": text(csv()), f"cache/1.0.0/{name}": content}) == []
 
 
 @pytest.mark.parametrize(("random_bytes", "severities"), [(700_000, []), (780_000, ["warning"]), (850_000, ["error"])])

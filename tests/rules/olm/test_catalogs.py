@@ -96,6 +96,13 @@ def test_a_package_in_several_files_loses_one():
     assert [it.location.path for it in found("olm/", head, base)] == ["catalog/cache/channels/stable.yaml"]
 
 
+def test_a_deleted_template_is_no_part_of_the_catalog_beside_it():
+    head = catalog(*blobs(*FORKED))
+    template = text({"schema": "olm.template.basic", "entries": [package(), channel(*SOUND)]})
+
+    assert found("olm/", head, head | {"catalog/cache/basic.yaml": template}) == []
+
+
 def test_catalogs_side_by_side_are_not_one():
     assert found("olm/", {f"cache/4.{minor}.yaml": text(*blobs(*SOUND)) for minor in (17, 18)}) == []
 
