@@ -51,7 +51,7 @@ class Rendered:
         if (value := self._tracer.value_of(field)) and (
             present == field or self._is_place_for_absent(value, field, present)
         ):
-            return value.location
+            return in_template if self._is_bystander(value, field, in_template) else value.location
         switch = self._switch(present) if in_template.path not in self._suspects.touched else None
         return switch.location if switch else in_template
 
@@ -100,6 +100,14 @@ class Rendered:
         written = re.search(rf"""(?m)^kind:[ "']*{kind}\b""", source.file.text)
         start = written.start() if written else next((a.start for a in source.template.actions if a.prints), 0)
         return source.at_line(source.file.line_of(start))
+
+    def _is_bystander(self, value: Value, field: FieldPath, in_template: Location) -> bool:
+        """Whether a changed template already printed this unchanged value, so that the cause lies in that template."""
+        touched, before, entry = *self._suspects, self.outline.entry(field)
+        old = before and before.helm.chart.find(self._output.source_name)
+        if not (old and entry) or value.layer.file.path in touched or in_template.path not in touched:
+            return False
+        return entry.file.lines(entry.line) in old.file.text
 
     def _is_place_for_absent(self, value: Value, field: FieldPath, present: FieldPath) -> bool:
         """A field that both a template and the values could give goes to the file that changed."""
