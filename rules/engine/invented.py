@@ -7,8 +7,9 @@ from rules.lib.yaml.fields import FieldPath
 from rules.lib.yaml.text import Location
 
 # switch: a boolean, or a constant that the chart compares with. fill: made-up content. empty: a default taken away.
-# guess: made up where only certain words may be meant. api, vendor, upgrade: not values, but how helm is run.
-SettingKind = Literal["switch", "fill", "empty", "guess", "api", "vendor", "upgrade"]
+# guess: made up where only certain words may be meant. The others are not values, but say how helm is run: with one
+# more API, a vendor's suffix on its version, another minor version of Kubernetes, or as an upgrade.
+SettingKind = Literal["switch", "fill", "empty", "guess", "api", "vendor", "minor", "upgrade"]
 
 
 class Setting(NamedTuple):

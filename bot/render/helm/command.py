@@ -22,7 +22,7 @@ def command_for(helm: Helm) -> str:
 
 def invented_options(helm: Helm) -> list[str]:
     setup = helm.setup
-    version = ["--kube-version", helm.kube_version] * setup.has("vendor")
+    version = ["--kube-version", helm.kube_version] * (setup.has("vendor") or setup.has("minor"))
     apis = [word for api in setup.invented_apis for word in ("--api-versions", api)]
     return [*_options(setup.further), *apis, *version, *["--is-upgrade"] * setup.has("upgrade")]
 

@@ -60,7 +60,7 @@ def build_all(request: Request, jobs: list[Job]) -> None:
     for job in jobs:
         metadata = posixpath.join(job.chart.folder, "Chart.yaml")
         job.obstacle = job.obstacle or _obstacle(job, request.config.at(metadata).render, program)
-        kubernetes = request.config.settings(metadata).kubernetes
+        kubernetes = job.setup.kubernetes(request.config.settings(metadata).kubernetes)
         keys.append(key := ("helm", job.chart.folder, job.setup.key, kubernetes, *sorted(job.chart.inputs.items())))
         if program and not job.obstacle and key not in cache:
             crds = (crd for found in plain_files(job.chart, "crds/") for crd in plain_resources(*found))

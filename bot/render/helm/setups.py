@@ -11,6 +11,7 @@ from rules.lib.helm.values import Given as Given
 from rules.lib.helm.values import laid_over
 from rules.lib.kube.address import RELEASE_NAME as RELEASE_NAME
 from rules.lib.kube.address import RELEASE_NAMESPACE
+from rules.lib.kube.versions import KubeVersion
 
 VENDOR_SUFFIX = "-gke.100"  # To semver, a managed cluster's version is a pre-release.
 
@@ -34,6 +35,10 @@ class Setup(NamedTuple):
     @property
     def invented_apis(self) -> list[str]:
         return [each.value for each in self.invented.settings if each.kind == "api"] if self.invented else []
+
+    def kubernetes(self, target: KubeVersion) -> KubeVersion:
+        minors = (each.value for each in self.invented.settings if each.kind == "minor") if self.invented else iter(())
+        return target[0], next(minors, target[1])
 
     def has(self, kind: SettingKind) -> bool:
         return any(each.kind == kind for each in self.invented.settings) if self.invented else False

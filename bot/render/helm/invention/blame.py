@@ -46,6 +46,8 @@ class Blame:
         rule, resource = self._rule, self._resource
         if resource.is_dormant:
             return "these values do not install it"
+        if any(each.kind == "minor" for each in self._invented.settings) and not rule.startswith("yaml/"):
+            return "it is rendered for another version of Kubernetes than the target"
         if rule.startswith("api/"):
             apis = (each.value for each in self._invented.settings if each.kind == "api")
             if any(api.partition("/")[0] == resource.group for api in apis):

@@ -1,8 +1,10 @@
 """What a term comes to with certain values, as far as that can be told without helm."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
+from bot.render.helm.capabilities import built_in_kinds
 from bot.render.helm.chart import data_of
 from bot.render.helm.invention.functions import FUNCTIONS, printed
 from bot.render.helm.invention.model import Goals, Model, goals_of
@@ -34,11 +36,16 @@ def stands_for(term: Call) -> Term | None:
     return inner if term.function in _AS_LAST else None
 
 
+@cache
+def built_in_apis(minor: int) -> frozenset[str]:
+    return frozenset(name for version, kind in built_in_kinds((1, minor)) for name in (version, f"{version}/{kind}"))
+
+
 class Evaluator:
     def __init__(self, model: Model, helm: Helm) -> None:
         self.model, self.helm = model, helm
         self.steps = self._depth = 0
-        self._api_versions = set(helm.api_versions)
+        self._added_apis = set(helm.api_versions) - built_in_apis(helm.kubernetes[1])
 
     def all_hold(self, goals: Goals, state: State) -> bool | None:
         return _all(_is(self.truth(goal.term, state), goal.holds) for goal in goals)
@@ -132,7 +139,8 @@ class Evaluator:
             items = self._sure(arguments[0], state)
             return min(items) if isinstance(items, dict) else UNSURE  # A list's index takes several values.
         if api := self.api_asked_for(term, state):
-            return api in self._api_versions or state.has("api", api)
+            built_in = built_in_apis(state.minor or self.helm.kubernetes[1])
+            return api in built_in or api in self._added_apis or state.has("api", api)
         return FUNCTIONS[function](*(self._sure(it, state) for it in arguments)) if function in FUNCTIONS else UNSURE
 
     def api_asked_for(self, term: Term, state: State) -> str:
@@ -148,6 +156,7 @@ class Evaluator:
 
     def _built_in(self, term: Context, state: State) -> Any:
         setup, (major, minor) = self.helm.setup, self.helm.kubernetes
+        minor = state.minor or minor
         version = f"v{major}.{minor}.0{VENDOR_SUFFIX if state.has('vendor') else ''}"
         match term.fields:
             case ("Release", str(name)):

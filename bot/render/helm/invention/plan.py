@@ -132,7 +132,7 @@ class Plan:
     def _render(self, state: State) -> Job:
         values = difference(self._start.values, state.values)
         setup = self._base.setup._replace(invented=Invented(state.settings), further=values)
-        options = invented_options(self._helm._replace(setup=setup))
+        options = invented_options(self._helm._replace(setup=setup, kubernetes=setup.kubernetes(self._helm.kubernetes)))
         setup = setup._replace(variant=f"{setup.variant} {shlex.join(options)}".strip())
         job = self._base.with_setup(setup, self._probes.run)
         if not state.settings and self._base.build:

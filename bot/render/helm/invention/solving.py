@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from bot.render.helm.capabilities import built_in_kinds
-from bot.render.helm.invention.evaluation import ALL_OF, ANY_OF, Evaluator, stands_for
+from bot.render.helm.invention.evaluation import ALL_OF, ANY_OF, Evaluator, built_in_apis, stands_for
 from bot.render.helm.invention.model import Goal, Goals, canonical, is_astray
 from bot.render.helm.invention.shapes import Shapes
 from bot.render.helm.invention.state import State
@@ -17,6 +17,7 @@ from rules.lib.gotemplate.terms import ANY, Call, Constant, Context, Path, Term,
 _MOST_TRIES = 600  # For one question.
 _COMPARED = 6  # Solutions, of which the smallest is taken.
 _MOST_CONSTANTS = 8
+_OLDEST_MINOR = 14
 _API = re.compile(r"[a-z0-9.-]+\.[a-z]+(/\w+){0,2}")
 
 
@@ -26,7 +27,7 @@ class _GaveUp(Exception):
 
 def cost(state: State) -> int:
     """Taking a default away is less like what users do than adding to it."""
-    return sum({"empty": 3, "guess": 6, "vendor": 4}.get(each.kind, 2) for each in state.settings)
+    return sum({"empty": 3, "guess": 6, "vendor": 4, "minor": 7}.get(each.kind, 2) for each in state.settings)
 
 
 class Solver:
@@ -124,14 +125,26 @@ class Solver:
         elif isinstance(term, Context):
             if term.fields[:2] == ("Capabilities", "KubeVersion"):
                 yield state.with_(Setting("vendor"))
+                named = (int(it) for text in constants for it in re.findall(r"(?:^|\b1\.)(\d\d?)\b", str(text)))
+                yield from self._on_other_versions([minor + step for minor in named for step in (0, -1, 1)], state)
             elif term.fields in (("Release", "IsUpgrade"), ("Release", "IsInstall")):
                 yield state.with_(Setting("upgrade"))
         elif api := self.evaluator.api_asked_for(term, state):
             # The target's own APIs are known. Any other may be installed.
             if _API.fullmatch(api) and api.partition("/")[0] not in self._built_in_groups:
                 yield state.with_(Setting("api", (), api))
+            else:
+                target = self.evaluator.helm.kubernetes[1]
+                is_served = api in built_in_apis(target)
+                minors = (it for it in range(target, _OLDEST_MINOR, -1) if (api in built_in_apis(it)) != is_served)
+                yield from self._on_other_versions(list(islice(minors, 1)), state)
         elif isinstance(term, Call):
             yield from self._variations_of_call(term, constants, state)
+
+    def _on_other_versions(self, minors: list[int], state: State) -> Iterator[State]:
+        for minor in dict.fromkeys(minors) if state.minor is None else ():
+            if minor > 1:
+                yield state.with_(Setting("minor", (), minor))
 
     def _variations_of_call(self, term: Call, constants: list[Any], state: State) -> Iterator[State]:
         match term.function, term.arguments:

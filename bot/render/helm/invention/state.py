@@ -28,6 +28,11 @@ class State(NamedTuple):
     def has(self, kind: SettingKind, value: Any = None) -> bool:
         return Setting(kind, (), value) in self.settings
 
+    @property
+    def minor(self) -> int | None:
+        """That of Kubernetes, where it is not the target's."""
+        return next((each.value for each in self.settings if each.kind == "minor"), None)
+
     def with_(self, setting: Setting) -> "State":
         if setting in self.settings:
             return self

@@ -1,6 +1,6 @@
 """Renders wishes, as many in one render as agree, until all are tried or the renders are used up."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -114,11 +114,11 @@ class Trials:
                 groups.append([wish])
         return groups
 
-    def _company(self, wish: Wish) -> tuple[bool, ...]:
-        """A vendor's suffix turns many conditions. A value hides what goes wrong while it is empty or absent."""
+    def _company(self, wish: Wish) -> Hashable:
+        """The cluster's version turns many conditions. A value hides what goes wrong while it is empty or absent."""
         defaults, settings = State(self._solver.model.defaults), wish.state.settings
         is_absent = any(defaults.at(each.path[:-1]) is None for each in settings if ANY not in each.path)
-        return wish.state.has("vendor"), is_absent or any(each.kind == "fill" for each in settings)
+        return wish.state.has("vendor"), wish.state.minor, is_absent or any(each.kind == "fill" for each in settings)
 
     def _joined(self, one: Wish, other: Wish) -> Wish | None:
         if self._company(one) != self._company(other):

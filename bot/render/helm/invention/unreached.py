@@ -47,7 +47,7 @@ def _why(place: Place, wishes: Wishes, trials: Trials) -> str:
     if any(isinstance(it, Call) and it.function == "lookup" for it in terms):
         return "it depends on what `lookup` finds in a cluster"
     if any(isinstance(it, Context) and it.fields[:1] == ("Capabilities",) for it in terms):
-        return "no values were found that lead there on this version of Kubernetes"
+        return "no values or version of Kubernetes were found that lead there"
     return "no values were found that lead there"
 
 

@@ -13,7 +13,7 @@ from bot.report.markdown import as_markdown
 from bot.report.sarif import as_sarif
 from bot.report.text import as_text
 from tests.harness import review
-from tests.render.helm.charts import DEPLOYMENT, VALUES, chart, config_map, places, reasons
+from tests.render.helm.charts import DEPLOYMENT, OLD_CRON_JOB, VALUES, chart, config_map, places, reasons
 from tests.render.helm.test_openshift import only_if
 
 MAIN = "web/templates/main.yaml"
@@ -111,6 +111,17 @@ def test_a_version_test_meets_a_vendors_suffix():
     (finding,) = review(budget(">=1.21.0"), budget(">=1.21-0")).findings
 
     assert (finding.rule, finding.command.endswith("-gke.100")) == ("api/removed-version", True)
+
+
+@pytest.mark.parametrize(
+    "test",
+    ['.Capabilities.APIVersions.Has "batch/v1beta1"', 'semverCompare "<1.25-0" .Capabilities.KubeVersion.Version'],
+)
+def test_a_branch_for_an_older_cluster_only_has_to_render(test):
+    base, sound, broken = (chart(template=only_if(test, it)) for it in ("", OLD_CRON_JOB, OLD_CRON_JOB + "   a: b\n"))
+
+    assert review(sound, base)[:2] == ((), ())
+    assert [(it.rule, it.command[-6:]) for it in review(broken, base).findings] == [("yaml/invalid", "1.24.0")]
 
 
 def test_an_upgrade_is_judged_only_with_values_that_users_can_have():
