@@ -75,10 +75,14 @@ def owned(kind="Cache", version="v1"):
 
 
 def csv(*rules, name="cache.v1.0.0", runs_as="operator", accounts=("operator",), owns=(), annotations=None, **spec):
+    context = {"runAsNonRoot": True, "allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
+    context["seccompProfile"] = {"type": "RuntimeDefault"}
     pod = {"serviceAccountName": runs_as} if runs_as else {}
+    pod["containers"] = [{"name": "manager", "image": "example.com/cache:1.0.0", "securityContext": context}]
+    template = {"metadata": {"labels": {"app": "cache"}}, "spec": pod}
     install = {
         "clusterPermissions": [{"serviceAccountName": each, "rules": list(rules)} for each in accounts],
-        "deployments": [{"name": "manager", "spec": {"template": {"spec": pod}}}],
+        "deployments": [{"name": "manager", "spec": {"selector": {"matchLabels": {"app": "cache"}}, "template": template}}],
     }
     spec = {
         "displayName": "Cache",
