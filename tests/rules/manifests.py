@@ -82,7 +82,9 @@ def csv(*rules, name="cache.v1.0.0", runs_as="operator", accounts=("operator",),
     template = {"metadata": {"labels": {"app": "cache"}}, "spec": pod}
     install = {
         "clusterPermissions": [{"serviceAccountName": each, "rules": list(rules)} for each in accounts],
-        "deployments": [{"name": "manager", "spec": {"selector": {"matchLabels": {"app": "cache"}}, "template": template}}],
+        "deployments": [
+            {"name": "manager", "spec": {"selector": {"matchLabels": {"app": "cache"}}, "template": template}}
+        ],
     }
     spec = {
         "displayName": "Cache",

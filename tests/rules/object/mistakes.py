@@ -29,9 +29,13 @@ def text_of(data):
     return yaml.dump(data, Dumper=Dumper, sort_keys=False, width=10_000)
 
 
+def objects_in(file):
+    return list(yaml.load_all(file.read_text(), yaml.CSafeLoader))
+
+
 def valid_objects():
     files = sorted((Path(__file__).parent / "objects").glob("*.yaml"))
-    return [data for file in files for data in yaml.load_all(file.read_text(), yaml.CSafeLoader)]
+    return [data for file in files for data in objects_in(file)]
 
 
 def places(value, above=()):

@@ -1,10 +1,15 @@
-"""The family against a real kube-apiserver. TRIALS and FIRST_SEED choose the mistakes; `-s` shows the counts."""
+"""The family against a real kube-apiserver.
+
+TRIALS and FIRST_SEED choose the mistakes, and MANIFESTS names a YAML file of other objects to make them in. `-s` shows
+the counts.
+"""
 
 import os
 from collections import Counter
+from pathlib import Path
 
 from rules.lib.apiserver.builtin.catalogue import all_kinds, newest_run
-from tests.rules.object.mistakes import text_of, valid_objects, with_any_field
+from tests.rules.object.mistakes import objects_in, text_of, valid_objects, with_any_field
 from tests.rules.object.trials import allow_pods, refusal_of, reviewed, trials
 
 # No manifest holds the first two, or a review. CRDs have a family of their own.
@@ -25,8 +30,9 @@ def test_the_samples_cover_every_stable_kind_and_both_accept_them(apiserver):
 
 def test_refused_mistakes_are_errors_and_accepted_ones_are_not(apiserver):
     first = int(os.environ.get("FIRST_SEED", "0"))
+    objects = objects_in(Path(os.environ["MANIFESTS"])) if "MANIFESTS" in os.environ else valid_objects()
     tally = Counter()
-    for trial in trials(apiserver, valid_objects(), range(first, first + int(os.environ.get("TRIALS", "200")))):
+    for trial in trials(apiserver, objects, range(first, first + int(os.environ.get("TRIALS", "200")))):
         assert trial.refusal != "" or not trial.errors, f"seed {trial.seed}:\n{trial.text}"
         tally["left out" if trial.refusal is None else "refused" if trial.refusal else "accepted"] += 1
         if trial.refusal and trial.errors:
