@@ -31,6 +31,7 @@ _MEANINGS = {
 _KEY = re.compile(rf"(?:\A|\n)[ -]*({'|'.join(_MEANINGS)}): +\Z")
 _ZERO = re.compile(rf"\b({'|'.join(_MEANINGS)}): +0\b")
 _KIND = re.compile(r"(?m)^kind: *(\S+)")
+_DEFAULT = re.compile(r"(?<![\w.$])default\s")
 _CASTS = ("int", "int64", "toYaml", "toJson", "toString", "float64")
 _LOOKS_CLOSER = ("eq", "ne", "kindIs", "typeIs", "kindOf", "typeOf", "hasKey", "ge", "le", "lt")
 _MEANS_UNSET = re.compile(r"(?i)unset|disabl|omit|leave|ignor|\boff\b|autoscal|not (be )?set|default|greater|least")
@@ -108,7 +109,9 @@ def _guards(run: Run, printed: Printed) -> Iterator[tuple[Value, str, int]]:
     term = _without_casts(printed.term)
     if isinstance(term, Call) and term.function == "default" and len(term.arguments) == 2:
         fallback, value = term.arguments[0], _without_casts(term.arguments[1])
-        if isinstance(value, Value) and not (isinstance(fallback, Constant) and fallback.value in (0, "0")):
+        is_zero = isinstance(fallback, Constant) and fallback.value in (0, "0")
+        # `dig` gives the same term, but falls back only where the key is absent.
+        if isinstance(value, Value) and not is_zero and _DEFAULT.search(run.tree.text, printed.start, printed.end):
             yield value, "default", printed.start
     elif isinstance(term, Value):
         for condition in printed.conditions:

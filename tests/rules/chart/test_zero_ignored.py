@@ -31,6 +31,7 @@ def test_a_zero_that_is_dropped(lines):
         workload(GUARDED.replace("{{- end", "{{- else }}\n  replicas: 0\n  {{- end")),
         workload(GUARDED.replace("replicas", "nodePort")),
         workload("replicas: {{ .Values.n | default 0 }}"),
+        workload('replicas: {{ dig "n" 1 .Values.AsMap }}'),
         workload(GUARDED, "'n': 0"),
         workload(GUARDED, "# 0 leaves it to an autoscaler.\n'n': 2"),
         workload(GUARDED, **{"values.schema.json": '{"properties": {"n": {"minimum": 1}}}'}),
