@@ -37,7 +37,7 @@ def ordinary_changes(clone: Path, among: int) -> Iterator[tuple[str, list[str]]]
     log = git(clone, "log", "--first-parent", "-m", "--no-renames", "--name-status", "--format=%x00%H", f"-{among}")
     for record in log.decode(errors="replace").split("\0")[1:]:
         sha, *rows = filter(None, record.split("\n"))
-        templates = [row[2:] for row in rows if _TEMPLATE.search(row) and row[0] != "D"]
+        templates = [row[2:] for row in rows if _TEMPLATE.search(row[2:]) and row[0] != "D"]
         is_new_chart = any(row[0] == "A" and row.endswith("Chart.yaml") for row in rows)
         if 0 < len(templates) <= _MOST_TEMPLATES and not is_new_chart:
             yield sha, templates

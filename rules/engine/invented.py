@@ -25,6 +25,7 @@ class Invented(NamedTuple):
     is_trial: bool = False
     # Asks the next snapshot for the sets that may show a fault in this file and place. False if that adds none.
     narrow: Callable[[str, Location], bool] = lambda path, location: False
+    aim: Location | None = None  # The changed line that they were made for.
 
     @property
     def has_content(self) -> bool:

@@ -57,7 +57,8 @@ def lacking_dependency(chart: Chart, stderr: str) -> str:
         )
     if not missing or not is_theirs:
         return ""
-    return f"the chart does not render without its dependency {code(missing[0].name)}, which is never fetched"
+    lacking = next((each for each in missing if f'"{each.name}.' in error), missing[0])
+    return f"the chart does not render without its dependency {code(lacking.name)}, which is never fetched"
 
 
 def _in_settings(outermost: Chart, setup: Setup, error: str) -> Location:

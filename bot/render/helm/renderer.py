@@ -95,7 +95,9 @@ def _add(request: Request, job: Job, rendering: Rendering, earlier: Job | None) 
         rendering.units.append(
             unit := rendered_unit(job.build, Suspects(request.touched, earlier.build if earlier else None))
         )
-        unit.invented = job.setup.invented
+        unit.invented = invented = job.setup.invented
+        if invented and invented.aim and unit.failure and unit.failure.location.path not in request.touched:
+            unit.failure = unit.failure._replace(location=invented.aim)  # One helper may break many templates.
         unit.only_tests = is_for_tests(request, *job.key)
         if job.setup.variant:
             unit.values, unit.command = job.setup.values, command_for(job.build.helm)

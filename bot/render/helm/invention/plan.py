@@ -60,7 +60,9 @@ class Plan:
             if tried.job.key != self._base.key:
                 is_trial = len(tried.wishes) > 1 or tried.wishes[0].is_guess
                 is_new = not all(map(self._was_known, tried.state.settings))
-                invented = Invented(tried.state.settings, is_new, is_trial, partial(self._narrow, tried))
+                invented = Invented(
+                    tried.state.settings, is_new, is_trial, partial(self._narrow, tried), tried.wishes[0].aim
+                )
                 found.setdefault(tried.job.setup.variant, tried.job.setup._replace(invented=invented))
         return list(found.values())
 

@@ -33,6 +33,11 @@ class Wish:
     def is_guess(self) -> bool:
         return any(each.kind == "guess" for each in self.state.settings)
 
+    @property
+    def aim(self) -> Location | None:
+        innermost = (place for place in reversed(self.places) if place.lines)
+        return next((Location(place.file.path, min(place.lines), min(place.lines)) for place in innermost), None)
+
     def includes(self, other: "Wish") -> bool:
         return all(each in self.state.settings for each in other.state.settings)
 
