@@ -78,7 +78,7 @@ def untyped(snapshot: Snapshot, resource: Resource) -> Iterator[Finding]:
     rest = {key: value for key, value in data.items() if key not in written.values()}
     meant = _meant(version, kind, rest, snapshot.settings(resource.path).kubernetes[1])
     # Other tools' files have `metadata` too. Only a built-in kind, or a version with a group, tells.
-    if not (meant or "." in _group(version) or (not kind and version in _versions())):
+    if not (meant or "." in _group(version) or (version in _versions() and (not kind or version != "v1"))):
         return
     flaw = type_flaw(data)
     key = "kind" if "`kind`" in flaw else "apiVersion"

@@ -51,6 +51,7 @@ def with_topics(found: list[Complaint]) -> Iterator[tuple[Complaint, str]]:
         field, error = complaint.field, complaint.error
         holder = field[: max((at for at, step in enumerate(field) if isinstance(step, str)), default=0)]
         ties = [holder, *complaint.rests_on, *([error] if ': "' in error[:20] and ': ""' not in error[:20] else ())]
+        ties.append((*(step for step in field if isinstance(step, str)), error))  # The same in each item of a list.
         topic = next((topics[tie] for tie in ties if tie in topics), complaint.path)
         topics |= dict.fromkeys(ties, topic)
         yield complaint, topic

@@ -54,7 +54,7 @@ def mismatch(selector: Node, own: Node) -> Complaints:
 def _plain_selector(spec: Node) -> Complaints:
     selector, own = spec["selector"], spec["template"]["metadata"]["labels"]
     if spec["template"].is_set and not selector and not own:
-        yield selector.required()
+        yield selector.required().given(own)
     for wanted in selector:
         if own[wanted.key].value != wanted.value:
             yield wanted.invalid(_MISMATCH, ...).at(own).given(selector, own)
