@@ -54,6 +54,10 @@ def _finding(subject: Subject, misfit: Misfit) -> Finding:
         misfit.field if isinstance(misfit.value, dict | list) else Printing(misfit.field),
         f"{subject.label} has {_described(misfit.value, subject)} in {code(dotted(misfit.field))}, which takes "
         f"{wanted}. The API server refuses the object.",
+        # What is wrong in each item of a list is one mistake.
+        told_with=f"type {dotted(tuple(step for step in misfit.field if isinstance(step, str)))}"
+        if isinstance(misfit.value, dict | list)
+        else "",
         error=decoding_error(misfit, subject.decoded.structs),
         advice=advice,
         fix=fix,

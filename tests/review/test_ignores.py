@@ -37,7 +37,7 @@ def test_a_comment_on_or_above_a_node_silences_all_under_it(text):
         deployment(pod=f"hostNetwork: true\n{IGNORE}\n"),
         deployment(pod=f"dnsPolicy: Default  {IGNORE}\nhostNetwork: true\n"),
         deployment(pod="hostNetwork: true  # manifest-review: ignore[security/privileged]\n"),
-        deployment(pod=f"hostname: |\n  {IGNORE}\nhostNetwork: true\n"),
+        deployment(pod=f"schedulerName: |\n  {IGNORE}\nhostNetwork: true\n"),
         FAULTY.replace("\nmetadata:\n", f"\n{IGNORE}\nmetadata:\n"),
         f"{IGNORE}\n{deployment('api')}---\n{FAULTY}",
     ],

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from rules.engine.finding import Finding, Grouping
+from rules.engine.pod_pairing import all_pods
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.lib.apiserver.builtin.catalogue import kind_of, newest_read
 from rules.lib.apiserver.builtin.decoding import Decoded
+from rules.lib.kube.pods import Pod
 from rules.lib.kube.resource import Resource, named
 from rules.lib.quoting import code
 from rules.lib.yaml.fields import FieldPath, dig, mappings_at, stable_name, string_at
@@ -77,6 +80,7 @@ class Subject:
             type(field)(self.in_resource(field)),
             message,
             key=f"{name}/{place}" if self.root else place,
+            key_before=self._key_before(field, place),
             grouping=Grouping(
                 comment_key=f"object {self.root} {told_with}" if told_with else None,
                 # The same in `config/` and in what is generated from it, where the name has gained a prefix.
@@ -85,6 +89,21 @@ class Subject:
             ),
             **details,
         )
+
+    def _key_before(self, field: FieldPath, place: str) -> str | None:
+        """Where the change renames the container, or the deployment in a CSV."""
+        pods = self.snapshot.shared(_pods_by_resource).get(self.resource, ()) if self.snapshot.before else ()
+        pod = next((it for it in pods if it.field[: len(self.root)] == self.root), None)
+        if not pod or not pod.before:
+            return None
+        for container in pod.containers:
+            if self.in_resource(field)[: len(container.field)] == container.field:
+                place = place.replace(f"ontainers.[{container.name}]", f"ontainers.[{container.old_name}]", 1)
+        return f"{pod.before.name}/{place}" if self.root else place
+
+
+def _pods_by_resource(snapshot: Snapshot) -> dict[Resource, list[Pod]]:
+    return {resource: list(pods) for resource, pods in groupby(snapshot.shared(all_pods), lambda pod: pod.resource)}
 
 
 def whole_objects(snapshot: Snapshot) -> list[tuple[Unit, Resource]]:

@@ -133,3 +133,9 @@ subjects: [{kind: ServiceAccount, name: web}]
 """
 
     assert only_finding({PATH: binding}).rule == "rbac/subject-namespace"
+
+
+def test_renaming_a_container_brings_back_no_old_fault():
+    base = changed("imagePullPolicy", "imagePulPolicy")
+
+    assert of_family({PATH: changed("name: main", "name: app", base)}, {PATH: base}) == []
