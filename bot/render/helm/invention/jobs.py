@@ -17,10 +17,10 @@ def add_invented(request: Request, before: dict[JobKey, Job], after: dict[JobKey
     gaps = []
     for base, earlier, plan in list(_plans(request, before, after)):
         gaps += plan.gaps
-        for setup in plan.setups:
+        for setup in (setups := plan.setups(request)):
             old = earlier and earlier.with_setup(earlier.setup.inventing_as(setup))
             pairs.append((old, base.with_setup(base.setup.inventing_as(setup))))
-        if plan.setups and not base.renders and not (earlier and earlier.renders):
+        if setups and not base.renders and not (earlier and earlier.renders):
             # It needs values that have no default, and now has them.
             del after[base.key]
             before.pop(earlier.key if earlier else base.key, None)
@@ -45,6 +45,7 @@ def _plans(
     moved = {job.chart.name: job for job in before.values() if job.chart.folder not in by_chart and not job.key[1]}
     cache = request.new.cache.renders
     for folder, jobs in by_chart.items():
+        jobs.sort(key=lambda job: bool(job.setup.variant) and not job.renders)
         base = jobs[0]
         earlier = before.get(base.key) or next((it for it in before.values() if it.key[0] == folder), None)
         if earlier is None and not base.setup.variant:

@@ -2,33 +2,31 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 from bot.render.helm.chart import Chart
 from bot.render.helm.command import invented_options
+from bot.render.helm.invention.budget import budget_for
 from bot.render.helm.invention.evaluation import Evaluator
 from bot.render.helm.invention.model import Model, canonical
 from bot.render.helm.invention.places import Place, changed_lines, changed_values, places_in
 from bot.render.helm.invention.probes import Probes
 from bot.render.helm.invention.solving import Solver
+from bot.render.helm.invention.standing import Past, is_refused_by_schema
 from bot.render.helm.invention.state import State, difference
 from bot.render.helm.invention.trials import Trials, Tried
 from bot.render.helm.invention.unreached import unreached
 from bot.render.helm.invention.wishes import Wish, Wishes
 from bot.render.helm.jobs import Job, build_all
-from bot.render.helm.program import LARGE_FILE, Helm
+from bot.render.helm.program import Helm
 from bot.render.helm.setups import Setup
 from bot.render.rendering import Request
-from rules.engine.invented import Invented, Setting
+from rules.engine.invented import Invented
 from rules.engine.unit import Gap
-from rules.lib.gotemplate.terms import ANY, Path
+from rules.lib.gotemplate.terms import Path
 from rules.lib.helm.values import laid_over
 from rules.lib.yaml.text import Location
 
-# Seconds of CPU for further renders. They are estimated from the chart's size, so that every review agrees.
-_FOR_TEMPLATES, _FOR_HELPERS, _WITHOUT_BASE = 3.0, 12.0, 1.5
-_SECONDS_A_RENDER, _SECONDS_A_MEGABYTE = 0.25, 0.6  # With the old side's, and the rules that run on both.
-_FEWEST_RENDERS = 2
 _TRIED_FOR_A_FAULT = 2
 
 
@@ -40,40 +38,43 @@ class Plan:
         self._solver = Solver(Evaluator(self._model, helm))
         self._places = _changed_places(request, self._model, before)
         self._probes = Probes(self._places)
-        self._trials = Trials(self._solver, self._render, self._renders_allowed())
+        self._past = Past(self._old)
+        self._budget = budget_for(request, self._model, self._places)
+        self._trials = Trials(self._solver, self._render, self._budget.renders)
         self._alone: set[Wish] = set()
         self._narrowings_left = max(self._trials.renders_left, 2 * _TRIED_FOR_A_FAULT)
         self._start = self._state_of(self._model, self._base.setup)
         self.gaps: list[Gap] = []
         if self._base.renders:
             self._explore(self._start, [self._state_of(self._model, it.setup) for it in jobs[1:] if it.renders])
-        elif (first := self._trials.alone(Wish(self._start))) and first.job.renders:
+        elif not self._base.setup.variant and (first := self._trials.alone(Wish(self._start))) and first.job.renders:
             self._explore(first.state, [])
         else:
             self._trials.tried.clear()
 
-    @property
-    def setups(self) -> list[Setup]:
-        """Those with the fewest values come first."""
+    def setups(self, request: Request) -> list[Setup]:
+        """Those with the fewest values come first, and of those that fail alike only that one."""
         found: dict[str, Setup] = {}
         for tried in sorted(self._trials.tried, key=lambda it: (len(it.wishes) > 1, len(it.state.settings))):
-            if tried.job.key != self._base.key:
-                is_trial = len(tried.wishes) > 1 or tried.wishes[0].is_guess
-                is_new = not all(map(self._was_known, tried.state.settings))
-                invented = Invented(
-                    tried.state.settings, is_new, is_trial, partial(self._narrow, tried), tried.wishes[0].aim
-                )
-                found.setdefault(tried.job.setup.variant, tried.job.setup._replace(invented=invented))
+            first, setup = tried.wishes[0], tried.job.setup
+            is_trial = len(tried.wishes) > 1 or first.is_guess or is_refused_by_schema(self._model, setup, tried.state)
+            # A whole chart has many patches to verify, which all the trials would make slow.
+            is_spared = is_trial and not request.old.paths and request.new is not self._request.new
+            if tried.job.key != self._base.key and not is_spared and (tried.job.renders or not is_trial):
+                is_new = not all(map(self._past.knew, tried.state.settings))
+                invented = Invented(tried.state.settings, is_new, is_trial, partial(self._narrow, tried), first.aim)
+                key = setup.variant if tried.job.renders else self._trials.refused[first]
+                found.setdefault(key, setup._replace(invented=invented))
         return list(found.values())
 
     def _explore(self, ground: State, others: Sequence[State]) -> None:
         wishes = Wishes(self._solver, ground, others)
         is_shown = {place: wishes.is_reached(place, [ground, *others]) for place in self._places}
-        for place in self._places:
+        for place in self._budget.places:
             wishes.reach(place, bool(place.writing) and not is_shown[place], everywhere=self._before is not None)
         if self._request.old.paths:
-            wishes.exercise(self._places)
-            for place in self._places:
+            wishes.exercise(self._budget.places)
+            for place in self._budget.places:
                 wishes.repeat(place)
         for path in self._changed_values():
             wishes.follow_value(path)
@@ -93,7 +94,7 @@ class Plan:
             # A probe cannot stand outside a branch, nor speak from a helper that is not given the dot.
             if not ((place.is_helper or not place.branch) and wishes.is_reached(place, (it.state for it in rendered)))
         ]
-        self.gaps += unreached(left, wishes, self._trials, is_brief=not self._request.old.paths)
+        self.gaps += unreached(left, wishes, self._trials, self._budget, is_brief=not self._request.old.paths)
 
     def _for_old_lines(self, ground: State, new: Wishes) -> Iterator[Wish]:
         """What the change deletes is reached on the old side. Its absence may break what stays."""
@@ -102,7 +103,7 @@ class Plan:
         places = _changed_places(self._request, model, self._model.chart)
         start = self._state_of(model, self._base.setup)
         wishes = Wishes(Solver(Evaluator(model, self._helm)), start.with_all(ground.settings), [])
-        for place in places:
+        for place in budget_for(self._request, model, places).places:
             wishes.reach(place, is_needed=False, everywhere=False)
         for key, wish in wishes.found.items():
             if key not in new.found and wish.state.settings and not wish.is_guess and not self._was_refilled(wish):
@@ -116,20 +117,6 @@ class Plan:
     def _changed_values(self) -> Iterator[Path]:
         if self._old:
             yield from map(canonical, changed_values(self._old.defaults, self._model.defaults))
-
-    def _renders_allowed(self) -> int:
-        touched = self._request.touched
-        is_wide = any(place.is_helper for place in self._places) or len({it.file for it in self._places}) > 2
-        seconds = _WITHOUT_BASE if not self._request.old.paths else _FOR_HELPERS if is_wide else _FOR_TEMPLATES
-        size = (
-            sum(
-                len(tree.text)
-                for tree in self._model.usage.homes
-                if len(tree.text) <= LARGE_FILE or tree.name in touched
-            )
-            / 1e6
-        )
-        return max(_FEWEST_RENDERS, int(seconds / (_SECONDS_A_RENDER + _SECONDS_A_MEGABYTE * size)))
 
     def _render(self, state: State) -> Job:
         values = difference(self._start.values, state.values)
@@ -145,7 +132,9 @@ class Plan:
         return job
 
     def _narrow(self, tried: Tried, path: str, location: Location) -> bool:
-        suspects = [wish for wish in tried.wishes if not wish.is_guess and wish not in self._alone]
+        suspects = [
+            wish for wish in tried.wishes if len(tried.wishes) > 1 and wish not in self._alone and not wish.is_guess
+        ]
         suspects = sorted(suspects, key=lambda wish: wish.distance(path, location))[:_TRIED_FOR_A_FAULT]
         if suspects and self._narrowings_left <= 0:
             self.gaps.append(Gap(path, "a fault shows with many values at once, and no render was left to confirm it"))
@@ -155,21 +144,6 @@ class Plan:
             self._narrowings_left -= 1
             self._trials.alone(wish)
         return bool(suspects)
-
-    def _was_known(self, setting: Setting) -> bool:
-        words = [step for step in setting.path if isinstance(step, str) and step != ANY]
-        is_declared = self._old is not None and State(self._old.defaults).at(setting.path) is not None
-        is_read = is_declared or not words or ".".join(words[-2:]) in self._old_text
-        return is_read and not (
-            setting.kind == "switch" and isinstance(setting.value, str) and setting.value not in self._old_text
-        )
-
-    @cached_property
-    def _old_text(self) -> str:
-        charts = self._before.walk() if self._before else ()
-        return "\n".join(
-            it.text for _, chart in charts for name, it in chart.files.items() if not name.startswith("crds/")
-        )
 
     @staticmethod
     def _state_of(model: Model, setup: Setup) -> State:

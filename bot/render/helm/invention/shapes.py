@@ -26,6 +26,7 @@ class Shapes:
     def __init__(self, model: Model) -> None:
         self._model = model
         self.hints = Hints(model)
+        self._reads: dict[Path, list[Read]] = {}
 
     def sample(self, path: Path, now: Any, kind: type | None = None, suffix: str = "", depth: int = 0) -> Any:
         """`now` is its default. `suffix` tells the entries of a collection apart."""
@@ -81,9 +82,10 @@ class Shapes:
                 yield value
 
     def _reads_at(self, path: Path) -> list[Read]:
-        return [
-            read for read in self._model.reads_near(path) if read.path[: len(path)] == path and not is_astray(read.path)
-        ]
+        if path not in self._reads:
+            near = self._reads_at(path[:-1]) if len(path) > 1 else self._model.reads_near(path)
+            self._reads[path] = [read for read in near if read.path[: len(path)] == path and not is_astray(read.path)]
+        return self._reads[path]
 
     def _has_fields(self, path: Path) -> bool:
         return any(set(read.path[len(path) :]) - {ANY} for read in self._reads_at(path))

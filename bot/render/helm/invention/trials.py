@@ -11,7 +11,7 @@ from bot.render.helm.invention.solving import Solver, cost
 from bot.render.helm.invention.state import State
 from bot.render.helm.invention.wishes import Wish
 from bot.render.helm.jobs import Job
-from rules.lib.gotemplate.terms import ANY
+from rules.lib.gotemplate.terms import ANY, Value
 
 _MOST_REMEDIES = 6
 _SUSPECTS = 2  # Wishes that are tried alone before a group that fails is cut in halves.
@@ -129,7 +129,13 @@ class Trials:
             if setting.path and is_above and taken.get(setting.path) != setting:
                 return None
             state = state.with_(setting)
-        goals = tuple(dict.fromkeys((*one.goals, *other.goals)))
-        evaluator = self._solver.evaluator
-        to_check = other.goals if state is one.state else goals
-        return None if evaluator.all_hold(to_check, state) is False else Wish(state, goals)
+        # A goal that only wants a value to be there is in no danger from one more that is.
+        only_adds = all(each.value for each in other.state.settings if each.path)
+        at_stake = [it for it in one.goals if not (only_adds and it.holds and isinstance(it.term, Value))]
+        if (
+            self._solver.evaluator.all_hold((*other.goals, *(at_stake if state is not one.state else ())), state)
+            is False
+        ):
+            return None
+        known = {id(goal.term) for goal in one.goals}
+        return Wish(state, (*one.goals, *(goal for goal in other.goals if id(goal.term) not in known)))

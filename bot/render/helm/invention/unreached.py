@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
+from bot.render.helm.invention.budget import Budget
 from bot.render.helm.invention.places import Place
 from bot.render.helm.invention.trials import Trials
 from bot.render.helm.invention.wishes import Wishes
@@ -14,11 +15,11 @@ _MOST_RANGES = 8
 _LONGEST_ERROR = 200
 
 
-def unreached(places: Sequence[Place], wishes: Wishes, trials: Trials, is_brief: bool) -> Iterator[Gap]:
+def unreached(places: Sequence[Place], wishes: Wishes, trials: Trials, budget: Budget, is_brief: bool) -> Iterator[Gap]:
     """With `is_brief`, one entry speaks for the whole chart."""
     lines: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
     for place in places:
-        lines[place.file.path, "" if is_brief else _why(place, wishes, trials)] |= place.writing or place.lines
+        lines[place.file.path, "" if is_brief else _why(place, wishes, trials, budget)] |= place.writing or place.lines
     if is_brief and lines:
         (path, _), count, others = min(lines), sum(map(len, lines.values())), len(lines) - 1
         elsewhere = f" and in {others} more of the chart's templates" if others else ""
@@ -36,10 +37,10 @@ def unreached(places: Sequence[Place], wishes: Wishes, trials: Trials, is_brief:
             )
 
 
-def _why(place: Place, wishes: Wishes, trials: Trials) -> str:
+def _why(place: Place, wishes: Wishes, trials: Trials, budget: Budget) -> str:
     if error := next((error for wish, error in trials.refused.items() if place in wish.places), ""):
         return f"the chart does not render with the values that lead there: {error[:_LONGEST_ERROR]}"
-    if any(place in wish.places for wish in trials.cut_off):
+    if place not in budget.places or any(place in wish.places for wish in trials.cut_off):
         return "the limit on renders was met"
     if not (ways := wishes.goals_for(place)):
         return "no template is known to include it"

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from bot.render.helm.invention import plan
+from bot.render.helm.invention import budget
 from bot.report.annotations import as_annotations
 from bot.report.data import as_json
 from bot.report.markdown import as_markdown
@@ -90,6 +90,20 @@ def test_invented_values_are_not_blamed_on_the_chart(lines, values):
     assert report.skipped == ()
 
 
+def test_values_that_the_schema_refuses_show_no_fault():
+    lines = only_if('eq .Values.mode "node"', "      hostPID: true\n")
+
+    def findings(*modes):
+        schema = json.dumps({"properties": {"deep": {"enum": modes}}})
+        head, base = with_lines(
+            only_if(".Values.deep", lines), "mode: pod\ndeep: false\n", **{"values.schema.json": schema}
+        )
+        return [finding.values for finding in review(head, base).findings]
+
+    assert findings(False, True) == [{"deep": True, "mode": "node"}]
+    assert findings(False) == []
+
+
 def test_a_changed_helper_or_default_reaches_a_template_that_is_off():
     template = only_if(".Values.job", DEPLOYMENT + '      {{ include "web.host" . }}\n')
 
@@ -151,7 +165,7 @@ def test_renders_follow_the_change_and_what_is_cut_off_is_listed(monkeypatch):
     switches = "".join(only_if(f".Values.s{n}", f"  s{n}: a\n") for n in range(30))
     modes = "".join(only_if(f'eq .Values.mode "m{n}"', f"  m{n}: a\n") for n in range(4))
     base, wider, widest = (chart(values="", template=config_map("  a: b") + it) for it in ("", switches, modes))
-    monkeypatch.setattr(plan, "_FOR_TEMPLATES", 0)
+    monkeypatch.setattr(budget, "_FOR_TEMPLATES", 0)
 
     report = review(wider, base)
     assert (len(report.reviewed), report.skipped) == (2, ())
