@@ -8,8 +8,18 @@ import pytest
 from tests.cli.shell import commit, run, write
 from tests.samples import CONFIG
 
-POD = "{restartPolicy: Never, containers: [{name: a, image: a}]}"
-SCHEDULED = f'spec: {{schedule: "@daily", jobTemplate: {{spec: {{template: {{spec: {POD}}}}}}}}}\n'
+SCHEDULED = """\
+spec:
+  schedule: "@daily"
+  jobTemplate:
+    spec:
+      template:
+        spec:
+          restartPolicy: Never
+          securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
+          containers:
+            - {name: a, image: a, securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}
+"""
 JOB = "apiVersion: batch/v1beta1\nkind: CronJob\nmetadata:\n  name: job\n"
 CLASS = "apiVersion: storage.k8s.io/v1beta1\nkind: VolumeAttributesClass\nmetadata:\n  name: fast\n"
 FILES = {"safe.yaml": JOB + SCHEDULED, "unsafe.yaml": CLASS + "driverName: a.example.com\nparameters: {a: b}\n"}
@@ -21,7 +31,7 @@ def changed(root, files):
 
 @pytest.mark.parametrize(("options", "names"), [([], ["safe.yaml"]), (["--unsafe-fixes"], list(FILES))])
 def test_unsafe_patches_are_applied_only_when_asked_for(tmp_path, options, names):
-    done = run(write(tmp_path, FILES), "check", "--fix", "--ignore", "security", *options)
+    done = run(write(tmp_path, FILES), "check", "--fix", *options)
     assert (done.returncode, changed(tmp_path, FILES)) == (0, names)
     assert ("Only if every cluster runs" in done.stdout) == (not options)
 
