@@ -52,7 +52,7 @@ def test_a_copy_of_a_fixture_is_installed_for_the_first_time():
 def test_the_next_releases_chart_descends_from_the_last():
     require("helm")
     last = chart(folder="charts/v1.9.0/web", values=VALUES + "hostNetwork: true\n")
-    same = chart(folder="charts/v1.10.0/web", values=VALUES + "hostNetwork: true\ntag: 2\n")
+    same = chart(folder="charts/v1.10.0/web", values=VALUES + "hostNetwork: true\n# Second release.\n")
     worse = chart(folder="charts/v1.10.0/web", values=WITH_UID + "hostNetwork: true\n")
     assert rules_of(review(last | same, last)) == []
     assert rules_of(review(last | worse, last)) == ["security/fixed-uid"]
