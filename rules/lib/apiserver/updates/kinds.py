@@ -82,9 +82,10 @@ def _service(old: Data, new: Data) -> Iterator[Refusal]:
     if now:
         before["clusterIP"], after["clusterIP"] = was, now
         unless = "" if was or now == "None" else "that is the address that the Service was given"
-        yield from changed(old, new, "spec", "clusterIP", text=_address_error(now, _ONCE_SET), unless=unless)
+        text = f"spec.clusterIPs[0]: {invalid([now], _ONCE_SET)}"
+        yield from changed(old, new, "spec", "clusterIP", text=text, unless=unless)
     elif was == "None" and types[1] in ("NodePort", "LoadBalancer"):
-        text = _address_error(was, f"may not be set to 'None' for {types[1]} services")
+        text = "spec.clusterIPs[0]: " + invalid(was, f"may not be set to 'None' for {types[1]} services")
         yield Refusal(("spec", "type"), ("spec", "type"), *types, text)
     families = [dig(spec, "ipFamilies", 0) for spec in (before, after)]
     if all(families) and families[0] != families[1] and (was != "None" or after.get("selector")):
@@ -97,10 +98,6 @@ def _service(old: Data, new: Data) -> Iterator[Refusal]:
             yield from changed(old, new, "spec", "healthCheckNodePort", text=text)
 
 
-def _address_error(address: object, detail: str) -> str:
-    return f'spec.clusterIPs[0]: Invalid value: ["{address}"]: {detail}'
-
-
 def _quota(old: Data, new: Data) -> Iterator[Refusal]:
     before, after = ({*map(str, list_at(side, "spec", "scopes"))} for side in (old, new))
     if before != after:
@@ -109,7 +106,8 @@ def _quota(old: Data, new: Data) -> Iterator[Refusal]:
 
 def _node(old: Data, new: Data) -> Iterator[Refusal]:
     for key, name in ("podCIDR", "podCIDRs"), ("providerID", "providerID"):
-        if key in old["spec"]:
+        # `podCIDR` is filled in again from `podCIDRs`.
+        if key in old["spec"] and (key in new["spec"] or key == "providerID"):
             text = f'spec.{name}: Forbidden: node updates may not change {key} except from "" to valid'
             yield from changed(old, new, "spec", key, text=text)
 

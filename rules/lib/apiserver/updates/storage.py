@@ -76,10 +76,13 @@ def config_map(old: Data, new: Data) -> Iterator[Refusal]:
 def secret(old: Data, new: Data) -> Iterator[Refusal]:
     """No refusal holds a Secret's values."""
     written = mapping_at(new, "stringData")
+    # `stringData` is never stored, so an installer cannot take back a key that came from there.
+    stuck = mapping_at(old, "stringData").keys() - mapping_at(old, "data").keys()
     for side in old, new:
         side.setdefault("type", "Opaque")
         texts = mapping_at(side, "stringData").items()
         side["data"] = mapping_at(side, "data") | {key: _encoded(str(text)) for key, text in texts}
+    new["data"] = {key: old["data"][key] for key in stuck} | new["data"]
     yield from changed(old, new, "type")
     for refusal in config_map(old, new):
         if refusal.part == ("data",):

@@ -189,7 +189,8 @@ KINDS = {
         {
             "spec.type": optional("ClusterIP", "NodePort", "LoadBalancer", "LoadBalancer"),
             "spec.clusterIP": optional("", "None", "None", 0, 1),  # A number stands for a free address.
-            "spec.selector": optional(LABELS),
+            # Without one, a headless Service takes both IP families, and what the cluster has decides.
+            "spec.selector": [LABELS, {"app": "web"}],
             "spec.loadBalancerClass": [NONE] * 4 + ["example.com/a", "example.com/b"],
             "spec.ipFamilies": optional(["IPv4"]),
         },
