@@ -32,15 +32,19 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
       # -I keeps the checkout, which is a stranger's, off Python's path.
       run: |
+        source "$GITHUB_ACTION_PATH/bin/python-libraries"
         "$PYTHON" -I -m venv "$RUNNER_TEMP/manifest-review"
         "$RUNNER_TEMP/manifest-review/bin/pip" install --quiet --disable-pip-version-check \
           --constraint "$GITHUB_ACTION_PATH/constraints.txt" "$GITHUB_ACTION_PATH"
     - name: Review
       shell: bash
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         BASE: ${{ inputs.base || github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
         EVENT_BASE: ${{ github.event.pull_request.base.sha }}
         PATHS: ${{ inputs.paths }}
         CONFIG: ${{ inputs.config }}
         SARIF: ${{ inputs.sarif }}
-      run: PATH="$RUNNER_TEMP/manifest-review/bin:$PATH" bash "$GITHUB_ACTION_PATH/bin/action"
+      run: |
+        source "$GITHUB_ACTION_PATH/bin/python-libraries"
+        PATH="$RUNNER_TEMP/manifest-review/bin:$PATH" bash "$GITHUB_ACTION_PATH/bin/action"

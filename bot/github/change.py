@@ -7,10 +7,12 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from bot.config import CONFIG_PATH, ConfigError, parse_config
+from bot.github.api.errors import GitHubError
 from bot.github.api.remote import Remote, each
 from bot.github.publishing.overlaps import merge_overlaps
 from bot.github.reading.blobs import BLOBS_PER_BATCH, LARGEST_IN_BATCH, Blobs
 from bot.github.reading.commits import CommitReader, Engine, TaggedCommit, list_tags
+from bot.github.reading.comparison import Comparison, compare, lacks_diff
 from bot.github.reading.diff import Diff
 from bot.github.reading.go_changes import generating_files
 from bot.github.reading.listing import Blob, Listing
@@ -19,7 +21,6 @@ from bot.github.reading.reach import is_read
 from bot.review.relevance import may_matter
 from bot.review.result import Report
 
-_MOST_COMPARED_FILES = 300
 _MOST_LISTED_FILES = 3000
 _FILES_PER_PAGE = 100
 _LARGEST_UNASKED = 20_000
@@ -36,18 +37,17 @@ class Examined(NamedTuple):
 
 
 class Change:
-    def __init__(self, remote: Remote, head: str, comparison: Any) -> None:
+    def __init__(self, remote: Remote, head: str, comparison: Comparison) -> None:
         self._remote = remote
-        self._files: list[Any] = comparison.get("files") or []
-        self._is_cut = len(self._files) >= _MOST_COMPARED_FILES
+        self._files = comparison.files
+        self._is_cut = comparison.is_cut
         self._blobs = Blobs(remote)
-        self._old = CommitReader(remote, comparison["merge_base_commit"]["sha"], self._blobs)
+        self._old = CommitReader(remote, comparison.merge_base, self._blobs)
         self._new = CommitReader(remote, head, self._blobs)
 
     @classmethod
     async def between(cls, remote: Remote, base: str, head: str) -> "Change":
-        # Unlike a pull request's list of files, a comparison is by SHA: a push cannot change it.
-        return cls(remote, head, await remote.api.get(f"{remote.url}/compare/{base}...{head}?per_page=1"))
+        return cls(remote, head, await compare(remote, base, head))
 
     async def examine(self, config: ConfigFile, engine: Engine, *, with_release: bool = True) -> Examined:
         touched = await self._worth_a_review(config)
@@ -83,7 +83,12 @@ class Change:
             if not missing:
                 break
             url = f"{self._remote.url}/pulls/{number}/files?per_page={_FILES_PER_PAGE}&page={page}"
-            listed, more = await self._remote.api.page(url)
+            try:
+                listed, more = await self._remote.api.page(url)
+            except GitHubError as error:
+                if not lacks_diff(error):
+                    raise
+                break  # What has no line in the diff is told in the review's body.
             files += [file for file in listed if missing & _names([file])]
             missing = missing - _names(listed) if more else set()
         return Diff(files)

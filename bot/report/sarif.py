@@ -57,8 +57,8 @@ def _result(finding: Reported, rule_index: int) -> dict[str, Any]:
         "level": _LEVELS[finding.severity],
         "message": _message(text),
         "locations": [_location(path, region={"startLine": line, "endLine": end_line})],
-        # Code scanning reads this key alone.
-        "partialFingerprints": {"primaryLocationLineHash": f"{finding.fingerprint}:1"},
+        # Not `primaryLocationLineHash`: upload-sarif computes that from the file, and warns of each that differs.
+        "partialFingerprints": {"manifestReview/v1": finding.fingerprint},
     }
     if finding.fix:
         changes = [

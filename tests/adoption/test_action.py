@@ -85,14 +85,32 @@ def test_no_input_is_expanded_into_a_script():
     assert not [step for step in ACTION["runs"]["steps"] if "${{" in step.get("run", "")]
 
 
+@pytest.mark.parametrize(("before", "kept"), [({}, ""), ({"LD_LIBRARY_PATH": "/opt/lib"}, ":/opt/lib")])
+def test_python_finds_its_libraries_in_every_step(tmp_path, before, kept):
+    programs = "python/bin/python", "manifest-review/bin/pip", "manifest-review/bin/manifest-review"
+    write(tmp_path, dict.fromkeys(programs, f'#!/bin/sh\necho "$0 $LD_LIBRARY_PATH" >>{tmp_path}/seen\n'))
+    for program in programs:
+        (tmp_path / program).chmod(0o755)
+    commit(tmp_path / "checkout", {"a.yaml": ""})
+    given = {"${{ steps.python.outputs.python-path }}": str(tmp_path / programs[0]), "${{ inputs.config }}": CONFIG}
+    runner = {"PATH": os.environ["PATH"], "RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": str(ROOT), **before}
+    for step in ACTION["runs"]["steps"][1:]:
+        variables = runner | {name: given.get(value, "") for name, value in step["env"].items()}
+        subprocess.run(["bash", "-ec", step["run"]], cwd=tmp_path / "checkout", env=variables, check=True)
+    seen = (tmp_path / "seen").read_text().splitlines()
+    assert seen == [f"{tmp_path / program} {tmp_path}/python/lib{kept}" for program in programs]
+
+
 def test_lint(tmp_path):
     """actionlint reads only an action's metadata, so its steps are also linted as a reusable workflow's."""
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
     job = {"runs-on": "ubuntu-24.04", "steps": ACTION["runs"]["steps"]}
     steps = tmp_path / "steps.yml"
     steps.write_text(json.dumps({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"review": job}}, indent=1))
-    subprocess.run([require("actionlint"), ".github/workflows/ci.yml", steps], cwd=ROOT, check=True)
-    subprocess.run([require("shellcheck"), ".ci/run", "bin/action", "bin/post_compile"], cwd=ROOT, check=True)
+    documented = tmp_path / "documented.yml"
+    documented.write_text((ROOT / "docs/ci.md").read_text().split("```")[1].removeprefix("yaml"))
+    subprocess.run([require("actionlint"), ".github/workflows/ci.yml", steps, documented], cwd=ROOT, check=True)
+    subprocess.run([require("shellcheck"), ".ci/run", *ROOT.glob("bin/*")], cwd=ROOT, check=True)
 
 
 def test_a_change_that_mends_the_configuration_is_reviewed(project):

@@ -3,6 +3,7 @@
 import html
 import json
 import secrets
+import time
 
 from aiohttp import web
 from yarl import URL
@@ -24,7 +25,8 @@ def create_token(asked):
     github = asked.github
     installation = existing(github.installations.get(int(asked.installation_id)))
     token = f"ghs_{secrets.token_urlsafe(48)}"
-    github.tokens[token] = Caller(BOT, installation, github.time() + TOKEN_SECONDS)
+    replicated = (time.monotonic() + lag for lag in (installation.token_lag, installation.permission_lag))
+    github.tokens[token] = Caller(BOT, installation, github.time() + TOKEN_SECONDS, *replicated)
     reply = {"token": token, "expires_at": github.now(TOKEN_SECONDS), "permissions": installation.permissions}
     return web.json_response(reply, status=201)
 

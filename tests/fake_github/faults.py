@@ -18,9 +18,12 @@ class Fault:
     installation: int | None
     wait: int
     skip: int
+    only_writes: bool
 
     def strikes(self, call):
         if self.operation not in ("*", call.operation) or self.installation not in (None, call.installation):
+            return False
+        if self.only_writes and not call.writes:
             return False
         self.skip -= 1
         if self.skip >= 0:
@@ -47,6 +50,9 @@ class Fault:
             case "timeout":  # GraphQL's own way to say that it gave up.
                 errors = [{"message": "Something went wrong while executing your query."}]
                 return web.json_response({"data": None, "errors": errors})
+            case "diff-too-large":
+                errors = [{"resource": "Comparison", "field": "diff", "code": "not_available"}]
+                return Refusal(422, "Server Error: Sorry, this diff is taking too long to generate.", errors).response()
             case 422:
                 return invalid("Line could not be resolved").response()
             case int(status) if status >= 500:

@@ -1,6 +1,7 @@
 """What the fake keeps, as tests see it."""
 
 import json
+import time
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, NamedTuple
@@ -50,6 +51,9 @@ def check_body(body):
 class Installation:
     id: int
     permissions: dict[str, str]
+    token_lag: float = 0  # Seconds for which a new token gets 401.
+    permission_lag: float = 0  # Seconds for which it gets 403.
+    writes: list[float] = field(default_factory=list)  # When it created content.
 
 
 @dataclass(eq=False)
@@ -59,12 +63,14 @@ class Caller:
     login: str
     installation: Installation | None = None
     expires: float = float("inf")
+    known_from: float = 0  # When the token has replicated,
+    permitted_from: float = 0  # and when its permissions have.
 
     def holds(self, permission, level):
         return not self.installation or self.installation.permissions.get(permission) in (level, "write")
 
     def require(self, permission, level):
-        if not self.holds(permission, level):
+        if not self.holds(permission, level) or time.monotonic() < self.permitted_from:
             raise Refusal(403, "Resource not accessible by integration")
 
     def sees(self, repository):

@@ -40,6 +40,14 @@ def compare(asked):
     return json_response(reply | shapes.links("html permalink diff patch"), headers=headers)
 
 
+@endpoint(f"GET {REPO}/commits", "repos/list-commits")
+def list_commits(asked):
+    git = asked.repository("contents", "read").git
+    order = pygit2.enums.SortMode.TIME | pygit2.enums.SortMode.TOPOLOGICAL
+    commits, headers = asked.page(list(git.repo.walk(existing(git.sha(asked.http.query["sha"])), order)))
+    return json_response([shapes.commit(commit) for commit in commits], headers=headers)
+
+
 @endpoint(f"GET {REPO}/pulls/{{pull_number}}/files", "pulls/list-files")
 def list_files(asked):
     files, headers = asked.page(asked.pull("read").changed_files()[:3000])

@@ -48,6 +48,7 @@ class FakeGitHub:
         self.latency = 0.0
         self.seconds_ahead = 0  # Moves the time stamps on what is written, and the expiry of tokens.
         self.most_tree_entries = 100_000
+        self.writes_per_hour = 500
         self.keep_replies = False
         self.calls, self.outbox, self.deliveries, self.manifests = [], [], [], []
         self.installations, self.repositories, self.tokens = {}, {}, {}
@@ -104,9 +105,10 @@ class FakeGitHub:
         for caller in self.tokens.values():
             caller.expires = 0
 
-    def fail(self, operation, how, *, times=1, after=False, installation=None, wait=1, skip=0):
+    def fail(self, operation, how, *, times=1, after=False, installation=None, wait=1, skip=0, only_writes=False):
         """Spoils the next calls of an operation ("*" is any), after `skip` good ones. See `Fault.response`."""
-        self._faults.append(Fault(operation, how, times, after, getattr(installation, "id", installation), wait, skip))
+        number = getattr(installation, "id", installation)
+        self._faults.append(Fault(operation, how, times, after, number, wait, skip, only_writes))
 
     def before(self, operation, callback):
         """Runs, once, when the next call of an operation has arrived and has not yet taken effect."""
@@ -187,9 +189,18 @@ class FakeGitHub:
             return None
         caller = self.tokens.get(credential)
         call.installation = caller and caller.installation and caller.installation.id
-        if caller is None or caller.expires < self.time():
+        if caller is None or caller.expires < self.time() or time.monotonic() < caller.known_from:
             raise Refusal(401, "Bad credentials")
+        if caller.installation and call.writes:
+            self._count_write(caller.installation)
         return caller
+
+    def _count_write(self, installation):
+        recent = [at for at in installation.writes if at > self.time() - 3600]
+        if len(recent) >= self.writes_per_hour:
+            message = "You have exceeded a secondary rate limit and are blocked from content creation."
+            raise Refusal(403, message)
+        installation.writes = [*recent, self.time()]
 
 
 def _check_jwt(token):

@@ -85,7 +85,7 @@ async def test_a_refused_anchor_moves_the_findings_to_the_body(installed):
 
 
 async def test_a_refused_review_is_given_in_the_check_run(installed):
-    installed.github.fail("pulls/create-review", 403)
+    installed.github.fail("pulls/create-review", 403, times=4)
     pull = await installed.reviewed()
     assert (check(pull).conclusion, RULE in check(pull).text) == ("failure", True)
 

@@ -41,6 +41,7 @@ async def make_every_call(installed):
             "bob", {"event": "COMMENT", "body": "Hm", "comments": [{"path": "pod.yaml", "line": 8, "body": "Hm"}]}
         )
     pull.rerun_suite()
+    github.fail("repos/compare-commits", "diff-too-large", times=2)
     await installed.settle()
     pull.reply(pull.comments[-1], "/accept agreed", "maria")
     await installed.settle()
@@ -59,7 +60,7 @@ async def make_every_call(installed):
     github.manifest_codes.add("code")
     await Api(app.host, Token("")).write("POST", "/app-manifests/code/conversions")
     assert {call.operation for call in github.calls} == {endpoint.operation for endpoint in ENDPOINTS}
-    return github.calls
+    return [call for call in github.calls if (call.operation, call.status) != ("repos/compare-commits", 422)]
 
 
 class OpenApi:

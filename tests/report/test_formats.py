@@ -109,4 +109,5 @@ def test_sarif_has_help_and_a_fingerprint_that_outlasts_moved_lines():
         "region": {"startLine": 14, "endLine": 14},
     }
     assert result["partialFingerprints"] == moved["results"][0]["partialFingerprints"]
+    assert list(result["partialFingerprints"]) == ["manifestReview/v1"]
     assert run(deployment())["results"] == []

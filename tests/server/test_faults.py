@@ -81,15 +81,15 @@ async def test_a_file_that_exhausts_memory_fails_only_its_own_check(github, new_
 
 async def test_a_job_that_github_refuses_fails_its_check_and_recheck_mends_it(github, server):
     pull = open_pull(github)
-    github.fail("git/get-tree", 403)
+    github.fail("git/get-tree", 451)
     await github.deliver()
     await server.until_done(1)
     assert pull.check_runs[-1].conclusion == "failure"
-    assert "403" in pull.check_runs[-1].summary
+    assert "451" in pull.check_runs[-1].summary
     assert not pull.reviews
 
     pull.comment("/recheck")
     await github.deliver()
     await server.until_done(2)
     assert len(pull.reviews) == 1
-    assert "403" not in pull.check_runs[-1].summary
+    assert "451" not in pull.check_runs[-1].summary

@@ -34,7 +34,7 @@ async def run_to_the_end(github):
 
 async def test_a_lasting_fault_is_retried_and_then_fails_the_check(github, run_to_the_end):
     pull = open_pull(github)
-    github.fail("repos/compare-commits", 500, times=100)
+    github.fail("git/get-tree", 500, times=100)
     assert await run_to_the_end() == list(RETRY_SECONDS)
     (run,) = pull.check_runs
     assert run.conclusion == "failure"

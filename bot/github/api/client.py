@@ -4,14 +4,18 @@ import asyncio
 import json
 import time
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from contextlib import AsyncExitStack
+from functools import partial
 from http import HTTPStatus
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import aiohttp
 import gidgethub
 from gidgethub import sansio
+from yarl import URL
 
 from bot.github.api.errors import RateLimited, Refused, Unavailable
+from bot.github.api.places import Places
 
 T = TypeVar("T")
 
@@ -19,6 +23,7 @@ DEFAULT_API_URL = "https://api.github.com"
 _API_VERSION = "2022-11-28"
 _MOST_CALLS_AT_ONCE = 50  # GitHub allows a credential 100, over all machines.
 _DEFAULT_RATE_LIMIT_WAIT = 60
+_SMALL_REPLY_BYTES = 128 * 1024
 _GRAPHQL_STATUS = {"FORBIDDEN": 403, "INSUFFICIENT_SCOPES": 403, "NOT_FOUND": 404, "UNPROCESSABLE": 422}
 
 
@@ -61,6 +66,9 @@ class Credential(Protocol):
     def discard(self, token: str) -> bool:
         """Told that GitHub refused this token. True if there may be a better one."""
 
+    def is_new(self, token: str) -> bool:
+        """Whether it may not have reached all of GitHub's servers yet."""
+
 
 class Token(NamedTuple):
     """A credential that never changes."""
@@ -73,13 +81,31 @@ class Token(NamedTuple):
     def discard(self, token: str) -> bool:
         return False
 
+    def is_new(self, token: str) -> bool:
+        return False
+
+
+def places_for_large_replies() -> Places:
+    return Places(in_all=4, for_each=2)
+
 
 class Api:
-    def __init__(self, host: Host, credential: Credential) -> None:
+    """`before_write` is awaited before each call that creates content, and may raise `RateLimited`."""
+
+    def __init__(
+        self,
+        host: Host,
+        credential: Credential,
+        large_replies: Places | None = None,
+        before_write: Callable[[], Awaitable[None]] | None = None,
+    ) -> None:
         self.host = host
         self.credential = credential
         self._slots = asyncio.Semaphore(_MOST_CALLS_AT_ONCE)
+        self._large_replies = large_replies or places_for_large_replies()
+        self._before_write = before_write
         self._limited_until = 0.0
+        self._accepted_token = ""
 
     async def get(self, url: str) -> Any:
         return (await self.page(url))[0]
@@ -107,8 +133,9 @@ class Api:
     ) -> Any:
         """A query or an idempotent mutation. An error that `tolerate(status, path)` accepts leaves its field null."""
 
-        async def attempt() -> Any:
-            reply, _ = await self._call("POST", self.host.graphql_url, {"query": query, "variables": variables})
+        async def attempt(token: str) -> Any:
+            data, writes = {"query": query, "variables": variables}, query.lstrip().startswith("mutation")
+            reply, _ = await self._send("POST", self.host.graphql_url, data, token, writes=writes)
             for error in reply.get("errors") or ():
                 status = _GRAPHQL_STATUS.get(error.get("type"))
                 if status is None:
@@ -117,45 +144,90 @@ class Api:
                     raise Refused(status, error.get("message", ""))
             return reply["data"]
 
-        return await self.host.retrying(attempt)
+        return await self.host.retrying(lambda: self._with_token(attempt))
 
     async def _call(self, method: str, url: str, data: Any = None) -> tuple[Any, str | None]:
+        return await self._with_token(partial(self._send, method, url, data, writes=method != "GET"))
+
+    async def _with_token(self, send: Callable[[str], Awaitable[T]]) -> T:
         token = await self.credential.token()
         try:
-            return await self._send(method, url, data, token)
+            return await self._once_replicated(send, token)
         except Refused as refusal:
             if refusal.status != HTTPStatus.UNAUTHORIZED or not self.credential.discard(token):
                 raise
-        return await self._send(method, url, data, await self.credential.token())
+        return await self._once_replicated(send, await self.credential.token())
 
-    async def _send(self, method: str, url: str, data: Any, token: str) -> tuple[Any, str | None]:
+    async def _once_replicated(self, send: Callable[[str], Awaitable[T]], token: str) -> T:
+        """For some seconds GitHub may not know a new token (401), or its permissions (403). Another would be newer."""
+        for delay in self.host.retry_delays:
+            try:
+                return await send(token)
+            except Refused as refusal:
+                is_unknown = refusal.status == HTTPStatus.UNAUTHORIZED and token != self._accepted_token
+                if not (is_unknown or refusal.status == HTTPStatus.FORBIDDEN) or not self.credential.is_new(token):
+                    raise
+            await asyncio.sleep(delay)
+        return await send(token)
+
+    async def _send(self, method: str, url: str, data: Any, token: str, *, writes: bool) -> tuple[Any, str | None]:
         url = sansio.format_url(url, None, base_url=self.host.api_url)
-        headers = sansio.create_headers("manifest-review", jwt=token or None) | {"x-github-api-version": _API_VERSION}
-        async with self._slots:
+        headers = sansio.create_headers("manifest-review") | {"x-github-api-version": _API_VERSION}
+        async with self._slots, AsyncExitStack() as until_parsed:
             if (wait := self._limited_until - time.monotonic()) > 0:
                 raise RateLimited(wait)
+            if writes and self._before_write:
+                await self._before_write()
             status = 0
             try:
-                # A redirect would turn a POST into a GET.
-                request = self.host.session.request(
-                    method, url, headers=headers, json=data, allow_redirects=method == "GET"
-                )
-                async with request as response:
-                    body, status = await response.read(), response.status
+                async with self.host.session.request(
+                    method,
+                    url,
+                    headers=headers,
+                    json=data,
+                    allow_redirects=method == "GET",  # A redirect would turn a POST into a GET.
+                    middlewares=[_bearing(token, url)],
+                ) as response:
+                    body, status = await self._body(response, until_parsed), response.status
             except (aiohttp.ClientError, TimeoutError) as error:
                 raise Unavailable(f"GitHub could not be reached ({type(error).__name__})") from None
             finally:
                 self.host.on_call("GRAPHQL" if url == self.host.graphql_url else method, status)
-        if _is_rate_limit(status, response.headers, body):
-            wait = _rate_limit_wait(response.headers)
-            self._limited_until = time.monotonic() + wait
-            raise RateLimited(wait)
-        return _deciphered(status, response.headers, body)
+            if _is_rate_limit(status, response.headers, body):
+                wait = _rate_limit_wait(response.headers)
+                self._limited_until = time.monotonic() + wait
+                raise RateLimited(wait)
+            if status < HTTPStatus.BAD_REQUEST:
+                self._accepted_token = token
+            return _deciphered(status, response.headers, body)
+
+    async def _body(self, response: aiohttp.ClientResponse, held: AsyncExitStack) -> bytes:
+        """The rest of a large one waits in the network, not in memory, until it has a place."""
+        start = b""
+        while len(start) < _SMALL_REPLY_BYTES:
+            if not (piece := await response.content.read(_SMALL_REPLY_BYTES)):
+                return start
+            start += piece
+        await held.enter_async_context(self._large_replies.one_for(self))
+        return start + await response.content.read()
+
+
+def _bearing(token: str, url: str) -> aiohttp.ClientMiddlewareType:
+    """Trusting the environment for its proxies, aiohttp also takes a login from ~/.netrc, and refuses to send that
+    beside a header of ours. So ours takes its place at the last moment."""
+
+    async def authorize(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+        request.headers.popall("Authorization", None)
+        if token and request.url.origin() == URL(url).origin():  # It does not follow a redirect to another host.
+            request.headers["Authorization"] = f"Bearer {token}"
+        return await send(request)
+
+    return authorize
 
 
 def _deciphered(status: int, headers: Mapping[str, str], body: bytes) -> tuple[Any, str | None]:
     if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
-        raise Unavailable(f"GitHub answered {status}")
+        raise Unavailable(f"GitHub answered {status}", status)
     try:
         data, _, next_url = sansio.decipher_response(status, headers, body)
     except gidgethub.HTTPException as error:

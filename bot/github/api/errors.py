@@ -2,7 +2,7 @@
 
 
 class GitHubError(Exception):
-    pass
+    status = 0  # Of GitHub's answer, where that tells the cause.
 
 
 class RateLimited(GitHubError):
@@ -18,6 +18,10 @@ class RateLimited(GitHubError):
 
 class Unavailable(GitHubError):
     """It may work later. If this was a write, it may have taken effect."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 class Refused(GitHubError):

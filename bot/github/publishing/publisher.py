@@ -4,10 +4,11 @@ Every attempt starts from what GitHub holds and writes only what is missing. Tha
 answer was lost, a repeated delivery and a job that runs twice all leave exactly one review.
 """
 
+from contextlib import suppress
 from http import HTTPStatus
 
 from bot.github.api.checks import Verdict, complete_check, newest, run_for
-from bot.github.api.errors import Refused
+from bot.github.api.errors import Refused, Unavailable
 from bot.github.api.remote import Remote
 from bot.github.change import Change, Examined
 from bot.github.commands import accepting
@@ -68,7 +69,8 @@ class Publisher:
         note = ""
         if not self._job.queue_base and not self._examined.blocked:
             unposted, note = await self._review(history)
-            await mutate(self._remote, list(closing_fixed(self._pull, history)))
+            with suppress(Refused, Unavailable):  # The verdict stands without it, and the next review tidies again.
+                await mutate(self._remote, list(closing_fixed(self._pull, history)))
         await self._complete_check(history, unposted, note)
 
     async def _complete_check(self, history: History, unposted: list[Comment], note: str) -> None:
