@@ -5,6 +5,7 @@ from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.lib.quoting import code
 from rules.render.common.schema import refused_values
+from rules.render.common.tpl import broken_defaults
 
 _WITH_SOME_VALUES = "does not render with some values, so whoever sets them cannot install it"
 _TEMPLATE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\ndata:\n  host: {{{{ .Values.{}.host }}}}\n"
@@ -50,3 +51,4 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 grouping=Grouping(comment_key=f"render {failure.location}"),
             )
     yield from refused_values(snapshot)
+    yield from broken_defaults(snapshot)
