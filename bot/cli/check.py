@@ -23,7 +23,8 @@ def check(arguments: Namespace) -> tuple[Report, str | None]:
     if arguments.unsafe_fixes and not (arguments.fix or arguments.diff):
         raise UserError("--unsafe-fixes needs --fix or --diff")
     target = find_target(arguments.paths, arguments.base)
-    first = report = _review(target, arguments, {})
+    config = _config(target.new.root, arguments.config)
+    first = report = _review(target, config, arguments, {})
     if not (arguments.fix or arguments.diff):
         return report, None
     from bot.cli.fix import Draft
@@ -36,7 +37,7 @@ def check(arguments: Namespace) -> tuple[Report, str | None]:
         if not applied:
             break
         fixed += applied
-        report = _review(target, arguments, draft.files)
+        report = _review(target, config, arguments, draft.files)
     amount = f"{counted(fixed, 'finding')} in {counted(len(draft.files), 'file')}"
     if arguments.diff:
         print(f"Would fix {amount}.", file=sys.stderr)
@@ -45,22 +46,21 @@ def check(arguments: Namespace) -> tuple[Report, str | None]:
     print(f"Fixed {amount}.", file=sys.stderr)
     if not all(map(bytes.strip, draft.files.values())) and all(Path(path).exists() for path in arguments.paths):
         # A file that was empty in memory is gone now, and something may still name it.
-        report = _review(find_target(arguments.paths, arguments.base), arguments, {})
+        report = _review(find_target(arguments.paths, arguments.base), config, arguments, {})
     return report, None
 
 
 def rendered_diff(arguments: Namespace) -> Report:
     """A review by no rule."""
     target = find_target(arguments.paths, arguments.base)
+    config = _config(target.new.root, arguments.config)
     with progress_line() as progress:
-        config = _config(target.new.root, arguments.config)
         return review(target.old, target.new, config, only=target.covers, selects=lambda rule: False, progress=progress)
 
 
-def _review(target: Target, arguments: Namespace, patched: Mapping[str, bytes]) -> Report:
+def _review(target: Target, config: Config, arguments: Namespace, patched: Mapping[str, bytes]) -> Report:
     selects = selection(arguments.select, arguments.ignore) if arguments.select or arguments.ignore else None
     with progress_line() as progress:
-        config = _config(target.new.root, arguments.config)
         if arguments.paths:
             config = config.asked_for(target.named)
         new = MemoryTree(dict(patched), under=target.new) if patched else target.new
@@ -88,4 +88,7 @@ def _config(root: Path, named: str | None) -> Config:
         content = (root / CONFIG_PATH if named is None else Path(named)).read_bytes()
     except OSError as error:
         raise UserError(f"cannot read {named or CONFIG_PATH}: {error.strerror}") from None
-    return parse_config(content, named or CONFIG_PATH)
+    config = parse_config(content, named or CONFIG_PATH)
+    if config.inherit:
+        print("manifest-review: only the App and `review URL` can read the file that `inherit` names", file=sys.stderr)
+    return config

@@ -92,6 +92,7 @@ class Override(Keys, frozen=True):
 class TopLevel(Keys, frozen=True):
     """The configuration of manifest-review."""
 
+    inherit: Annotated[bool, Meta(description="Lays this file over the organisation's, key by key.")] = False
     overrides: Annotated[
         tuple[Override, ...], Meta(description="The same settings for some paths. A later entry wins.")
     ] = ()

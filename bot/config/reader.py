@@ -23,6 +23,15 @@ _MODEL = inspect.type_info(TopLevel)
 
 
 def read_config(content: bytes, source: str) -> Config:
+    return _as_config(read_keys(content, source))
+
+
+def _as_config(keys: dict[str, Any]) -> Config:
+    return msgspec.convert(keys, TopLevel).as_config()
+
+
+def read_keys(content: bytes, source: str) -> dict[str, Any]:
+    """What the file sets, checked, and spelt as the model has it."""
     if len(content) > MAX_CONFIG_BYTES:
         raise ConfigError(source, 1, f"larger than the limit of {MAX_CONFIG_BYTES // 1024} KB")
     file = SourceFile(source, content.decode(errors="replace"))
@@ -31,18 +40,20 @@ def read_config(content: bytes, source: str) -> Config:
     if problem := file.parsed.problem:
         raise ConfigError(source, file.line_of(problem.offset), f"not valid YAML: {problem.message}")
     if not file.documents:
-        return Config()
+        return {}
     if len(file.documents) > 1:
         raise ConfigError(source, file.line_of(file.documents[1].start), "a second document; there must be only one")
     document = file.documents[0]
     for duplicate in document.duplicates:
         raise ConfigError(source, file.line_of(duplicate.last[0]), f"{code(duplicate.key)} is set twice")
     reader = _Reader(file, document)
-    config = msgspec.convert(reader.value(document.data, _MODEL, ()), TopLevel).as_config()
-    if config.min_kubernetes and config.min_kubernetes > config.kubernetes:
+    keys: dict[str, Any] = reader.value(document.data, _MODEL, ())
+    config = _as_config(keys)
+    is_target_inherited = config.inherit and "kubernetes" not in keys
+    if config.min_kubernetes and config.min_kubernetes > config.kubernetes and not is_target_inherited:
         newest = "{}.{}".format(*config.kubernetes)
         reader.refuse(("minKubernetes",), f"`minKubernetes` is newer than `kubernetes`, which is {newest}")
-    return config
+    return keys
 
 
 def _nearest(word: object, choices: Collection[str]) -> str:

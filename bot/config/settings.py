@@ -49,6 +49,7 @@ class Config(NamedTuple):
     rules: Mapping[str, Severity | Literal["off"]] = MappingProxyType({})
     helm_values: Mapping[str, tuple[str, ...]] = MappingProxyType({})
     render: bool = True
+    inherit: bool = False  # Only who reads the file from GitHub can follow it.
     overrides: tuple[tuple[tuple[str, ...], Mapping[str, Any]], ...] = ()  # Patterns, and the fields set for them.
 
     def at(self, path: str) -> "Config":

@@ -4,7 +4,8 @@ from collections.abc import Collection
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
-from bot.config import CONFIG_PATH
+from bot.config import CONFIG_PATH, ConfigError
+from bot.config.inheriting import inherits, laid_over
 from bot.github.api.checks import CHECK_NAME, CheckRun, Verdict
 from bot.github.api.errors import Unavailable
 from bot.github.api.remote import Remote
@@ -186,8 +187,21 @@ def _check_run(node: Any) -> CheckRun:
 
 
 def _config(own: Any, organisation: Any, owner: object) -> ConfigFile:
-    for holder, source in ((own, CONFIG_PATH), (organisation, f"{owner}/.github:{CONFIG_PATH}")):
-        if holder and holder["object"]:
-            text = holder["object"]["text"]
-            return ConfigFile(b"\0" if text is None else text.encode(), source)  # Null stands for a binary file.
-    return ConfigFile()
+    holders = (own, CONFIG_PATH), (organisation, f"{owner}/.github:{CONFIG_PATH}")
+    texts = [(holder["object"]["text"], source) for holder, source in holders if holder and holder["object"]]
+    # Null stands for a binary file.
+    files = [ConfigFile(b"\0" if text is None else text.encode(), source) for text, source in texts]
+    return _layered(*files) if len(files) == 2 else next(iter(files), ConfigFile())
+
+
+def _layered(own: ConfigFile, organisation: ConfigFile) -> ConfigFile:
+    """A file with a mistake is returned as it is, so that the mistake is reported with its name and line."""
+    try:
+        if b"inherit" not in own.content or not inherits(*own):
+            return own
+    except ConfigError:
+        return own
+    try:
+        return ConfigFile(laid_over(*own, *organisation), f"{own.source} over {organisation.source}")
+    except ConfigError:
+        return organisation
