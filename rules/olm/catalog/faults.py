@@ -67,7 +67,10 @@ def _left_behind(
 ) -> Iterator[Finding]:
     """opm takes a catalog that loses a channel or a release. Those who have it installed then stay where they are."""
     now = {channel.name: channel for channel in channels}
-    if gone := [name for name in before if name not in now and name not in deprecated]:
+    of_previews = {
+        name for name, old in before.items() if all(it.version and it.version.prerelease for it in old.nodes)
+    }
+    if gone := [name for name in before if name not in now and name not in deprecated | of_previews]:
         yield Finding(
             package.of(PACKAGE)[0],
             ("name",),

@@ -138,5 +138,11 @@ def test_taking_away_a_release_or_a_channel_is_a_warning():
     assert "`cache.v1.1.0`" in findings[1].message
 
 
+def test_a_channel_of_previews_may_go():
+    base = catalog(*blobs(*SOUND), channel(entry("1.2.0-nightly"), called="nightly"), bundle_blob("1.2.0-nightly"))
+
+    assert found("olm/", catalog(*blobs(*SOUND)), base) == []
+
+
 def test_a_manifest_that_holds_a_catalog_is_none():
     assert found("olm/", {CATALOG: text(manifest("v1", "ConfigMap", data={"a": text(*blobs(*FORKED))}))}) == []
