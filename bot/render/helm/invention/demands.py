@@ -22,12 +22,21 @@ def with_demands_met(solver: Solver, state: State, goals: Goals, error: str = ""
         if refusal is None:
             break
         # The innermost condition is the one that says what is wrong.
-        escapes = (solver.solve((*goals, Goal(it.term, not it.holds)), state) for it in refusal[:-4:-1])
+        escapes = (_escape(solver, state, goals, Goal(it.term, not it.holds)) for it in refusal[:-4:-1])
         changed = [it for it in escapes if it and it.settings != state.settings]
         if changed:
             state = min(changed, key=cost)
         hopeless.add(refusal)
     return state
+
+
+def _escape(solver: Solver, state: State, goals: Goals, escape: Goal) -> State | None:
+    """A part of a condition that cannot be evaluated did hold, so hoping is no use."""
+    found = solver.solve((*goals, escape), state)
+    if found is None or found.settings != state.settings:
+        return found
+    found = solver.solve((escape,), state, insists=True)
+    return found if found and solver.evaluator.all_hold(goals, found) is not False else None
 
 
 def _refusals(solver: Solver, state: State, error: str) -> Iterator[Goals]:

@@ -79,22 +79,29 @@ class Plan:
         for path in self._changed_values():
             wishes.follow_value(path)
         self._trials.run([*wishes.found.values(), *self._for_old_lines(ground, wishes)])
-        rendered = [tried for tried in self._trials.tried if tried.job.renders]
-        reached = {place for it in rendered if it.job.build for place in self._probes.reached(it.job.build.outcome)}
-        # The finding speaks for a render that fails by the chart's fault.
-        faults = {self._trials.refused.get(it.wishes[0]) for it in self._trials.tried if not it.job.renders}
-        reached.update(
-            place for wish, error in self._trials.refused.items() if error in faults for place in wish.places
-        )
-        refused = {place for wish in self._trials.refused for place in wish.places if place.lines}
-        left = [
+        hidden = [place for place in self._places if not is_shown[place]]
+        refused = {place for wish in self._trials.refused for place in wish.places}
+        missed = [it for it in self._left(hidden, wishes) if it not in refused and it in self._budget.places]
+        if missed and self._trials.renders_left > 0:
+            self._trials.run(wishes.insist(missed))
+        left = self._left(hidden, wishes)
+        self.gaps += unreached(left, wishes, self._trials, self._budget, is_brief=not self._request.old.paths)
+
+    def _left(self, places: Sequence[Place], wishes: Wishes) -> list[Place]:
+        """Those that no trial reached. Where one failed by the chart's fault, the finding speaks for it."""
+        tried, errors = self._trials.tried, self._trials.refused
+        rendered = [it for it in tried if it.job.renders]
+        settled = {place for it in rendered if it.job.build for place in self._probes.reached(it.job.build.outcome)}
+        faults = {errors.get(it.wishes[0]) for it in tried if not it.job.renders}
+        settled.update(place for wish, error in errors.items() if error in faults for place in wish.places)
+        refused = {place for wish in errors for place in wish.places if place.lines}
+        return [
             place
-            for place in self._places
-            if (place.writing or place in refused) and not is_shown[place] and place not in reached
+            for place in places
+            if (place.writing or place in refused) and place not in settled
             # A probe cannot stand outside a branch, nor speak from a helper that is not given the dot.
             if not ((place.is_helper or not place.branch) and wishes.is_reached(place, (it.state for it in rendered)))
         ]
-        self.gaps += unreached(left, wishes, self._trials, self._budget, is_brief=not self._request.old.paths)
 
     def _for_old_lines(self, ground: State, new: Wishes) -> Iterator[Wish]:
         """What the change deletes is reached on the old side. Its absence may break what stays."""

@@ -42,7 +42,10 @@ class Shapes:
                 return _added_to(now, made)
         elif depth < _DEEPEST and kind is dict and keys:
             named = [key for key in dict.fromkeys(keys) if isinstance(key, str)]
-            needed = [key for key in named if self._is_needed((*path, key))] or named[:1]
+            needed = [key for key in named if self._is_needed((*path, key))]
+            # A section that is only there so that a field can be asked for stays empty.
+            if not needed and (depth == 0 or path[-1] == ANY):
+                needed = sorted(named, key=lambda key: self._has_fields((*path, key)))[:1]
             return _added_to(now, {key: self.sample((*path, key), None, None, suffix, depth + 1) for key in needed})
         if path[-1:] == (ANY,):
             name = name.removesuffix("s")
@@ -74,7 +77,7 @@ class Shapes:
         common = _COMMON_CHOICES.get(last_key(path), [])
         found = [*constants, *self._model.compared.get(path, ()), *listed, *(common if now in common else ())]
         found += [number + step for number in constants if type(number) is int for step in (1, -1)]
-        found += [it[0] for text in constants if (it := re.search(r"(?<=[<>= ])\d+\.\d+\.\d+", str(text)))]
+        found += [it[0] for text in constants if (it := re.search(r"(?<=[<>= ])v?\d+\.\d+\.\d+", str(text)))]
         for value in list(dict.fromkeys(it for it in found if isinstance(it, str | int | float)))[:12]:
             is_format = isinstance(value, str) and re.search(r"[%<>]|^$", value)
             fits = now in (None, "") or kind_of(value) is kind_of(now)
@@ -102,7 +105,7 @@ class Shapes:
             return declared if declared in (dict, list) else dict if has_keys else list
         if declared:
             return declared
-        if steps or functions & {"join", "has"}:
+        if steps or (functions & {"join", "has"} and path[-1:] != (ANY,)):
             return list
         name = last_key(path[:-1]).removesuffix("s") if path[-1:] == (ANY,) else last_key(path)
         usual = kind_of(next(self.hints.examples(path), None)) or kind_of(sample_for(name, None)) or str

@@ -11,8 +11,10 @@ from bot.render.helm.invention.evaluation import ALL_OF, ANY_OF, Evaluator, buil
 from bot.render.helm.invention.model import Goal, Goals, canonical, is_astray
 from bot.render.helm.invention.shapes import Shapes
 from bot.render.helm.invention.state import State
+from bot.render.helm.invention.versions import version_settings
 from rules.engine.invented import Setting
 from rules.lib.gotemplate.terms import ANY, Call, Constant, Context, Path, Term, Value, call, parts
+from rules.lib.yaml.fields import mapping_at
 
 _MOST_TRIES = 600  # For one question.
 _COMPARED = 6  # Solutions, of which the smallest is taken.
@@ -35,10 +37,18 @@ class Solver:
         self.evaluator, self.model = evaluator, evaluator.model
         self.shapes = Shapes(self.model)
         self._built_in_groups = {version.partition("/")[0] for version, _ in built_in_kinds(evaluator.helm.kubernetes)}
-        self._tries = 0
+        self._tries, self._insists = 0, False
 
-    def solve(self, goals: Goals, state: State) -> State | None:
-        """A condition that cannot be evaluated is hoped to hold. Only a render tells."""
+    def solve(self, goals: Goals, state: State, insists: bool = False) -> State | None:
+        """A condition that cannot be evaluated is hoped to hold. Only a render tells.
+
+        With `insists` it is known not to hold as things are, so something in it is changed.
+        """
+        self._insists = insists
+        # A field that is set makes its section true too.
+        inner = {goal.term.path[:-1] for goal in goals if goal.holds and isinstance(goal.term, Value)}
+        inner = {path[:end] for path in inner for end in range(len(path) + 1)}
+        goals = tuple(sorted(goals, key=lambda goal: isinstance(goal.term, Value) and goal.term.path in inner))
         self._tries, found = 0, []
         with suppress(_GaveUp, RecursionError):
             holding = (it for it in self._all(goals, state) if self.evaluator.all_hold(goals, it) is not False)
@@ -64,8 +74,11 @@ class Solver:
         if truth is wanted:
             yield state
             return
-        yield from self._changes(term, wanted, state)
-        if truth is None:
+        is_changed = False
+        for changed in self._changes(term, wanted, state):
+            is_changed = True
+            yield changed
+        if truth is None and not (self._insists and is_changed):
             yield state
 
     def _changes(self, term: Term, wanted: bool, state: State) -> Iterator[State]:
@@ -100,16 +113,20 @@ class Solver:
     def _by_trying(self, term: Term, wanted: bool, state: State) -> Iterator[State]:
         """A comparison, or any other function: each thing that it depends on is varied in turn."""
         constants = list(dict.fromkeys(it.value for it in parts(term) if isinstance(it, Constant)))[:_MOST_CONSTANTS]
-        hopeful = None
+        if self.evaluator.truth(term, state) is None:
+            for setting in version_settings(self.model, term, wanted):
+                yield from self._set(setting, state)
+                return
+        hopeful = []
         for varied in self._variations(term, constants, state):
             truth = self.evaluator.truth(term, varied)
             if truth is wanted:
                 yield varied
-            elif truth is None and hopeful is None and varied.settings[len(state.settings) :]:
+            elif truth is None and wanted and varied.settings[len(state.settings) :]:
                 last = varied.settings[-1]
-                hopeful = varied if wanted and last.path and last.value and not state.at(last.path) else None
-        if hopeful:
-            yield hopeful
+                hopeful += [varied] if last.path and last.value and not state.at(last.path) else []
+        # The very word or version that it is compared with is the best bet.
+        yield from sorted(hopeful, key=lambda it: (not _ends_in_a_word(it), cost(it)))[:1]
 
     def _variations(self, term: Term, constants: list[Any], state: State) -> Iterator[State]:
         self._try()
@@ -150,6 +167,9 @@ class Solver:
         match term.function, term.arguments:
             case "hasKey", (Value(path), Constant(str(key))):
                 yield from self.filled((*path, key), state)
+            case "hasKey", (Value(path), Value(key_path)):
+                for name in list(mapping_at(state.at(path)))[:1]:
+                    yield from self._set(Setting("switch", key_path, name), state)
             case "has", (Constant(item), Value(path)) if isinstance(items := state.at(path) or [], list):
                 changed = [it for it in items if it != item] if item in items else [*items, item]
                 yield from self._set(Setting("switch", path, changed), state)
@@ -208,6 +228,10 @@ class Solver:
         self._tries += 1
         if self._tries > _MOST_TRIES:
             raise _GaveUp
+
+
+def _ends_in_a_word(state: State) -> bool:
+    return state.settings[-1].kind == "switch" and isinstance(state.settings[-1].value, str)
 
 
 def _as_term(goal: Goal) -> Term:

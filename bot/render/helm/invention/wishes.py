@@ -82,6 +82,15 @@ class Wishes:
         for index, (state, goals, entry) in enumerate(sorted(options, key=lambda option: cost(option[0]))):
             self._add(state, goals, place, entry, is_needed and index == 0)
 
+    def insist(self, places: Sequence[Place]) -> list[Wish]:
+        """New wishes, for places where a condition was only hoped to hold and did not."""
+        known = set(self.found)
+        for place in places:
+            for entry, goals in self.goals_for(place)[:1]:
+                if state := self._solver.solve(goals, self._ground, insists=True):
+                    self._add(state, goals, place, entry, is_needed=True)
+        return [wish for key, wish in self.found.items() if key not in known]
+
     def exercise(self, places: Sequence[Place]) -> None:
         """What a changed action reads or prints is made to be something, and a version test meets a vendor's suffix."""
         flow = self._model.flow

@@ -37,6 +37,11 @@ SCHEMA = '{"properties": {"level": {"enum": ["", "debug"]}}}'
         ("range .Values.hosts }}{{ .host | trunc 0 }}{{ end }}{{ if .Values.hosts", TWO_HOSTS),
         ("with .Values.free }}{{ toYaml . | trunc 0", {"free": {"retries": 3, "backoff": "slow"}}),
         ("with .Values.level }}{{ trunc 0 .", {"level": "debug"}),
+        ('if semverCompare ">=2.1.0" (regexFind "[0-9.]+" (.Values.tag | default "1.0.0"))', {"tag": "2.1.0"}),
+        (
+            "with .Values.web }}{{ with (.tls).up }}{{ end }}{{ end }}{{ if ((.Values.web).tls).up",
+            {"web": {"tls": {"up": True}}},
+        ),
         ('if .Capabilities.APIVersions.Has "example.com/v1"', {}),
     ],
 )
