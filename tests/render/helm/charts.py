@@ -49,7 +49,10 @@ WITH_UID = VALUES + "  runAsUser: 1000\n"
 OLD_CRON_JOB = "apiVersion: batch/v1beta1\nkind: CronJob\nmetadata:\n  name: {{ .Release.Name }}\n"
 
 
-def chart(files=None, folder="web", metadata="", values=VALUES, template=DEPLOYMENT):
+def chart(files=None, folder="web", metadata="", values=..., template=DEPLOYMENT):
+    if values is ...:  # Values that no template reads would be findings.
+        is_read = any(".Values.securityContext" in str(text) for text in (template, *(files or {}).values()))
+        values = VALUES if is_read else ""
     own = {
         "Chart.yaml": f"apiVersion: v2\nname: {folder.rpartition('/')[2] or 'web'}\nversion: 1.0.0\n{metadata}",
         "values.yaml": values,

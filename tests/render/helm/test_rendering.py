@@ -32,7 +32,7 @@ def runs(monkeypatch):
 
 def test_a_clean_change_renders_each_side_once_and_only_what_helm_needs(runs):
     base = chart({"README.md": "x"}) | chart(folder="other")
-    report = review(base | {"web/values.yaml": VALUES + "more: 1\n"}, base)
+    report = review(base | {"web/values.yaml": VALUES + "# More.\n"}, base)
     assert (report.findings, report.skipped, len(runs)) == ([], (), 2)
     assert "chart/README.md" not in runs[0]
 
@@ -115,12 +115,12 @@ def test_a_parents_override_is_found_under_the_alias():
 
 def test_a_packaged_subchart_is_told_on_its_dependency_and_fixed_by_an_override():
     archive = {"charts/db-1.0.0.tgz": packaged(chart(folder="db", values=ESCALATING))}
-    head = chart(archive, template=None, values="a: 1\n", metadata=depends_on("db"))
+    head = chart(archive, template=None, values="global: {}\n", metadata=depends_on("db"))
     report = review(head)
     assert places(report) == [("security/privilege-escalation", "web/Chart.yaml", 5)]
     assert (
         fixed(head, report.findings[0])["web/values.yaml"]
-        == "a: 1\ndb:\n  securityContext:\n    allowPrivilegeEscalation: false\n"
+        == "global: {}\ndb:\n  securityContext:\n    allowPrivilegeEscalation: false\n"
     )
 
 
