@@ -13,7 +13,7 @@ from bot.render.helm.origin import Suspects
 from bot.render.helm.relevant_values import drop_long_broken, thin_out
 from bot.render.helm.selection import is_chart_material, judged_through_parent, with_dependents
 from bot.render.helm.setups import Given, Setup
-from bot.render.helm.units import plain_unit, rendered_unit
+from bot.render.helm.units import pair_invented, plain_unit, rendered_unit
 from bot.render.helm.values_files import configured_files, files_beside, is_for_tests
 from bot.render.rendering import Rendering, Request
 from bot.trees.workspace import Workspace
@@ -38,11 +38,9 @@ def render_both_trees(request: Request, touched_folders: Collection[str]) -> tup
     new.gaps += add_invented(request, before, after)
     for job in before.values():
         _add(request, job, old, None)
-    for unit in old.units:
-        # What only now comes with these values descends from what others installed, and not from a stub.
-        unit.dormant = [] if unit.invented and unit.is_built else unit.dormant
     for key, job in after.items():
         _add(request, job, new, before.get(key) or (None if job.setup.invented else before.get((key[0], ""))))
+    pair_invented(old.units, new.units)
     new.claimed |= {path for path in request.touched if is_chart_material(request, path)}
     old.claimed = new.claimed = old.claimed | new.claimed
     return old, new

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bot.render.helm.build import Build
@@ -14,6 +14,7 @@ from bot.render.helm.unrendered import dormant_resources, plain_files, plain_res
 from bot.render.helm.walking import nodes
 from bot.render.helm.wording import Wording
 from rules.engine.unit import Gap, RenderedChart, Unit
+from rules.lib.kube.pods import pods_in
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import objects_in, type_flaw
 from rules.lib.yaml.document import Document
@@ -56,6 +57,24 @@ def rendered_unit(build: Build, suspects: Suspects) -> Unit:
     ]
     unit.dormant = list(dormant_resources(chart, unit.resources, build.wording))
     return unit
+
+
+def pair_invented(old: Iterable[Unit], new: Iterable[Unit]) -> None:
+    """Settles what only both sides of a render with invented values tell."""
+    now = {unit.key: unit for unit in new}
+    for before in (unit for unit in old if unit.invented and isinstance(unit, RenderedChart)):
+        # What only now comes with these values descends from what others installed, and not from a stub.
+        before.dormant = []
+        after = now.get(before.key)
+        if isinstance(after, RenderedChart) and _for_openshift(before) == _for_openshift(after):
+            before.on_openshift = after.on_openshift = lambda: None  # Two renders that could show nothing new.
+
+
+def _for_openshift(unit: Unit) -> list[object]:
+    """What OpenShift judges: pods, roles and its own constraints."""
+    granting = [it for it in unit.resources if it.kind.endswith(("Role", "RoleBinding", "SecurityContextConstraints"))]
+    grants = [{**it.data, "metadata": it.name} for it in granting]
+    return [*grants, *(pod.data for resource in unit.resources for pod in pods_in(resource))]
 
 
 def _printed(build: Build, suspects: Suspects) -> Iterator[tuple[Resource, Document]]:

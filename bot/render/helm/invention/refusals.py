@@ -24,7 +24,7 @@ class Refusal:
         self._state = wish.state
         self.error = error_text(build.outcome.stderr)
         self._is_about_yaml = self.error.startswith("YAML parse error")
-        self._is_by_design = not self._is_about_yaml and 'executing "' not in self.error
+        self._is_by_design = not self._is_about_yaml and not re.search('executing "|^parse error', self.error)
 
     def remedies(self) -> Iterator[State]:
         """Further values that may be all that it lacks."""
@@ -46,7 +46,11 @@ class Refusal:
     @property
     def is_charts_fault(self) -> bool:
         made_up = [each for each in self._state.settings if each.kind in ("fill", "empty", "guess")]
-        if self._is_by_design or self._wish.is_guess or "error calling tpl" in self.error:
+        # What a text that goes through `tpl` reads is not known. That it does not parse is nobody else's doing.
+        is_in_text = "error calling tpl" in self.error and not re.search(
+            "cannot parse template|parse error", self.error
+        )
+        if self._is_by_design or self._wish.is_guess or is_in_text:
             return False
         if self._is_about_yaml:
             return all(each.kind == "fill" and "cannot unmarshal" not in self.error for each in made_up)

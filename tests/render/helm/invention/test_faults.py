@@ -116,6 +116,13 @@ def test_a_changed_helper_or_default_reaches_a_template_that_is_off():
     assert [it.values for it in review(with_("hostname: a", "  runAsUser: 1000\n"), base).findings] == [{"job": True}]
 
 
+def test_a_default_that_tpl_cannot_parse_behind_a_switch():
+    template = only_if(".Values.job", config_map("  a: {{ tpl .Values.text . | quote }}") + "\n")
+    base, head = (chart(values=f"job: false\ntext: '{it}'\n", template=template) for it in ("{{ 1 }}", "{{ 1 }"))
+
+    assert [(it.rule, it.values) for it in review(head, base).findings] == [("render/failed", {"job": True})]
+
+
 def test_a_version_test_meets_a_vendors_suffix():
     def budget(constraint):
         test = f'semverCompare "{constraint}" .Capabilities.KubeVersion.Version'
