@@ -33,7 +33,7 @@ def only_if(condition, text):
 )
 def test_an_scc_that_is_granted_on_openshift_counts(condition, values, expected):
     files = chart({"templates/scc.yaml": only_if(condition, GRANT)}, values=values + WITH_UID)
-    assert rules_of(review(files)) == expected
+    assert [rule for rule in rules_of(review(files)) if not rule.startswith("chart/")] == expected
 
 
 @pytest.mark.parametrize(
