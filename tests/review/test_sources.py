@@ -192,14 +192,15 @@ def test_a_marker_of_the_kind_that_goes(marker, generates):
     assert [comment.lead.location.path for comment in review(OPERATOR, base).comments] == [TYPES]
 
 
-def test_the_chart_that_kubebuilder_writes_is_mended_at_the_marker():
+@pytest.mark.parametrize("folder", ["dist/chart", "charts/backup"])
+def test_a_charts_role_is_mended_at_the_marker(folder):
     require("helm")
     marker, rule = (
         "// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=*\n",
         grant("deployments", "*", group="apps"),
     )
-    template = "dist/chart/templates/rbac/role.yaml"
-    chart = {"PROJECT": "", "dist/chart/Chart.yaml": "apiVersion: v2\nname: a\nversion: 1.0.0\n", template: role()}
+    template = f"{folder}/templates/rbac/role.yaml"
+    chart = {"PROJECT": "", f"{folder}/Chart.yaml": "apiVersion: v2\nname: a\nversion: 1.0.0\n", template: role()}
     head = OPERATOR | chart | {CONTROLLER: controller(marker), ROLE: role(rule), template: role(rule)}
     (comment,) = review(head, OPERATOR | chart).comments
     assert (comment.lead.location.path, [it.location.path for it in comment.copies]) == (CONTROLLER, [template])

@@ -21,7 +21,7 @@ def at_sources(comments: Sequence[Comment], findings: Sequence[Occurrence]) -> t
 
     kept: dict[Hashable, Comment] = {}
     for index, comment in enumerate(with_their_samples(comments, findings) if traced else ()):
-        comment = _without_repeats(comment, moved)
+        comment = _without_repeats(_led_from_go(comment, moved), moved)
         told = tuple(map(moved, comment.findings))
         is_moved = all(new.location != old.location for new, old in zip(told, comment.findings, strict=True))
         key = (frozenset((it.rule, it.location, it.side) for it in told), comment.is_quiet) if is_moved else index
@@ -32,6 +32,17 @@ def at_sources(comments: Sequence[Comment], findings: Sequence[Occurrence]) -> t
         else:
             kept[key] = first._replace(copies=first.copies + comment.findings + comment.copies)
     return tuple(kept.values() if traced else comments)
+
+
+def _led_from_go(comment: Comment, moved: Callable[[Reported], Reported]) -> Comment:
+    """A chart's role, which nothing shows to be generated, may lead the copy that has a marker behind it."""
+    lead, *others = comment.findings
+    alike = (it for it in comment.copies if (it.rule, it.severity) == (lead.rule, lead.severity))
+    first = next((it for it in (lead, *alike) if moved(it).location != it.location), lead)
+    if others or first is lead:
+        return comment
+    copies = (lead, *(it for it in comment.copies if it is not first))
+    return comment._replace(findings=(first,), copies=copies, fix=first.fix)
 
 
 def _without_repeats(comment: Comment, moved: Callable[[Reported], Reported]) -> Comment:
