@@ -39,6 +39,7 @@ class Examined(NamedTuple):
 class Change:
     def __init__(self, remote: Remote, head: str, comparison: Comparison) -> None:
         self._remote = remote
+        self.merge_base = comparison.merge_base
         self._files = comparison.files
         self._is_cut = comparison.is_cut
         self._blobs = Blobs(remote)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import msgspec
 
 from bot.github.api.checks import CHECK_NAME
-from bot.github.commands.parsing import Command, commands_in
+from bot.github.commands.parsing import NAMES, Command, commands_in
 
 _Sha = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]*\Z")]
 _Fields = dict[str, Any] | None
@@ -104,6 +104,9 @@ def _comment(payload: Any, pull: Any, thread: int) -> _Fields:
         "thread": thread,
         "recheck": any(name == "recheck" for name, _ in commands),
         "accepts": [argument for name, argument in commands if name == "accept"],
+        "unaccepts": [argument for name, argument in commands if name == "unaccept"],
+        "help": any(name == "help" for name, _ in commands),
+        "unknown": [name for name, _ in commands if name not in (*NAMES, "help")],
     }
     return {"number": pull["number"], "force": command["recheck"], "command": command}
 

@@ -10,6 +10,7 @@ from bot.github.api.errors import Unavailable
 from bot.github.api.remote import Remote
 from bot.github.change import Change
 from bot.github.commands.parsing import permitted, react
+from bot.github.commands.replies import CLOSED, notes_on, reply
 from bot.github.events import Job, rerun_fields
 from bot.github.publishing.publisher import Publisher, Superseded
 from bot.github.publishing.summary import failed
@@ -22,7 +23,7 @@ _MOST_RESTARTS = 3
 
 
 class Outcome(NamedTuple):
-    status: Literal["reviewed", "stale", "closed", "ignored"]
+    status: Literal["reviewed", "stale", "closed", "ignored", "answered"]
     raised: tuple[Reported, ...] = ()  # The findings that were posted.
     follow_ups: tuple[Job, ...] = ()  # To be queued.
 
@@ -37,6 +38,10 @@ async def run_job(app: App, job: Job, engine: Engine) -> Outcome:
         if command is None:
             return Outcome("ignored")
         job = structs.replace(job, command=command)
+        if not command.changes_acceptance:
+            await reply(remote, job.number, command, list(notes_on(command)))
+        if not command.needs_review:
+            return Outcome("answered")
     for _ in range(_MOST_RESTARTS):
         try:
             return await _review(remote, job, engine)
@@ -48,7 +53,9 @@ async def run_job(app: App, job: Job, engine: Engine) -> Outcome:
 async def report_failure(app: App, job: Job, cause: str) -> None:
     """Completes the check run as failed. It needs no GraphQL, which may be what failed."""
     remote = app.repository(job.installation, job.repository)
-    if not job.number or job.is_closed or (job.command and not await permitted(remote, job.command)):
+    if not job.number or job.is_closed:
+        return
+    if job.command and not ((command := await permitted(remote, job.command)) and command.needs_review):
         return
     head = job.head or (await remote.api.get(f"{remote.url}/git/ref/pull/{job.number}/head"))["object"]["sha"]
 
@@ -64,9 +71,11 @@ async def _review(remote: Remote, job: Job, engine: Engine) -> Outcome:
     if not job.queue_base:
         if _lags(pull, job):
             raise Unavailable("GitHub's API does not show yet what its webhook announced")
+        if job.command and not pull.is_open:
+            await reply(remote, job.number, job.command, [CLOSED])
         if not pull.is_open or job.head not in ("", pull.head):
             return Outcome("stale" if pull.is_open else "closed", follow_ups=left_behind(job, pull))
-    if job.command and not job.command.accepts:
+    if job.command and not job.command.changes_acceptance:
         await react(remote, job.command, "eyes")
     change = await Change.between(remote, job.queue_base or pull.base, job.head or pull.head)
     examined = await change.examine(pull.config, engine)

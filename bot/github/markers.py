@@ -41,6 +41,7 @@ class Marker(msgspec.Struct, frozen=True, omit_defaults=True):
     held: tuple[str, ...] = ()  # Findings for which the review had no room.
     held_more: bool = False  # There were too many to name.
     accepted: tuple[Acceptance, ...] = ()
+    answers: int = 0  # The id of the comment whose command this replies to.
 
 
 class Marked(NamedTuple):

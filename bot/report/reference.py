@@ -20,10 +20,13 @@ def explanation(rule: Rule) -> str:
         f"**Why it matters.** {rule.why}",
         *([f"**Patch.** {rule.patch}"] if rule.patch else []),
         *_example(rule.example),
-        "**Sources:** "
-        + ", ".join(f"<{it}>" if it.startswith("https://") and " " not in it else it for it in rule.sources),
+        f"**Sources:** {sources_of(rule)}",
     ]
     return "\n\n".join(parts) + "\n"
+
+
+def sources_of(rule: Rule) -> str:
+    return ", ".join(f"<{it}>" if it.startswith("https://") and " " not in it else it for it in rule.sources)
 
 
 def manual() -> str:

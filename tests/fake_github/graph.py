@@ -94,7 +94,8 @@ def _repository(caller, repo):
         return _connection(tags, lambda tag: {"name": tag, "target": git_object(refPrefix + tag)}, **page)
 
     pulls = {"pullRequest": pull_request, "pullRequests": pull_requests}
-    return {"nameWithOwner": repo.name, "object": git_object, "refs": refs, **pulls}
+    url = f"{repo.github.web_url}/{repo.name}"
+    return {"nameWithOwner": repo.name, "url": url, "object": git_object, "refs": refs, **pulls}
 
 
 def _git_object(caller, repo, found):

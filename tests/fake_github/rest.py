@@ -7,7 +7,7 @@ import pygit2
 from aiohttp.web import json_response
 
 from tests.fake_github import shapes
-from tests.fake_github.records import CheckRun, Refusal, invalid
+from tests.fake_github.records import CheckRun, Refusal, check_body, invalid
 from tests.fake_github.routing import endpoint, existing
 
 REPO = "/repos/{owner}/{repo}"
@@ -100,6 +100,37 @@ def get_permission(asked):
 @endpoint(f"POST {REPO}/pulls/{{pull_number}}/reviews", "pulls/create-review")
 def create_review(asked):
     return json_response(shapes.review(asked.pull("write").add_review(asked.caller.login, asked.body)))
+
+
+@endpoint(f"GET {REPO}/issues/{{pull_number}}/comments", "issues/list-comments")
+def list_conversation(asked):
+    return _since(asked, map(shapes.issue_comment, asked.pull("read").conversation))
+
+
+@endpoint(f"GET {REPO}/pulls/{{pull_number}}/comments", "pulls/list-review-comments")
+def list_review_comments(asked):
+    threads = asked.pull("read").comments
+    return _since(asked, (shapes.review_comment(it, each) for it in threads for each in (it, *it.replies)))
+
+
+def _since(asked, comments):
+    later = [comment for comment in comments if comment["updated_at"] >= asked.http.query.get("since", "")]
+    page, headers = asked.page(sorted(later, key=lambda comment: comment["id"]))
+    return json_response(page, headers=headers)
+
+
+@endpoint(f"POST {REPO}/issues/{{pull_number}}/comments", "issues/create-comment")
+def create_comment(asked):
+    comment = asked.pull("write").comment(check_body(asked.body["body"]), asked.caller.login)
+    return json_response(shapes.issue_comment(comment), status=201)
+
+
+@endpoint(f"POST {REPO}/pulls/{{pull_number}}/comments/{{comment_id}}/replies", "pulls/create-reply-for-review-comment")
+def create_reply(asked):
+    pull = asked.pull("write")
+    thread = existing({first.id: first for first in pull.comments}.get(int(asked.comment_id)))  # No reply to a reply.
+    comment = pull.reply(thread, check_body(asked.body["body"]), asked.caller.login)
+    return json_response(shapes.review_comment(thread, comment), status=201)
 
 
 @endpoint(f"POST {REPO}/issues/comments/{{comment_id}}/reactions", "reactions/create-for-issue-comment")

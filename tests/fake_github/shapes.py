@@ -66,6 +66,24 @@ def comment(written):
     return {"id": written.id, "body": written.body, "user": user(written.user), "created_at": written.created_at}
 
 
+def issue_comment(written):
+    more = {"node_id": f"IC_{written.id}", "updated_at": written.created_at, "author_association": "NONE"}
+    return comment(written) | more | links("html issue")
+
+
+def review_comment(thread, written):
+    return issue_comment(written) | {
+        **({} if written is thread else {"in_reply_to_id": thread.id}),
+        "pull_request_review_id": thread.review.id,
+        "diff_hunk": "",
+        "path": thread.path,
+        "commit_id": thread.review.commit_id,
+        "original_commit_id": thread.review.commit_id,
+        "_links": {name: {"href": NOWHERE} for name in ("self", "html", "pull_request")},
+        **links("pull_request"),
+    }
+
+
 def review(written):
     return comment(written) | {
         "node_id": f"PRR_{written.id}",

@@ -1,5 +1,6 @@
-"""`/recheck` and `/accept`: finding them in a comment, who may give them, and the reaction."""
+"""Commands: finding them in a comment, who may give them, and the reaction."""
 
+import difflib
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,7 +15,9 @@ from markdown_it import MarkdownIt
 from bot.github.api.errors import Refused
 from bot.github.api.remote import Remote
 
-_COMMAND = re.compile(r"/(recheck|accept)(?:\s+(.*))?", re.IGNORECASE)
+NAMES = ("recheck", "accept", "unaccept")
+_LONG_FORM = "manifest-review"
+_COMMAND = re.compile(r"/([a-z-]{1,20})(?:\s+(.*))?", re.IGNORECASE)
 _MOST_COMMANDS = 20
 _LONGEST_ARGUMENT = 400
 _MOST_LINES = 500  # Anyone may comment, and 30,000 short lines would hold up the server for seconds.
@@ -34,15 +37,38 @@ class Command(msgspec.Struct, frozen=True):
     thread: int = 0  # The id of the thread's first comment; 0 in the conversation.
     recheck: bool = False
     accepts: tuple[str, ...] = ()  # What follows each `/accept`.
+    unaccepts: tuple[str, ...] = ()
+    help: bool = False
+    unknown: tuple[str, ...] = ()  # Words that are meant for this App, and name no command.
+    lacks_access: bool = False  # It asked for more than its writer may.
+
+    @property
+    def changes_acceptance(self) -> bool:
+        return bool(self.accepts) != bool(self.unaccepts)
+
+    @property
+    def needs_review(self) -> bool:
+        return self.recheck or self.changes_acceptance
 
 
 def commands_in(body: str) -> list[tuple[str, str]]:
     """Each command's name, and the rest of its line."""
     lines = re.split(r"\r\n?|\n", body, maxsplit=_MOST_LINES)[:_MOST_LINES]
-    if not any(_COMMAND.fullmatch(line.strip()) for line in lines):
+    if not any(_command_on(line.strip()) for line in lines):
         return []
-    found = [command for line in _plain_lines("\n".join(lines)) if (command := _COMMAND.fullmatch(line))]
-    return [(command[1].lower(), (command[2] or "")[:_LONGEST_ARGUMENT]) for command in found[:_MOST_COMMANDS]]
+    return list(filter(None, map(_command_on, _plain_lines("\n".join(lines)))))[:_MOST_COMMANDS]
+
+
+def _command_on(line: str) -> tuple[str, str] | None:
+    """Other bots have commands too. Ours are those in the long form, and the short ones or a slip away from one."""
+    if not (found := _COMMAND.fullmatch(line)):
+        return None
+    name, argument = found[1].lower(), (found[2] or "")[:_LONGEST_ARGUMENT]
+    if name == _LONG_FORM:
+        name, *rest = argument.split(maxsplit=1) or ["help"]
+        return name.lower().removeprefix("/"), "".join(rest)
+    alike = [known for known in NAMES if known[0] == name[0] and abs(len(known) - len(name)) <= 1]
+    return (name, argument) if difflib.get_close_matches(name, alike, n=1, cutoff=0.8) else None
 
 
 def _plain_lines(body: str) -> Iterator[str]:
@@ -57,11 +83,11 @@ def _plain_lines(body: str) -> Iterator[str]:
 
 async def permitted(remote: Remote, command: Command) -> Command | None:
     """As much of it as its writer may ask for."""
-    if command.by_author and not command.accepts:
+    if command.by_author and not (command.accepts or command.unaccepts):
         return command
     if await _may_write(remote, command.user):
         return command
-    return msgspec.structs.replace(command, accepts=()) if command.by_author and command.recheck else None
+    return msgspec.structs.replace(command, accepts=(), unaccepts=(), lacks_access=True) if command.by_author else None
 
 
 async def _may_write(remote: Remote, user: str) -> bool:

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 from msgspec import structs
 
+from bot.config import CONFIG_PATH
 from bot.github.markers import LONGEST_BODY, Marked, Marker, Topic
 from bot.github.publishing.history import History
 from bot.github.publishing.placement import Anchor, Placed
 from bot.report.markdown import code_span, comment_body
-from bot.report.wording import counted, place, totals
-from bot.review.result import Comment, Report
+from bot.report.wording import counted, distinct, place, totals
+from bot.review.result import Comment, Report, Reported, Skipped
 
 MOST_INLINE = 30
 _MOST_IN_BODY = 30
@@ -26,8 +27,11 @@ class NewReview(NamedTuple):
     held: list[Comment]
 
 
-def new_review(placed: Sequence[Placed], held: list[Comment], history: History, head: str, more_at: str) -> NewReview:
-    """As many as there is room for, in their order. `more_at` says where the others can be read."""
+def new_review(
+    placed: Sequence[Placed], held: list[Comment], history: History, head: str, *, is_app: bool
+) -> NewReview:
+    """As many as there is room for, in their order. Only an App has a check run for the others, and takes commands."""
+    more_at = "the check run" if is_app else "`manifest-review review URL`"
     inline: list[dict[str, Any]] = []
     body = Marked(Marker(head=head, divider=f"<!-- {secrets.token_hex(8)} -->"), "")
     told, left_over, body_is_full = [], [], False
@@ -36,8 +40,10 @@ def new_review(placed: Sequence[Placed], held: list[Comment], history: History, 
         if item.anchor and len(inline) < MOST_INLINE:
             mended = {history.id_of(finding) for finding in item.comment.findings if finding.fix and item.suggestion}
             topic = structs.replace(topic, clickable=tuple(id for id in topic.ids if id in mended))
-            inline.append(position_of(item.anchor) | {"body": Marked(Marker((topic,)), comment_text(item)).body})
-        elif not item.anchor and not body_is_full and (longer := _with_section(body, topic, item)):
+            inline.append(
+                position_of(item.anchor) | {"body": Marked(Marker((topic,)), comment_text(item, is_app=is_app)).body}
+            )
+        elif not item.anchor and not body_is_full and (longer := _with_section(body, topic, item, is_app)):
             body = longer
         else:
             body_is_full |= not item.anchor
@@ -54,18 +60,32 @@ def new_review(placed: Sequence[Placed], held: list[Comment], history: History, 
     return NewReview(request, told, held)
 
 
-def comment_text(item: Placed) -> str:
+def comment_text(item: Placed, *, is_app: bool = True, in_thread: bool = True) -> str:
     text = comment_body(item.comment, item.suggestion)
     if len(text) > _LONGEST_COMMENT:
         lead = item.comment.lead._replace(witness=None)
         others = (*item.comment.findings[1:], *item.comment.copies)
         text = comment_body(Comment((lead,), others), item.suggestion)
-    return text
+    return f"{text}\n\n<sub>{_how_to_dismiss(item.comment, is_app, in_thread)}</sub>"
 
 
-def section_text(comment: Comment) -> str:
+def _how_to_dismiss(comment: Comment, is_app: bool, in_thread: bool) -> str:
+    lead = comment.lead
+    rules = ", ".join(distinct(finding.rule for finding in comment.findings))
+    if lead.location.path.endswith(".go"):
+        ignore = f"add `// +manifest-review:ignore[{rules}] REASON`"
+    elif lead.location.path.lower().endswith((".json", ".tgz")):  # Neither can hold a comment.
+        ignore = f"list the file under `ignore` in `{CONFIG_PATH}`"
+    else:
+        ignore = f"add `# manifest-review: ignore[{rules}] REASON`"
+    accept = "Reply `/accept REASON`" if in_thread else f"Comment `/accept {lead.rule} REASON`"
+    return f"Meant so? {accept}, or {ignore}." if is_app else f"Meant so? Then {ignore}."
+
+
+def section_text(comment: Comment, *, is_app: bool = True) -> str:
     """A comment that does not stand at its line, and so has to name it."""
-    return f"### {code_span(place(comment.lead)[-300:])}\n\n{comment_text(Placed(comment))}"
+    text = comment_text(Placed(comment), is_app=is_app, in_thread=False)
+    return f"### {code_span(place(comment.lead)[-300:])}\n\n{text}"
 
 
 def with_fixed(marked: Marked, is_fixed: Callable[[Topic], bool], head: str) -> Marked:
@@ -85,21 +105,26 @@ def with_fixed(marked: Marked, is_fixed: Callable[[Topic], bool], head: str) -> 
     return edited if len(edited.body) <= LONGEST_BODY else edited._replace(text=marked.text)
 
 
-def _with_section(body: Marked, topic: Topic, item: Placed) -> Marked | None:
+def _with_section(body: Marked, topic: Topic, item: Placed, is_app: bool) -> Marked | None:
     if len(body.marker.topics) == _MOST_IN_BODY:
         return None
     marker = structs.replace(body.marker, topics=(*body.marker.topics, topic))
-    longer = Marked(marker, f"{body.text}\n\n{marker.divider}\n\n{section_text(item.comment)}")
+    longer = Marked(marker, f"{body.text}\n\n{marker.divider}\n\n{section_text(item.comment, is_app=is_app)}")
     return longer if len(longer.body) <= _LONGEST_NEW_REVIEW else None
 
 
 def _opening(told: list[Comment], held: list[Comment], head: str, in_body: int, more_at: str) -> str:
-    sentences = [f"**manifest-review** found {totals(Report((*told, *held)))} in {head[:7]}."]
+    sentences = [f"**manifest-review** found {comment_totals([it.lead for it in (*told, *held)])} in {head[:7]}."]
     if held:
         sentences.append(f"There is no room here for {counted(len(held), 'more comment')}: see {more_at}.")
     if in_body:
         sentences.append("What follows cannot be shown in the diff.")
     return " ".join(sentences)
+
+
+def comment_totals(leads: Sequence[Reported], skipped: tuple[Skipped, ...] = ()) -> str:
+    """A comment counts once, by its gravest finding, so that the count matches what people see."""
+    return totals(Report((Comment(tuple(leads)),), skipped))
 
 
 def position_of(anchor: Anchor) -> dict[str, Any]:

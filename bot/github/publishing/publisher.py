@@ -13,11 +13,13 @@ from bot.github.api.remote import Remote
 from bot.github.change import Change, Examined
 from bot.github.commands import accepting
 from bot.github.commands.parsing import Command, react
+from bot.github.commands.replies import notes_on, reply
 from bot.github.events import Job
 from bot.github.publishing import twins
 from bot.github.publishing.bodies import MOST_INLINE, NewReview, new_review
 from bot.github.publishing.edits import closing_fixed, delete_review, mutate
 from bot.github.publishing.history import History
+from bot.github.publishing.links import Links
 from bot.github.publishing.placement import paths_of, place_all
 from bot.github.publishing.summary import verdict_of
 from bot.github.reading.diff import Diff
@@ -63,7 +65,7 @@ class Publisher:
         if pending := [delete_review(review) for review in self._pull.reviews if review.is_pending]:
             await mutate(self._remote, pending)  # Left by a call that broke off. It would block every later review.
             history = await self._refresh()
-        if self._job.command and self._job.command.accepts:
+        if self._job.command and self._job.command.changes_acceptance:
             history = await self._accept(self._job.command, history)
         unposted: list[Comment] = []
         note = ""
@@ -76,7 +78,8 @@ class Publisher:
     async def _complete_check(self, history: History, unposted: list[Comment], note: str) -> None:
         if not self._remote.app_id:
             return
-        verdict = verdict_of(self._examined, history, unposted, note)
+        links = Links(self._pull.repository_url, self._head, self._change.merge_base)
+        verdict = verdict_of(self._examined, history, links, unposted, note)
         pull = self._pull._replace(head=self._head)
         if await self._write_check(pull, verdict, force=self._job.force) and twins.may_have_twins(pull):
             # A twin's job may have run at the same time, and written its failure just before this.
@@ -111,8 +114,14 @@ class Publisher:
         if not is_done:
             run = run_for(self._pull.check_runs, self._job.external_id)
             findings, checked_at = self._examined.report.findings, run.started_at if run else ""
-            if accepted := tuple(accepting.acceptances(command, self._pull, history, findings, checked_at)):
+            accepted, revoked, problems = accepting.Choice(command, self._pull, history, findings, checked_at).decide()
+            # First the reply: once the record stands, a second run of the job has nothing to tell.
+            await reply(self._remote, self._job.number, command, [*problems, *notes_on(command)])
+            if accepted:
                 await accepting.record(self._remote, self._pull, accepted)
+            if revoked:
+                await accepting.revoke(self._remote, self._pull, command, revoked)
+            if accepted or revoked:
                 is_done, history = True, await self._refresh()
         await react(self._remote, command, "+1" if is_done else "confused")
         return history
@@ -148,5 +157,4 @@ class Publisher:
             room -= history.was_held(comment)
             has_no_room = (history.was_held(comment) and room < 0) or len(chosen) == _MOST_PLACED
             (held if has_no_room else chosen).append(comment)
-        more_at = "the check run" if self._remote.app_id else "`manifest-review review URL`"
-        return new_review(place_all(chosen, self._diff), held, history, self._head, more_at)
+        return new_review(place_all(chosen, self._diff), held, history, self._head, is_app=bool(self._remote.app_id))

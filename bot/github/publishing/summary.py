@@ -8,16 +8,18 @@ from bot.config import CONFIG_PATH
 from bot.github.api.checks import Verdict
 from bot.github.change import Examined
 from bot.github.markers import Acceptance
-from bot.github.publishing.bodies import section_text
+from bot.github.publishing.bodies import comment_totals, section_text
 from bot.github.publishing.history import History
+from bot.github.publishing.links import Links, rule_explained, to_rule
 from bot.github.publishing.work import rendered_changes, reviewed_lines
 from bot.report.markdown import LABELS, code_span, prose
-from bot.report.wording import counted, place, totals
+from bot.report.wording import counted, distinct, place
 from bot.review.result import Comment, Report, Reported
 from rules.lib.severity import SEVERITIES
 
 _MOST_BYTES = 64_000  # GitHub allows 65,535 in each of the summary and the text.
 _MOST_BYTES_IN_A_LIST = 6_000
+_MOST_BYTES_ON_RULES = 14_000
 _LONGEST_MESSAGE = 300
 _LONGEST_CAUSE = 1500
 _RETRY = "To try again, comment `/recheck`, press **Re-run**, or push."
@@ -27,13 +29,14 @@ _HOW_TO_ACCEPT = (
 )
 
 
-def verdict_of(examined: Examined, history: History, unposted: Sequence[Comment], note: str) -> Verdict:
+def verdict_of(examined: Examined, history: History, links: Links, unposted: Sequence[Comment], note: str) -> Verdict:
     """`unposted` are the comments that are not on the pull request, and `note` says why."""
     report = examined.report
-    findings = [finding for finding in report.findings if not history.acceptance_of(finding)]
-    findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
-    accepted = len(report.findings) - len(findings)
-    title = totals(Report((Comment(tuple(findings)),), report.skipped)).capitalize()
+    told = ([it for it in (*each.findings, *each.copies) if not history.acceptance_of(it)] for each in report.comments)
+    comments = sorted((sorted(findings, key=_gravity) for findings in told if findings), key=lambda it: _gravity(it[0]))
+    findings = [finding for comment in comments for finding in comment]
+    accepted = len(report.comments) - len(comments)
+    title = comment_totals([comment[0] for comment in comments], report.skipped).capitalize()
     title += f", {accepted} accepted" if accepted else ""
     fails = any(finding.fails for finding in findings)
     opening = [*_configuration(examined), note if unposted else ""]
@@ -44,10 +47,11 @@ def verdict_of(examined: Examined, history: History, unposted: Sequence[Comment]
         _listed("Fixed", [f"{code_span(topic.rule)} in {_path(topic.path)}" for topic in history.fixed()]),
         _listed("Ignore comments that this pull request adds", list(_ignores(report))),
         _listed("Reviewed", reviewed_lines(report.reviewed)),
+        _rules(comments),
         _HOW_TO_ACCEPT if fails else "",
     ]
     room = _MOST_BYTES - sum(len(part.encode()) + 2 for part in opening + closing)
-    summary = "\n\n".join(filter(None, [*opening, _table(findings, room) or _nothing_found(examined), *closing]))
+    summary = "\n\n".join(filter(None, [*opening, _table(comments, links, room) or _nothing_found(examined), *closing]))
     text = _fitted(map(section_text, unposted), len(unposted), _MOST_BYTES, "\n\n")
     if report.changes is not None and report.reviewed:
         text = "\n\n".join(filter(None, [text, rendered_changes(report.changes, _MOST_BYTES - len(text.encode()))]))
@@ -87,14 +91,33 @@ def _nothing_found(examined: Examined) -> str:
     return "No open findings."
 
 
-def _table(findings: Sequence[Reported], room: int) -> str:
-    def row(finding: Reported) -> str:
-        cells = LABELS[finding.severity], code_span(finding.rule), _path(place(finding)), _message(finding.message)
+def _gravity(finding: Reported) -> int:
+    return SEVERITIES.index(finding.severity)
+
+
+def _rules_of(findings: Iterable[Reported]) -> list[str]:
+    return distinct(finding.rule for finding in findings)
+
+
+def _rules(comments: Sequence[Sequence[Reported]]) -> str:
+    ids = _rules_of(finding for comment in comments for finding in comment)
+    explained = _fitted(map(rule_explained, ids), len(ids), _MOST_BYTES_ON_RULES, "\n\n")
+    return f"### Rules\n\n{explained}" if ids else ""
+
+
+def _table(comments: Sequence[Sequence[Reported]], links: Links, room: int) -> str:
+    """A row for each comment, of which the open findings are given."""
+
+    def row(findings: Sequence[Reported]) -> str:
+        lead, *others = findings
+        more = f" With {counted(len(others), 'related finding')}." if others else ""
+        rules = " ".join(map(to_rule, _rules_of(findings)))
+        cells = LABELS[lead.severity], rules, links.to_line(lead), _message(lead.message) + more
         # In a table, a bar ends the cell even inside a code span.
         return "| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in cells) + " |"
 
     header = "| Severity | Rule | Place | Finding |\n|---|---|---|---|\n"
-    return header + _fitted(map(row, findings), len(findings), room) if findings else ""
+    return header + _fitted(map(row, comments), len(comments), room) if comments else ""
 
 
 def _accepted(report: Report, acceptance_of: Callable[[Reported], Acceptance | None]) -> Iterator[str]:

@@ -33,7 +33,7 @@ query(
     object(expression: "HEAD:{CONFIG_PATH}") {{ ... on Blob {{ text }} }}
   }}
   repository(owner: $owner, name: $name) {{
-    nameWithOwner
+    nameWithOwner url
     pullRequests(first: 100, states: [OPEN], orderBy: {{field: UPDATED_AT, direction: DESC}}) @include(if: $isApp) {{
       nodes {{ number headRefOid }}
     }}
@@ -90,6 +90,7 @@ class Thread(NamedTuple):
 
 class PullRequest(NamedTuple):
     repository: str  # Its name now, should it have been renamed.
+    repository_url: str  # On the web.
     number: int
     is_open: bool
     is_draft: bool
@@ -123,6 +124,7 @@ async def load_pull(remote: Remote, number: int, commit: str = "") -> PullReques
     tip = pull["baseRef"] and pull["baseRef"]["target"]
     return PullRequest(
         repository=repository["nameWithOwner"],
+        repository_url=repository["url"],
         number=number,
         is_open=is_open,
         is_draft=pull["isDraft"],

@@ -109,7 +109,13 @@ async def test_the_rerun_buttons_work_for_a_fork(installed, button):
 
 @pytest.mark.parametrize(
     ("user", "body"),
-    [("mallory", "/recheck"), ("tom", "/recheck"), ("ci[bot]", "/recheck"), ("alice", f"/accept {RULE} it is mine")],
+    [
+        ("mallory", "/recheck"),
+        ("tom", "/recheck"),
+        ("ci[bot]", "/recheck"),
+        ("mallory", "/acept"),
+        ("maria", "/retest"),
+    ],
 )
 async def test_a_command_from_anyone_else_causes_no_write(installed, user, body):
     installed.repo.collaborators |= {"tom": "triage", "ci[bot]": "admin"}

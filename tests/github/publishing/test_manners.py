@@ -113,8 +113,8 @@ async def test_thirty_comments_errors_first_and_the_rest_as_room_is_made(install
     assert len(pull.comments) == 30
     assert "a.yaml" not in [comment.path for comment in pull.comments]
     assert "5 more comments" in pull.reviews[0].body
-    assert check(pull).summary.count(RULE) == 35
-    assert check(pull).text.count("### ") == 5
+    assert check(pull).summary.count(f"[`{RULE}`]") == 35
+    assert check(pull).text.count("### `") == 5
 
     pull.push({"README.md": "Other\n"})
     await installed.settle()
@@ -149,10 +149,10 @@ async def test_its_comments_are_found_behind_pages_of_others(installed):
 async def test_a_draft_gets_the_check_run_and_comments_once_ready(installed):
     pull = await installed.reviewed(draft=True)
     assert (pull.reviews, check(pull).conclusion) == ([], "failure")
-    assert "```diff" in check(pull).text
+    assert RULE in check(pull).text
     pull.mark_ready()
     await installed.settle()
-    assert (len(pull.comments), check(pull).text) == (1, "")
+    assert (len(pull.comments), RULE in check(pull).text) == (1, False)
 
 
 async def test_a_changed_base_is_reviewed_again(installed):
@@ -167,8 +167,9 @@ async def test_a_changed_base_is_reviewed_again(installed):
 async def test_a_closed_pull_request_is_left_alone(installed):
     pull = installed.repo.open_pull({"pod.yaml": pod(uid=1000)})
     pull.close()
-    pull.comment("/recheck")
     assert writes(await installed.settle()) == []
+    pull.comment("/recheck")
+    assert writes(await installed.settle()) == ["issues/create-comment"]
 
 
 @pytest.mark.parametrize(("command", "conclusion"), [("Fine by me", "failure"), ("/accept vendor's image", "success")])

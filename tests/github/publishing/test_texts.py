@@ -6,6 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from bot.github.markers import Marked, Marker, Topic, read_marker
+from bot.github.publishing.links import rule_explained
 from bot.review.result import AddedIgnore, Comment, Report, Skipped
 from rules.lib.severity import Witness
 from rules.lib.yaml.text import LineEdit, Location
@@ -32,7 +33,7 @@ async def test_names_and_reasons_cannot_mention_add_markup_or_forge(installed):
     installed.engine = engine_giving(Report(comments, (Skipped(HOSTILE, HOSTILE),), ignores))
     pull = await installed.reviewed({path: "a: 1\n"})
     texts = [read_marker(post.body).text for post in (*pull.reviews, *pull.comments)] + [check(pull).summary]
-    assert rendered(check(pull).summary).count("<td>") == 8
+    assert rendered(check(pull).summary).count("<td>") == 4  # The patches overlap, so there is one comment.
 
     pull.comment(f"/accept {RULE} {HOSTILE}", "maria")
     await installed.settle()
@@ -41,8 +42,10 @@ async def test_names_and_reasons_cannot_mention_add_markup_or_forge(installed):
     pull.push({path: "a: 2\n"})
     await installed.settle()
     texts += [read_marker(post.body).text for post in (*pull.reviews, *pull.comments)] + [check(pull).summary]
+    own_links = rf'<a href="(#user-content-|{pull.repository.github.web_url}/{pull.repository.name}/blob/)[^"]*">'
     for text in texts:
-        assert not re.search("@acme|#1|<img|<a |<strong>b|language-suggestion|<!-- manifest-review", rendered(text))
+        html = re.sub(own_links, "", rendered(text.replace(rule_explained(RULE), "")))
+        assert not re.search("@acme|#1|<img|<a |<strong>b|language-suggestion|<!-- manifest-review", html)
 
 
 @pytest.mark.parametrize(("comments", "findings_each"), [(900, 1), (1, 2100), (70, 10)])
@@ -68,7 +71,7 @@ async def test_all_text_fits_and_nothing_is_told_twice(installed, comments, find
     assert re.search(r"…and \d+ more", check(pull).summary)
     pull.comment(f"/accept {RULE} all of it", "maria")
     await installed.settle()
-    assert f"{min(comments * findings_each, 2000)} accepted" in check(pull).title
+    assert f"and {min(comments * findings_each, 2000) - 1} other findings, by `maria`" in check(pull).summary
     told = len(pull.comments)
     pull.mark_ready()
     assert writes(await installed.settle()) == []
