@@ -101,8 +101,8 @@ class _Verifier:
         self._reviewed = reviewed
         self._before = Counter(map(_tally_key, reviewed.introduced))
         self._silenced = set(map(_tally_key, silenced))  # Meant to be so, and reached through an anchor or a value.
-        # Objects of an old or unknown kind are not validated. What is found once that is mended was there before.
-        retyped = (it for it in reviewed.introduced if it.rule.id.startswith(("api/", "object/unknown-kind")))
+        # Objects of an old version are not validated. What is found once that is mended was there before.
+        retyped = (it for it in reviewed.introduced if it.rule.id.startswith("api/"))
         self._unserved = {(it.path, it.object[1]) for it in retyped}
         self._new = new
         self._review_with = review_with

@@ -102,9 +102,8 @@ def chart(template, values="enabled: false\n"):
     ("api_version", "kind", "has_fix"), [("batch/v1beta1", "CronJob", True), ("extensions/v1beta1", "Ingress", False)]
 )
 def test_a_branch_that_is_off_is_fixed_only_if_no_field_can_change(api_version, kind, has_fix):
-    [finding] = found(
-        "api/", chart(f"{{{{- if .Values.enabled }}}}\n{text(manifest(api_version, kind))}{{{{- end }}}}\n")
-    )
+    never = '{{- if eq (sha256sum (toString .Values.enabled)) "a" }}\n'  # No values switch it on.
+    [finding] = found("api/", chart(never + text(manifest(api_version, kind)) + "{{- end }}\n"))
 
     assert tier_of(finding) == ("safe" if has_fix else None)
 
