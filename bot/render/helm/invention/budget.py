@@ -9,8 +9,8 @@ from bot.render.helm.program import LARGE_FILE
 from bot.render.rendering import Request
 
 # Seconds of CPU for further renders.
-_FOR_TEMPLATES, _FOR_HELPERS, _WITHOUT_BASE = 3.0, 12.0, 1.0
-_SECONDS_A_RENDER, _SECONDS_A_MEGABYTE = 0.25, 0.6  # With the old side's, and the rules that run on both.
+_FOR_TEMPLATES, _FOR_HELPERS, _WITHOUT_BASE = 3.0, 10.0, 1.0
+_SECONDS_A_RENDER, _SECONDS_A_MEGABYTE = 0.25, 1.0  # With the old side's, and the rules that run on both.
 _FEWEST_RENDERS = 2
 _MOST_PLACES, _MOST_PLACES_WITHOUT_BASE = 500, 60
 
