@@ -11,7 +11,7 @@ def substances(rule, change=lambda text: text):
     it = all_rules()[rule].example
     sides = {**it.beside, **({it.path: it.old} if it.old else {})}, {**it.beside, it.path: change(it.wrong)}
     old, new = (MemoryTree({path: text.encode() for path, text in files.items()}) for files in sides)
-    findings = review(old, new, parse_config(b"", CONFIG_PATH)).findings
+    findings = review(old, new, parse_config(it.beside.get(CONFIG_PATH, "").encode(), CONFIG_PATH)).findings
     return {finding.fingerprint: finding.substance for finding in findings if finding.rule == rule}
 
 
