@@ -7,7 +7,7 @@ from functools import cached_property
 from bot.config import Config
 from bot.review.catching_up import ahead_of_sources
 from bot.review.consequences import without_consequences
-from bot.review.invented import charts_own
+from bot.review.invented import charts_own, without_echoes
 from bot.review.journal import OFF, Journal
 from bot.review.occurrence import Occurrence
 from bot.review.running import run_rule
@@ -39,6 +39,7 @@ def introduced(
                 )
             else:
                 findings.append(occurrence)
+        findings = without_echoes(findings, journal)
         if findings and snapshots.old.repository.paths:
             findings = _Past(rule, snapshots, config).lacking(findings, journal)
             findings = ahead_of_sources(rule, findings, snapshots, config, journal) if findings else []

@@ -10,6 +10,21 @@ from rules.lib.severity import SEVERITIES
 MOST_NARROWINGS = 2
 
 
+def without_echoes(findings: Sequence[Occurrence], journal: Journal) -> list[Occurrence]:
+    """A fault that also shows without invented values is judged there, where its object has its usual name."""
+    invented = dict.fromkeys(it for it in findings if it.unit and it.unit.invented)
+    rendered = (it for it in findings if invented and it.resource and not it.resource.is_dormant)
+    plain = {_wording(it) for it in rendered if it not in invented}
+    echoes = {it for it in invented if _wording(it) in plain}
+    journal.note("finding dropped", [it for it in invented if it in echoes], "it also shows without invented values")
+    return [it for it in findings if it not in echoes]
+
+
+def _wording(occurrence: Occurrence) -> Hashable:
+    name = occurrence.resource.name if occurrence.resource else ""
+    return occurrence.path, occurrence.key, occurrence.severity, occurrence.finding.message.replace(f"`{name}`", "")
+
+
 def charts_own(findings: Sequence[Occurrence], journal: Journal) -> list[Occurrence]:
     """Without those that invented values are to blame for. One that takes made-up content hits only some users."""
     kept = []

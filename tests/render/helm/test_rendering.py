@@ -70,6 +70,16 @@ def test_a_chart_whose_metadata_is_made_at_release():
     assert (places(report), report.skipped) == ([("security/fixed-uid", "web/values.yaml", 9)], ())
 
 
+def test_a_chart_may_demand_a_value_that_its_configured_files_give():
+    base, head = (
+        chart({"env/a.yaml": "a: b"}, template=config_map(f"  a: {{{{ {it} .Values.a }}}}"))
+        for it in ("", "required `a`")
+    )
+    config = {CONFIG_PATH: "helm: {values: {web: [env/a.yaml]}}"}
+    assert review(head | config, base | config).findings == []
+    assert [finding.rule for finding in review(head, base).findings] == ["render/failed"]
+
+
 def test_a_chart_that_needs_configured_values_is_not_skipped():
     files = chart({"env/a.yaml": "a: b"}, template=config_map('  a: {{ required "set a" .Values.a }}'))
     assert review(files | {CONFIG_PATH: "helm: {values: {web: [env/a.yaml]}}"}).skipped == ()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from bot.render.helm.failure import failure_of
 from bot.render.helm.invention.plan import Plan
 from bot.render.helm.jobs import Job, JobKey, build_all
+from bot.render.helm.values_files import configured_files
 from bot.render.rendering import Request
 from rules.engine.unit import Gap
 from rules.lib.quoting import code
@@ -13,6 +14,7 @@ from rules.lib.quoting import code
 
 def add_invented(request: Request, before: dict[JobKey, Job], after: dict[JobKey, Job]) -> list[Gap]:
     """Both sides get the same values. Returns what no render reached."""
+    _drop_bare_defaults(request, before, after)
     pairs: list[tuple[Job | None, Job]] = []
     gaps = []
     for base, earlier, plan in list(_plans(request, before, after)):
@@ -34,6 +36,16 @@ def add_invented(request: Request, before: dict[JobKey, Job], after: dict[JobKey
             reason = f"the chart does not render with {code(new.setup.variant)}, and did not before: {error}"
             gaps.append(Gap(location.path, reason))
     return gaps
+
+
+def _drop_bare_defaults(request: Request, before: dict[JobKey, Job], after: dict[JobKey, Job]) -> None:
+    """A chart may start to demand a value, if every file that `helm.values` says it is installed with gives it."""
+    for key, job in list(after.items()):
+        if not job.setup.variant and job.build and "execution error at" in job.build.outcome.stderr:
+            configured = [after.get((key[0], path)) for path in configured_files(request, key[0])]
+            if configured and all(each and each.renders for each in configured):
+                del after[key]
+                before.pop(key, None)
 
 
 def _plans(

@@ -13,7 +13,7 @@ from bot.report.markdown import as_markdown
 from bot.report.sarif import as_sarif
 from bot.report.text import as_text
 from tests.harness import review
-from tests.render.helm.charts import DEPLOYMENT, OLD_CRON_JOB, VALUES, chart, config_map, places, reasons
+from tests.render.helm.charts import DEPLOYMENT, OLD_CRON_JOB, VALUES, WITH_UID, chart, config_map, places, reasons
 from tests.render.helm.test_openshift import only_if
 
 MAIN = "web/templates/main.yaml"
@@ -121,6 +121,13 @@ def test_a_default_that_tpl_cannot_parse_behind_a_switch():
     base, head = (chart(values=f"job: false\ntext: '{it}'\n", template=template) for it in ("{{ 1 }}", "{{ 1 }"))
 
     assert [(it.rule, it.values) for it in review(head, base).findings] == [("render/failed", {"job": True})]
+
+
+def test_an_old_fault_is_not_new_under_a_switch_that_renames_its_object():
+    renamed = DEPLOYMENT.replace("{{ .Chart.Name }}", "{{ if .Values.short }}a{{ else }}web{{ end }}")
+    base, head = (chart(values=WITH_UID + "short: false\n", template=it) for it in (DEPLOYMENT, renamed))
+
+    assert review(head, base).findings == []
 
 
 def test_a_version_test_meets_a_vendors_suffix():
