@@ -22,7 +22,8 @@ def without_echoes(findings: Sequence[Occurrence], journal: Journal) -> list[Occ
 
 def _wording(occurrence: Occurrence) -> Hashable:
     name = occurrence.resource.name if occurrence.resource else ""
-    return occurrence.path, occurrence.key, occurrence.severity, occurrence.finding.message.replace(f"`{name}`", "")
+    finding = occurrence.finding
+    return occurrence.path, occurrence.key, finding.error or finding.message.replace(f"`{name}`", "")
 
 
 def charts_own(findings: Sequence[Occurrence], journal: Journal) -> list[Occurrence]:
