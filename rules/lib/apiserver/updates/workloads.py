@@ -48,12 +48,18 @@ def job(old: Data, new: Data) -> Iterator[Refusal]:
         template["spec"] = pod_spec(template["spec"])
         if before.get("suspend") is True:
             _without_scheduling(template)
+    # The server also stores the account under its older key, and fills it in again from there.
+    if account := before["template"]["spec"].get("serviceAccountName"):
+        after["template"]["spec"].setdefault("serviceAccountName", account)
     yield from changed(old, new, "spec", "template")
     for key in "selector", "completionMode", "podFailurePolicy", "backoffLimitPerIndex", "managedBy", "successPolicy":
         yield from changed(old, new, "spec", key)
     if after["completionMode"] != "Indexed":
         yield from changed(old, new, "spec", "completions")
-    elif after.get("completions") != after.get("parallelism", 1):
+    elif "completions" not in after:
+        text = "spec.completions: Required value: when completion mode is Indexed"
+        yield from changed(old, new, "spec", "completions", text=text)
+    elif after["completions"] != after.get("parallelism", 1):
         text = refused(new, "spec", "completions", detail="can only be modified in tandem with spec.parallelism")
         yield from changed(old, new, "spec", "completions", text=text)
 
