@@ -213,3 +213,11 @@ def test_a_sample_that_the_break_refuses_is_named_in_its_comment():
     (comment,) = review(head | samples, PLAIN | samples).comments
     assert [it.location.path for it in comment.copies] == [BUNDLED_CRD, *samples]
     assert len(review(head | samples, PLAIN).comments) == 2
+
+
+def test_a_bundle_that_lacks_the_conversion_of_its_source_is_no_mere_repeat():
+    both = PLAIN[CRD] + crd(version={"name": "v2", "storage": False}).partition("  versions:\n")[2]
+    hook = "{conversionReviewVersions: [v1], clientConfig: {service: {name: a, namespace: b}}}"
+    converted = both + f"  conversion: {{strategy: Webhook, webhook: {hook}}}\n"
+    findings = review(PLAIN | {CRD: converted, BUNDLED_CRD: both}, PLAIN).findings
+    assert {it.severity != "notice" for it in findings if it.rule == "crd/versions-incompatible"} == {True}

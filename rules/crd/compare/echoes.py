@@ -26,7 +26,13 @@ def without_echoes(breaks: list[Break], after: Snapshot, new: Definition, told: 
         return breaks
     project = after.repository.project
     is_beside = project(source) == project(new.resource.path)
-    return [found if is_beside and (source, new.name, found.key) in told else _echo(found, source) for found in breaks]
+
+    def is_own(found: Break) -> bool:
+        # Equal versions may still differ in whether a webhook converts them.
+        lacks_conversion = found.rule == "crd/versions-incompatible" and source in after.touched
+        return is_beside and (lacks_conversion or (source, new.name, found.key) in told)
+
+    return [found if is_own(found) else _echo(found, source) for found in breaks]
 
 
 def _echo(found: Break, source: str) -> Break:
