@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from bot.config import Config
+from bot.render.installs import Installs
 from bot.trees.workspace import Workspace
-from rules.engine.unit import Gap, Unit
+from rules.engine.unit import DeadEnd, Gap, Unit
 from rules.lib.kube.source import SourceFile
 
 
@@ -14,6 +15,7 @@ class Request(NamedTuple):
     new: Workspace
     touched: frozenset[str]  # Added, changed or deleted; not ignored, and not claimed by an earlier renderer.
     config: Config
+    installs: Installs = Installs()
 
 
 class Rendering:
@@ -24,6 +26,7 @@ class Rendering:
         self.claimed = set(claimed)  # Touched paths that must not be reviewed as plain files.
         self.files: list[SourceFile] = []  # Claimed files that the `yaml/` rules should still read.
         self.gaps: list[Gap] = []  # Those that belong to no unit.
+        self.dead_ends: list[DeadEnd] = []
 
     @property
     def all_gaps(self) -> list[Gap]:

@@ -12,9 +12,12 @@ from rules.lib.yaml.fields import dig, mappings_at, string_at, strings_at
 _OF_A_CHART = r"the dependency .* is not in the repository, and is never fetched"
 _OF_A_KUSTOMIZATION = r"`.*` is remote, and is never fetched"
 _INFLATED = "the charts of `helmCharts` are never inflated"
+_RENDERED_APART = "the charts of `helmCharts` are reviewed as units of their own"
 
 
 def is_untouched_remote(gap: Gap, old: Snapshot, new: Snapshot) -> bool:
+    if gap.reason == _RENDERED_APART:
+        return True
     is_of_chart = re.fullmatch(_OF_A_CHART, gap.reason)
     if not (is_of_chart or gap.reason == _INFLATED or re.fullmatch(_OF_A_KUSTOMIZATION, gap.reason)):
         return False
@@ -41,7 +44,8 @@ def _inflated(gap: Gap, side: Snapshot) -> list[Any]:
     charts = [entry for _, entry in mappings_at(_data(side, gap.path), "helmCharts")]
     names = (name for it in charts for name in (string_at(it, "valuesFile"), *strings_at(it, "additionalValuesFiles")))
     paths = (posixpath.normpath(posixpath.join(posixpath.dirname(gap.path), name)) for name in names if name)
-    return [charts, *(_data(side, path) for path in paths)]
+    unversioned = [{key: value for key, value in chart.items() if key != "version"} for chart in charts]
+    return [unversioned, *(_data(side, path) for path in paths)]
 
 
 def _data(side: Snapshot, path: str) -> Any:

@@ -52,7 +52,7 @@ def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]
         snapshot(old, request.old, Context(request.old, request.touched)),
         snapshot(new, request.new, context),
     )
-    after.before, after.releases = before, releases
+    after.before, after.releases, after.dead_ends = before, releases, new.dead_ends
 
     precedent_files = cache(partial(files_before, request))
 

@@ -77,8 +77,7 @@ class Pairing:
             lambda it: None if it.resource.is_dormant else (it.home, address_of(it.resource), it.resource.path)
         )
         self._one_to_one(lambda it: None if it.resource.is_dormant else (it.home, address_of(it.resource)))
-        # kubectl updates an object wherever it is written. Helm refuses to take one from another release.
-        self._one_to_one(lambda it: address_of(it.resource) if it.unit.installer == "kubectl" else None)
+        self._one_to_one(lambda it: address_of(it.resource) if it.unit.adopts else None)
         self.same = {member: olds[0] for member, olds in self.ancestors.items()}
 
         self._one_to_one(lambda it: (it.home, it.declaration))
@@ -115,6 +114,14 @@ class Pairing:
         for new in self._left():
             if (new.home, new.resource.path) not in built and new.declaration in olds:
                 self.ancestors[new] = olds[new.declaration]
+        # One more release of a chart gives its objects other names.
+        homes = {old.home for old in self._old}
+        of_charts = (old for old in self._old if old.unit.kind == "chart" and not old.resource.is_dormant)
+        templates = grouped(of_charts, lambda old: (old.resource.path, old.resource.kind))
+        for new in self._left():
+            is_release = new.unit.variant and not new.unit.invented and new.home not in homes
+            if is_release and (found := templates.get((new.resource.path, new.resource.kind))):
+                self.ancestors[new] = found
 
     def _move(self) -> None:
         """An object that left its file may have gone to several."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from rules.engine.change import Change
 from rules.engine.settings import Settings
-from rules.engine.unit import Failure, Unit
+from rules.engine.unit import DeadEnd, Failure, Unit
 from rules.lib.kube.repository import Repository
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile
@@ -45,6 +45,7 @@ class Snapshot:
         self.releases: Callable[[str], Sequence[Release]] = lambda path: ()
         # A rule adds untouched files that the change puts at stake. The review then starts over, with their units.
         self.also_affected: set[str] = set()
+        self.dead_ends: Sequence[DeadEnd] = ()
         self._shared: dict[Callable[..., Any], Any] = {}
 
     @cached_property

@@ -34,13 +34,22 @@ class Failure(NamedTuple):
     unparsable: bool = False  # The tool ran, but what it wrote is not YAML.
 
 
+class DeadEnd(NamedTuple):
+    """A path of an installer that led into the repository before the change, and now leads nowhere."""
+
+    location: Location
+    kind: str
+    name: str
+    path: str
+
+
 class Unit:
     def __init__(
         self,
         kind: UnitKind,
         path: str,  # Its folder, "" at the root. For a bundle, the folder that holds the CSV.
         resources: Sequence[Resource] = (),
-        variant: str = "",  # Names a chart's further values: their file, or helm's options for them.
+        variant: str = "",  # Names a chart's further values: their file, or helm's options for them. Or its installer.
         *,
         entry: str = "",  # The `Chart.yaml` or kustomization file that makes the folder a unit.
         inputs: frozenset[str] = frozenset(),  # The files that a kustomization was built from.
@@ -49,6 +58,8 @@ class Unit:
         self.kind, self.path, self.variant = kind, path, variant
         self.entry, self.inputs, self.failure = entry, inputs, failure
         self.installer = _INSTALLERS.get(kind, "kubectl")
+        self.prunes = True  # False where its installer is told to leave what the unit no longer holds.
+        self.forces = False  # Its installer makes anew what cannot be updated.
         self.invented: Invented | None = None
         self.values: dict[str, Any] | None = None  # Those that a chart is given beyond its defaults.
         self.command = ""  # It renders a chart with those.
@@ -66,6 +77,11 @@ class Unit:
     @property
     def key(self) -> UnitKey:
         return self.kind, self.path, self.variant
+
+    @property
+    def adopts(self) -> bool:
+        """Whether it updates an object that was written elsewhere. Helm refuses to take one from another release."""
+        return self.installer == "kubectl" or (self.installer in ("argocd", "flux") and self.kind != "chart")
 
     @property
     def is_whole(self) -> bool:

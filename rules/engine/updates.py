@@ -27,7 +27,7 @@ class Update(NamedTuple):
 
 def updates(snapshot: Snapshot, kinds: Collection[str]) -> Iterator[Update]:
     for unit in snapshot.units:
-        for new in unit.resources:
+        for new in () if unit.forces else unit.resources:
             old = snapshot.change.previous(new) if new.kind in kinds else None
             if old and old.data != new.data and (how := is_updated(old, new, unit.installer)) != "no":
                 yield Update(old, new, unit, how == "by kubectl")

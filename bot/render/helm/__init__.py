@@ -15,7 +15,8 @@ def render_charts(request: Request) -> tuple[Rendering, Rendering]:
         from bot.render.helm.renderer import render_both_trees
 
         old, new = render_both_trees(request, folders)
-    read = {file.path for file in new.files} | {gap.path for gap in new.all_gaps}
+    read = {file.path for file in new.files} | {gap.path for gap in (*new.all_gaps, *request.installs.gaps)}
+    read |= request.installs.read
     new.gaps += unrendered_files(request, read)
     return old, new
 
@@ -26,6 +27,9 @@ def _reaching_paths(request: Request) -> Iterator[str]:
     for folder, name in values_entries(request.config):
         if any(matching(pattern, request.touched) for pattern in values_paths(folder, name)):
             yield f"{folder}/Chart.yaml".lstrip("/")
+    for install in (each for each in request.installs.new if each.kind == "chart"):
+        if not request.touched.isdisjoint((*install.inputs, *(each.file.path for each in install.given))):
+            yield f"{install.folder}/Chart.yaml".lstrip("/")
     links = [path for path, entry in request.new.entries.items() if entry.is_link]
     links = [link for link in links if next(charts_around(request, link), None) is not None]
     request.new.read(links)

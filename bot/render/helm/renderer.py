@@ -31,6 +31,9 @@ def render_both_trees(request: Request, touched_folders: Collection[str]) -> tup
     reached |= {(folder, "") for folder, _ in reached - {job.key for job in old_jobs}}
     before = {job.key: job for job in old_jobs if job.key in reached}
     after = {job.key: job for job in new_jobs if job.key in reached}
+    # An installer that goes may leave its release behind, or hand it to another.
+    if not any(job.setup.install and key not in before for key, job in after.items()):
+        before = {key: job for key, job in before.items() if key in after or not job.setup.install}
     new.gaps += thin_out(request, before, after)
     build_all(request, [*before.values(), *after.values()])
     _even_out(before, after)
@@ -54,11 +57,17 @@ def _jobs(request: Request, workspace: Workspace, folders: Collection[str], rend
         else:
             charts.append(chart)
     inner = judged_through_parent(charts)
+    installs = request.installs.new if workspace is request.new else request.installs.old
     jobs = []
     for chart in (chart for chart in charts if chart.folder not in inner):
         jobs.append(Job(chart, Setup()))
+        own = [each for each in installs if each.kind == "chart" and each.folder == chart.folder]
+        jobs += (Job(chart, Setup.of(each)) for each in own)
         beside = () if chart.is_library else files_beside(workspace, chart.folder)
-        for path in dict.fromkeys([*configured_files(request, chart.folder), *beside]):
+        # A file that an installer lays over others need not stand alone.
+        layered = {given.file.path for each in own for given in each.given}
+        alone = [path for path in beside if path not in layered]
+        for path in dict.fromkeys([*configured_files(request, chart.folder), *alone]):
             if file := workspace.file(path):
                 jobs.append(Job(chart, Setup(path, (Given(file),))))
             elif path in workspace.entries and not request.touched.isdisjoint((path, *chart.inputs)):
@@ -73,6 +82,8 @@ def _even_out(before: dict[JobKey, Job], after: dict[JobKey, Job]) -> None:
         earlier = before.get(key)
         if earlier and job.obstacle:
             earlier.obstacle = job.obstacle
+        elif job.build and not job.renders and job.setup.install and job.setup.install.unseen:
+            job.obstacle = "the chart does not render without the values that the files do not show"
         elif earlier and earlier.build and earlier.build.outcome.stopped and job.renders:
             job.obstacle = f"on the old side, {earlier.obstacle}"
         # A chart may need values that it has no default for. `helm.values` gives them.
@@ -87,7 +98,7 @@ def _add(request: Request, job: Job, rendering: Rendering, earlier: Job | None) 
     plain = [file for member in members for name, file in member.files.items() if is_plain(name, file)]
     # A manifest that a chart only links to is also judged where it lies.
     linked = {file.path for file in plain if not list(charts_around(request, file.path))}
-    rendering.claimed.update(set(touched) - linked)
+    rendering.claimed.update(set(touched) - linked - set(job.setup.inputs))
     rendering.files += [file for file in (*plain, *job.values_files) if file.path in request.touched]
     if job.build and not job.obstacle:
         rendering.units.append(
@@ -99,6 +110,8 @@ def _add(request: Request, job: Job, rendering: Rendering, earlier: Job | None) 
         unit.only_tests = is_for_tests(request, *job.key)
         if job.setup.variant:
             unit.values, unit.command = job.setup.values, command_for(job.build.helm)
+        if job.setup.install:
+            job.setup.install.finish(unit)
         return
     rendering.units.append(unit := plain_unit(job.chart, job.setup))
     # The `yaml/` rules speak for a values file that does not parse.

@@ -5,6 +5,7 @@ from functools import partial, reduce
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from bot.render.installs import Install
 from rules.engine.invented import Invented, SettingKind
 from rules.engine.unit import Installer
 from rules.lib.helm.values import Given as Given
@@ -25,6 +26,14 @@ class Setup(NamedTuple):
     inputs: tuple[str, ...] = ()  # Further paths whose change reaches it, such as that of its installer.
     invented: Invented | None = None
     further: Mapping[str, Any] = MappingProxyType({})  # The invented values, as they are laid over the given ones.
+    install: Install | None = None
+
+    @classmethod
+    def of(cls, install: Install) -> "Setup":
+        release, namespace = install.release or RELEASE_NAME, install.namespace or RELEASE_NAMESPACE
+        return cls(
+            install.variant, install.given, release, namespace, install.installer, install.inputs, install=install
+        )
 
     @property
     def values(self) -> dict[str, Any]:

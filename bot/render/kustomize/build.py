@@ -42,7 +42,8 @@ def build_all(program: str, jobs: Mapping[Key, Job], cache: Cache) -> dict[Key, 
 
 def _build(program: str, job: Job) -> Build:
     # A build is short and its memory is limited, so collecting garbage late saves time at no risk.
-    outcome = run_confined(program, job.arguments, dict(job.files), environment={"GOGC": "400", "GOMEMLIMIT": "300MiB"})
+    arguments = ("kustomize", *job.arguments[1:]) if os.path.basename(program) == "kubectl" else job.arguments
+    outcome = run_confined(program, arguments, dict(job.files), environment={"GOGC": "400", "GOMEMLIMIT": "300MiB"})
     if outcome.stopped:
         return Build(stopped=f"kustomize {outcome.stopped}")
     if not outcome.succeeded:
@@ -58,7 +59,7 @@ def _build(program: str, job: Job) -> Build:
 def _error(stderr: str) -> str:
     text = "\n".join(line for line in stderr.splitlines() if not line.startswith("# Warning")).strip()
     # Some messages hold a memory address, which would differ from run to run.
-    text = re.sub(r"0x[0-9a-f]{8,}", "0x…", text.removeprefix("Error: "))
+    text = re.sub(r"0x[0-9a-f]{8,}", "0x…", text.removeprefix("Error: ").removeprefix("error: "))
     return text if len(text) <= _LONGEST_ERROR else f"…{text[-_LONGEST_ERROR:]}"
 
 

@@ -103,6 +103,18 @@ class Graph:
             for folder in sorted(folders)
         }
 
+    def top_with(self, own: Kustomization) -> Top:
+        """Of a kustomization that an installer has edited."""
+        members = {own.folder: own}
+        for top in self.tops(own.children).values():
+            members |= {folder: member for folder, member in top.members.items() if folder != own.folder}
+        return Top(members)
+
+    def note_reads(self, paths: Iterable[str]) -> None:
+        """Those of a build that is not in the graph."""
+        for path in paths:
+            self._readers.setdefault(path, set())
+
     def _reach(self, start: Iterable[str], *, upwards: bool) -> dict[str, None]:
         reached = dict.fromkeys(start)
         waiting = list(reached)

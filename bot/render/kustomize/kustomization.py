@@ -6,7 +6,16 @@ from typing import NamedTuple
 
 from bot.render.kustomize.references import Reference, kustomization_paths, reference_of
 from bot.trees.workspace import Workspace
-from rules.lib.kube.kustomization import BUILTIN_FIELDS, PLUGIN_ROLES, KustomizationFile, Role, entries_in, is_inline
+from rules.lib.kube.kustomization import (
+    BUILTIN_FIELDS,
+    PLUGIN_ROLES,
+    KustomizationFile,
+    Role,
+    entries_in,
+    is_inline,
+    joined,
+    possible_paths,
+)
 from rules.lib.kube.located import EACH, Located, documents_of
 from rules.lib.kube.source import SourceFile
 from rules.lib.yaml.fields import string_at
@@ -23,22 +32,32 @@ class Builtin(NamedTuple):
 
 
 class Kustomization(KustomizationFile):
-    def __init__(self, workspace: Workspace, folder: str) -> None:
+    def __init__(self, workspace: Workspace, folder: str, root: Located | None = None) -> None:
+        """`root` is what an installer makes of the folder's file, or in its place."""
         self.workspace = workspace
-        self.paths = kustomization_paths(workspace, folder)  # kustomize refuses a folder with more than one.
-        super().__init__(workspace.file(self.paths[0]) or SourceFile(self.paths[0], ""), folder)
+        # kustomize refuses a folder with more than one.
+        self.paths = kustomization_paths(workspace, folder) or possible_paths(folder)[:1]
+        self._is_written = self.paths[0] in workspace.entries
+        file = root.file if root else workspace.file(self.paths[0])
+        super().__init__(file or SourceFile(self.paths[0], ""), folder)
+        if root:
+            self.root = root
+            self.namespace, self.prefix, self.suffix = map(root.string, ("namespace", "namePrefix", "nameSuffix"))
         self.references = [reference_of(entry, workspace) for entry in self.entries]
         for key in _CHART_FIELDS:
             for chart in self.root.select(key):
                 if chart.value:
-                    self.references.append(Reference("generator", chart, key, problem="chart"))
+                    is_local = key == "helmCharts" and all(map(self.has_chart, chart.select(EACH)))
+                    self.references.append(
+                        Reference("generator", chart, key, problem="local chart" if is_local else "chart")
+                    )
         self.builtins: list[Builtin] = []
 
     @cached_property
     def inputs(self) -> frozenset[str]:
         """The files that it reads itself, without those of the kustomizations that it includes."""
         files = (reference.target for reference in self.references if reference.is_file)
-        return frozenset((*self.paths, self.file.path, *files))
+        return frozenset((*self.paths, *[self.file.path] * self._is_written, *files))
 
     @property
     def children(self) -> list[str]:
@@ -47,6 +66,15 @@ class Kustomization(KustomizationFile):
     @property
     def plugin_files(self) -> list[str]:
         return [entry.target for entry in self.references if entry.role in PLUGIN_ROLES and entry.is_file]
+
+    def chart_folder(self, entry: Located) -> str:
+        """Where kustomize looks for the chart of an entry of `helmCharts`, before it would fetch it."""
+        name, version = entry.string("name"), entry.string("version")
+        home = joined(self.folder, self.root.string("helmGlobals", "chartHome") or "charts")
+        return joined(home, f"{name}-{version}/{name}" if version and entry.string("repo") else name)
+
+    def has_chart(self, entry: Located) -> bool:
+        return joined(self.chart_folder(entry), "Chart.yaml") in self.workspace.entries
 
     def targets(self, role: Role) -> list[Reference]:
         return [reference for reference in self.references if reference.role == role and not reference.problem]

@@ -1,6 +1,6 @@
 """Where each object of a build is declared, and the kustomizations that it passes through on its way up."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -43,8 +43,11 @@ def renamed(kind: str, name: str, layer: Kustomization) -> str:
 
 
 class Layout:
-    def __init__(self, top: Top) -> None:
+    def __init__(self, top: Top, only: Collection[str] | None = None) -> None:
+        """`only` narrows the resource files that are read."""
         self.top = top
+        self.inflating: list[tuple[Kustomization, ...]] = []  # Each that has `helmCharts`, and those above it.
+        self._only = only
         self._patches: dict[str, Patches] = {}
         self._steps = 0
         self.placed = self._place(top.kustomization, [], ())
@@ -64,18 +67,22 @@ class Layout:
                 found |= {(written.name, namespace) for namespace in namespaces}
         return found
 
-    def _place(self, layer: Kustomization, inherited: list[Placed], above: tuple[str, ...]) -> list[Placed]:
+    def _place(self, layer: Kustomization, inherited: list[Placed], above: tuple[Kustomization, ...]) -> list[Placed]:
         """A component works on what its includer has gathered so far, which it inherits."""
-        if layer.folder in above:
+        if layer in above:
             return inherited
-        above = (*above, layer.folder)
+        above = (layer, *above)
+        if any(layer.root.select("helmCharts", EACH)):
+            self.inflating.append(above)
         if len(above) > MAX_DEPTH or self._steps > MAX_STEPS:
             raise TooEntangled
         placed = list(inherited)
         for reference in layer.targets("resource"):
             if reference.is_folder:
                 placed += self._place(self.top.members[reference.target], [], above)
-            elif file := layer.workspace.file(reference.target):
+            elif (self._only is None or reference.target in self._only) and (
+                file := layer.workspace.file(reference.target)
+            ):
                 placed += _declared(file)
         placed += _generated(layer)
         for reference in layer.targets("component"):

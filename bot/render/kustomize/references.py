@@ -9,7 +9,7 @@ from rules.lib.kube.kustomization import Entry, Role, possible_paths
 from rules.lib.kube.located import Located
 
 # All but "missing" are kept from kustomize.
-Problem = Literal["missing", "remote", "outside", "plugin", "chart"]
+Problem = Literal["missing", "remote", "outside", "plugin", "chart", "local chart"]
 _HOST_FIRST = re.compile(r"(?i)[a-z0-9-]+(\.[a-z0-9-]+)*\.(com|org|io|net|dev)[:/]")
 
 

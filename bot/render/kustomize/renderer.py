@@ -8,7 +8,7 @@ from bot.render.kustomize.failure import yaml_inputs
 from bot.render.kustomize.fragments import fragments_among
 from bot.render.kustomize.graph import MOST_READ_IN_FULL, Graph, Top, nearest
 from bot.render.kustomize.references import kustomization_paths
-from bot.render.kustomize.selection import resource_files, select
+from bot.render.kustomize.selection import key_of, resource_files, select, with_installs
 from bot.render.kustomize.units import render_all, replay_all
 from bot.render.plain import by_folder, read_files
 from bot.render.rendering import Rendering, Request
@@ -17,7 +17,7 @@ from rules.engine.unit import Gap, Unit
 
 MAX_BUILDS = 500
 NOT_INSTALLED = (
-    "kustomize is not on PATH, so kustomizations are not built, and patches are not reviewed;"
+    "kustomize is not on PATH, nor is kubectl, so kustomizations are not built, and patches are not reviewed;"
     " install it from https://kubectl.docs.kubernetes.io/installation/kustomize/"
 )
 SWITCHED_OFF = "`render: false` is set, so kustomizations and patches are not reviewed"
@@ -35,7 +35,10 @@ class Renderer:
         standing = cache(request.config.standing)
         self._old_graph, self._new_graph = Graph(request.old, near, standing), Graph(request.new, near, standing)
         self._read_further(near)
-        self._selection = select(self._old_graph, self._new_graph, request.touched)
+        selection = select(self._old_graph, self._new_graph, request.touched)
+        self._selection = with_installs(selection, self._old_graph, request.installs, request.touched)
+        for graph, installs in (self._old_graph, request.installs.old), (self._new_graph, request.installs.new):
+            graph.note_reads(path for install in installs if install.top for path in install.top.inputs)
         self._tops = [*self._selection.old.values(), *self._selection.new.values()]
 
     def _not_ignored(self, folders: Iterable[str]) -> list[str]:
@@ -63,7 +66,7 @@ class Renderer:
 
     def _built(self) -> dict[Top, Unit]:
         touched = self._request.touched
-        program = shutil.which("kustomize")
+        program = shutil.which("kustomize") or shutil.which("kubectl")
         within_limit = set(sorted({top.folder for top in self._tops})[:MAX_BUILDS])
         obstacles = {}
         for top in self._tops:
@@ -88,10 +91,16 @@ class Renderer:
         return units | (render_all(built, program, touched, self._request.new.cache) if program else {})
 
     def _add_units(self, units: dict[Top, Unit]) -> None:
-        before = {folder: units[top] for folder, top in self._selection.old.items() if top in units}
+        installs = self._request.installs
+        for tops, side in (self._selection.old, installs.old), (self._selection.new, installs.new):
+            for install in side:
+                if (top := tops.get(key_of(install))) and top in units:
+                    units[top].variant = install.variant
+                    install.finish(units[top])
+        before = {units[top].key: units[top] for top in self._selection.old.values() if top in units}
         self._old.units += before.values()
         for unit in (units[top] for top in self._selection.new.values() if top in units):
-            earlier = before.get(unit.path)
+            earlier = before.get(unit.key)
             if earlier and unit.failure and not earlier.failure:
                 # A build that the change breaks is one fault. What can be made out of it would add false ones.
                 unit.resources = []

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from bot.render.installs import Install, Installs
 from bot.render.kustomize.graph import Graph, Top
 
 
 class Selection(NamedTuple):
-    old: dict[str, Top]
+    old: dict[str, Top]  # By folder, or for an installer's build by `key_of`.
     new: dict[str, Top]
 
 
@@ -21,6 +22,34 @@ def select(old: Graph, new: Graph, touched: Collection[str]) -> Selection:
     now |= {folder for folder in others if new.is_top(folder)}
     was |= {folder for folder in others if folder in old}
     return Selection(old.tops(was), new.tops(now))
+
+
+def key_of(install: Install) -> str:
+    return f"{install.folder}\n{install.variant}"
+
+
+def with_installs(selection: Selection, old: Graph, installs: Installs, touched: Collection[str]) -> Selection:
+    """What an installer builds is built its way, and no longer by itself."""
+    was, now = ({key_of(it): it for it in side if it.top} for side in (installs.old, installs.new))
+    reached = {
+        key
+        for key, it in (*was.items(), *now.items())
+        if it.top and (it.is_changed or not it.top.inputs.isdisjoint(touched))
+    }
+    # What a new installer builds descends from what others built there, or from the folder's own build.
+    arriving = {folder for key in reached - was.keys() if (top := now[key].top) for folder in top.members}
+    reached |= {key for key, it in was.items() if it.folder in arriving}
+    old.load(arriving)
+    bare = old.tops([folder for folder in arriving if old.is_top(folder)])
+
+    def side(plain: dict[str, Top], installed: dict[str, Install]) -> dict[str, Top]:
+        tops = {key: it.top for key, it in installed.items() if it.top}
+        taken = {folder for top in tops.values() for folder in top.members}
+        own = {folder: top for folder, top in plain.items() if folder not in taken}
+        # Two installers that build alike share a top, and each needs a unit.
+        return own | {key: Top(top.members) for key, top in tops.items() if key in reached}
+
+    return Selection(side(selection.old | bare, was), side(selection.new, now))
 
 
 def resource_files(tops: Iterable[Top]) -> set[str]:

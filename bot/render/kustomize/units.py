@@ -21,6 +21,7 @@ _REFUSALS = {
     "outside": "{} leads out of the repository, and is not followed",
     "plugin": "{} is a kustomize plugin or is built by patches, and is never run",
     "chart": "the charts of {} are never inflated",
+    "local chart": "the charts of {} are reviewed as units of their own",
 }
 
 

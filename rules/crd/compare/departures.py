@@ -30,7 +30,7 @@ def departures(snapshot: Snapshot) -> Iterator[tuple[Definition, Break]]:
 
 
 def _judged(snapshot: Snapshot, removal: Removal, old: Definition) -> Finding | None:
-    is_pruned = not is_kept(old.resource, removal.unit.installer)
+    is_pruned = (removal.upgrade or removal.unit).prunes and not is_kept(old.resource, removal.unit.installer)
     if removal.upgrade and is_pruned and old.resource not in removal.unit.created_once:
         return _deleted_by(removal.upgrade, removal, old)
     if _remains(snapshot, removal, old):

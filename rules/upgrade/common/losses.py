@@ -39,9 +39,9 @@ class Loss:
     def finding(self) -> Finding | None:
         old, installer = self._old, self._installer
         is_elsewhere = any(address_of(it) == address_of(old) for it in self._snapshot.resources if it.kind == old.kind)
-        if (is_elsewhere and installer == "kubectl") or helm_hook(old) or not self.unit:
+        if not self.unit or (is_elsewhere and self.unit.adopts) or helm_hook(old):
             return None
-        is_pruned = self._removal.upgrade is not None or installer in ("argocd", "flux")
+        is_pruned = self.unit.prunes and (self._removal.upgrade is not None or installer in ("argocd", "flux"))
         takes_data = old.kind != "StatefulSet" or _retention(old) == "Delete"
         is_deleted = is_pruned and takes_data and not is_kept(old, installer) and not self._has_retained_volume()
         heir = self._heir()

@@ -1,0 +1,95 @@
+"""Finds the files that hold installers. Names choose what is read first, and nothing is parsed."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from bot.render.rendering import Request
+from bot.trees.workspace import Workspace, has_manifest_suffix
+from rules.lib.kube.kustomization import is_kustomization
+from rules.lib.paths import folders_above
+
+MOST_PROBED = 50
+MOST_READ = 3000
+_MOST_ALONG = 40  # Kustomizations or files of charts, which leave room for others in their batch.
+_TELLING = re.compile(r"(?i)argo-?cd|(^|/)argo/|flux|gotk|gitops|app(lication)?-?set|helm-?release|(^|/)(ks|hr)\.")
+_LIKELY = re.compile(r"(?i)(^|/)(apps|applications?|clusters|bootstrap)/|(^|[/_.-])(application|app|release)\.ya?ml$")
+_OF_A_CHART = re.compile(r"(^|/)(templates|crds|\.github)/|(^|/)(Chart\.yaml|values\.yaml)$")
+_VERSION = re.compile(
+    rb"""apiVersion["']?\s*:\s*["']?(argoproj\.io|(helm|kustomize|source)\.(toolkit|extensions)\.fluxcd\.io)/"""
+)
+_KIND = re.compile(
+    rb"""kind["']?\s*:\s*["']?(Application(Set)?|HelmRelease|Kustomization|GitRepository|ArtifactGenerator)\b"""
+)
+
+
+class Found(NamedTuple):
+    paths: frozenset[str] = frozenset()  # On either side.
+    searched: tuple[str, ...] = ()
+    is_cut: bool = False
+
+
+def installer_files(request: Request) -> Found:
+    if not request.touched:
+        return Found()
+    old, new, config = request.old, request.new, request.config
+
+    def usable(paths: Iterable[str]) -> Iterable[str]:
+        return (path for path in paths if not config.ignores(path) and config.standing(path) == "installed")
+
+    manifests = searchable(new.paths)
+    touched = [*usable(searchable(request.touched))]
+    along = _read_anyway(request, manifests)
+    probed = [*usable(first_searched(manifests, has_batch=bool(along)))]
+    new.read([*probed, *along])
+    seen = _holding(new, [*touched, *probed, *usable(filter(is_kustomization, along))]) | _holding(old, touched)
+    if not seen:
+        return Found()
+    others = [*usable(sorted(manifests, key=_order))]
+    searched = tuple(dict.fromkeys([*touched, *others[:MOST_READ]]))
+    return Found(frozenset(seen | _holding(new, searched)), searched, len(others) > MOST_READ)
+
+
+def searchable(paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if has_manifest_suffix(path) and not _OF_A_CHART.search(path)]
+
+
+def first_searched(manifests: list[str], *, has_batch: bool) -> list[str]:
+    """Those with telling names. All of a small repository, if they can join a batch that is read anyway."""
+    is_small = has_batch and len(manifests) <= MOST_PROBED
+    return manifests if is_small else sorted(filter(_rank, manifests), key=_order)[:MOST_PROBED]
+
+
+def _rank(path: str) -> int:
+    return 2 if _TELLING.search(path) else 1 if _LIKELY.search(path) else 0
+
+
+def _order(path: str) -> tuple[int, int, str]:
+    return -_rank(path), path.count("/"), path
+
+
+def _read_anyway(request: Request, manifests: list[str]) -> list[str]:
+    """What the renderers are about to ask for. A few more files in that batch cost no further call."""
+    new = request.new
+    above = {folder for path in request.touched for folder in folders_above(path)}
+    charts = [folder for folder in above if posixpath.join(folder, "Chart.yaml") in new.entries]
+    of_charts = [path for path in new.paths if path.endswith("Chart.yaml")] if charts else []
+    kustomizations = [*filter(is_kustomization, manifests)]
+    batches = of_charts, kustomizations, [path for path in kustomizations if posixpath.dirname(path) in above]
+    return [path for batch in batches if len(batch) <= _MOST_ALONG for path in batch if path not in request.touched]
+
+
+def _holding(workspace: Workspace, paths: Iterable[str]) -> set[str]:
+    return {
+        path
+        for path, content in workspace.read(paths).items()
+        if isinstance(content, bytes) and holds_installer(path, content)
+    }
+
+
+def holds_installer(path: str, content: bytes) -> bool:
+    if is_kustomization(path):
+        return b"helmCharts" in content
+    is_suspect = b"argoproj.io/" in content or b"fluxcd.io/" in content
+    return is_suspect and bool(_VERSION.search(content) and _KIND.search(content))

@@ -1,0 +1,117 @@
+import pytest
+
+from tests.harness import fixed, review
+from tests.render.installers.trees import CHART, URL, application, application_set, release, setting, source, told
+
+APP, HOST = "clusters/web.yaml", "security/host-namespaces"
+FROM_MAP = [{"kind": "ConfigMap", "name": "settings"}]
+MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\ndata:\n  values.yaml: |\n    replicas: 2\n    %s\n"
+PATCH = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: web, namespace: system}\nspec:\n  values:\n    %s\n"
+
+# For a value of `escalates`, the files. The first is the one that holds it.
+WAYS = {
+    "valuesObject": lambda on: {APP: application(source(helm={"valuesObject": {"replicas": 2, "escalates": on}}))},
+    "values": lambda on: {APP: application(source(helm={"values": f"replicas: 2\n{line(on)}\n"}))},
+    "$ref": lambda on: {
+        "live/web.yaml": f"replicas: 2\n{line(on)}\n",
+        APP: application(source(helm={"valueFiles": ["$own/live/web.yaml"]}), {"repoURL": URL, "ref": "own"}),
+    },
+    "ApplicationSet": lambda on: {
+        "live/web/settings.yaml": f"{line(on)}\n",
+        APP: application_set(
+            {"git": {"directories": [{"path": "live/*"}]}}, source(helm={"valueFiles": ["/{{path}}/settings.yaml"]})
+        ),
+    },
+    "HelmRelease": lambda on: {APP: release(values={"replicas": 2, "escalates": on})},
+    "valuesFiles": lambda on: {
+        "live/web.yaml": f"{line(on)}\n",
+        APP: release(chart={"valuesFiles": ["live/web.yaml"]}),
+    },
+    "valuesFrom": lambda on: {"live/map.yaml": MAP % line(on), APP: release(valuesFrom=FROM_MAP)},
+    "generated valuesFrom": lambda on: {
+        "clusters/values.yaml": f"{line(on)}\n",
+        "clusters/kustomization.yaml": "resources: [web.yaml]\nconfigMapGenerator:\n- {name: settings, files: [values.yaml]}",
+        APP: release(valuesFrom=FROM_MAP),
+    },
+    "patched HelmRelease": lambda on: {
+        "prod/patch.yaml": PATCH % line(on),
+        "prod/kustomization.yaml": "resources: [../clusters]\npatches: [{path: patch.yaml}]\n",
+        "clusters/kustomization.yaml": "resources: [web.yaml]\n",
+        APP: release(values={"replicas": 2}),
+    },
+    "helmCharts": lambda on: {
+        "kustomization.yaml": f"helmCharts:\n- name: web\n  valuesInline:\n    replicas: 2\n    {line(on)}\n"
+    },
+}
+
+
+def line(on):
+    return f"escalates: {str(on).lower()}"
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_finding_and_its_patch_land_on_the_line_that_gave_the_value(way):
+    base, head = (CHART | WAYS[way](on) for on in (False, True))
+    report = review(head, base)
+    path = next(iter(WAYS[way](True)))
+    assert told(report, head) == [("security/privilege-escalation", path, "escalates: true")]
+    assert report.skipped == ()
+    patched = fixed(head, report.findings[0])
+    assert [each for each in head if patched[each] != head[each]] == [path]
+
+
+def test_parameters_win_over_values():
+    def files(value):
+        helm = {"valuesObject": {"hostPID": False}, "parameters": [{"name": "hostPID", "value": value}]}
+        return CHART | {APP: application(source(helm=helm))}
+
+    assert told(review(files("true"), files("false")), files("true")) == [(HOST, APP, "value: 'true'")]
+
+
+def test_a_changed_template_is_rendered_with_the_name_and_namespace_of_an_untouched_installer():
+    base = CHART | {APP: release(targetNamespace="shop")}
+    template = "charts/web/templates/web.yaml"
+    report = review(base | {template: base[template].replace("web:1.0", "web:1.1")}, base)
+    assert ("HelmRelease web", "shop", "shop-web") in [(it.variant, it.namespace, it.name) for it in report.changes]
+
+
+def test_a_post_renderer_is_applied():
+    patches = setting("/spec/template/spec/hostNetwork", "true")
+    head = CHART | {APP: release(postRenderers=[{"kustomize": {"patches": patches}}])}
+    assert told(review(head, CHART | {APP: release()}), head) == [(HOST, APP, "value: true")]
+
+
+def test_a_new_installer_does_not_repeat_the_faults_of_the_defaults():
+    head = CHART | {APP: application(source())}
+    assert told(review(head, CHART), head) == []
+
+
+def test_values_in_a_secret_are_listed():
+    base, head = (
+        CHART | {APP: release(valuesFrom=[{"kind": "Secret", "name": "keys"}], values={"replicas": n})} for n in (1, 2)
+    )
+    assert [(it.path, "Secret `keys`" in it.reason) for it in review(head, base).skipped] == [(APP, True)]
+
+
+@pytest.mark.parametrize(
+    ("version", "values", "skipped"),
+    [("2.0.0", {"tag": "1.0"}, []), ("1.0.0", {"tag": "1.1"}, []), ("1.0.0", {"tag": "1.0", "hostPID": True}, [APP])],
+)
+def test_only_changed_values_of_a_remote_chart_are_listed(version, values, skipped):
+    base = CHART | {APP: release("HelmRepository", {"version": "1.0.0"}, values={"tag": "1.0"})}
+    report = review(base | {APP: release("HelmRepository", {"version": version}, values=values)}, base)
+    assert ([it.path for it in report.skipped], list(report.findings)) == (skipped, [])
+
+
+@pytest.mark.parametrize("other", [{"repoURL": "git@git.example.com:team/bills.git"}, {"targetRevision": "v1.2.0"}])
+def test_the_same_path_in_another_repository_or_at_a_tag_is_not_this_chart(other):
+    base = CHART | {APP: application(source())}
+    added = application(source(helm={"valuesObject": {"hostPID": True}}, **other), name="other")
+    report = review(base | {"clusters/other.yaml": added}, base)
+    assert ([it.path for it in report.skipped], list(report.findings)) == (["clusters/other.yaml"], [])
+
+
+def test_a_values_file_that_is_deleted_under_an_untouched_application_is_missing():
+    head = CHART | {APP: application(source(helm={"valueFiles": ["live.yaml"]}))}
+    report = review(head, head | {"charts/web/live.yaml": "replicas: 2\n"})
+    assert told(report, head) == [("reference/missing", APP, "- live.yaml")]
