@@ -1,8 +1,8 @@
-"""Reads the entries of a kustomization's `helmCharts` whose charts are in the repository."""
+"""Reads the entries of a kustomization's `helmCharts`."""
 
 from collections.abc import Iterator
 
-from bot.render.installers.orders import HERE, Declared, Named, Order
+from bot.render.installers.orders import HERE, Declared, Named, Order, Source
 from bot.render.installers.values import from_mapping
 from bot.render.installers.views import at
 from bot.render.kustomize.kustomization import Kustomization
@@ -18,9 +18,8 @@ def inflations(layers: tuple[Kustomization, ...], home: str, inputs: tuple[str, 
         name = entry.string("releaseName") or entry.string("name")
         declared = Declared(entry._replace(value={"kind": "helmCharts", "metadata": {"name": name}}), home, inputs)
         folder = own.chart_folder(entry)
-        if entry.string("repo") and not own.has_chart(entry):
-            continue
-        order = Order(declared, "kubectl", Named(HERE, folder, at(entry, "name")), is_chart=True, layers=layers)
+        source = Source() if entry.string("repo") and not own.has_chart(entry) else HERE
+        order = Order(declared, "kubectl", Named(source, folder, at(entry, "name")), is_chart=True, layers=layers)
         order.release, order.namespace = entry.string("releaseName"), entry.string("namespace") or own.namespace
         first, further = (
             [Named(HERE, joined(own.folder, each.value), each) for each in entry.strings(*steps)]
@@ -31,4 +30,6 @@ def inflations(layers: tuple[Kustomization, ...], home: str, inputs: tuple[str, 
             first = first or [Named(HERE, joined(folder, "values.yaml"), entry, is_optional=True)]
         ways: dict[str, list[Named | Given]] = {"merge": [*inline, *first], "replace": [*(inline or first)]}
         order.values = [*ways.get(how, [*first, *inline]), *further]
+        if source != HERE:  # The kustomization's own review lists a change to the entry.
+            order.values = [each for each in order.values if isinstance(each, Named)]
         yield order

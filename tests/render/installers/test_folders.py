@@ -26,11 +26,13 @@ HOST_PID = setting(f"{POD}/hostPID", "true")
 )
 def test_an_installers_patch_is_blamed_and_mended(files, installer):
     head = files | {
-        APP: installer(setting("/spec/minReadySeconds", "1") + setting(f"{POD}/securityContext", "{runAsUser: 0}"))
+        APP: installer(
+            setting("/spec/minReadySeconds", "1") + setting(f"{POD}/securityContext", "\n    runAsUser: 1000")
+        )
     }
     report = review(head, files | {APP: installer([])})
-    assert {found[1:] for found in told(report, head)} == {(APP, "value: {runAsUser: 0}")}
-    assert "runAsUser: 0" not in fixed(head, report.findings[0])[APP]
+    assert {found[1:] for found in told(report, head)} == {(APP, "runAsUser: 1000")}
+    assert "runAsUser" not in fixed(head, report.findings[0])[APP]
 
 
 @pytest.mark.parametrize("files", [BARE, BUILT])

@@ -73,7 +73,12 @@ def flux(path="./web", name="web", **more):
 
 
 def setting(field, value):
-    return [{"target": {"kind": "Deployment"}, "patch": f"- op: add\n  path: {field}\n  value: {value}\n"}]
+    return [
+        {
+            "target": {"kind": "Deployment"},
+            "patch": f"- op: add\n  path: {field}\n  value: {value}\n".replace(" \n", "\n"),
+        }
+    ]
 
 
 def told(report, files):
