@@ -47,7 +47,7 @@ class Loss:
         heir = self._heir()
         if heir and is_new_each_time(heir):
             return None
-        if heir:
+        if heir and not self._is_for_another_application(heir):
             return self._renamed(heir, is_deleted)
         if is_deleted:
             return self._deleted()
@@ -57,6 +57,12 @@ class Loss:
         """The same object under another name, or in another namespace."""
         heirs = (it.resource for it in self._removal.descendants if it.unit is self.unit)
         return next((it for it in heirs if not it.is_dormant and not self._snapshot.change.previous(it)), None)
+
+    def _is_for_another_application(self, heir: Resource) -> bool:
+        """All Namespaces look alike. One is another's new name only if something moves there."""
+        before = {it.identity for it in self._removal.unit.resources if it.namespace == self._old.name}
+        now = {it.identity for it in self._beside if it.namespace == heir.name}
+        return heir.kind == "Namespace" and bool(before and now) and before.isdisjoint(now)
 
     def _renamed(self, heir: Resource, is_deleted: bool) -> Finding | None:
         old = self._old

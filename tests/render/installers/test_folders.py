@@ -111,3 +111,14 @@ def test_a_repository_without_installers_is_not_searched():
     base = CHART | {f"other/{number}.yaml": f"number: {number}\n" for number in range(200)}
     pipeline.review(tree(base), Watched(as_bytes(base | {"settings.yaml": "a: 1\n"})), Config())
     assert read == ["settings.yaml"]
+
+
+@pytest.mark.parametrize(("name", "rules"), [("old", ["upgrade/data-deleted"]), ("new", [])])
+def test_a_namespace_is_renamed_only_if_its_objects_move(name, rules):
+    def files(namespace, name):
+        account = f"apiVersion: v1\nkind: ServiceAccount\nmetadata: {{name: {name}, namespace: {namespace}}}\n"
+        space = f"apiVersion: v1\nkind: Namespace\nmetadata: {{name: {namespace}}}\n"
+        return {"web/all.yaml": f"{space}---\n{account}", APP: flux()}
+
+    report = review(files("gateway", name), files("ingress", "old"))
+    assert [it.rule for it in report.findings if it.severity == "error"] == rules
