@@ -30,14 +30,16 @@ def is_untouched_remote(gap: Gap, old: Snapshot, new: Snapshot) -> bool:
 
 
 def _dependencies(gap: Gap, side: Snapshot) -> list[Any]:
-    """How the dependency is declared, and the values that the chart hands it."""
+    """How the dependency is declared, and the values that it is handed."""
     declared = [
         entry
         for _, entry in mappings_at(_data(side, gap.path), "dependencies")
         if code(string_at(entry, "name")) in gap.reason
     ]
     values = _data(side, posixpath.join(posixpath.dirname(gap.path), "values.yaml"))
-    return [(entry, dig(values, string_at(entry, "alias") or string_at(entry, "name"))) for entry in declared]
+    layers = [values, *(given.merged for unit in side.units if gap in unit.gaps for given in unit.given)]
+    names = [string_at(entry, "alias") or string_at(entry, "name") for entry in declared]
+    return [declared, *(handed for name in names for layer in layers if (handed := dig(layer, name)))]
 
 
 def _inflated(gap: Gap, side: Snapshot) -> list[Any]:

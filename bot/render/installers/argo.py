@@ -42,7 +42,8 @@ def application_orders(declared: Declared) -> Iterator[Order]:
 def _source(source: Located) -> Source:
     if source.string("chart"):
         return Source()
-    return Source(address(source.string("repoURL")), is_pin(source.string("targetRevision")))
+    revision = source.string("targetRevision")
+    return Source(address(source.string("repoURL")), is_pin(revision), "" if revision == "HEAD" else revision)
 
 
 def _add_values(order: Order, helm: Located, references: dict[str, Source]) -> None:

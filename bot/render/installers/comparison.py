@@ -10,11 +10,12 @@ from bot.render.installers.overlays import default_namespace, plain_files, post_
 from bot.render.installers.search import MOST_READ, Found
 from bot.render.installers.side import Side
 from bot.render.installers.sources import exists, own_repositories
-from bot.render.installers.values import merged
+from bot.render.installers.values import in_place_of_placeholders, merged
 from bot.render.installs import Install, Installs
 from bot.render.rendering import Request
 from rules.engine.unit import DeadEnd, Gap, Unit
 from rules.lib.helm.values import Given, leaves
+from rules.lib.kube.kustomization import joined
 from rules.lib.kube.placeholders import holds_encrypted
 from rules.lib.quoting import code
 
@@ -37,7 +38,7 @@ def compare(request: Request, found: Found) -> Installs:
         earlier = before.get(key)
         if not touched.isdisjoint(_inputs(order)) and (not earlier or _settings(earlier) != _settings(order)):
             changed.add(key)
-        if new.is_chart(order) and not new.is_here(order.target):
+        if new.is_chart(order) and (not new.is_here(order.target) or order.target.path in request.new.entries):
             gaps += _unrendered(order, _given(order, new), _given(earlier, old) if earlier else [], touched)
     earlier_by_label = defaultdict(list)
     for order in old.orders:
@@ -104,6 +105,8 @@ def _install(order: Order, side: Side, key: tuple[str, str], is_changed: bool) -
         is_absent = named.is_optional and side.is_here(named) and not exists(side.workspace, named.path)
         if named.path not in read and not is_absent:
             order.lacks(named.located, f"{code(named.path)}, which is encrypted or not in the repository")
+    if defaults := side.workspace.file(joined(folder, "values.yaml")):
+        given += in_place_of_placeholders(given, Given(defaults))
     return install._replace(
         kind="chart",
         given=tuple(given),
@@ -130,9 +133,8 @@ def _unrendered(order: Order, now: list[Given], was: list[Given], touched: Colle
     }
     givers = [it.file.path for it in (*now, *was) if differing.intersection(keys for keys, _ in leaves(it.merged))]
     paths = [path for path in givers if path in touched] or [path for path in _inputs(order) if path in touched][:1]
-    reason = (
-        f"the values of {order.declared.kind} {code(order.declared.name)}: its chart is remote, and is never fetched"
-    )
+    where = "packed" if order.target.path.endswith(".tgz") else "remote, and is never fetched"
+    reason = f"the values of {order.declared.kind} {code(order.declared.name)}: its chart is {where}"
     return (Gap(path, reason) for path in dict.fromkeys(paths) if differing)
 
 
@@ -151,8 +153,9 @@ def _dead_ends(order: Order, new: Side, earlier: list[Order], old: Side, touched
         return [named for named in needed if not exists(side.workspace, named.path)]
 
     was_lost = {named.path for each in earlier for named in lost(each, old)}
-    did_lead = any(old.is_here(named) and named.path not in was_lost for each in earlier for named in each.paths)
-    for named in lost(order, new)[:1] if did_lead else ():
+    # Another branch may hold other folders.
+    sources = {named.source for each in earlier for named in each.paths if named.path not in was_lost}
+    for named in [each for each in lost(order, new) if each.source in sources][:1]:
         causes = (named.path, *old.workspace.below(named.path), *_inputs(order))
         if named.path not in was_lost and any(path in touched for path in causes):
             yield DeadEnd(named.located.location, order.declared.kind, order.declared.name, named.path)

@@ -81,7 +81,8 @@ class Flux:
         if not found:
             return Named(Source(reference.string("name")), folder, path)
         is_pinned = any(found.located.string("spec", "ref", key) for key in ("tag", "semver", "commit"))
-        return Named(Source(address(found.located.string("spec", "url")), is_pinned), folder, path)
+        url, branch = found.located.string("spec", "url"), found.located.string("spec", "ref", "branch")
+        return Named(Source(address(url), is_pinned, branch), folder, path)
 
     def _copied(self, generator: Declared, name: str, target: Named) -> Named:
         """Follows a folder that is copied whole into an artifact."""

@@ -35,6 +35,7 @@ class Declared(NamedTuple):
 class Source(NamedTuple):
     repository: str = ""  # Its address, or else the name of the object that has it. Empty for a registry of charts.
     is_pinned: bool = False  # To a tag or a commit, which is not what is under review.
+    branch: str = ""
 
 
 HERE = Source("this repository")

@@ -53,6 +53,9 @@ def installed_kustomization(
 def _listed_by_flux(workspace: Workspace, folder: str) -> list[str]:
     """The manifests at any depth, with a folder that has a kustomization in place of its files."""
     inside = [path for path in workspace.below(folder) if path.endswith((".yaml", ".yml")) or is_kustomization(path)]
+    # Flux leaves out `.github/`, and could not build a chart's templates unless told to leave them out too.
+    left_out = {posixpath.dirname(path) for path in inside if posixpath.basename(path) == "Chart.yaml"} | {".github"}
+    inside = [path for path in inside if left_out.isdisjoint(folders_above(path))]
     built = {posixpath.dirname(path) for path in inside if is_kustomization(path)}
     entries = {next((it for it in reversed([*folders_above(path)]) if it in built), path) for path in inside}
     contents = workspace.read(entries - built)

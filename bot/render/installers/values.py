@@ -10,6 +10,7 @@ from bot.render.helm.walking import nested
 from bot.render.installers.views import at, written_parts
 from rules.lib.helm.values import Given, laid_over, leaves
 from rules.lib.kube.located import Located
+from rules.lib.kube.placeholders import is_placeholder
 from rules.lib.kube.source import SourceFile, Written
 from rules.lib.yaml.document import Parsed, parse
 from rules.lib.yaml.edits import EditError
@@ -64,6 +65,13 @@ def from_setting(name: str, value: Any, location: Location, below: Iterable[Give
     first = next((depth for depth, step in enumerate(steps) if isinstance(step, int)), len(steps))
     whole = _with(dig(merged(below), *steps[:first]), steps[first:], value)
     return _pinned(nested({tuple(steps[:first]): whole}) if first else {}, location)
+
+
+def in_place_of_placeholders(layers: list[Given], defaults: Given) -> list[Given]:
+    """The default for each switch or number that is filled in later. As text, it would be true or refused."""
+    values = defaults.merged
+    unknown = ((keys, dig(values, *keys)) for keys, it in leaves(merged(layers)) if is_placeholder(it))
+    return [_pinned(nested({keys: it}), defaults.line(keys)) for keys, it in unknown if isinstance(it, int | float)]
 
 
 def typed(text: Any) -> Any:

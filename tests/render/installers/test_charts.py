@@ -6,7 +6,8 @@ from tests.render.installers.trees import CHART, URL, application, application_s
 APP, HOST = "clusters/web.yaml", "security/host-namespaces"
 FROM_MAP = [{"kind": "ConfigMap", "name": "settings"}]
 MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\ndata:\n  values.yaml: |\n    replicas: 2\n    %s\n"
-PATCH = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: web, namespace: system}\nspec:\n  values:\n    %s\n"
+PATCH = release().partition("spec:")[0] + "spec:\n  values:\n    %s\n"
+GENERATOR = "configMapGenerator:\n- {name: settings, files: [values.yaml]}\n"
 
 # For a value of `escalates`, the files. The first is the one that holds it.
 WAYS = {
@@ -30,7 +31,7 @@ WAYS = {
     "valuesFrom": lambda on: {"live/map.yaml": MAP % line(on), APP: release(valuesFrom=FROM_MAP)},
     "generated valuesFrom": lambda on: {
         "clusters/values.yaml": f"{line(on)}\n",
-        "clusters/kustomization.yaml": "resources: [web.yaml]\nconfigMapGenerator:\n- {name: settings, files: [values.yaml]}",
+        "clusters/kustomization.yaml": f"resources: [web.yaml]\n{GENERATOR}",
         APP: release(valuesFrom=FROM_MAP),
     },
     "patched HelmRelease": lambda on: {
@@ -115,3 +116,27 @@ def test_a_values_file_that_is_deleted_under_an_untouched_application_is_missing
     head = CHART | {APP: application(source(helm={"valueFiles": ["live.yaml"]}))}
     report = review(head, head | {"charts/web/live.yaml": "replicas: 2\n"})
     assert told(report, head) == [("reference/missing", APP, "- live.yaml")]
+
+
+def test_a_path_on_another_branch_is_not_missing():
+    head = CHART | {
+        APP: application(source("rendered/web", targetRevision="deploy")),
+        "clusters/other.yaml": application(source(), name="other"),
+    }
+    assert told(review(head, head | {APP: application(source())}), head) == []
+
+
+def test_a_variable_that_the_files_do_not_show_turns_no_switch():
+    template = "charts/web/templates/web.yaml"
+    chart = CHART | {template: CHART[template].replace("{{ .Values.hostPID }}", "{{ not (not .Values.hostPID) }}")}
+    head = chart | {APP: release(values={"hostPID": "${ON_HOST}"})}
+    assert told(review(head, chart | {APP: release()}), head) == []
+
+
+def test_changed_values_for_a_remote_dependency_are_listed():
+    metadata = "charts/web/Chart.yaml"
+    needs = "dependencies:\n- {name: db, version: 1.0.0, repository: 'https://charts.example.com'}\n"
+    base, head = (
+        CHART | {metadata: CHART[metadata] + needs, APP: release(values={"db": {"size": size}})} for size in (1, 2)
+    )
+    assert [it.path for it in review(head, base).skipped] == [metadata]
