@@ -17,6 +17,7 @@ from rules.lib.yaml.fields import FieldPath
 from rules.lib.yaml.text import Patch
 
 _SOPS_MAC = r"""\bmac["']?\s*:\s*["']?ENC\["""
+_INVENTED = "invented"  # With such values, an object has the findings that are told for it without them.
 
 
 def breaks_a_signature(snapshot: Snapshot, patch: Patch) -> bool:
@@ -57,6 +58,7 @@ class Bystanders:
             if occurrence.finding.fix and not occurrence.finding.fix.condition:
                 for resource, edits in occurrence.edits.items():
                     self._vouched[_key(snapshot.unit_of(resource), resource)] += map(_reach, edits)
+                    self._vouched[_INVENTED, _key(None, resource)] += map(_reach, edits)
                     self._kinds.add(resource.kind)
 
     def changed_in(self, patched: Snapshot, meant: dict[Resource, list[Edit]]) -> list[tuple[Unit, Resource]]:
@@ -74,6 +76,7 @@ class Bystanders:
                 if old is None or not (resource.kind in self._kinds or any(pods_in(resource))):
                     continue
                 allowed = [*self._vouched[key], *self._vouched[anywhere], *also[anywhere]]
+                allowed += self._vouched[_INVENTED, anywhere] if unit.invented else []
                 if any(not _is_among(field, allowed) for field in _differences(old.data, resource.data)):
                     changed.append((unit, resource))
         return changed
