@@ -22,7 +22,7 @@ def status_page(settings: Settings, service: Service) -> web.Response:
         queue=metrics.totals(metrics.QUEUE_DEPTH),
         jobs=metrics.totals(metrics.JOBS),
         webhooks=metrics.totals(metrics.WEBHOOKS),
-        tools={name: shutil.which(name) is not None for name in ("helm", "kustomize")},
+        tools={"helm": bool(shutil.which("helm")), "kustomize": any(map(shutil.which, ("kustomize", "kubectl")))},
         version=__version__,
     )
 
