@@ -12,16 +12,17 @@ import traceback
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from functools import cache
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 
 from bot.errors import MachineTrouble, UserError
 from bot.isolation import messages
+from bot.render.confine.cpu import PROGRAMS
 from bot.review.result import Report
 from bot.trees.tree import Entry, TaggedTree, Unreadable
 
-_MEMORY_CHECK_SECONDS = 0.05
+_CHECK_SECONDS = 0.05
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -37,9 +38,16 @@ class Parent:
     def receive(self) -> Any:
         return pickle.load(self._incoming)
 
-    def ask(self, question: messages.Question) -> Any:
+    def ask(self, question: messages.Question) -> dict[str, Any]:
         self.send(question)
-        return self.receive()
+        return self.receive_answer()
+
+    def receive_answer(self) -> dict[str, Any]:
+        answer: dict[str, Any] = {}
+        while not isinstance(items := self.receive(), messages.Proceed):
+            answer.update(items)
+        PROGRAMS.at_once = items.programs_at_once
+        return answer
 
 
 class RemoteTree:
@@ -54,7 +62,7 @@ class RemoteTree:
         return self._entries
 
     def read(self, paths: Collection[str]) -> Mapping[str, bytes | Unreadable]:
-        return cast("Mapping[str, bytes | Unreadable]", self._parent.ask(messages.ReadFiles(self._name, list(paths))))
+        return self._parent.ask(messages.ReadFiles(self._name, list(paths)))
 
 
 def run(review: Callable[..., Report], channel: socket.socket, scratch: str) -> None:
@@ -64,6 +72,7 @@ def run(review: Callable[..., Report], channel: socket.socket, scratch: str) -> 
     try:
         limits, config = parent.receive()
         _impose(limits)
+        parent.receive_answer()
         parent.send(messages.Finished(_review(review, parent, config)))
     except MemoryError:
         os._exit(messages.OUT_OF_MEMORY)
@@ -83,16 +92,19 @@ def _review(review: Callable[..., Report], parent: Parent, config: bytes) -> Rep
 
 def _impose(limits: messages.Limits) -> None:
     memory = limits.memory_mib * 1024 * 1024
+    PROGRAMS.most_idle_seconds = limits.seconds  # Watching a program that hangs looks like work to the parent.
     # The parent keeps the time. The limit on CPU ends a child that has lost both parent and fork server.
     cpu_seconds = math.ceil(limits.seconds) * 2
     for kind, limit in (resource.RLIMIT_DATA, memory), (resource.RLIMIT_CPU, cpu_seconds), (resource.RLIMIT_CORE, 0):
         with suppress(ValueError, OSError):  # The system has a lower limit, or does not know this one.
             resource.setrlimit(kind, (limit, resource.getrlimit(kind)[1]))
 
-    # macOS does not enforce RLIMIT_DATA, so the child also watches its own size.
-    def check_memory(*_: object) -> None:
+    # macOS does not enforce RLIMIT_DATA, and hides from the parent what ended programs have used.
+    def check(*_: object) -> None:
         if resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_UNIT > memory:
             os._exit(messages.OUT_OF_MEMORY)
+        if sum(os.times()[:4]) > limits.seconds:
+            os._exit(messages.OUT_OF_TIME)
 
-    signal.signal(signal.SIGPROF, check_memory)
-    signal.setitimer(signal.ITIMER_PROF, _MEMORY_CHECK_SECONDS, _MEMORY_CHECK_SECONDS)
+    signal.signal(signal.SIGPROF, check)
+    signal.setitimer(signal.ITIMER_PROF, _CHECK_SECONDS, _CHECK_SECONDS)

@@ -1,7 +1,8 @@
 """A clean interpreter that imports the engine once and forks a child for each review. It sees no user's file.
 
 Its standard input is a socket on which the parent passes two more for each review: a channel, which goes to the
-child, and a lifeline. When the parent closes the lifeline, or dies, the child's process group is killed.
+child, and a lifeline. On that the parent has the child's process group paused and resumed. When it closes the
+lifeline, or dies, the group is killed.
 """
 
 import gc
@@ -19,7 +20,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from bot.isolation import child, engine
-from bot.isolation.messages import EXIT_CODE
+from bot.isolation.messages import EXIT_CODE, PAUSE, PID
 from bot.review.result import Report
 
 _PRELOADED_PACKAGES = ("rules", "bot.render", "bot.review")
@@ -64,8 +65,9 @@ def _serve(review: Callable[..., Report], control: socket.socket, selector: sele
     while True:
         for key, _ in selector.select():
             if key.data:
-                selector.unregister(key.fileobj)
-                _end(key.data)
+                if not _obey(key.data):
+                    selector.unregister(key.fileobj)
+                    _end(key.data)
                 continue
             _, descriptors, _, _ = socket.recv_fds(control, 1, 2)
             if not descriptors:
@@ -73,6 +75,20 @@ def _serve(review: Callable[..., Report], control: socket.socket, selector: sele
             control.sendall(b"!")
             running = _start(review, *descriptors)
             selector.register(running.lifeline, selectors.EVENT_READ, running)
+            with suppress(ConnectionError):
+                running.lifeline.sendall(PID.pack(running.pid))
+
+
+def _obey(running: Running) -> bool:
+    """False once the lifeline is closed."""
+    try:
+        orders = running.lifeline.recv(4096)
+    except ConnectionError:
+        return False
+    if orders:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(running.pid, signal.SIGSTOP if orders.endswith(PAUSE) else signal.SIGCONT)
+    return bool(orders)
 
 
 def _start(review: Callable[..., Report], channel: int, lifeline: int) -> Running:

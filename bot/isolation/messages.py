@@ -14,15 +14,23 @@ from bot.review.result import Report
 LENGTH = struct.Struct("!Q")
 EXIT_CODE = struct.Struct("!i")
 MAX_MESSAGE_BYTES = 32 * 1024 * 1024
-OUT_OF_MEMORY = 77  # The child's exit code.
+OUT_OF_MEMORY, OUT_OF_TIME = 77, 78  # The child's exit codes.
+PID = struct.Struct("!i")
+PAUSE, RESUME = b"p", b"r"  # Said to the fork server, on a child's lifeline.
 
 TreeName = str  # "old", "new", or `TAGGED` and a tag.
 TAGGED = "refs/tags/"
 
 
 class Limits(NamedTuple):
-    seconds: float = 120  # Not counting the waits for files.
+    seconds: float = 120  # Of CPU time, with that of helm and kustomize. For as long, it may do nothing.
     memory_mib: int = 1024
+
+
+class Proceed(NamedTuple):
+    """Ends an answer, which comes as lists of its items. It is held back until the child has a core."""
+
+    programs_at_once: int
 
 
 class ListEntries(msgspec.Struct, tag=True):

@@ -24,11 +24,15 @@ class Gone(Exception):
 
 
 class Child:
-    def __init__(self, channel: socket.socket, lifeline: socket.socket) -> None:
+    def __init__(self, pid: int, channel: socket.socket, lifeline: socket.socket) -> None:
+        self.pid = pid
         self._channel = channel
         self._lifeline = lifeline
         channel.setblocking(False)
-        lifeline.setblocking(False)
+
+    def set_paused(self, is_paused: bool) -> None:
+        with suppress(OSError):  # It has ended, or its fork server has.
+            self._lifeline.send(messages.PAUSE if is_paused else messages.RESUME)
 
     async def send(self, message: object) -> None:
         with suppress(ConnectionError):  # The next `receive` will tell.
@@ -97,11 +101,14 @@ class ForkServer:
             try:
                 socket.send_fds(self._control, [b"!"], [their_channel.fileno(), their_lifeline.fileno()])
                 await _read(self._control, 1)  # macOS loses descriptors that are closed before they arrive.
+                their_lifeline.close()
+                lifeline.setblocking(False)
+                (pid,) = messages.PID.unpack(await _read(lifeline, messages.PID.size))
             except BaseException:
                 channel.close()
                 lifeline.close()
                 raise
-        return Child(channel, lifeline)
+        return Child(pid, channel, lifeline)
 
 
 async def _read(source: socket.socket, length: int) -> bytearray:

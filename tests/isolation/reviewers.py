@@ -52,6 +52,25 @@ def spin(old, new, tags):
         pass
 
 
+def spin_in_tools(old, new, tags):
+    while True:
+        subprocess.run(["sh", "-c", "ulimit -t 1; while :; do :; done"])
+
+
+def spin_in_one_tool(old, new, tags):
+    subprocess.run(["sh", "-c", "while :; do :; done"])
+
+
+def spin_with_a_tool(old, new, tags):
+    tool = subprocess.Popen(["sleep", "600"])
+    new.read([json.dumps({"pids": [os.getpid(), tool.pid], "temp": tempfile.mkdtemp()})])
+    spin(old, new, tags)
+
+
+def hang(old, new, tags):
+    time.sleep(600)
+
+
 def allocate(old, new, tags):
     return len(b"x" * 2**30)
 

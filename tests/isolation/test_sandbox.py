@@ -5,10 +5,11 @@ import signal
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from bot.errors import UserError
-from bot.isolation import sandbox as sandbox_module
+from bot.isolation import cores
 from bot.isolation.errors import ReviewAborted, SandboxError
 from bot.isolation.messages import Limits
 from bot.isolation.sandbox import Sandbox
@@ -16,6 +17,7 @@ from bot.trees.tree import TOO_LARGE, Entry
 from tests.waiting import is_dead, until
 
 REVIEWER = "tests.isolation.reviewers:review"
+TOO_LONG = "the review took longer than the limit of 1 s of CPU time"
 
 
 class Files:
@@ -44,7 +46,7 @@ class Listener:
 
 @pytest.fixture
 async def sandbox():
-    async with Sandbox(Limits(memory_mib=256), REVIEWER) as started:
+    async with Sandbox(Limits(memory_mib=256), REVIEWER, cores=2) as started:
         yield started
 
 
@@ -52,14 +54,14 @@ async def no_release():
     return []
 
 
-async def run(sandbox, action, new=None, old=None, release=no_release):
-    report = await sandbox.review(old or Files(), new or Files(), action.encode(), release)
+async def run(sandbox, action, new=None, old=None, release=no_release, owner=None):
+    report = await sandbox.review(old or Files(), new or Files(), action.encode(), release, owner)
     return json.loads(report.config_problem)
 
 
-async def start_hanging(sandbox):
+async def start_hanging(sandbox, action="hang_with_a_tool"):
     listener = Listener()
-    task = asyncio.create_task(run(sandbox, "hang_with_a_tool", listener))
+    task = asyncio.create_task(run(sandbox, action, listener))
     return task, await listener.heard
 
 
@@ -79,7 +81,7 @@ async def test_the_child_reads_each_tree_through_the_parent(sandbox):
 
 async def test_the_child_has_no_secret_and_no_descriptor_but_its_channel(monkeypatch):
     monkeypatch.setenv("WEBHOOK_SECRET", "hush")
-    async with Sandbox(reviewer=REVIEWER) as sandbox:
+    async with Sandbox(reviewer=REVIEWER, cores=2) as sandbox:
         other, _ = await start_hanging(sandbox)
         seen = await run(sandbox, "look_around")
         other.cancel()
@@ -135,21 +137,27 @@ async def test_a_long_traceback_keeps_only_its_two_ends(sandbox):
     assert "the end" in aborted.value.details
 
 
-async def test_the_time_limit_counts_work_and_not_the_wait_for_files():
-    async with Sandbox(Limits(seconds=2), REVIEWER) as sandbox:
-        waiting = asyncio.create_task(run(sandbox, "read_all", Files(delay=2.5)))
-        with pytest.raises(ReviewAborted, match="longer than the limit of 2 s"):
-            await run(sandbox, "spin")
-        assert await waiting == {"old": {}, "new": {}}
+async def test_the_time_limit_counts_cpu_time_with_that_of_tools_and_no_waiting():
+    async with Sandbox(Limits(seconds=1), REVIEWER, cores=4) as sandbox:
+        spinning = [run(sandbox, action) for action in ("spin", "spin_in_tools", "spin_in_one_tool")]
+        waiting = run(sandbox, "read_all", Files(delay=2.5))
+        *spun, hung, waited = await asyncio.gather(*spinning, run(sandbox, "hang"), waiting, return_exceptions=True)
+    assert [repr(error) for error in spun] == [repr(ReviewAborted(TOO_LONG))] * 3
+    assert (type(hung), "did nothing for 1 s" in str(hung)) == (SandboxError, True)
+    assert waited == {"old": {}, "new": {}}
 
 
-async def test_slow_reviews_hold_up_no_others_and_end_with_their_tools_when_cancelled(sandbox, monkeypatch):
-    monkeypatch.setattr(sandbox_module, "_SLOW_SECONDS", 0.1)
-    slow = [await start_hanging(sandbox) for _ in range(6)]
-    assert await run(sandbox, "remember") == []
-    for task, hanging in slow:
+async def test_heavy_reviews_beyond_the_cores_are_paused_with_their_tools_and_end_with_them(sandbox, monkeypatch):
+    monkeypatch.setattr(cores, "_HEAVY_SECONDS", 0.1)
+    heavy = [await start_hanging(sandbox, "spin_with_a_tool") for _ in range(4)]
+    processes = [psutil.Process(pid) for _, started in heavy for pid in started["pids"]]
+    await until(lambda: [it.status() == psutil.STATUS_STOPPED for it in processes] == [False] * 4 + [True] * 4)
+    assert await run(sandbox, "remember", owner="another") == []
+    heavy[0][0].cancel()
+    await until(lambda: processes[4].status() != psutil.STATUS_STOPPED)
+    for task, started in reversed(heavy):
         task.cancel()
-        await assert_gone(hanging)
+        await assert_gone(started)
 
 
 async def test_sigterm_to_every_process_leaves_the_review_running(sandbox):

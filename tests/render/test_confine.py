@@ -77,12 +77,16 @@ def test_memory_is_limited():
     assert "512 MB of memory" in run_confined(require("helm"), ["template", "c"], files).stopped
 
 
-def test_a_program_that_runs_out_of_time_is_not_left_behind(monkeypatch):
+def test_a_program_that_hangs_is_not_left_behind(monkeypatch):
     started, start = [], subprocess.Popen
     monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(start(*a, **k)) or started[-1])
-    with pytest.raises(MachineTrouble, match=r"did not finish in 0\.1 s"):
-        bash("while :; do :; done", limits=Limits(wall_seconds=0.1))
+    with pytest.raises(MachineTrouble, match="did nothing for 1 s"):
+        bash("kill -STOP $$", limits=Limits(idle_seconds=1))
     assert [process.returncode for process in started] == [-signal.SIGKILL]
+
+
+def test_a_program_that_works_is_not_taken_for_hung():
+    assert "2 s of CPU time" in bash("while :; do :; done", limits=Limits(cpu_seconds=2, idle_seconds=1)).stopped
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL, signal.SIGHUP])

@@ -6,29 +6,31 @@ import resource  # noqa: F401  `os.wait4` would import it in the confined thread
 import signal
 import subprocess
 import tempfile
-import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import count
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from bot.errors import MachineTrouble
+from bot.render.confine.cpu import PROGRAMS, Meter
 from bot.render.confine.kernel import confine_this_thread
 
 _SHELL = "/bin/sh"
 _MEGABYTE = 1024 * 1024
 _WATCH_SECONDS = 0.02
+_WATCHES_PER_READING = 50
 _CANNOT_EXECUTE = (126, 127)
 _OUT_OF_MEMORY = ("fatal error: runtime: out of memory", "fatal error: out of memory", "cannot allocate memory")
 _NO_THREADS = ("runtime: failed to create new OS thread", "runtime/cgo: pthread_create failed")
 # Any other error in writing a file is the machine's.
 _UNUSABLE_PATH = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EEXIST, errno.EISDIR, errno.EINVAL, errno.EILSEQ)
-_CPU_SLACK = 0.9  # The kernel enforces the limit by one clock, and reports by another.
+_KERNEL_CPU_FACTOR = 2  # Its limit is a last resort: on a busy machine it counts far from what it reports.
 
 
 class Limits(NamedTuple):
     cpu_seconds: int = 10
-    wall_seconds: float = 60
+    idle_seconds: float = 60  # In a row, without using the CPU.
     memory_mb: int = 512
     output_mb: int = 32
 
@@ -69,7 +71,8 @@ def run_confined(
     """
     name = os.path.basename(program)
     try:
-        return _run_on_copy(program, arguments, files, environment or {}, limits or Limits())
+        with PROGRAMS:
+            return _run_on_copy(program, arguments, files, environment or {}, limits or Limits())
     except OSError as error:
         raise MachineTrouble(f"{name} could not be run on this machine: {error.strerror or error}") from None
     except _Trouble as trouble:
@@ -130,8 +133,9 @@ def _run(
     # A shell sets the limits, because `preexec_fn` can deadlock a process that has threads.
     # It refuses only to raise a limit, and a lower one will do.
     output_blocks = limits.output_mb * _MEGABYTE // 512 + 1
+    cpu_seconds = limits.cpu_seconds * _KERNEL_CPU_FACTOR
     script = (
-        f"{{ ulimit -c 0; ulimit -t {limits.cpu_seconds}; ulimit -d {limits.memory_mb * 1024};"
+        f"{{ ulimit -c 0; ulimit -t {cpu_seconds}; ulimit -d {limits.memory_mb * 1024};"
         f' ulimit -f {output_blocks}; }} 2>&-; exec "$@"'
     )
 
@@ -148,17 +152,21 @@ def _run(
         process = thread.submit(start).result()
         try:
             exited = thread.submit(_wait, process)
-            deadline = time.monotonic() + limits.wall_seconds
+            meter, watches = Meter(process.pid), count(1)
             while not wait([exited], _WATCH_SECONDS).done:
-                if time.monotonic() > deadline:
-                    # Nothing in the files can make it wait, and it has CPU time left.
-                    raise _Trouble(f"did not finish in {limits.wall_seconds:g} s: the machine is overloaded")
+                if next(watches) % _WATCHES_PER_READING == 0:  # Not by the clock: the App may pause a whole review.
+                    meter.read(_WATCH_SECONDS * _WATCHES_PER_READING)
+                if meter.cpu_seconds > limits.cpu_seconds:
+                    raise _PastLimit(f"{limits.cpu_seconds} s of CPU time")
+                if meter.idle_seconds >= min(limits.idle_seconds, PROGRAMS.most_idle_seconds):
+                    # Nothing in the files can make it wait.
+                    raise _Trouble(f"hung: it did nothing for {meter.idle_seconds:g} s")
                 if _resident_bytes(process.pid) > limits.memory_mb * _MEGABYTE:
                     raise _PastLimit(f"{limits.memory_mb} MB of memory")
-            status, cpu_seconds = exited.result()
+            status, used = exited.result()
         finally:
             process.kill()
-    if status in (-signal.SIGKILL, -signal.SIGXCPU) and cpu_seconds >= limits.cpu_seconds * _CPU_SLACK:
+    if used > limits.cpu_seconds:
         raise _PastLimit(f"{limits.cpu_seconds} s of CPU time")
     return status
 
