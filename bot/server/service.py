@@ -22,11 +22,13 @@ from bot.server.queue.runner import Runner
 from bot.server.queue.store import DatabaseDown, Store
 from bot.server.queue.takeover import Leases
 from bot.server.queue.tasks import Task
+from bot.server.queue.writes import WriteAllowance
 from bot.server.settings import Settings
 
 _INSTALLATION_EVENTS = ("installation", "installation_repositories")
 _WATCH_SECONDS = 1
 _LOST_JOBS_SECONDS = 10
+_STRANDED_JOBS_SECONDS = 3
 _PRUNE_SECONDS = 3600
 # GitHub needs a moment to log a delivery that has just failed.
 _SECOND_LOOK_SECONDS = 30
@@ -106,19 +108,22 @@ class Service:
 async def running(settings: Settings, credentials: Credentials, host: Host, store: Store) -> AsyncIterator[Service]:
     logs.keep_secret(credentials.webhook_secret)
     logs.keep_secret(credentials.private_key)
-    app = App(host, credentials.app_id, credentials.private_key)
+    writes = WriteAllowance(store, settings.writes_per_hour)
+    app = App(host, credentials.app_id, credentials.private_key, writes.spend)
     _log_confinement()
     chores: list[asyncio.Task[None]] = []
     try:
         async with (
-            Sandbox(settings.limits) as sandbox,
-            Consumer(settings, store, Runner(app, sandbox.review).run) as consumer,
+            Sandbox(settings.limits, cores=settings.cores) as sandbox,
+            Consumer(settings, store, Runner(app, sandbox.for_owner, writes.admit_job).run) as consumer,
         ):
             service = Service(credentials, app, store, consumer)
             await service.watch_database()
             schedule: list[tuple[Chore, float]] = [
                 (service.watch_database, _WATCH_SECONDS),
                 (partial(upkeep.report_lost_jobs, store), _LOST_JOBS_SECONDS),
+                (consumer.put_back_stranded, _STRANDED_JOBS_SECONDS),
+                (writes.prune, _PRUNE_SECONDS),
                 (partial(store.prune, upkeep.HISTORY), _PRUNE_SECONDS),
             ]
             if not settings.uses_sqlite:

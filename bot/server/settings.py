@@ -14,6 +14,7 @@ from bot.server import credentials as app_credentials
 from bot.server.credentials import Credentials
 
 SQLITE_PREFIX = "sqlite:///"
+_WRITES_PER_HOUR = 500
 
 _Port = Annotated[int, msgspec.Meta(ge=0, le=65535)]
 _Seconds = Annotated[float, msgspec.Meta(ge=1, le=86400)]
@@ -28,6 +29,8 @@ class _Variables(msgspec.Struct, rename="upper"):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     review_timeout_seconds: Annotated[float, msgspec.Meta(ge=1, le=600)] = Limits().seconds
     review_memory_mib: Annotated[int, msgspec.Meta(ge=128, le=2**20)] = Limits().memory_mib
+    review_cores: Annotated[int, msgspec.Meta(ge=1)] | None = None
+    writes_per_hour: Annotated[int, msgspec.Meta(ge=0, le=10**9)] | None = None
     catch_up_seconds: _Seconds = 300
     takeover_seconds: _Seconds = 45
 
@@ -42,6 +45,8 @@ class Settings:
     database_url: str = field(repr=False)
     log_level: str
     limits: Limits
+    cores: int | None
+    writes_per_hour: int
     catch_up_seconds: float
     takeover_seconds: float
 
@@ -69,15 +74,19 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         raise UserError(f"{name.rstrip('`')} is not valid: {problem.replace(' | null', '')}") from None
     # A platform that hands out a port expects it to be reachable. Someone trying the server out does not.
     is_hosted = variables.port is not None or variables.worker_port is not None
+    api_url = _api_url(variables.github_api_url)
+    usual_writes = 0 if api_url.endswith("/api/v3") else _WRITES_PER_HOUR  # Enterprise Server comes with no limit.
     return Settings(
         credentials=app_credentials.read_credentials(given),
         host=variables.host or ("0.0.0.0" if is_hosted else "127.0.0.1"),
         port=3000 if variables.port is None else variables.port,
         worker_port=variables.worker_port,
-        api_url=_api_url(variables.github_api_url),
+        api_url=api_url,
         database_url=_database_url(variables.database_url),
         log_level=variables.log_level,
         limits=Limits(variables.review_timeout_seconds, variables.review_memory_mib),
+        cores=variables.review_cores,
+        writes_per_hour=usual_writes if variables.writes_per_hour is None else variables.writes_per_hour,
         catch_up_seconds=variables.catch_up_seconds,
         takeover_seconds=variables.takeover_seconds,
     )

@@ -1,11 +1,15 @@
 import asyncio
 import signal
 
+from bot.server.queue.tables import connect
 from tests.server.postgres import PASSWORD
 from tests.server.pulls import BASE, CHANGE, Hold, assert_reviewed_once, open_pull, until_checked
 from tests.waiting import until
 
 LEASE = "6"
+UPDATED_AT_STANDS_STILL = """
+CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.updated_at = OLD.updated_at; RETURN NEW; END';
+CREATE TRIGGER keep BEFORE UPDATE ON dbos.workflow_status FOR EACH ROW EXECUTE FUNCTION keep()"""
 
 
 async def start_all(new_server, postgres, *roles):
@@ -48,6 +52,10 @@ async def test_three_processes_share_the_queue_and_take_over_from_a_killed_one(g
 
 async def test_a_slow_process_keeps_its_job_and_a_frozen_one_loses_it(github, new_server, postgres):
     servers = await start_all(new_server, postgres, "serve", "worker")
+    engine = connect(servers[0].variables["DATABASE_URL"])
+    with engine.begin() as database:
+        database.exec_driver_sql(UPDATED_AT_STANDS_STILL)
+    engine.dispose()
     pull, hold, first = await stall_a_job(github, servers, "git/get-tree")
     (second,) = set(servers) - {first}
     await asyncio.sleep(int(LEASE) + 2)

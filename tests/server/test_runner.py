@@ -1,9 +1,12 @@
+import asyncio
+
 import pytest
 
 from bot.github.api.app import App
 from bot.github.api.client import Host, new_session
 from bot.github.events import job_for
 from bot.review.result import Report
+from bot.server.queue import runner as runner_module
 from bot.server.queue.runner import RETRY_SECONDS, Runner
 from bot.server.queue.tasks import Task
 from tests.server.pulls import open_pull
@@ -16,9 +19,12 @@ async def run_to_the_end(github):
     async def finds_nothing(*_):
         return Report()
 
+    async def admit(_):
+        pass
+
     async def run(engine=finds_nothing):
         event = github.outbox[0]
-        runner = Runner(app, engine)
+        runner = Runner(app, lambda _: engine, admit)
         task, waits, ids = Task(job_for(event.name, event.payload), event.guid), [], set()
         while following := await runner.run(task):
             ids.add(task.id)
@@ -79,3 +85,16 @@ async def test_no_job_is_retried_for_ever(github, run_to_the_end):
     github.fail("*", "primary-limit", wait=3600)
     assert min(await run_to_the_end()) > 3000
     assert len(github.calls) == 1
+
+
+async def test_waiting_for_a_core_does_not_count_against_a_job(github, run_to_the_end, monkeypatch):
+    async def waits_long(*_):
+        loop = asyncio.get_running_loop()
+        clock = loop.time
+        monkeypatch.setattr(loop, "time", lambda: clock() + 2 * runner_module._JOB_SECONDS)
+        await asyncio.sleep(0.01)
+        return Report()
+
+    pull = open_pull(github)
+    assert await run_to_the_end(waits_long) == []
+    assert [run.conclusion for run in pull.check_runs] == ["success"]

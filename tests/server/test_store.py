@@ -38,3 +38,13 @@ async def test_a_database_that_hangs_fails_every_waiting_call(store, tmp_path, m
     assert [type(result) for result in results] == [DatabaseDown] * 3
     await store.add(task("b"))
     assert await store.known(["b"]) == {"b"}
+
+
+async def test_a_burst_overflows_and_the_jobs_of_one_pull_request_stay_together(store):
+    for number in range(1, 31):
+        await store.add(Task(Job(1, "acme/operator", number), f"first-{number}"))
+    later = {"early": Job(1, "acme/operator", 1), "late": Job(1, "acme/operator", 30), "other": Job(2, "b/c", 1)}
+    await asyncio.gather(*(store.add(Task(job, name)) for name, job in later.items()))
+    lanes = {row.workflow_id: row.queue_name for row in await store.unfinished()}
+    assert [lanes[f"first-{number}"] for number in (4, 5, 20, 21)] == ["reviews", *["reviews-more"] * 2, "reviews-rest"]
+    assert [lanes[name] for name in later] == ["reviews", "reviews-rest", "reviews"]

@@ -11,7 +11,8 @@ import structlog
 from dbos import DBOS, DBOSPortableJSONSerializer
 
 from bot.server import metrics
-from bot.server.queue.store import APPLICATION, QUEUE, VERSION, WORKFLOW, DatabaseDown, Store
+from bot.server.queue.lanes import LANES
+from bot.server.queue.store import APPLICATION, VERSION, WORKFLOW, DatabaseDown, Store
 from bot.server.queue.tasks import Task
 from bot.server.settings import Settings
 
@@ -37,6 +38,8 @@ class Consumer:
         self._store = store
         self._run = run
         self._running: set[asyncio.Task[list[Next]]] = set()
+        self._held: list[str] = []  # The ids of the tasks that have begun here and not ended.
+        self._maybe_stranded: set[str] = set()
         self._is_launched = False
         # DBOS resumes the jobs of its own id at launch. On SQLite those are all of them.
         self.id = "local" if settings.uses_sqlite else uuid.uuid4().hex
@@ -45,7 +48,12 @@ class Consumer:
         # The workflow has no steps. A job may run twice, and so nothing recorded ties it to this release's code.
         @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=MOST_STARTS - 1)
         async def workflow(stored: dict[str, Any]) -> None:
-            await self._consume(msgspec.convert(stored, Task))
+            task = msgspec.convert(stored, Task)
+            self._held.append(task.id)
+            try:
+                await self._consume(task)
+            finally:
+                self._held.remove(task.id)
 
         DBOS(
             config={
@@ -73,12 +81,22 @@ class Consumer:
 
     def wake(self) -> None:
         if self._is_launched:
-            DBOS.wake_queue(QUEUE)
+            DBOS.wake_queue(LANES[0].name)
 
     def interrupt(self) -> None:
         """Stops the running jobs and queues them anew."""
         for running in self._running:
             running.cancel()
+
+    async def put_back_stranded(self) -> None:
+        """When DBOS fails to record that a job has begun or ended, it stays pending, and its pull request with it."""
+        before, self._maybe_stranded = self._maybe_stranded, set()
+        pending = {row.workflow_id for row in await self._store.running() if row.executor_id == self.id}
+        idle = pending.difference(self._held)
+        self._maybe_stranded = idle - before  # For a moment, every job looks so.
+        for task_id in idle & before:
+            log.warning("job was left pending and is queued again", task=task_id)
+            await self._store.put_back(task_id)
 
     async def _consume(self, task: Task) -> None:
         with structlog.contextvars.bound_contextvars(**task.log_fields()):

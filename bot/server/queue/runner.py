@@ -2,7 +2,9 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from http import HTTPStatus
+from typing import Any
 
 import structlog
 
@@ -12,6 +14,7 @@ from bot.github.api.errors import RateLimited, Refused, Unavailable
 from bot.github.jobs import report_failure, run_job
 from bot.github.reading.commits import Engine
 from bot.isolation.errors import ReviewAborted
+from bot.review.result import Report
 from bot.server import metrics
 from bot.server.queue.consumer import Next
 from bot.server.queue.tasks import Task
@@ -20,17 +23,20 @@ from bot.server.queue.tasks import Task
 RETRY_SECONDS = (2, 10, 30, 60)
 _OUTAGE_RETRY_SECONDS = 120
 _MOST_RUNS = 700  # A day of an outage.
-_JOB_SECONDS = 15 * 60
+_JOB_SECONDS = 15 * 60  # For all but the engine, which has limits of its own and may wait long for a core.
 # What GitHub may answer for a moment about a new token, pull request or commit.
-_WHILE_NEW = (HTTPStatus.UNAUTHORIZED, HTTPStatus.NOT_FOUND)
+_WHILE_NEW = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
 
 log = structlog.get_logger()
 
 
 class Runner:
-    def __init__(self, app: App, engine: Engine) -> None:
+    """Both functions take an installation. `admit` raises `RateLimited` if its jobs must wait."""
+
+    def __init__(self, app: App, engine_for: Callable[[int], Engine], admit: Callable[[int], Awaitable[None]]) -> None:
         self._app = app
-        self._engine = engine
+        self._engine_for = engine_for
+        self._admit = admit
 
     async def run(self, task: Task) -> list[Next]:
         if task.run >= _MOST_RUNS:
@@ -38,6 +44,7 @@ class Runner:
             metrics.FAILURES.labels("lost").inc()
             return []
         try:
+            await self._admit(task.job.installation)
             return await (self._fail(task, task.cause) if task.cause else self._try(task))
         except RateLimited as limit:
             log.warning("rate limited", installation=task.job.installation, wait=round(limit.wait, 1))
@@ -46,8 +53,8 @@ class Runner:
 
     async def _try(self, task: Task) -> list[Next]:
         try:
-            async with asyncio.timeout(_JOB_SECONDS):
-                return await self._review(task)
+            async with asyncio.timeout(_JOB_SECONDS) as deadline:
+                return await self._review(task, _untimed(self._engine_for(task.job.installation), deadline))
         except RateLimited:
             raise
         except MachineTrouble as error:
@@ -68,9 +75,9 @@ class Runner:
             metrics.FAILURES.labels("internal").inc()
             return await self._retry(task, f"the review met a fault in manifest-review ({type(error).__name__})")
 
-    async def _review(self, task: Task) -> list[Next]:
+    async def _review(self, task: Task, engine: Engine) -> list[Next]:
         started = time.monotonic()
-        outcome = await run_job(self._app, task.job, self._engine)
+        outcome = await run_job(self._app, task.job, engine)
         seconds = time.monotonic() - started
         log.info("job done", outcome=outcome.status, findings=len(outcome.raised), seconds=round(seconds, 3))
         metrics.JOBS.labels(outcome.status).inc()
@@ -98,3 +105,16 @@ class Runner:
         log.error("job failed", cause=cause)
         metrics.JOBS.labels("failed").inc()
         return []
+
+
+def _untimed(engine: Engine, deadline: asyncio.Timeout) -> Engine:
+    async def review(*arguments: Any) -> Report:
+        loop = asyncio.get_running_loop()
+        left = (deadline.when() or 0) - loop.time()
+        deadline.reschedule(None)
+        try:
+            return await engine(*arguments)
+        finally:
+            deadline.reschedule(loop.time() + left)
+
+    return review

@@ -2,7 +2,6 @@
 
 import asyncio
 import fcntl
-import re
 import sqlite3
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -18,16 +17,16 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.errors import UserError
 from bot.server.logs import redact
+from bot.server.queue import tables
+from bot.server.queue.lanes import INSTALLATION, LANES, Lanes
 from bot.server.queue.tasks import Task
 from bot.server.settings import SQLITE_PREFIX
 
-# Stored with every job. A release that changed one of these four would strand the jobs of the release before.
+# Stored with every job. A release that changed one of these three would strand the jobs of the release before.
 APPLICATION = "manifest-review"
 VERSION = "1"
-QUEUE = "reviews"
 WORKFLOW = "review"
 
-JOBS_AT_ONCE = 16
 STATES = {"ENQUEUED": "waiting", "DELAYED": "delayed", "PENDING": "running"}
 _LOST = ["MAX_RECOVERY_ATTEMPTS_EXCEEDED", "ERROR"]
 _POLL_SECONDS = 0.25
@@ -58,7 +57,7 @@ class Store:
             async with _promptly(), self._writing:
                 if ticket in self._unwritten:
                     batch = self._unwritten.copy()
-                    await self._call(lambda: self._write(batch.values()))
+                    await self.transact(lambda transaction: self._write(transaction, batch.values()))
                     for written in batch:
                         self._unwritten.pop(written, None)
         finally:
@@ -78,8 +77,29 @@ class Store:
         """What DBOS has given up on."""
         return await self._list(status=_LOST, load_input=True)
 
-    async def touch(self, task_id: str) -> None:
-        await self._call(lambda: self._client.update_workflow_attributes(task_id, None))
+    async def running(self) -> list[WorkflowStatus]:
+        return await self._list(status="PENDING")
+
+    async def annotate(self, task_id: str, **attributes: object) -> None:
+        await self._call(lambda: self._client.update_workflow_attributes(task_id, attributes, merge=True))
+
+    async def put_back(self, task_id: str) -> None:
+        """Into its queue, unless it has ended meanwhile."""
+        await self._call(lambda: self._client.resume_workflow(task_id))
+
+    async def read(self, function: Callable[[sqlalchemy.Connection], T]) -> T:
+        def run() -> T:
+            with self._writer.connect() as connection:
+                return function(connection)
+
+        return await self._call(run)
+
+    async def transact(self, function: Callable[[sqlalchemy.Connection], T], topic: int = 0) -> T:
+        def run() -> T:
+            with tables.in_turn(self._writer, topic) as transaction:
+                return function(transaction)
+
+        return await self._call(run)
 
     async def prune(self, age: timedelta) -> None:
         before = (datetime.now(UTC) - age).isoformat()
@@ -87,27 +107,29 @@ class Store:
             await self._call(lambda: self._client.delete_workflows([row.workflow_id for row in rows]))
 
     async def _list(self, load_input: bool = False, **filters: Any) -> list[WorkflowStatus]:
-        return await self._call(
-            lambda: self._client.list_workflows(name=WORKFLOW, load_input=load_input, load_output=False, **filters)
-        )
+        return await self._call(lambda: self._rows(load_input, **filters))
+
+    def _rows(self, load_input: bool = False, **filters: Any) -> list[WorkflowStatus]:
+        return self._client.list_workflows(name=WORKFLOW, load_input=load_input, load_output=False, **filters)
 
     async def _call(self, function: Callable[[], T]) -> T:
         async with _promptly():
             return await asyncio.get_running_loop().run_in_executor(self._threads, function)
 
-    def _write(self, batch: Iterable[tuple[Task, float]]) -> None:
-        with self._writer.begin() as transaction:
-            for task, delay in sorted(batch, key=lambda entry: entry[0].id):  # In one order, against deadlocks.
-                options: EnqueueOptions = {
-                    "workflow_name": WORKFLOW,
-                    "queue_name": QUEUE,
-                    "app_version": VERSION,
-                    "workflow_id": task.id,
-                    "queue_partition_key": task.job.key,
-                }
-                if delay:
-                    options["delay_seconds"] = delay
-                self._client.enqueue_in_transaction(transaction, options, msgspec.to_builtins(task))
+    def _write(self, transaction: sqlalchemy.Connection, batch: Iterable[tuple[Task, float]]) -> None:
+        lanes = Lanes(self._rows(status=list(STATES)))
+        for task, delay in sorted(batch, key=lambda entry: entry[0].id):  # In one order, against deadlocks.
+            options: EnqueueOptions = {
+                "workflow_name": WORKFLOW,
+                "queue_name": lanes.assign(task.job),
+                "app_version": VERSION,
+                "workflow_id": task.id,
+                "queue_partition_key": task.job.key,
+                "attributes": {INSTALLATION: task.job.installation},
+            }
+            if delay:
+                options["delay_seconds"] = delay
+            self._client.enqueue_in_transaction(transaction, options, msgspec.to_builtins(task))
 
 
 @asynccontextmanager
@@ -137,13 +159,15 @@ def open_store(url: str) -> Iterator[Store]:
                 retry_connection_errors=False,
             )
             stack.callback(client.destroy)
-            client.register_queue(
-                QUEUE, partition_concurrency=1, worker_concurrency=JOBS_AT_ONCE, polling_interval_sec=_POLL_SECONDS
-            )
+            for name, at_once, _ in LANES:
+                client.register_queue(
+                    name, partition_concurrency=1, worker_concurrency=at_once, polling_interval_sec=_POLL_SECONDS
+                )
+            writer = tables.connect(url)
+            stack.callback(writer.dispose)
+            tables.migrate(writer)
         except (SQLAlchemyError, dbos_errors.DBOSException, sqlite3.Error, OSError, ValueError) as error:
             raise UserError(f"cannot open the database (DATABASE_URL): {_first_line(error)}") from None
-        writer = sqlalchemy.create_engine(re.sub(r"^postgres\w*:", "postgresql+psycopg:", url), pool_pre_ping=True)
-        stack.callback(writer.dispose)
         threads = ThreadPoolExecutor(_CONNECTIONS + 1, "store")
         stack.callback(threads.shutdown, wait=False, cancel_futures=True)
         yield Store(client, writer, threads)

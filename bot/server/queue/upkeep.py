@@ -8,6 +8,7 @@ import structlog
 
 from bot.server import metrics
 from bot.server.queue.consumer import MOST_STARTS
+from bot.server.queue.runner import RETRY_SECONDS
 from bot.server.queue.store import STATES, Store
 from bot.server.queue.tasks import Task
 
@@ -32,10 +33,17 @@ async def report_lost_jobs(store: Store) -> None:
         except msgspec.ValidationError:
             continue  # Not this release's, and DBOS has logged it.
         if not task.cause:
-            died = f"the server stopped during this review {MOST_STARTS} times"
-            report = task.again(cause="the review met a fault in manifest-review" if row.status == "ERROR" else died)
+            report = _after_loss(task, row.status)
             reports[report.id] = report
     for new in reports.keys() - await store.known(reports):
         log.error("job lost", **reports[new].log_fields())
         metrics.FAILURES.labels("lost").inc()
         await store.add(reports[new])
+
+
+def _after_loss(task: Task, status: str) -> Task:
+    if status != "ERROR":
+        return task.again(cause=f"the server stopped during this review {MOST_STARTS} times")
+    # DBOS also calls it an error when it could not record a success. Another run leaves that verdict as it is.
+    is_last = task.failures >= len(RETRY_SECONDS)
+    return task.again(failed=True, cause="the review met a fault in manifest-review" if is_last else "")

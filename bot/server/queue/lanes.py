@@ -1,0 +1,44 @@
+"""Keeps one installation's burst out of the way of the others.
+
+DBOS takes the pull requests of a queue in random order, so one among 200 would wait for half of them. Hence
+several queues, each with places of its own: an installation's jobs overflow from each into the next.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from dbos import WorkflowStatus
+
+from bot.github.events import Job
+
+INSTALLATION = "installation"  # An attribute of each stored job.
+
+
+class Lane(NamedTuple):
+    name: str  # Stored with every job: a release that dropped one would strand the jobs of the release before.
+    jobs_at_once: int  # In each process.
+    share: float  # How many unfinished jobs an installation may have in it.
+
+
+LANES = (Lane("reviews", 16, 4), Lane("reviews-more", 4, 16), Lane("reviews-rest", 8, math.inf))
+
+
+class Lanes:
+    def __init__(self, unfinished: Iterable[WorkflowStatus]) -> None:
+        self._of_pull: dict[str | None, str] = {}
+        self._counts = Counter[tuple[object, str]]()
+        for row in unfinished:
+            self._note(row.queue_partition_key, (row.attributes or {}).get(INSTALLATION), str(row.queue_name))
+
+    def assign(self, job: Job) -> str:
+        """Jobs take turns only within a queue, so all those of one pull request go into the same."""
+        with_room = (lane.name for lane in LANES if self._counts[job.installation, lane.name] < lane.share)
+        name = self._of_pull.get(job.key) or next(with_room)
+        self._note(job.key, job.installation, name)
+        return name
+
+    def _note(self, key: str | None, installation: object, name: str) -> None:
+        self._of_pull[key] = name
+        self._counts[installation, name] += 1
