@@ -15,7 +15,7 @@ from bot.github.reading.commits import CommitReader, Engine, TaggedCommit, list_
 from bot.github.reading.comparison import Comparison, compare, lacks_diff
 from bot.github.reading.diff import Diff
 from bot.github.reading.go_changes import generating_files
-from bot.github.reading.listing import Blob, Listing
+from bot.github.reading.packed import Blob, Listing
 from bot.github.reading.pull import ConfigFile
 from bot.github.reading.reach import is_read
 from bot.review.relevance import may_matter
@@ -25,7 +25,7 @@ _MOST_LISTED_FILES = 3000
 _FILES_PER_PAGE = 100
 _LARGEST_UNASKED = 20_000
 _MOST_FETCHED_UNKNOWN = 20
-_MOST_FOLDERS_UP = 10  # Each costs a pass over all files.
+_MOST_FOLDERS_UP = 10  # Each may cost a pass over all files.
 _MOST_PREFETCHED_BYTES = 16 * 1024 * 1024
 
 
@@ -107,7 +107,7 @@ class Change:
         if not self._is_cut:
             return sorted(_names(self._files))
         old, new = await each(CommitReader.files, (self._old, self._new))
-        return sorted({path for path, _ in old.items() ^ new.items()})
+        return sorted({path for path, _ in set(old.items()).symmetric_difference(new.items())})
 
     async def _prefetch(self, paths: list[str]) -> None:
         """The engine asks for one side, then the other, then context piece by piece. This makes one call of that."""
@@ -124,7 +124,7 @@ def _surroundings(files: Listing, touched: list[str], room: int) -> list[Blob]:
     nearest = PurePosixPath(posixpath.commonpath([posixpath.dirname(path) for path in touched]))
     for folder in (nearest, *nearest.parents[:_MOST_FOLDERS_UP]):
         prefix = f"{folder}/" if folder.name else ""
-        small = (path for path, blob in files.items() if path.startswith(prefix) and blob.size <= _LARGEST_UNASKED)
+        small = (path for path, blob in files.under(prefix) if blob.size <= _LARGEST_UNASKED)
         inside = list(islice(filter(may_matter, small), max(room + 1, 0)))
         if len(inside) > room:
             break

@@ -7,6 +7,8 @@ from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
+from bot.github.api.places import Places
+
 MAX_CACHE_BYTES = 64 * 1024 * 1024
 _BYTES_PER_ITEM = 400  # Its key and the cache's own bookkeeping.
 
@@ -22,6 +24,8 @@ class ObjectCache:
     def __init__(self, max_bytes: int = MAX_CACHE_BYTES) -> None:
         self._items: LRUCache[tuple[Hashable, str], _Item] = LRUCache(max_bytes, getsizeof=lambda item: item.size)
         self._locks: WeakValueDictionary[tuple[Hashable, str], asyncio.Lock] = WeakValueDictionary()
+        # Held while a listing that GitHub cut short is put together: until it is packed, it takes much memory.
+        self.assembling = Places(in_all=2, for_each=1)
 
     def get(self, scope: Hashable, key: str) -> Any:
         item = self._items.get((scope, key))

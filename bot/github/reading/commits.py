@@ -1,11 +1,13 @@
 """Commits on GitHub as trees whose answers are awaited, and what an engine is."""
 
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bot.github.api.remote import Remote
 from bot.github.reading.blobs import Blobs
-from bot.github.reading.listing import Listing, list_files
+from bot.github.reading.lazy import LazyValues
+from bot.github.reading.listing import list_files
+from bot.github.reading.packed import Listing
 from bot.review.result import Report
 from bot.trees.releases import read_tag
 from bot.trees.tree import Entry, Unreadable
@@ -37,16 +39,18 @@ class CommitReader:
         return self._files
 
     async def entries(self) -> Mapping[str, Entry]:
-        return {path: Entry(blob.id, blob.is_link) for path, blob in (await self.files()).items()}
+        return LazyValues(await self.files(), lambda blob: Entry(blob.id, blob.is_link))
 
     async def read(self, paths: Collection[str]) -> Mapping[str, bytes | Unreadable]:
         files = await self.files()
-        contents = await self._blobs.read(files[path] for path in paths)
-        return {path: contents[files[path].id] for path in paths}
+        wanted: dict[str, Any] = dict.fromkeys(paths)  # In the caller's order, which decides what the budget covers.
+        wanted.update((path, files[path]) for path in sorted(paths))
+        contents = await self._blobs.read(wanted.values())
+        return LazyValues(wanted, lambda blob: contents[blob.id])
 
     async def with_file(self, path: str, content: bytes) -> "CommitReader":
         patched = CommitReader(self._remote, self._sha, self._blobs)
-        patched._files = await self.files() | {path: self._blobs.add(content)}
+        patched._files = Listing([*(await self.files()).items(), (path, self._blobs.add(content))])
         return patched
 
 

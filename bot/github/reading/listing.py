@@ -2,42 +2,40 @@
 
 import stat
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from contextlib import nullcontext
+from typing import Any
 
 from bot.errors import UserError
 from bot.github.api.remote import Remote, batches, each
+from bot.github.reading.packed import Blob, Listing
 
 MAX_FILES = 500_000
 MAX_PATH_CHARACTERS = 64_000_000  # Of all paths together.
-_BYTES_PER_FILE = 300  # In memory, without its path.
+_BYTES_PER_ENTRY = 600  # In memory.
 _MOST_FOLDERS_ONE_BY_ONE = 40
 _FOLDERS_PER_QUERY = 100
 
 
-class Blob(NamedTuple):
-    id: str
-    size: int
-    is_link: bool
-
-
-Listing = dict[str, Blob]
-
-
-async def list_files(remote: Remote, sha: str) -> Listing:
-    """Of a commit or a folder. The result is shared: do not change it."""
+async def list_files(remote: Remote, sha: str, *, is_part: bool = False) -> Listing:
+    """Of a commit, or of a folder as part of one."""
     key = f"files {sha}"
     async with remote.cache.lock(remote.scope, key):
         files: Listing | None = remote.cache.get(remote.scope, key)
         if files is None:
-            files = await _fetch(remote, sha)
-            remote.cache.put(remote.scope, key, files, sum(map(len, files)) + _BYTES_PER_FILE * len(files))
+            files = await _whole(remote, sha)
+        if files is None:
+            async with nullcontext() if is_part else remote.cache.assembling.one_for(remote.installation):
+                files = Listing((await _assembled(remote, sha)).items())
+        remote.cache.put(remote.scope, key, files, files.bytes_held)
     return files
 
 
-async def _fetch(remote: Remote, sha: str) -> Listing:
+async def _whole(remote: Remote, sha: str) -> Listing | None:
     reply = await remote.api.get(f"{remote.url}/git/trees/{sha}?recursive=1")
-    if not reply["truncated"]:
-        return _blobs(reply["tree"])
+    return None if reply["truncated"] else Listing(_blobs(reply["tree"]).items())
+
+
+async def _assembled(remote: Remote, sha: str) -> dict[str, Blob]:
     reply = await remote.api.get(f"{remote.url}/git/trees/{sha}")
     if reply["truncated"]:
         raise UserError("a folder of this repository has more entries than GitHub lists")
@@ -48,7 +46,7 @@ async def _fetch(remote: Remote, sha: str) -> Listing:
     tally = _Tally()
 
     async def list_folder(folder: str) -> Listing:
-        listing = await list_files(remote, folders[folder])
+        listing = await list_files(remote, folders[folder], is_part=True)
         tally.add(folder, listing)
         return listing
 
@@ -57,7 +55,7 @@ async def _fetch(remote: Remote, sha: str) -> Listing:
     return files
 
 
-def _blobs(entries: list[Any]) -> Listing:
+def _blobs(entries: list[Any]) -> dict[str, Blob]:
     return {
         entry["path"]: Blob(entry["sha"], entry["size"], entry["mode"] == "120000")
         for entry in entries
@@ -65,8 +63,8 @@ def _blobs(entries: list[Any]) -> Listing:
     }
 
 
-async def _level_by_level(remote: Remote, folders: dict[str, str]) -> Listing:
-    files: Listing = {}
+async def _level_by_level(remote: Remote, folders: dict[str, str]) -> dict[str, Blob]:
+    files: dict[str, Blob] = {}
     tally = _Tally()
     while folders:
         async with remote.cache.lock(remote.scope, "folders"):  # The two sides of a change share nearly all.
@@ -90,7 +88,7 @@ async def _entries(remote: Remote, folders: list[str]) -> dict[str, Any]:
                 (entry["name"], entry["type"], Blob(entry["oid"], entry["size"], stat.S_ISLNK(entry["mode"])))
                 for entry in tree["entries"]
             ]
-            remote.cache.put(remote.scope, f"entries {sha}", found[sha], 2 * _BYTES_PER_FILE * len(found[sha]))
+            remote.cache.put(remote.scope, f"entries {sha}", found[sha], _BYTES_PER_ENTRY * len(found[sha]))
 
     await each(fetch, batches([sha for sha in folders if found[sha] is None], _FOLDERS_PER_QUERY))
     return found

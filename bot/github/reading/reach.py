@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from bot.github.reading.commits import CommitReader
-from bot.github.reading.listing import Listing
+from bot.github.reading.packed import Listing
 from bot.render.helm.folders import METADATA_NAMES
 from bot.render.kustomize.graph import nearest
 from rules.lib.kube.kustomization import KUSTOMIZATION_NAMES

@@ -1,0 +1,73 @@
+"""A commit's files in a tenth of the memory that a dict takes. The server holds those of many reviews at once."""
+
+import zlib
+from bisect import bisect_right
+from collections.abc import ItemsView, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+import msgspec
+
+from bot.github.api.remote import batches
+
+_FILES_PER_BLOCK = 128
+_BYTES_PER_BLOCK = 100  # Beside its content.
+
+
+class Blob(NamedTuple):
+    id: str
+    size: int
+    is_link: bool
+
+
+_DECODER = msgspec.msgpack.Decoder(dict[str, Blob])
+
+
+class Listing(Mapping[str, Blob]):
+    """Sorted by path, in compressed blocks. Looking up neighbours one after another is as quick as walking them."""
+
+    def __init__(self, files: Iterable[tuple[str, Blob]]) -> None:
+        rows = sorted(dict(files).items())
+        self._count = len(rows)
+        blocks = batches(rows, _FILES_PER_BLOCK)
+        self._first_paths = [block[0][0] for block in blocks]
+        self._blocks = [zlib.compress(msgspec.msgpack.encode(dict(block)), 1) for block in blocks]
+        self._opened: tuple[int, dict[str, Blob]] = -1, {}
+
+    @property
+    def bytes_held(self) -> int:
+        opened = 400 * min(self._count, _FILES_PER_BLOCK)
+        return opened + sum(map(len, self._blocks + self._first_paths)) + _BYTES_PER_BLOCK * len(self._blocks)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[str]:
+        return (path for path, _ in self.under(""))
+
+    def __getitem__(self, path: str) -> Blob:
+        index = bisect_right(self._first_paths, path) - 1
+        if index < 0:
+            raise KeyError(path)
+        return self._block(index)[path]
+
+    def items(self) -> ItemsView[str, Blob]:
+        return _Items(self)
+
+    def under(self, prefix: str) -> Iterator[tuple[str, Blob]]:
+        """The files whose paths start so."""
+        for index in range(max(bisect_right(self._first_paths, prefix) - 1, 0), len(self._blocks)):
+            if self._first_paths[index][: len(prefix)] > prefix:
+                return
+            yield from (item for item in self._block(index).items() if item[0].startswith(prefix))
+
+    def _block(self, index: int) -> dict[str, Blob]:
+        if self._opened[0] != index:
+            self._opened = index, _DECODER.decode(zlib.decompress(self._blocks[index]))
+        return self._opened[1]
+
+
+class _Items(ItemsView[str, Blob]):
+    _mapping: Listing
+
+    def __iter__(self) -> Iterator[tuple[str, Blob]]:
+        return self._mapping.under("")
