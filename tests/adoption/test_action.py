@@ -116,5 +116,5 @@ def test_lint(tmp_path):
 def test_a_change_that_mends_the_configuration_is_reviewed(project):
     git(project.origin, "checkout", "-q", "main")
     broken = commit(project.origin, {CONFIG: "failon: never\n"})
-    commit(project.origin, {CONFIG: "failOn: never\n", "new.yaml": on_host_network("new")})
-    assert project.review("refs/heads/main", BASE=broken) == (1, ["::error file=new.yaml"])
+    commit(project.origin, {CONFIG: "failOn: never\n", "app/new.yaml": on_host_network("new")})
+    assert project.review("refs/heads/main", BASE=broken) == (1, ["::error file=app/new.yaml"])
