@@ -1,55 +1,23 @@
-"""The App's speed, API calls and memory: the real server, on SQLite, against the fake GitHub at 50 ms a call.
+"""The App's speed, API calls and memory: the real server against the fake GitHub, at 50 ms a call.
 
-Run `python -m benchmarks.app`. It exits with 1 if a figure misses its target.
+Run `python -m benchmarks.app [PART...]`. It exits with 1 if a figure misses its target.
 """
 
 import asyncio
 import statistics
 import sys
-import tempfile
 import time
 from collections import Counter
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from pathlib import Path
-from typing import NamedTuple
+from contextlib import suppress
 
 import psutil
 
-from tests.fake_github import FakeGitHub
-from tests.server.process import Server
+from benchmarks.app_load import heavy_at_once, large_repositories, mixed_load
+from benchmarks.servers import MIB, Figure, fresh_server, last_answer
 from tests.server.pulls import BASE, CHANGE, CLEAN, FAULTY, assert_reviewed_once, open_pull, until_checked
 
-API_SECONDS = 0.05
 SMALL_REVIEWS = 15
 BURST = 200
-MIB = 2**20
-
-
-class Figure(NamedTuple):
-    name: str
-    value: float
-    target: float | None = None
-
-    @property
-    def misses(self) -> bool:
-        return self.target is not None and self.value > self.target
-
-
-@asynccontextmanager
-async def fresh_server() -> AsyncIterator[tuple[FakeGitHub, Server]]:
-    with tempfile.TemporaryDirectory() as folder:
-        async with FakeGitHub(folder) as github:
-            github.latency = API_SECONDS
-            server = Server(github, Path(folder))
-            try:
-                yield github, await server.start()
-            finally:
-                await server.kill()
-
-
-def last_answer(github: FakeGitHub, operation: str) -> float:
-    return max(call.at for call in github.calls if call.operation == operation) + API_SECONDS
 
 
 async def latency() -> list[Figure]:
@@ -126,16 +94,29 @@ def resident_bytes(process: psutil.Process) -> int:
     return total
 
 
-async def main() -> int:
+PARTS = {
+    "latency": [latency],
+    "calls": [lambda: api_calls(100), lambda: api_calls(20_000)],
+    "burst": [burst],
+    "heavy": [heavy_at_once],
+    "mixed": [lambda: mixed_load(workers=0), lambda: mixed_load(workers=2)],
+    "memory": [large_repositories],
+}
+
+
+async def main(parts: list[str]) -> int:
     print("| Figure | Measured | At most |\n|---|---|---|")
     missed = False
-    for measure in latency, lambda: api_calls(100), lambda: api_calls(20_000), burst:
+    for measure in (measure for part in parts for measure in PARTS[part]):
         for figure in await measure():
             note = " **missed**" if figure.misses else ""
-            print(f"| {figure.name} | {figure.value:.3g}{note} | {figure.target or ''} |", flush=True)
+            target = "" if figure.target is None else figure.target
+            print(f"| {figure.name} | {figure.value:.3g}{note} | {target} |", flush=True)
             missed |= figure.misses
     return int(missed)
 
 
 if __name__ == "__main__":
-    sys.exit(asyncio.run(main()))
+    if set(sys.argv[1:]) - PARTS.keys():
+        sys.exit(f"The parts are: {', '.join(PARTS)}")
+    sys.exit(asyncio.run(main(sys.argv[1:] or list(PARTS))))
