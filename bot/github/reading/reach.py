@@ -1,4 +1,4 @@
-"""Whether a chart, bundle or kustomization may read a changed file whose name says nothing.
+"""Whether a chart, bundle, kustomization or installer may read a changed file whose name says nothing.
 
 It errs towards yes, which costs only the engine's calls. It runs in the server, so it parses nothing.
 """
@@ -11,6 +11,7 @@ from fnmatch import fnmatchcase
 from bot.github.reading.commits import CommitReader
 from bot.github.reading.packed import Listing
 from bot.render.helm.folders import METADATA_NAMES
+from bot.render.installers.search import first_searched, holds_installer, searchable
 from bot.render.kustomize.graph import nearest
 from rules.lib.kube.kustomization import KUSTOMIZATION_NAMES
 from rules.lib.paths import folders_above
@@ -22,6 +23,8 @@ _CLASS = re.compile(r"\[[\w!.-]{1,40}\]")
 _MOST_GLOBS = 50
 _COMMENT = re.compile(r"(?m)^[ \t]*#.*")
 _PLUGINS = re.compile(r"\b(?:generators|transformers|validators)\W(.*(?:\n(?![a-zA-Z]).*)*)")
+_VALUES_FILES = re.compile(r"values?Files?")
+_MOST_SEARCHED = 1000
 _MOST_LINKS_IN_A_ROW = 8
 _LONGEST_TEXT = 100_000  # Past this, the engine decides: it has limits on its time.
 
@@ -39,18 +42,30 @@ async def is_read(head: CommitReader, touched: Collection[str], config: bytes) -
     near = set(nearest({posixpath.dirname(path) for path in kustomizations}, touched))
     kustomizations = [path for path in kustomizations if posixpath.dirname(path) in near]
     links = [path for path, blob in files.items() if blob.is_link]
-    texts = await _texts(head, [*kustomizations, *links])
+    manifests = [path for path in searchable(files) if files[path].size <= _LONGEST_TEXT]
+    probed = first_searched(manifests, has_batch=bool(kustomizations))
+    texts = await _texts(head, {*kustomizations, *links, *probed})
     if texts is None or any(files[path].is_link for path in kustomizations):
         return True
     plugins = await _texts(head, _plugin_files(files, {path: texts[path] for path in kustomizations}))
     if plugins is None:
         return True
+    has_installers = any(holds_installer(path, text.encode()) for path, text in texts.items())
+    installers = await _installers(head, manifests) if has_installers else []
+    if installers is None:
+        return True
     paths = _with_links(touched, {link: _joined(link, texts[link]) for link in links})
-    naming = [*(texts[path] for path in kustomizations), *plugins.values(), config.decode(errors="replace")]
+    naming = [*(texts[path] for path in kustomizations), *plugins.values(), *installers, config.decode(errors="replace")]
     words = {word for text in naming for word in _WORD.findall(_COMMENT.sub("", text))}
     if whole and _matches_helm_values(paths, config):
         return True
     return _any_inside(paths, whole) or any(words.issuperset(_WORD.findall(posixpath.basename(it))) for it in paths)
+
+
+async def _installers(head: CommitReader, manifests: Collection[str]) -> list[str] | None:
+    """The texts of Argo CD's and Flux's objects, and of patches to them. They name values files."""
+    texts = await _texts(head, manifests) if len(manifests) <= _MOST_SEARCHED else None
+    return None if texts is None else [text for text in texts.values() if _VALUES_FILES.search(text)]
 
 
 def _matches_helm_values(paths: Iterable[str], config: bytes) -> bool:
