@@ -8,6 +8,7 @@ from bot.review.pipeline import review
 from bot.trees.git import CommitTree
 from tests.fake_github.git import Link
 from tests.programs import require
+from tests.render.installers.trees import CHART, application, source
 from tests.samples import deployment, on_host_network
 
 PLUGIN = "apiVersion: builtin\nkind: ConfigMapGenerator\nmetadata: {name: more}\nfiles: [../../etc/more.ini]\n"
@@ -35,6 +36,9 @@ resources: [web]
     "deploy/prod/app.conf": "a\n",
     "etc/far away.conf": "b\n",
     "etc/more.ini": "c\n",
+    "clusters/web.yaml": application(source(helm={"valueFiles": ["/live/web.conf"]})),
+    "live/web.conf": "hostPID: false\n",
+    **CHART,
 }
 BREAKS = [
     {"app/templates/NOTES.txt": "{{ .Values.no.such }}"},
@@ -45,6 +49,7 @@ BREAKS = [
     {"deploy/prod/app.conf": None},
     {"etc/far away.conf": None},
     {"etc/more.ini": None},
+    {"live/web.conf": "hostPID: true\n"},
 ]
 
 
@@ -63,6 +68,7 @@ async def test_a_break_in_any_file_that_a_unit_reads_fails_the_check(github, ser
 async def test_a_change_that_no_unit_reads_takes_at_most_six_calls(github, server):
     overlays = {f"envs/{index}/kustomization.yaml": f"namespace: n{index}\n" for index in range(300)}
     files = BASE | overlays | {"deploy/prod/kustomization.yaml": "# See main.go.\nresources: [web]\n"}
+    del files["clusters/web.yaml"]
     pull = github.create_repository("acme/operator", files).open_pull({"main.go": "", "README.md": "Hi"})
     await github.deliver()
     await server.until_done(1)

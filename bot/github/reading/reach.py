@@ -43,7 +43,7 @@ async def is_read(head: CommitReader, touched: Collection[str], config: bytes) -
     kustomizations = [path for path in kustomizations if posixpath.dirname(path) in near]
     links = [path for path, blob in files.items() if blob.is_link]
     manifests = [path for path in searchable(files) if files[path].size <= _LONGEST_TEXT]
-    probed = first_searched(manifests, has_batch=bool(kustomizations))
+    probed = first_searched(manifests, has_batch=bool(kustomizations)) if whole else []
     texts = await _texts(head, {*kustomizations, *links, *probed})
     if texts is None or any(files[path].is_link for path in kustomizations):
         return True
@@ -55,7 +55,12 @@ async def is_read(head: CommitReader, touched: Collection[str], config: bytes) -
     if installers is None:
         return True
     paths = _with_links(touched, {link: _joined(link, texts[link]) for link in links})
-    naming = [*(texts[path] for path in kustomizations), *plugins.values(), *installers, config.decode(errors="replace")]
+    naming = [
+        *(texts[path] for path in kustomizations),
+        *plugins.values(),
+        *installers,
+        config.decode(errors="replace"),
+    ]
     words = {word for text in naming for word in _WORD.findall(_COMMENT.sub("", text))}
     if whole and _matches_helm_values(paths, config):
         return True

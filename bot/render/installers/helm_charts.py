@@ -18,7 +18,9 @@ def inflations(layers: tuple[Kustomization, ...], home: str, inputs: tuple[str, 
         name = entry.string("releaseName") or entry.string("name")
         declared = Declared(entry._replace(value={"kind": "helmCharts", "metadata": {"name": name}}), home, inputs)
         folder = own.chart_folder(entry)
-        source = Source() if entry.string("repo") and not own.has_chart(entry) else HERE
+        source = HERE
+        if entry.string("repo") and not own.has_chart(entry):
+            source, folder = Source(), own.folder  # The chart's folder would change with its version.
         order = Order(declared, "kubectl", Named(source, folder, at(entry, "name")), is_chart=True, layers=layers)
         order.release, order.namespace = entry.string("releaseName"), entry.string("namespace") or own.namespace
         first, further = (

@@ -140,3 +140,12 @@ def test_changed_values_for_a_remote_dependency_are_listed():
         CHART | {metadata: CHART[metadata] + needs, APP: release(values={"db": {"size": size}})} for size in (1, 2)
     )
     assert [it.path for it in review(head, base).skipped] == [metadata]
+
+
+@pytest.mark.parametrize(("version", "size", "skipped"), [("2.0.0", 1, []), ("1.0.0", 2, ["db/values.yaml"])])
+def test_only_changed_values_of_a_remote_entry_of_helm_charts_are_listed(version, size, skipped):
+    def files(version, size):
+        entry = f"{{name: db, repo: 'https://charts.example.com', version: {version}, valuesFile: values.yaml}}"
+        return {"db/kustomization.yaml": f"helmCharts: [{entry}]\n", "db/values.yaml": f"size: {size}\n"}
+
+    assert [it.path for it in review(files(version, size), files("1.0.0", 1)).skipped] == skipped
