@@ -23,7 +23,7 @@ def check(arguments: Namespace) -> tuple[Report, str | None]:
     if arguments.unsafe_fixes and not (arguments.fix or arguments.diff):
         raise UserError("--unsafe-fixes needs --fix or --diff")
     target = find_target(arguments.paths, arguments.base)
-    config = _config(target.new.root, arguments.config)
+    config = read_config(target.new.root, arguments.config)
     first = report = _review(target, config, arguments, {})
     if not (arguments.fix or arguments.diff):
         return report, None
@@ -53,7 +53,7 @@ def check(arguments: Namespace) -> tuple[Report, str | None]:
 def rendered_diff(arguments: Namespace) -> Report:
     """A review by no rule."""
     target = find_target(arguments.paths, arguments.base)
-    config = _config(target.new.root, arguments.config)
+    config = read_config(target.new.root, arguments.config)
     with progress_line() as progress:
         return review(target.old, target.new, config, only=target.covers, selects=lambda rule: False, progress=progress)
 
@@ -81,7 +81,7 @@ def _review(target: Target, config: Config, arguments: Namespace, patched: Mappi
     return report._replace(skipped=report.skipped + skipped)
 
 
-def _config(root: Path, named: str | None) -> Config:
+def read_config(root: Path, named: str | None) -> Config:
     if named is None and not (root / CONFIG_PATH).exists():
         return Config()
     try:

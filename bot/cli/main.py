@@ -68,6 +68,14 @@ def _parser() -> ArgumentParser:
     diff.add_argument("--format", choices=("text", "json"), default="text", help="of standard output (default: text)")
     diff.set_defaults(run=_diff)
 
+    replay = commands.add_parser("replay", help="show what the App would have said on a clone's last commits")
+    replay.add_argument("clone", nargs="?", default=".", metavar="CLONE", help="it may be bare (default: .)")
+    replay.add_argument("count", nargs="?", default=30, type=_count, metavar="COUNT", help="of commits (default: 30)")
+    replay.add_argument("--ref", default="HEAD", help="where to start (default: HEAD)")
+    replay.add_argument("--config", metavar="FILE", help="instead of each parent commit's configuration")
+    replay.add_argument("--format", choices=("text", "json"), default="text", help="json: a line a commit, then totals")
+    replay.set_defaults(run=_replay)
+
     review = commands.add_parser("review", help="review a pull request on GitHub, with GITHUB_TOKEN", epilog=statuses)
     review.add_argument("url", metavar="URL", help="https://github.com/OWNER/REPO/pull/NUMBER")
     review.add_argument("--post", action="store_true", help="post the review")
@@ -92,6 +100,12 @@ def _output(text: str) -> tuple[str, str]:
     if name not in FORMATS or not path:
         raise ArgumentTypeError(f"expected FORMAT=FILE, where FORMAT is one of {', '.join(FORMATS)}")
     return name, path
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError("expected a number of 1 or more")
+    return int(text)
 
 
 def _check(arguments: Namespace) -> int:
@@ -121,6 +135,12 @@ def _diff(arguments: Namespace) -> int:
         formatted(report, "json") if arguments.format == "json" else changes_as_text(report, wants_colour())
     )
     return 0
+
+
+def _replay(arguments: Namespace) -> int:
+    from bot.cli.replay import replay
+
+    return replay(arguments)
 
 
 def _review(arguments: Namespace) -> int:

@@ -4,8 +4,9 @@ import subprocess
 
 import pytest
 
+from bot.cli import replay
+from bot.cli.main import main
 from tests.render.kustomize.trees import CRD, DEPLOYMENT
-from tools import replay
 
 WITH_COLOUR = CRD + "          colour: {type: string}\n"
 
@@ -42,6 +43,15 @@ def clone(tmp_path):
     return str(tmp_path / "bare")
 
 
+@pytest.fixture
+def run(monkeypatch):
+    def with_arguments(*arguments):
+        monkeypatch.setattr("sys.argv", ["manifest-review", "replay", *arguments])
+        return main()
+
+    return with_arguments
+
+
 def records(capsys):
     *results, last = map(json.loads, capsys.readouterr().out.splitlines())
     return results, last["totals"]
@@ -51,8 +61,8 @@ def severities(result):
     return [comment["severity"] for comment in result["comments"]]
 
 
-def test_each_commit_is_judged_against_its_parent_and_the_release_of_its_day(clone, capsys):
-    assert replay.main([clone, "--format", "json"]) == 0
+def test_each_commit_is_judged_against_its_parent_and_the_release_of_its_day(run, clone, capsys):
+    assert run(clone, "--format", "json") == 0
     (shares, renames, removes, adds), totals = records(capsys)
     assert shares["comments"][0]["findings"][0]["rule"] == "security/host-namespaces"
     assert (severities(renames), severities(adds)) == (["error"], [])
@@ -60,29 +70,29 @@ def test_each_commit_is_judged_against_its_parent_and_the_release_of_its_day(clo
     assert (totals["commits"], totals["crashes"], totals["findings_by_severity"]["error"]) == (4, 0, 2)
 
 
-def test_text_stops_at_the_count_and_holds_no_control_characters(clone, capsys):
-    replay.main([clone, "1"])
+def test_text_stops_at_the_count_and_holds_no_control_characters(run, clone, capsys):
+    run(clone, "1")
     text = capsys.readouterr().out
     assert "web.yaml:22" in text
-    assert "commits: 1\n" in text
+    assert text.startswith("red ")
+    assert "s: 1 red, 0 yellow, 0 green.\nComments: 1 error, 0 warnings." in text
     assert "\x1b" not in text
 
 
-def test_a_configuration_can_be_tried_out(clone, capsys, tmp_path):
+def test_a_configuration_can_be_tried_out(run, clone, capsys, tmp_path):
     (tmp_path / "config.yml").write_text("rules: {security: off}\n")
-    replay.main([clone, "1", "--format", "json", "--config", str(tmp_path / "config.yml")])
+    run(clone, "1", "--format", "json", "--config", str(tmp_path / "config.yml"))
     assert records(capsys)[1]["comments"] == 0
 
 
-def test_a_crash_is_counted_and_the_replay_goes_on(clone, capsys, monkeypatch):
+def test_a_crash_is_counted_and_the_replay_goes_on(run, clone, capsys, monkeypatch):
     monkeypatch.setattr(replay, "review", lambda *arguments, **more: 1 / 0)
-    assert replay.main([clone, "2", "--format", "json"]) == 1
+    assert run(clone, "2", "--format", "json") == 1
     results, totals = records(capsys)
     assert totals["crashes"] == 2
     assert "ZeroDivisionError" in results[0]["crash"]
 
 
-def test_a_folder_that_is_no_clone_is_explained(tmp_path, capsys):
-    with pytest.raises(SystemExit, match="2"):
-        replay.main([str(tmp_path)])
+def test_a_folder_that_is_no_clone_is_explained(run, tmp_path, capsys):
+    assert run(str(tmp_path)) == 2
     assert "not a git repository" in capsys.readouterr().err
