@@ -23,7 +23,8 @@ def check(arguments: Namespace) -> tuple[Report, str | None]:
     if arguments.unsafe_fixes and not (arguments.fix or arguments.diff):
         raise UserError("--unsafe-fixes needs --fix or --diff")
     target = find_target(arguments.paths, arguments.base)
-    config = read_config(target.new.root, arguments.config)
+    with progress_line():  # The file may be a pipe, or on a slow disk.
+        config = read_config(target.new.root, arguments.config)
     first = report = _review(target, config, arguments, {})
     if not (arguments.fix or arguments.diff):
         return report, None
