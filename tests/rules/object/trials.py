@@ -2,6 +2,7 @@
 
 import random
 import re
+from http.client import RemoteDisconnected
 from typing import NamedTuple
 
 import yaml
@@ -49,7 +50,11 @@ def refusal_of(server, text):
         return "error validating data: apiVersion not set; error validating data: kind not set"
     if not re.fullmatch(r"([a-z0-9.]+/)?\w+", version) or not server.serves(version, kind):
         return f'no matches for kind "{kind}" in version "{version}"'
-    response = server.create_from_text(version, kind, text_of(data))  # Of a repeated key, kubectl sends the last.
+    try:
+        response = server.create_from_text(version, kind, text_of(data))  # Of a repeated key, kubectl sends the last.
+    except RemoteDisconnected:
+        server.request("GET", "/version")  # Raises if it is down. If not, its validation panicked: that is no verdict.
+        return None
     if response.status in _STATE or "does not match the namespace" in response.message:
         return None
     return "; ".join(filter(None, [response.message, *response.causes]))

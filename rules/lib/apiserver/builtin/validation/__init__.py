@@ -42,7 +42,7 @@ _DROPPED = {
     "core/v1.Lifecycle": ("stopSignal",),
     "core/v1.EnvVarSource": ("fileKeyRef",),
     "core/v1.VolumeProjection": ("podCertificate", "clusterTrustBundle"),
-    "resource/v1.Device": ("taints", "consumesCounters", "capacity"),
+    "resource/v1.Device": ("taints", "consumesCounters", "capacity", "nodeName", "nodeSelector"),
     "resource/v1.ResourceSliceSpec": ("sharedCounters",),
     "resource/v1.ExactDeviceRequest": ("tolerations",),
     "resource/v1.DeviceSubRequest": ("tolerations",),
