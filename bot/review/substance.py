@@ -4,11 +4,12 @@ import re
 from hashlib import sha256
 
 from bot.review.occurrence import Occurrence
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.fields import dig
 
 _DIGITS = 12
-_FACT = re.compile(r"`([^`]*)`|\blines? \d+|\b(\d[\d,.]*\d|\d)")
-_INDEX = re.compile(r"\[\d+\]")
+_FACT = lazy_pattern(r"`([^`]*)`|\blines? \d+|\b(\d[\d,.]*\d|\d)")
+_INDEX = lazy_pattern(r"\[\d+\]")
 
 
 def substance_of(occurrence: Occurrence) -> str:

@@ -9,10 +9,11 @@ from rules.engine.unit import Unit
 from rules.lib.helm.chart import members_of
 from rules.lib.helm.usage import strings_in
 from rules.lib.kube.resource import named
+from rules.lib.patterns import lazy_pattern
 from rules.lib.quoting import code
 from rules.lib.yaml.fields import dotted
 
-_GARBLE = re.compile(
+_GARBLE = lazy_pattern(
     r"""(?P<nothing> %![a-zA-Z]\(<nil>\) | <nil> | <no\ value> )
       | (?P<verb> %!(?:[a-zA-Z]\((?:MISSING|[\w\[\]{}. ]{1,40}=[^)\n]{0,80})
                     | \((?:EXTRA\ [^)\n]{1,80}|NOVERB|BAD[A-Z]+))\) )
@@ -20,7 +21,7 @@ _GARBLE = re.compile(
       | (?P<number> (?<![\w.+/])[1-9](?:\.\d{1,16})?e\+(?:0[6-9]|1\d)(?![\w+/]) )""",
     re.VERBOSE,
 )
-_WHATEVER_THE_VALUE = re.compile(r"%!(d\(float64|\w\(MISSING|\()")
+_WHATEVER_THE_VALUE = lazy_pattern(r"%!(d\(float64|\w\(MISSING|\()")
 _EXPLANATIONS = {
     "nothing": ("which is how Go prints a value that is not set", "Give the value a `default`, or test for it."),
     "verb": (

@@ -11,12 +11,13 @@ from rules.lib.gotemplate.terms import ANY, overlap
 from rules.lib.helm.chart import Keys, lies_in, version_of
 from rules.lib.helm.values import Given, depth_in, leaves
 from rules.lib.kube.versions import loose_version
+from rules.lib.patterns import lazy_pattern
 from rules.lib.quoting import code
 from rules.lib.severity import Side as DiffSide
 from rules.lib.yaml.text import Location
 
-_NOTES = re.compile(r"(?i)(^|/)(Chart\.yaml|NOTES\.txt|(readme|change|upgrad|migrat|release|breaking)[^/]*)$")
-_ANNOUNCES = re.compile(r"(?i)remov|renam|deprecat|breaking|replac|\bmoved?\b|migrat|\bdrop|no longer|instead")
+_NOTES = lazy_pattern(r"(?i)(^|/)(Chart\.yaml|NOTES\.txt|(readme|change|upgrad|migrat|release|breaking)[^/]*)$")
+_ANNOUNCES = lazy_pattern(r"(?i)remov|renam|deprecat|breaking|replac|\bmoved?\b|migrat|\bdrop|no longer|instead")
 _LEVEL = "level: {{ .Values.logLevel }}"
 
 

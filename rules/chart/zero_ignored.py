@@ -11,6 +11,7 @@ from rules.lib.gotemplate.records import Printed, Run
 from rules.lib.gotemplate.terms import Call, Constant, Path, Term, Value, parts
 from rules.lib.helm.chart import described, lies_in
 from rules.lib.helm.values import depth_in
+from rules.lib.patterns import lazy_pattern
 from rules.lib.quoting import code
 from rules.lib.yaml.fields import dig
 from rules.lib.yaml.text import Location
@@ -28,13 +29,13 @@ _MEANINGS = {
     "successfulJobsHistoryLimit": "no successful Job is kept",
     "failedJobsHistoryLimit": "no failed Job is kept",
 }
-_KEY = re.compile(rf"(?:\A|\n)[ -]*({'|'.join(_MEANINGS)}): +\Z")
-_ZERO = re.compile(rf"\b({'|'.join(_MEANINGS)}): +0\b")
-_KIND = re.compile(r"(?m)^kind: *(\S+)")
-_DEFAULT = re.compile(r"(?<![\w.$])default\s")
+_KEY = lazy_pattern(rf"(?:\A|\n)[ -]*({'|'.join(_MEANINGS)}): +\Z")
+_ZERO = lazy_pattern(rf"\b({'|'.join(_MEANINGS)}): +0\b")
+_KIND = lazy_pattern(r"(?m)^kind: *(\S+)")
+_DEFAULT = lazy_pattern(r"(?<![\w.$])default\s")
 _CASTS = ("int", "int64", "toYaml", "toJson", "toString", "float64")
 _LOOKS_CLOSER = ("eq", "ne", "kindIs", "typeIs", "kindOf", "typeOf", "hasKey", "ge", "le", "lt")
-_MEANS_UNSET = re.compile(r"(?i)unset|disabl|omit|leave|ignor|\boff\b|autoscal|not (be )?set|default|greater|least")
+_MEANS_UNSET = lazy_pattern(r"(?i)unset|disabl|omit|leave|ignor|\boff\b|autoscal|not (be )?set|default|greater|least")
 _BUDGET = (
     "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata:\n  name: web\nspec:\n  selector: {{}}\n"
     "  {{{{- if {} }}}}\n  maxUnavailable: {{{{ .Values.maxUnavailable }}}}\n  {{{{- end }}}}\n"

@@ -1,16 +1,16 @@
 """A key or a list item as a template has it, with the lines under it."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from bot.render.helm.template import PRINTS, SILENT, Action, Scope, Template
 from rules.lib.kube.source import SourceFile
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.text import Location
 
-_INDENT_CALL = re.compile(r"\bn?indent\s+(\d{1,3})\b")
-_LEAD = re.compile(r"""-|[^:\n]*:""")
-_ITEM = re.compile(r"[ \x01]*-(?![^ ])")
+_INDENT_CALL = lazy_pattern(r"\bn?indent\s+(\d{1,3})\b")
+_LEAD = lazy_pattern(r"""-|[^:\n]*:""")
+_ITEM = lazy_pattern(r"[ \x01]*-(?![^ ])")
 
 
 class Entry:

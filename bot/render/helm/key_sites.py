@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 from bot.render.helm.chart import Chart, Source
 from bot.render.helm.template import Template
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.fields import FieldPath, has_child
 
-MARK = re.compile(r"__mr(\d{1,6})x(\d{1,9})\b")
+MARK = lazy_pattern(r"__mr(\d{1,6})x(\d{1,9})\b")
 
 
 class Site(NamedTuple):

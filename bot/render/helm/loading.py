@@ -12,6 +12,7 @@ from bot.render.helm.siblings import sibling_folder
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Workspace
 from rules.engine.unit import Gap
+from rules.lib.patterns import lazy_pattern
 from rules.lib.quoting import code
 from rules.lib.yaml.text import Location
 
@@ -19,8 +20,8 @@ MOST_FILES = 10_000
 MOST_SUBCHARTS = 200
 _DEEPEST = 8  # Linked folders in linked folders, and subcharts in subcharts.
 _ALWAYS_READ = r"(Chart|values|requirements)\.yaml|values\.schema\.json|\.helmignore|templates/[^.].*|crds/.+"
-_OWN_FILE = re.compile(_ALWAYS_READ)
-_ANY_FILE = re.compile(rf"(charts/[^/]+/)*({_ALWAYS_READ}|charts/[^/]+\.tgz)")
+_OWN_FILE = lazy_pattern(_ALWAYS_READ)
+_ANY_FILE = lazy_pattern(rf"(charts/[^/]+/)*({_ALWAYS_READ}|charts/[^/]+\.tgz)")
 _OUTSIDE = "a symbolic link that does not lead to a file in the repository"
 
 

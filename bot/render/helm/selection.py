@@ -12,11 +12,12 @@ from bot.render.rendering import Request
 from bot.trees.workspace import has_manifest_suffix
 from rules.engine.unit import Gap
 from rules.lib.kube.source import SourceFile
+from rules.lib.patterns import lazy_pattern
 from rules.lib.quoting import code
 from rules.lib.yaml.fields import string_at
 
 MOST_OTHER_CHARTS = 1000
-_NEVER_INSTALLED = re.compile(r"(charts/[^/]+/)*((ci|tests?|unittests?|templates|crds)/.+|(Chart|values)[^/]*)")
+_NEVER_INSTALLED = lazy_pattern(r"(charts/[^/]+/)*((ci|tests?|unittests?|templates|crds)/.+|(Chart|values)[^/]*)")
 
 
 def with_dependents(request: Request, folders: Collection[str]) -> tuple[set[str], list[Gap]]:

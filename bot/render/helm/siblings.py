@@ -10,13 +10,14 @@ from bot.trees.workspace import Workspace
 from rules.lib.gotemplate.syntax import parse
 from rules.lib.kube.constraints import satisfies
 from rules.lib.kube.source import SourceFile
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.fields import dig, string_at
 
 MOST_SIBLINGS = 1000
 MOST_USERS = 8
 _USERS_TEMPLATES = 150  # Of all the users that are rendered for one sibling's sake. The first may have more.
 _SEARCHED_TEMPLATES = 5000
-_NO_HELPERS = re.compile(r"values\.yaml|values\.schema\.json|(charts|crds|files)/.*|templates/(.*/)?[^_/][^/]*")
+_NO_HELPERS = lazy_pattern(r"values\.yaml|values\.schema\.json|(charts|crds|files)/.*|templates/(.*/)?[^_/][^/]*")
 
 
 def is_dependency(metadata: SourceFile, dependency: Dependency) -> bool:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from rules.lib.gotemplate.syntax import ACTION
 from rules.lib.kube.source import SourceFile
+from rules.lib.patterns import lazy_pattern
 
 # In masked text, these stand for each character of an action that prints nothing, and of one that prints.
 SILENT, PRINTS = "\x01", "\x02"
 
-_KEY = re.compile(r"""(?m)^[ \x01]*+(?:-[ \x01]++)*+(["']?)(\w[\w./-]*+)\1 *:(?![^\s\x01\x02])""")
+_KEY = lazy_pattern(r"""(?m)^[ \x01]*+(?:-[ \x01]++)*+(["']?)(\w[\w./-]*+)\1 *:(?![^\s\x01\x02])""")
 _OPENERS = ("if", "with", "range", "define", "block")
-_KEYWORD = re.compile(r"(if|with|range|define|block|else|end|break|continue)\b|/\*|\$\w+\s*:?=")
+_KEYWORD = lazy_pattern(r"(if|with|range|define|block|else|end|break|continue)\b|/\*|\$\w+\s*:?=")
 
 
 class Action(NamedTuple):

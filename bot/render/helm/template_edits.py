@@ -1,6 +1,5 @@
 """Carries out edits to a rendered object in the text of its templates."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -12,13 +11,14 @@ from bot.render.helm.template import SILENT
 from bot.render.helm.walking import scalars, shared_steps
 from rules.lib.kube.address import RELEASE_NAMESPACE
 from rules.lib.kube.source import SourceFile
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.edits import Add, Edit, EditError, Remove, Set, apply_edits
 from rules.lib.yaml.emit import Style, indented
 from rules.lib.yaml.fields import FieldPath, dig, list_at
 from rules.lib.yaml.rewrite import rewrite
 from rules.lib.yaml.text import Patch, Splice
 
-_VERBATIM = re.compile(r"""(["']?)manifestReviewVerbatim(\d+)\1""")
+_VERBATIM = lazy_pattern(r"""(["']?)manifestReviewVerbatim(\d+)\1""")
 
 
 class TemplateEditor:

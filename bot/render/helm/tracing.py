@@ -11,10 +11,11 @@ from bot.render.helm.outline import Outline
 from bot.render.helm.template import Action, Template
 from bot.render.helm.values import Value, Values, last_key
 from bot.render.helm.wording import Mentions, conditions_at
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.fields import FieldPath, dig, mapping_at
 
 _MOST_CHILDREN_TRIED = 4
-_CONTEXT_REFERENCE = re.compile(r"\.Values((?:\.\w++)+)")
+_CONTEXT_REFERENCE = lazy_pattern(r"\.Values((?:\.\w++)+)")
 
 
 class Tracer:

@@ -12,17 +12,18 @@ from bot.render.helm.template import Action, Template
 from bot.render.helm.wording import Wording, conditions_at
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile, objects_in
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.edits import Edit, Set
 from rules.lib.yaml.fields import FieldPath
 from rules.lib.yaml.text import Location, Patch, Splice
 
-_HEADER = re.compile(
+_HEADER = lazy_pattern(
     r"""(?m)^\x01*(?:(?P<separator>---)|(?P<key>apiVersion|kind|metadata|[ ]{2}name|\w+):
         [ \t]*(?:["']?(?P<value>[\w./-]++)["']?[ \t\x01]*(?:[ ]\#.*)?\r?$)?)""",
     re.VERBOSE,
 )
-_INCLUDE = re.compile(r'\b(?:include|template)\s+"[^"]+"')
-_VERSION_TEST = re.compile(r"semver|lookup|(?i:capabilities|(kube|kubernetes|k8s|api)_?version)")
+_INCLUDE = lazy_pattern(r'\b(?:include|template)\s+"[^"]+"')
+_VERSION_TEST = lazy_pattern(r"semver|lookup|(?i:capabilities|(kube|kubernetes|k8s|api)_?version)")
 
 
 class Packed(NamedTuple):

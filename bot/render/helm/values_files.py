@@ -9,11 +9,12 @@ from bot.render.rendering import Request
 from bot.trees.workspace import Workspace
 from rules.engine.unit import Gap
 from rules.lib.kube.source import SourceFile
+from rules.lib.patterns import lazy_pattern
 
 _NAME = r"(values[-_.][^/]+|[^/]+[-_.]values)\.ya?ml"
-_BESIDE = re.compile(rf"(ci|values)/[^/]+\.ya?ml|{_NAME}")
-_ANYWHERE = re.compile(rf"(.*/)?({_NAME}|values\.ya?ml|values/[^/]+\.ya?ml)")
-_NO_VALUES = re.compile(r"(^|/)(unittests?|templates|\.github)/")
+_BESIDE = lazy_pattern(rf"(ci|values)/[^/]+\.ya?ml|{_NAME}")
+_ANYWHERE = lazy_pattern(rf"(.*/)?({_NAME}|values\.ya?ml|values/[^/]+\.ya?ml)")
+_NO_VALUES = lazy_pattern(r"(^|/)(unittests?|templates|\.github)/")
 _UNRENDERED = "no chart was rendered with this values file; `helm.values` can name it for a chart of the repository"
 
 

@@ -10,12 +10,13 @@ from itertools import pairwise
 
 from bot.render.helm.chart import Chart
 from bot.render.helm.template import Action, Template
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.fields import FieldPath
 
 _MOST_ACTIONS = 400
-_INCLUDED = re.compile(r'\b(?:include|template)\s+"([^"]+)"')
-_VARIABLE = re.compile(r"\$\w+")
-_ASSIGNED = re.compile(r"(?:(?:else|if|with|range)\s+)*(\$\w+)(?:\s*,\s*(\$\w+))?\s*:?=")
+_INCLUDED = lazy_pattern(r'\b(?:include|template)\s+"([^"]+)"')
+_VARIABLE = lazy_pattern(r"\$\w+")
+_ASSIGNED = lazy_pattern(r"(?:(?:else|if|with|range)\s+)*(\$\w+)(?:\s*,\s*(\$\w+))?\s*:?=")
 
 
 class Mentions:

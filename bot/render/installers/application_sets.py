@@ -13,10 +13,11 @@ from bot.render.installers.views import at, with_strings
 from bot.trees.workspace import Workspace
 from rules.lib.helm.values import leaves
 from rules.lib.paths import folders_above
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.fields import dig, list_at, mapping_at, string_at
 
 MOST_APPLICATIONS = 500
-_PARAMETER = re.compile(r"\{\{-?\s*(?:\.?([\w.\[\]-]+?)|index\s+\.path\.segments\s+(\d+))\s*-?\}\}")
+_PARAMETER = lazy_pattern(r"\{\{-?\s*(?:\.?([\w.\[\]-]+?)|index\s+\.path\.segments\s+(\d+))\s*-?\}\}")
 _FILE = "the file"  # No template can name it.
 
 Parameters = dict[str, str]

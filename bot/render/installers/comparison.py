@@ -17,12 +17,13 @@ from rules.engine.unit import DeadEnd, Gap, Unit
 from rules.lib.helm.values import Given, leaves
 from rules.lib.kube.kustomization import joined
 from rules.lib.kube.placeholders import holds_encrypted
+from rules.lib.patterns import lazy_pattern
 from rules.lib.quoting import code
 
 _NOT_ALL_READ = f"only {MOST_READ:,} files were searched for Argo CD's and Flux's objects, so some may be missed"
-_RELEASE = re.compile(r"(?=.{1,53}$)[a-z0-9]([-a-z0-9.]*[a-z0-9])?")
+_RELEASE = lazy_pattern(r"(?=.{1,53}$)[a-z0-9]([-a-z0-9.]*[a-z0-9])?")
 # Of an image or a chart: bots change these all day.
-_VERSION_KEY = re.compile(r"(?i)(tag|digest|version|image|sha\d*)$")
+_VERSION_KEY = lazy_pattern(r"(?i)(tag|digest|version|image|sha\d*)$")
 
 
 def compare(request: Request, found: Found) -> Installs:

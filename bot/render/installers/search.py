@@ -1,7 +1,6 @@
 """Finds the files that hold installers. Names choose what is read first, and nothing is parsed."""
 
 import posixpath
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -9,17 +8,18 @@ from bot.render.rendering import Request
 from bot.trees.workspace import Workspace, has_manifest_suffix
 from rules.lib.kube.kustomization import is_kustomization
 from rules.lib.paths import folders_above
+from rules.lib.patterns import lazy_pattern
 
 MOST_PROBED = 50
 MOST_READ = 3000
 _MOST_ALONG = 40  # Kustomizations or files of charts, which leave room for others in their batch.
-_TELLING = re.compile(r"(?i)argo-?cd|(^|/)argo/|flux|gotk|gitops|app(lication)?-?set|helm-?release|(^|/)(ks|hr)\.")
-_LIKELY = re.compile(r"(?i)(^|/)(apps|applications?|clusters|bootstrap)/|(^|[/_.-])(application|app|release)\.ya?ml$")
-_OF_A_CHART = re.compile(r"(^|/)(templates|crds|\.github)/|(^|/)(Chart\.yaml|values\.yaml)$")
-_VERSION = re.compile(
+_TELLING = lazy_pattern(r"(?i)argo-?cd|(^|/)argo/|flux|gotk|gitops|app(lication)?-?set|helm-?release|(^|/)(ks|hr)\.")
+_LIKELY = lazy_pattern(r"(?i)(^|/)(apps|applications?|clusters|bootstrap)/|(^|[/_.-])(application|app|release)\.ya?ml$")
+_OF_A_CHART = lazy_pattern(r"(^|/)(templates|crds|\.github)/|(^|/)(Chart\.yaml|values\.yaml)$")
+_VERSION = lazy_pattern(
     rb"""apiVersion["']?\s*:\s*["']?(argoproj\.io|(helm|kustomize|source)\.(toolkit|extensions)\.fluxcd\.io)/"""
 )
-_KIND = re.compile(
+_KIND = lazy_pattern(
     rb"""kind["']?\s*:\s*["']?(Application(Set)?|HelmRelease|Kustomization|GitRepository|ArtifactGenerator)\b"""
 )
 

@@ -12,12 +12,13 @@ from rules.lib.helm.values import Given, laid_over, leaves
 from rules.lib.kube.located import Located
 from rules.lib.kube.placeholders import is_placeholder
 from rules.lib.kube.source import SourceFile, Written
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.document import Parsed, parse
 from rules.lib.yaml.edits import EditError
 from rules.lib.yaml.fields import dig, mapping_at
 from rules.lib.yaml.text import Location
 
-_STEP = re.compile(r"\[(\d{1,3})\]|((?:\\.|[^.\[\\])+)")
+_STEP = lazy_pattern(r"\[(\d{1,3})\]|((?:\\.|[^.\[\\])+)")
 
 
 class _StandIn(SourceFile):

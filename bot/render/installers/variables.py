@@ -10,12 +10,13 @@ from rules.engine.unit import Unit
 from rules.lib.kube.located import Located
 from rules.lib.kube.placeholders import is_placeholder
 from rules.lib.kube.resource import Origin, Resource
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.document import parse
 from rules.lib.yaml.edits import Edit
 from rules.lib.yaml.fields import FieldPath, dig
 from rules.lib.yaml.text import Location, Patch
 
-_VARIABLE = re.compile(r"(?<!\$)\$\{([A-Za-z_]\w*)(?::?[=-]([^${}]*))?\}")
+_VARIABLE = lazy_pattern(r"(?<!\$)\$\{([A-Za-z_]\w*)(?::?[=-]([^${}]*))?\}")
 _DISABLED = {"kustomize.toolkit.fluxcd.io/substitute": "disabled"}
 
 

@@ -1,15 +1,15 @@
 """Tells patches that nothing refers to, which scaffolds ship commented out, from whole objects."""
 
 import posixpath
-import re
 from collections.abc import Collection, Iterable
 
 from bot.trees.workspace import Workspace, has_manifest_suffix
 from rules.lib.kube.fragments import is_fragment
 from rules.lib.kube.resource import Resource
 from rules.lib.paths import folders_above
+from rules.lib.patterns import lazy_pattern
 
-_NAMED_AS_PATCH = re.compile(r"(?i)(^|/)patches/[^/]*$|(^|[/_.-])patch\.\w+$|(^|/)patch[_.-][^/]*$")
+_NAMED_AS_PATCH = lazy_pattern(r"(?i)(^|/)patches/[^/]*$|(^|[/_.-])patch\.\w+$|(^|/)patch[_.-][^/]*$")
 
 
 def fragments_among(paths: Iterable[str], folders: Collection[str], workspace: Workspace) -> set[str]:

@@ -1,16 +1,16 @@
 """Where each entry of a kustomization leads in a tree."""
 
 import posixpath
-import re
 from typing import Literal, NamedTuple
 
 from bot.trees.workspace import Workspace
 from rules.lib.kube.kustomization import Entry, Role, possible_paths
 from rules.lib.kube.located import Located
+from rules.lib.patterns import lazy_pattern
 
 # All but "missing" are kept from kustomize.
 Problem = Literal["missing", "remote", "outside", "plugin", "chart", "local chart"]
-_HOST_FIRST = re.compile(r"(?i)[a-z0-9-]+(\.[a-z0-9-]+)*\.(com|org|io|net|dev)[:/]")
+_HOST_FIRST = lazy_pattern(r"(?i)[a-z0-9-]+(\.[a-z0-9-]+)*\.(com|org|io|net|dev)[:/]")
 
 
 class Reference(NamedTuple):

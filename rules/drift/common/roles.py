@@ -1,6 +1,5 @@
 """Which roles in a project are copies of one another. Their names differ, so what they allow decides."""
 
-import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cache
@@ -11,10 +10,11 @@ from rules.drift.common.homes import Home
 from rules.engine.snapshot import Snapshot
 from rules.lib.kube.grants import Role, roles_in
 from rules.lib.kube.permissions import Permission, beyond, permissions_in
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.fields import list_at, string_at
 
 _HINTS = ("rbac", "role", "clusterserviceversion", "install")
-_DECLARES_ROLES = re.compile(r"""(?m)^[ {"']*kind["']?: *["']?((Cluster)?Role\b|ClusterServiceVersion|\{\{.*Role)""")
+_DECLARES_ROLES = lazy_pattern(r"""(?m)^[ {"']*kind["']?: *["']?((Cluster)?Role\b|ClusterServiceVersion|\{\{.*Role)""")
 _LEAST_SHARE = 0.5  # Of a copy that also holds other rules.
 _FEWEST_UNNAMED = 10  # Permissions, for roles whose names are not alike. Small roles are equal by chance.
 

@@ -4,15 +4,16 @@ import re
 from typing import NamedTuple
 
 from rules.lib.gotemplate.nodes import Chain, Function, Literal, Operand, Pipeline
+from rules.lib.patterns import lazy_pattern
 
 DEEPEST = 40  # Parentheses in parentheses, and blocks in blocks.
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"""\s*+(?: (?P<string>"(?:[^"\\\n]|\\.)*+") | (?P<raw>`[^`]*+`) | (?P<character>'(?:[^'\\\n]|\\.)++')
       | (?P<number>[+-]?\.?\d(?:[eEpP][+-]|[\w.])*+) | (?P<chain>\$\w*+(?:\.\w++)*+|(?:\.\w++)++|\.)
       | (?P<word>\w++) | (?P<close>\)(?:\.\w++)*+) | (?P<mark>:=|[=|(,]) | (?P<stray>\S) )""",
     re.VERBOSE,
 )
-_ESCAPE = re.compile(r"\\(?:[xuU]((?<=x)[0-9a-fA-F]{2}|(?<=u)[0-9a-fA-F]{4}|(?<=U)000[0-9a-fA-F]{5})|(.))")
+_ESCAPE = lazy_pattern(r"\\(?:[xuU]((?<=x)[0-9a-fA-F]{2}|(?<=u)[0-9a-fA-F]{4}|(?<=U)000[0-9a-fA-F]{5})|(.))")
 _CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 _WORDS = {"true": True, "false": False, "nil": None}
 

@@ -4,14 +4,15 @@ import re
 
 from rules.lib.gotemplate.nodes import Block, Branch, Chain, Function, Literal, Node, Pipeline, Problem, Tag, Text, Tree
 from rules.lib.gotemplate.pipelines import DEEPEST, BadSyntax, parse_pipeline
+from rules.lib.patterns import lazy_pattern
 
 # It always matches from a `{{` on, if need be to the end of the text, so that it never goes back.
-ACTION = re.compile(
+ACTION = lazy_pattern(
     r"""\{\{ (?: -?\s*+/\* .*? (?:\*/|\Z) )?+
         (?: [^"`'}]++ | "(?:[^"\\\n]|\\.)*+"? | '(?:[^'\\\n]|\\.)*+'? | `[^`]*+`? | \}(?!\}) )*+ (?:\}\}|\Z)""",
     re.VERBOSE | re.DOTALL,
 )
-_KEYWORD = re.compile(
+_KEYWORD = lazy_pattern(
     r"\s*+(?:(else\s++(?:if|with)|if|with|range|define|block|template|else|end|break|continue)\b|(/\*))"
 )
 _SPACE = " \t\r\n"

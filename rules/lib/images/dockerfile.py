@@ -7,10 +7,11 @@ from copy import copy
 
 from rules.lib.images.instructions import Instruction, Variables, expand, instructions
 from rules.lib.images.reference import NONROOT_UID, Reference, User, needs_shell
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.text import Location, Patch, TextFile
 
 MOST_VARIABLES = 1000  # In a stage. Each later stage copies them.
-_RAISES_PRIVILEGES = re.compile(
+_RAISES_PRIVILEGES = lazy_pattern(
     r"\b(setcap|sudo|sudoers|doas)\b|\bchmod[ =](-\w+ )*([ugoa]*\+[rwx]*s|0?[2467][0-7]{3})\b"
 )
 

@@ -1,17 +1,17 @@
 """Splits a Dockerfile into instructions, and expands the variables in them."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.text import split_lines
 
 LONGEST_VALUE = 4096  # Variables that repeat each other would otherwise grow without bound.
 
-_DIRECTIVE = re.compile(r"\s*#\s*(\w+)\s*=\s*(\S+)\s*")
-_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
-_HEREDOC = re.compile(r"""\d*<<(-?)(["']?)([^<"']+)\2""")
-_PIECE = re.compile(r"""'([^']*)'|"|\$(\w+)|\$\{(\w+)(?:(:?)([-+])([^{}]*))?\}|\$|[^'"$]+|'""")
+_DIRECTIVE = lazy_pattern(r"\s*#\s*(\w+)\s*=\s*(\S+)\s*")
+_WORD = lazy_pattern(r"""(?:"[^"]*"|'[^']*'|\S)+""")
+_HEREDOC = lazy_pattern(r"""\d*<<(-?)(["']?)([^<"']+)\2""")
+_PIECE = lazy_pattern(r"""'([^']*)'|"|\$(\w+)|\$\{(\w+)(?:(:?)([-+])([^{}]*))?\}|\$|[^'"$]+|'""")
 
 Variables = Mapping[str, str | None]  # None for one that is declared with no default, or not known.
 

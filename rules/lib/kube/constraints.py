@@ -4,13 +4,14 @@ import re
 from typing import TYPE_CHECKING
 
 from rules.lib.kube.versions import loose_version
+from rules.lib.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from semver import Version
 
 _LONGEST = 512
 _NUMBER = r"([0-9]+|[xX*])"
-_TERM = re.compile(
+_TERM = lazy_pattern(
     rf"[\s,]*(!=|>=|=>|<=|=<|~>|[=><~^]|)\s*v?{_NUMBER}(?:\.{_NUMBER})?(?:\.{_NUMBER})?"
     r"(?:-([0-9A-Za-z.-]+))?(?:\+[0-9A-Za-z.-]+)?(?![^\s,])[\s,]*"
 )

@@ -6,14 +6,15 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from rules.lib.kube.resource import Resource
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.document import Document
 from rules.lib.yaml.edits import Edit, EditError
 from rules.lib.yaml.fields import FieldPath, mappings_at, string_at
 from rules.lib.yaml.file import YamlFile
 from rules.lib.yaml.text import Location, Patch
 
-_API_VERSION = re.compile(r"([a-z0-9.-]+/)?v\d\w*")
-_KIND = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
+_API_VERSION = lazy_pattern(r"([a-z0-9.-]+/)?v\d\w*")
+_KIND = lazy_pattern(r"[A-Za-z][A-Za-z0-9-]*")
 # These configure a tool and never reach a cluster.
 _TOOL_GROUPS = ("kustomize.config.k8s.io/", "skaffold/", "kind.x-k8s.io/", "scorecard.operatorframework.io/")
 

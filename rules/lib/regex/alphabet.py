@@ -1,12 +1,12 @@
 """A few characters that stand for all of Unicode: one for each group that the patterns cannot tell apart."""
 
-import re
 import string
 from collections.abc import Collection
 from functools import cache, lru_cache
 from itertools import chain
 
 from rules.lib.openapi.patterns import matches
+from rules.lib.patterns import lazy_pattern
 from rules.lib.regex.syntax import TooComplex
 
 MAX_UNICODE_CLASSES = 40  # Each costs one pass over all code points.
@@ -17,7 +17,7 @@ NEWLINE = r"(?:\n)"
 # Most readable first. Past ASCII, classes written in ASCII only tell apart the two letters that fold to K and S.
 _READABLE = string.ascii_lowercase + "1234567890" + string.ascii_uppercase + "-._/:" + string.punctuation + " é"
 _BASIC = "".join(dict.fromkeys([*_READABLE, "\n", "\t", *map(chr, range(128)), "\u212a", "\u017f"]))
-_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]|\\(?:[pP2-7]|x(?!\{?[0-7][0-9a-fA-F]\}|[0-7][0-9a-fA-F]|\{[0-9a-fA-F]\}))")
+_BEYOND_ASCII = lazy_pattern(r"[^\x00-\x7f]|\\(?:[pP2-7]|x(?!\{?[0-7][0-9a-fA-F]\}|[0-7][0-9a-fA-F]|\{[0-9a-fA-F]\}))")
 
 
 def representatives(classes: Collection[str]) -> str:

@@ -4,6 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from rules.lib.openapi.patterns import literal
+from rules.lib.patterns import lazy_pattern
 
 MAX_NESTING = 60
 
@@ -42,10 +43,10 @@ class TooComplex(Exception):
 
 
 _ESCAPE = r"\\(?:[pPx]\{[^}]*\}|[pP].|x..|[0-7]{1,3}|.)"
-_CHAR = re.compile(rf"\[\^?\]?(?:\[:\^?[a-z]+:\]|{_ESCAPE}|[^\]])*\]|{_ESCAPE}|.", re.DOTALL)
-_GROUP = re.compile(r"\((?:\?P?<\w+>|\?([imsU]*)(?:-([imsU]*))?([:)]))?")
-_REPEAT = re.compile(r"(?:([*+?])|\{(0|[1-9][0-9]*)(,(0|[1-9][0-9]*)?)?\})\??")
-_QUOTED = re.compile(r"\\Q(.*?)(?:\\E|\Z)", re.DOTALL)
+_CHAR = lazy_pattern(rf"\[\^?\]?(?:\[:\^?[a-z]+:\]|{_ESCAPE}|[^\]])*\]|{_ESCAPE}|.", re.DOTALL)
+_GROUP = lazy_pattern(r"\((?:\?P?<\w+>|\?([imsU]*)(?:-([imsU]*))?([:)]))?")
+_REPEAT = lazy_pattern(r"(?:([*+?])|\{(0|[1-9][0-9]*)(,(0|[1-9][0-9]*)?)?\})\??")
+_QUOTED = lazy_pattern(r"\\Q(.*?)(?:\\E|\Z)", re.DOTALL)
 _SHORT_REPEATS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _EDGES: dict[str, Edge] = {
     "^": "text-start",

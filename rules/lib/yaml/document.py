@@ -5,20 +5,22 @@ from collections.abc import Callable, Iterable
 from copy import copy
 from typing import Any, NamedTuple
 
-import yaml
-from yaml.events import (
-    AliasEvent,
-    DocumentEndEvent,
-    DocumentStartEvent,
-    MappingStartEvent,
-    ScalarEvent,
-    SequenceStartEvent,
-    StreamEndEvent,
-    StreamStartEvent,
-)
-
+from rules.lib.patterns import lazy_patterns
 from rules.lib.yaml.fields import FieldPath, has_child
 from rules.lib.yaml.scalars import as_key, resolve
+
+with lazy_patterns():  # Half of its import is the patterns of its Python parser.
+    import yaml
+    from yaml.events import (
+        AliasEvent,
+        DocumentEndEvent,
+        DocumentStartEvent,
+        MappingStartEvent,
+        ScalarEvent,
+        SequenceStartEvent,
+        StreamEndEvent,
+        StreamStartEvent,
+    )
 
 MAX_DEPTH = 200
 # In a file, counting a value once for every alias that repeats it, and a string once more for every 100 characters.

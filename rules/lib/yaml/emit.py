@@ -4,10 +4,11 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.scalars import resolve
 
-_PLAIN = re.compile(r"(?!.*(: | #))(?![\d.:T+_-]+Z?$)(?!\.\.\.)[\w/.(^$][^\n]*(?<![ :])")
-_PLAIN_IN_FLOW = re.compile(r"[^,:?\[\]{}]+")
+_PLAIN = lazy_pattern(r"(?!.*(: | #))(?![\d.:T+_-]+Z?$)(?!\.\.\.)[\w/.(^$][^\n]*(?<![ :])")
+_PLAIN_IN_FLOW = lazy_pattern(r"[^,:?\[\]{}]+")
 
 
 class Style(NamedTuple):

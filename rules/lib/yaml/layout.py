@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.document import Map, Seq
 from rules.lib.yaml.edits import EditError
 from rules.lib.yaml.emit import Style, indented
 from rules.lib.yaml.text import Splice, TextFile
 
-_DASH = re.compile(r"(?:\s|#[^\n]*+|[&!]\S*+)*+-")
-_COMMA = re.compile(r"(?:\s|#[^\n]*+)*+,")
-_OPENS_BLOCK_SCALAR = re.compile(r"[:-] +[|>]\d?\r?\n")
-_REST_OF_LINE = re.compile(r"[ \t]*,?[ \t]*(#[^\n]*)?\r?(\n|\Z)")
+_DASH = lazy_pattern(r"(?:\s|#[^\n]*+|[&!]\S*+)*+-")
+_COMMA = lazy_pattern(r"(?:\s|#[^\n]*+)*+,")
+_OPENS_BLOCK_SCALAR = lazy_pattern(r"[:-] +[|>]\d?\r?\n")
+_REST_OF_LINE = lazy_pattern(r"[ \t]*,?[ \t]*(#[^\n]*)?\r?(\n|\Z)")
 
 # A key and its value; for a list item the key is None.
 NewEntry = tuple[str | None, Any]

@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.document import Map, Parsed, Seq, move, parse, steps_of
 
 SMALLEST_BORROWED = 500
@@ -19,9 +20,9 @@ _FARTHEST_MOVE = 128_000  # How far from its expected place a mapping is looked 
 _WIDEST_INDENT = 400
 _COMPARED_AT_ONCE = 16_000
 _MOST_ALIKE = 4  # How many earlier mappings that open the same way are compared with a later one.
-_SCHEMAS = re.compile(r"s:(?:(?<= items:)|(?<= properties:))\r?\n +(?=\w)")  # Starting with a literal is quicker.
+_SCHEMAS = lazy_pattern(r"s:(?:(?<= items:)|(?<= properties:))\r?\n +(?=\w)")  # Starting with a literal is quicker.
 _Place = tuple[int, int]  # Where a mapping starts and ends.
-_NEXT_LINE = re.compile(r"\r?\n(?:( *)\S|\Z)")
+_NEXT_LINE = lazy_pattern(r"\r?\n(?:( *)\S|\Z)")
 
 
 def parse_with_repeats(text: str, smallest: int = SMALLEST_BORROWED) -> Parsed:

@@ -1,12 +1,12 @@
 """Turns edits by path into the fewest line edits, and proves them by reading the result."""
 
-import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import reduce
 from itertools import pairwise
 from typing import Any
 
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.document import Document, Map, Seq
 from rules.lib.yaml.edits import Edit, EditError, apply_edits
 from rules.lib.yaml.emit import Style
@@ -15,9 +15,9 @@ from rules.lib.yaml.file import YamlFile
 from rules.lib.yaml.layout import Entry, Layout, NewEntry
 from rules.lib.yaml.text import Patch, Splice
 
-_KEY = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[^\n]*?(?=[ \t]*:(?:\s|\Z|[,\]}]))""")
-_COLON_AND_COMMENT = re.compile(r"[ \t]*:([ \t]+#[^\r\n]*)?")
-_ANCHOR = re.compile(r"(&\S+)\s+")
+_KEY = lazy_pattern(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[^\n]*?(?=[ \t]*:(?:\s|\Z|[,\]}]))""")
+_COLON_AND_COMMENT = lazy_pattern(r"[ \t]*:([ \t]+#[^\r\n]*)?")
+_ANCHOR = lazy_pattern(r"(&\S+)\s+")
 _STYLE_SAMPLE = 20_000
 
 

@@ -1,17 +1,17 @@
 """An image with a version for its tag was built at a release, and the Dockerfile may have changed since."""
 
-import re
 from typing import TYPE_CHECKING
 
 from rules.engine.snapshot import Snapshot
 from rules.lib.images import is_dockerfile
 from rules.lib.images.reference import Reference
 from rules.lib.kube.pods import Container
+from rules.lib.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from rules.lib.images.dockerfile import Dockerfile
 
-_VERSION = re.compile(r"\d+\.\d+[\d.]*")
+_VERSION = lazy_pattern(r"\d+\.\d+[\d.]*")
 
 
 def release_casts_doubt(snapshot: Snapshot, container: Container, dockerfile: "Dockerfile | None") -> bool:

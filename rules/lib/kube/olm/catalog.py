@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from rules.lib.kube.resource import Origin, Resource
 from rules.lib.kube.source import SourceFile, Written
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.document import Problem
 from rules.lib.yaml.edits import Edit
 from rules.lib.yaml.fields import FieldPath, mappings_at, string_at
@@ -17,7 +18,7 @@ PACKAGE, CHANNEL, BUNDLE, DEPRECATIONS = "olm.package", "olm.channel", "olm.bund
 SEMVER_TEMPLATE = "olm.semver"
 _TEMPLATES = ("olm.template.basic", "olm.template.substitutes")
 _SCHEMA = r"""[sS]chema["']?\s*:\s*["']?olm\.(package|channel|bundle|deprecations|semver|template\.\w+)\b"""
-_SPACE = re.compile(r"\s*")
+_SPACE = lazy_pattern(r"\s*")
 
 
 class Blob(Resource):
