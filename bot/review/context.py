@@ -83,7 +83,7 @@ class Context:
             touched = [path for path in self.below(project) if path in self._touched_manifests]
             files = dict.fromkeys((*self.files(touched), *(file for file in others if is_inside(file.path))))
             gap = next((gap for path, gap in (gaps | self._unreadable(touched)).items() if is_inside(path)), "")
-            self._answers[key] = [file for file in files if any(word in file.text for word in words)], gap
+            self._answers[key] = [file for file in files if any(map(file.holds, words))], gap
         return self._answers[key]
 
     def _is_project(self, folder: str) -> bool:

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from bot.render.rendering import Request
@@ -81,11 +82,9 @@ def _read_anyway(request: Request, manifests: list[str]) -> list[str]:
 
 
 def _holding(workspace: Workspace, paths: Iterable[str]) -> set[str]:
-    return {
-        path
-        for path, content in workspace.read(paths).items()
-        if isinstance(content, bytes) and holds_installer(path, content)
-    }
+    holds = workspace.cache.renders.setdefault("holds an installer", cache(holds_installer))
+    contents = workspace.read(paths).items()
+    return {path for path, content in contents if isinstance(content, bytes) and holds(path, content)}
 
 
 def holds_installer(path: str, content: bytes) -> bool:

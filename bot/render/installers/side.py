@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Collection, Iterator
+from functools import cache
 
 from bot.config import Config
 from bot.render.installers.application_sets import applications_of
@@ -28,13 +29,18 @@ MOST_LEVELS = 4  # Of installers that install installers.
 _KINDS = ("Application", "ApplicationSet", "HelmRelease", "Kustomization", "GitRepository", "ArtifactGenerator")
 
 
+def _takes_values(content: bytes) -> bool:
+    return b"valuesFrom" in content or b"substituteFrom" in content
+
+
 class Side:
     def __init__(self, workspace: Workspace, found: Found, config: Config) -> None:
         self.workspace = workspace
         contents = workspace.read(found.searched)
         texts = {path: content for path, content in contents.items() if isinstance(content, bytes)}
         self._paths = {path for path in found.paths if not is_kustomization(path)}
-        if any(b"valuesFrom" in text or b"substituteFrom" in text for text in texts.values()):
+        takes_values = workspace.cache.renders.setdefault("takes values", cache(_takes_values))
+        if any(map(takes_values, texts.values())):
             self._paths |= {path for path, text in texts.items() if b"ConfigMap" in text and b"data" in text}
         folders = [posixpath.dirname(path) for path in texts if is_kustomization(path)]
         self._graph = Graph(workspace, folders, config.standing)

@@ -111,12 +111,16 @@ def _repeated_crds(snapshot: Snapshot, bundle: Bundle) -> Iterator[Finding]:
         first = dict.fromkeys(apis, crd.path) | first
 
 
-def _size(snapshot: Snapshot, bundle: Bundle) -> Iterator[Finding]:
+def _packed_size(text: str) -> int:
     """Each file counts compressed by itself, and then in base64."""
-    contents = [file.text.encode() for file in snapshot.repository.files(bundle.entries.values())]
-    if sum(map(len, contents)) < _MOST_BYTES // 2:
+    return (len(zlib.compress(text.encode(), wbits=31)) + 2) // 3 * 4
+
+
+def _size(snapshot: Snapshot, bundle: Bundle) -> Iterator[Finding]:
+    files = snapshot.repository.files(bundle.entries.values())
+    if sum(len(file.text.encode()) for file in files) < _MOST_BYTES // 2:
         return
-    size = sum((len(zlib.compress(content, wbits=31)) + 2) // 3 * 4 for content in contents)
+    size = sum(file.once(_packed_size) for file in files)
     if size > _MOST_BYTES * (1 - _DOUBT):
         is_certain = size > _MOST_BYTES * (1 + _DOUBT)
         yield Finding(

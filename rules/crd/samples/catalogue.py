@@ -119,7 +119,7 @@ class Catalogue:
             if path in touched:
                 return touched[path]
             file = files[path]
-            if _says(file, "group", group) and _says(file, "kind", kind) and not _is_template(file):
+            if file.once(_says, "group", group) and file.once(_says, "kind", kind) and not _is_template(file):
                 for definition in definitions(file.resources):
                     if (definition.group, definition.kind) == sample.type and not self._is_patch(path):
                         return definition
@@ -134,11 +134,10 @@ class Catalogue:
             for definition in copies
         }
         for (_, group), near in places.items():
-            is_written = re.compile(rf"apiVersion\W+{re.escape(group)}/").search
             files = snapshot.repository.search([f"{group}/"], near=near, hints=_SAMPLE_HINTS).widened()
             files.leaves_open(f"whether every resource of {code(group)} in the project still fits")
             for file in files:
-                if file.path not in seen and is_written(file.text) and not _is_template(file):
+                if file.path not in seen and file.once(_uses_group, group) and not _is_template(file):
                     seen.add(file.path)
                     yield file
 
@@ -157,11 +156,12 @@ def _samples_in(resource: Resource) -> list[Sample]:
     return [sample for sample in samples if is_custom_group(sample.type[0])]
 
 
-def _says(file: SourceFile, key: str, value: str) -> bool:
-    return (
-        value in file.text
-        and re.search(rf"""{key}["']?\s*:\s*["']?{re.escape(value)}(?![\w.-])""", file.text) is not None
-    )
+def _says(text: str, key: str, value: str) -> bool:
+    return value in text and bool(re.search(rf"""{key}["']?\s*:\s*["']?{re.escape(value)}(?![\w.-])""", text))
+
+
+def _uses_group(text: str, group: str) -> bool:
+    return bool(re.search(rf"apiVersion\W+{re.escape(group)}/", text))
 
 
 def _is_template(file: SourceFile) -> bool:

@@ -2,14 +2,18 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from io import BytesIO
 from itertools import accumulate, islice
-from typing import NamedTuple
+from operator import contains
+from typing import Any, NamedTuple, TypeVar, cast
 
 BOM = "\ufeff"
 _BLOCK = 1024  # Lines are counted by blocks of characters, which is far quicker than finding each one.
+_QUICK_TO_SEARCH = 5000  # Characters.
+
+T = TypeVar("T")
 
 
 class Location(NamedTuple):
@@ -73,6 +77,17 @@ class TextFile:
         self.path = path
         self.bom = text[: len(text) - len(text.lstrip(BOM))]
         self.text = text.lstrip(BOM)
+        self._known: dict[Hashable, Any] = {}
+
+    def once(self, ask: Callable[..., T], *arguments: Hashable) -> T:
+        """`ask(text, *arguments)`, kept: each round that verifies patches asks the same of the unchanged files."""
+        key = ask, *arguments
+        if key not in self._known:
+            self._known[key] = ask(self.text, *arguments)
+        return cast(T, self._known[key])
+
+    def holds(self, word: str) -> bool:
+        return word in self.text if len(self.text) < _QUICK_TO_SEARCH else self.once(contains, word)
 
     @cached_property
     def _line_ends_before_block(self) -> list[int]:
