@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.servers import MIB, Figure, fresh_server, last_answer
+from bot.render.confine.cpu import usable_cores
 from tests.server.pulls import BASE, CHANGE, CLEAN, assert_reviewed_once, open_pull, until_checked
 from tests.waiting import until
 
@@ -18,7 +19,7 @@ HEAVY_QUEUED = 200
 HEAVY_AT_ONCE = 16
 SMALL_AMONG_HEAVY = 10
 FILES = 60_000
-LARGE_REPOSITORIES = 28  # As many as a process works on at once.
+LARGE_REPOSITORIES = 40  # Enough for a process to work on as many at once as it can.
 MEMORY_BOUND_MIB = 512
 PATIENCE = 900
 
@@ -52,7 +53,8 @@ async def heavy_at_once() -> list[Figure]:
 
 async def mixed_load(workers: int) -> list[Figure]:
     seconds = []
-    async with fresh_server(workers) as (github, _):
+    cores = max(usable_cores() // (1 + workers), 1)  # They share this machine.
+    async with fresh_server(workers, REVIEW_CORES=str(cores)) as (github, _):
         busy = github.create_repository("acme/busy", BASE)
         for number in range(HEAVY_QUEUED):
             busy.open_pull(heavy_chart(number))

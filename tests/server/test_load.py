@@ -3,13 +3,14 @@
 import asyncio
 import os
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
 
 from bot.server.queue.tables import connect
 from tests.programs import require
-from tests.server.pulls import BASE, CHANGE, assert_reviewed_once, open_pull, until_checked
+from tests.server.pulls import BASE, CHANGE, RULE, Hold, assert_reviewed_once, open_pull, until_checked
 from tests.waiting import until
 
 # Of a success, DBOS then tries to record an error. For the first repository that fails too.
@@ -102,3 +103,26 @@ async def test_a_small_review_passes_a_burst_of_endless_ones_which_keep_to_their
     await until_checked(small)
     assert_reviewed_once(small)
     assert not busy.check_runs
+
+
+def open_files(pid):
+    return [path.resolve() for path in Path(f"/proc/{pid}/fd").iterdir()]
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc"), reason="only Linux shows open files that have no name")
+async def test_helm_counts_towards_the_time_limit_and_large_files_wait_on_disk(github, new_server, tmp_path):
+    require("helm")
+    (temporary := tmp_path / "temporary").mkdir()
+    server = await new_server(REVIEW_TIMEOUT_SECONDS="2", TMPDIR=str(temporary)).start()
+    github.most_tree_entries = 3  # So that the listing is put together from parts.
+    hold = Hold(github, "pulls/create-review")
+    large = open_pull(github, {path: f"{text}# {'x' * 600_000}\n" for path, text in CHANGE.items()})
+    endless = open_pull(github, ENDLESS_CHART)
+    await github.deliver()
+    await hold.reached()
+    held = open_files(server.process.pid)
+    hold.release()
+    await server.until_done(2)
+    assert any(path.parent == temporary and path.name.endswith("(deleted)") for path in held)
+    assert [(len(review.comments), RULE in review.body) for review in large.reviews] == [(0, True)]
+    assert "limit of 2 s of CPU time" in endless.check_runs[0].summary
