@@ -6,6 +6,7 @@ import random
 import re
 import statistics
 import time
+from collections import Counter
 from pathlib import Path
 
 import psutil
@@ -54,11 +55,12 @@ async def heavy_at_once() -> list[Figure]:
 async def mixed_load(workers: int) -> list[Figure]:
     seconds = []
     cores = max(usable_cores() // (1 + workers), 1)  # They share this machine.
-    async with fresh_server(workers, REVIEW_CORES=str(cores)) as (github, _):
+    async with fresh_server(workers, REVIEW_CORES=str(cores)) as (github, server):
         busy = github.create_repository("acme/busy", BASE)
         for number in range(HEAVY_QUEUED):
             busy.open_pull(heavy_chart(number))
-        assert {delivery.status for delivery in await github.deliver()} == {202}
+        statuses = Counter(delivery.status for delivery in await github.deliver())
+        assert statuses == {202: HEAVY_QUEUED}, (statuses, server.logged("cannot store a webhook")[:1])
         for _ in range(SMALL_AMONG_HEAVY):
             pull = open_pull(github)
             sent = time.monotonic()
