@@ -3,12 +3,23 @@
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import NoReturn
 
 from bot import __version__
 from bot.errors import UserError
 
 FORMATS = ("text", "json", "markdown", "sarif", "github")
 COULD_NOT_RUN, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+def run() -> NoReturn:
+    """The installed command. `check` leaves at once: freeing what it loaded would take a twentieth of a run."""
+    status = main()
+    if sys.argv[1] != "check":
+        sys.exit(status)
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
 
 
 def main() -> int:
@@ -120,9 +131,7 @@ def _check(arguments: Namespace) -> int:
         from bot.report.verbose import as_account
 
         sys.stderr.write(as_account(report))
-    status = write_report(report, arguments, diff, brief=not arguments.verbose)
-    gc.freeze()  # Or it runs once more at exit, only to free what the system takes back anyway.
-    return status
+    return write_report(report, arguments, diff, brief=not arguments.verbose)
 
 
 def _diff(arguments: Namespace) -> int:

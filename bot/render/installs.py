@@ -8,6 +8,8 @@ from rules.engine.unit import DeadEnd, Gap, Installer, Unit
 if TYPE_CHECKING:
     from bot.render.kustomize.graph import Top
     from rules.lib.helm.values import Given
+else:
+    Top = Given = object  # A quoted name in a NamedTuple would start Python's compiler, for 2 ms of every run.
 
 
 class Install(NamedTuple):
@@ -19,9 +21,9 @@ class Install(NamedTuple):
     installer: Installer
     inputs: tuple[str, ...]  # The files that the object is built from. They are reviewed in their own right too.
     is_changed: bool = False  # Whether the change gives it other settings.
-    top: "Top | None" = None  # A kustomization, with the object's settings in it.
+    top: Top | None = None  # A kustomization, with the object's settings in it.
     files: frozenset[str] = frozenset()  # Those of a plain folder.
-    given: "tuple[Given, ...]" = ()
+    given: tuple[Given, ...] = ()
     release: str = ""
     namespace: str = ""
     prunes: bool = True

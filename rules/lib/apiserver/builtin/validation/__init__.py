@@ -3,36 +3,40 @@
 Importing a module of this package registers its checks. Beside those, the schema's `required` and `enum` hold.
 """
 
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 from rules.lib.apiserver.builtin.catalogue import newest_run
 from rules.lib.apiserver.builtin.schema import Struct, is_struct, struct
-from rules.lib.apiserver.builtin.validation import (  # noqa: F401
-    access,
-    admission,
-    autoscaling,
-    cluster,
-    configuration,
-    containers,
-    devices,
-    jobs,
-    metadata,
-    networking,
-    pod_security,
-    pods,
-    resources,
-    scheduling,
-    services,
-    storage,
-    volumes,
-    workloads,
-)
 from rules.lib.apiserver.builtin.validation.checks import BY_FIELD, BY_STRUCT
 from rules.lib.apiserver.builtin.validation.node import Complaint, Complaints, Node
 from rules.lib.yaml.fields import FieldPath, dig
 
 __all__ = ["Complaint", "complaints", "first_absent"]
 
+# Beside `metadata`, which serves all groups. The checks of one struct run in the order of their modules.
+_MODULES_BY_GROUP = {
+    "admissionregistration": "admission",
+    "apiregistration": "cluster",
+    "apps": "workloads",
+    "autoscaling": "autoscaling",
+    "batch": "jobs",
+    "certificates": "cluster",
+    "coordination": "cluster",
+    "core": "resources cluster configuration containers volumes workloads pods pod_security scheduling "
+    "services storage",
+    "discovery": "services",
+    "events": "cluster",
+    "flowcontrol": "cluster",
+    "networking": "networking",
+    "node": "resources cluster",
+    "policy": "autoscaling",
+    "rbac": "access",
+    "resource": "volumes devices",
+    "scheduling": "cluster",
+    "storage": "storage",
+}
 # The server that was run does not validate these, or `status`. Most are behind a feature gate that is off.
 _DROPPED = {
     "autoscaling/v2.MetricIdentifier": ("selector",),
@@ -62,7 +66,15 @@ def first_absent(data: dict[str, Any], field: FieldPath) -> FieldPath:
     return next((field[:length] for length in range(1, len(field)) if dig(data, *field[:length]) is None), field)
 
 
+@cache
+def register_checks(group: str) -> None:
+    """A run imports the checks of only those groups that it meets."""
+    for module in ("metadata", *_MODULES_BY_GROUP.get(group, "").split()):
+        import_module(f"{__name__}.{module}")
+
+
 def _walk(node: Node, name: str) -> Complaints:
+    register_checks(name.partition("/")[0])
     schema, own, written = struct(name), BY_FIELD.get(name, {}), node.value or {}
     for key, check in own.items():
         yield from check(node[key])
