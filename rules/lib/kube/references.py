@@ -35,6 +35,10 @@ class Reference(NamedTuple):
 
 def references_in(resource: Resource) -> list[Reference]:
     """Optional ones are left out."""
+    return [*resource.kept(_references_in, lambda: _references_in(resource))]
+
+
+def _references_in(resource: Resource) -> list[Reference]:
     found = [it for pod in pods_in(resource) if not pod.guessed and not pod.is_in_csv for it in _of_pod(pod)]
     groups, of_kind = _BY_KIND.get(resource.kind, ((), None))
     if of_kind and resource.group in groups:

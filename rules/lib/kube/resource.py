@@ -1,13 +1,15 @@
 """Kubernetes objects, and where their values were written."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any, Protocol, TypeVar, cast, runtime_checkable
 
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Edit
 from rules.lib.yaml.fields import FieldPath, string_at
 from rules.lib.yaml.text import Location, Patch
+
+T = TypeVar("T")
 
 
 class Printing(tuple[str | int, ...]):
@@ -55,6 +57,13 @@ class Resource:
         self.namespace = string_at(data, "metadata", "namespace")
         self.written_name = self.name if written_name is None else written_name
         self.is_dormant = False  # In a template that was not rendered. Only `apiVersion` and `kind` are known.
+        self._kept: dict[Hashable, Any] = {}
+
+    def kept(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """For what follows from its data and `key` alone. The rounds that verify patches share unchanged objects."""
+        if key not in self._kept:
+            self._kept[key] = compute()
+        return cast(T, self._kept[key])
 
     @property
     def identity(self) -> tuple[str, str]:

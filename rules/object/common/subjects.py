@@ -41,7 +41,9 @@ class Subject:
         self.target = snapshot.settings(resource.path).kubernetes
         self.is_open: Callable[[Any], bool] = is_filled_in_after_helm if unit.kind == "chart" else is_filled_in
         # Past the data, all that is known of the next release is taken to be there.
-        self.decoded = Decoded(data, struct, min(self.target[1], newest_read()[1] + 1), self.is_open)
+        minor = min(self.target[1], newest_read()[1] + 1)
+        key = Decoded, root, minor, self.is_open
+        self.decoded = resource.kept(key, lambda: Decoded(data, struct, minor, self.is_open))
 
     @property
     def label(self) -> str:
