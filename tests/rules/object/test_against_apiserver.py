@@ -31,14 +31,15 @@ def test_the_samples_cover_every_stable_kind_and_both_accept_them(apiserver):
 def test_refused_mistakes_are_errors_and_accepted_ones_are_not(apiserver):
     first = int(os.environ.get("FIRST_SEED", "0"))
     objects = objects_in(Path(os.environ["MANIFESTS"])) if "MANIFESTS" in os.environ else valid_objects()
-    tally = Counter()
+    tally, wrong = Counter(), []
     for trial in trials(apiserver, objects, range(first, first + int(os.environ.get("TRIALS", "200")))):
-        assert trial.refusal != "" or not trial.errors, f"seed {trial.seed}:\n{trial.text}"
+        wrong += [f"seed {trial.seed}: {it.message}" for it in trial.errors if trial.refusal == ""]
         tally["left out" if trial.refusal is None else "refused" if trial.refusal else "accepted"] += 1
         if trial.refusal and trial.errors:
             tally.update({"reported": 1, "quoted": trial.quotes_the_server, "one comment": len(trial.comments) == 1})
 
-    print(dict(tally))
+    print(dict(tally), *wrong, sep="\n")
+    assert wrong == []
     assert tally["reported"] >= 0.95 * tally["refused"] > 0
     assert min(tally["quoted"], tally["one comment"]) >= 0.85 * tally["reported"]
 

@@ -2,6 +2,7 @@ import pytest
 
 from rules.engine.settings import NEWEST_KUBERNETES
 from rules.lib.apiserver.builtin.catalogue import newest_read
+from tests.harness import review
 from tests.rules.object.builders import DEPLOYMENT, PATH, changed, of_family, target
 
 PART = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec: {replicas: 3}\n"
@@ -87,3 +88,12 @@ def test_a_kind_must_be_in_the_target():
 
 def test_the_default_target_is_the_newest_that_the_data_covers():
     assert newest_read() == NEWEST_KUBERNETES
+
+
+@pytest.mark.parametrize(("uid", "rules"), [("a", []), ("b", ["object/invalid"])])
+def test_the_server_drops_an_owner_that_is_repeated_exactly(uid, rules):
+    owner = "{apiVersion: v1, kind: Pod, name: a, controller: true, uid: %s}"
+    text = (
+        f"{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a, ownerReferences: [{owner % 'a'}, {owner % uid}]}}}}"
+    )
+    assert [finding.rule for finding in review({"a.yaml": text}).findings] == rules

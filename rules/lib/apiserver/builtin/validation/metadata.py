@@ -61,7 +61,8 @@ def _object_metadata(metadata: Node, name_complaints: Callable[[str], list[str]]
             if not owner[key]:
                 detail = f"{'version' if key == 'apiVersion' else key} must not be empty"
                 yield owner[key].invalid(detail, "").at(owners, f".{key}")
-    for surplus in [owner["controller"] for owner in owners if owner["controller"]][1:]:
+    distinct = {repr(owner.value): owner for owner in owners}.values()  # The server drops an exact repeat.
+    for surplus in [owner["controller"] for owner in distinct if owner["controller"]][1:]:
         yield surplus.invalid("Only one reference can have Controller set to true.", ...).at(owners)
 
 
