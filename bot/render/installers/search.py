@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 from bot.render.rendering import Request
 from bot.trees.workspace import Workspace, has_manifest_suffix
-from rules.lib.kube.kustomization import is_kustomization
+from rules.lib.kube.kustomization import KUSTOMIZATION_NAMES, is_kustomization
 from rules.lib.paths import folders_above
 from rules.lib.patterns import lazy_pattern
 
 MOST_PROBED = 50
 MOST_READ = 3000
 _MOST_ALONG = 40  # Kustomizations or files of charts, which leave room for others in their batch.
-_TELLING = lazy_pattern(r"(?i)argo-?cd|(^|/)argo/|flux|gotk|gitops|app(lication)?-?set|helm-?release|(^|/)(ks|hr)\.")
-_LIKELY = lazy_pattern(r"(?i)(^|/)(apps|applications?|clusters|bootstrap)/|(^|[/_.-])(application|app|release)\.ya?ml$")
+_TELLING = lazy_pattern(
+    r"(?i)argo-?cd|(^|/)(argo|clusters)/|flux|gotk|gitops|app(lication)?-?set|helm-?release|(^|/)(ks|hr)\."
+)
+_LIKELY = lazy_pattern(r"(?i)(^|/)(apps|applications?|bootstrap)/|(^|[/_.-])(application|app|release)\.ya?ml$")
 _OF_A_CHART = lazy_pattern(r"(^|/)(templates|crds|\.github)/|(^|/)(Chart\.yaml|values\.yaml)$")
 _VERSION = lazy_pattern(
     rb"""apiVersion["']?\s*:\s*["']?(argoproj\.io|(helm|kustomize|source)\.(toolkit|extensions)\.fluxcd\.io)/"""
@@ -42,7 +44,8 @@ def installer_files(request: Request) -> Found:
     manifests = searchable(new.paths)
     touched = [*usable(searchable(request.touched))]
     along = _read_anyway(request, manifests)
-    probed = [*usable(first_searched(manifests, has_batch=bool(along)))]
+    has_builds = any(path.endswith(("Chart.yaml", *KUSTOMIZATION_NAMES)) for side in (new, old) for path in side.paths)
+    probed = [*usable(first_searched(manifests, has_batch=bool(along), has_builds=has_builds))]
     new.read([*probed, *along])
     seen = _holding(new, [*touched, *probed, *usable(filter(is_kustomization, along))]) | _holding(old, touched)
     if not seen:
@@ -56,10 +59,11 @@ def searchable(paths: Iterable[str]) -> list[str]:
     return [path for path in paths if has_manifest_suffix(path) and not _OF_A_CHART.search(path)]
 
 
-def first_searched(manifests: list[str], *, has_batch: bool) -> list[str]:
+def first_searched(manifests: list[str], *, has_batch: bool, has_builds: bool = True) -> list[str]:
     """Those with telling names. All of a small repository, if they can join a batch that is read anyway."""
     is_small = has_batch and len(manifests) <= MOST_PROBED
-    return manifests if is_small else sorted(filter(_rank, manifests), key=_order)[:MOST_PROBED]
+    named = (path for path in manifests if _rank(path) >= (1 if has_builds else 2))
+    return manifests if is_small else sorted(named, key=_order)[:MOST_PROBED]
 
 
 def _rank(path: str) -> int:
