@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from bot.render.confine import Outcome
 from bot.render.helm.build import Build, large_templates
+from bot.render.helm.bystanders import bystanders
 from bot.render.helm.capabilities import api_versions
 from bot.render.helm.chart import Chart
 from bot.render.helm.failure import lacking_dependency
@@ -31,7 +32,7 @@ class Job:
     build: Build | None = None
     obstacle: str = ""  # Why it is not rendered, where that is no fault of the change.
     run: Callable[[Helm], Outcome] = Helm.run
-    lender: Build | None = None  # A render of the same chart, whose large untouched templates stand for its own.
+    lender: Build | None = None  # A render of the same chart, which stands for the templates that it spares.
 
     @property
     def key(self) -> JobKey:
@@ -64,7 +65,7 @@ def build_all(request: Request, jobs: list[Job]) -> None:
         keys.append(key := ("helm", job.chart.folder, job.setup.key, kubernetes, *sorted(job.chart.inputs.items())))
         if program and not job.obstacle and key not in cache:
             crds = (crd for found in plain_files(job.chart, "crds/") for crd in plain_resources(*found))
-            spared = large_templates(job.chart) if job.lender else ()
+            spared = large_templates(job.chart) | bystanders(job.chart, job.setup) if job.lender else ()
             untouched = frozenset(file for file in spared if file.path not in request.touched)
             apis = api_versions(kubernetes, crds)
             pending[key] = job, Helm(program, job.chart, job.setup, kubernetes, apis, spared=untouched)

@@ -63,10 +63,11 @@ class Helm(NamedTuple):
             for name, file in chart.files.items():
                 if (text := self._copy_of(chart, name, text_of(chart, name) if text_of else file.text)) is not None:
                     files[place + name] = text
+            templates = [file.text for name, file in chart.files.items() if name.startswith("templates/")]
             for index, dependency in enumerate(chart.missing):
                 empty_chart = {"apiVersion": "v2", "name": dependency.name, "version": "0.0.0"}
                 files[f"{place}charts/missing-{index}/Chart.yaml"] = json.dumps(empty_chart)
-                files[f"{place}charts/missing-{index}/{HELPERS_NAME}"] = name_helpers(dependency.name)
+                files[f"{place}charts/missing-{index}/{HELPERS_NAME}"] = name_helpers(dependency.name, templates)
         arguments = ["template", f"--namespace={self.setup.namespace}"]
         arguments += [f"--kube-version={self.kube_version}", *["--is-upgrade"] * self.setup.has("upgrade")]
         arguments += (f"--api-versions={version}" for version in self.served)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from rules.lib.gotemplate.syntax import ACTION
@@ -29,10 +30,15 @@ _STRING = r""""(?:[^"\\\n]|\\.)*+"|`[^`]*+`"""
 _TO_REWRITE = re.compile(f"{_STRING}|{_FUNCTION}|{_VERSION_LIST}|{_KUBE_VERSION}")
 
 
-def name_helpers(dependency: str) -> str:
+def name_helpers(dependency: str, templates: Iterable[str]) -> str:
     """What a parent usually asks of a dependency that is missing. Names decide no finding; other helpers may."""
-    helpers = (json.dumps(f"{dependency}.{name}") for name in ("name", "fullname", "namespace", "serviceAccountName"))
-    return "".join(f"{{{{ define {helper} }}}}{{{{ .Chart.Name }}}}{{{{ end }}}}" for helper in helpers)
+    suffixes = dict.fromkeys(("name", "fullname", "namespace", "serviceAccountName"), "")
+    # The names of its parts, such as `postgresql.v1.primary.fullname`, have to differ.
+    asked_for = re.compile(rf'"{re.escape(dependency)}\.((?:\w+\.){{1,3}}fullname|(?:\w+\.){{0,3}}secretName)"')
+    for name in (name for text in templates for name in asked_for.findall(text)):
+        suffixes[name] = "-" + re.sub(r"[._]", "-", name.removesuffix(".fullname")).lower()
+    helpers = ((json.dumps(f"{dependency}.{name}"), suffix) for name, suffix in suffixes.items())
+    return "".join(f"{{{{ define {helper} }}}}{{{{ .Chart.Name }}}}{suffix}{{{{ end }}}}" for helper, suffix in helpers)
 
 
 @lru_cache(maxsize=4096)

@@ -44,8 +44,11 @@ def findings(catalogue: Catalogue, before: Snapshot | None) -> Iterator[Finding]
         old = Catalogue(before, later=catalogue) if before else None
         return old, {key: sample for sample in (old.samples if old else ()) for key in _identities(sample)}
 
+    judged: dict[tuple[int, str], tuple[Definition | None, list[Flaw]]] = {}
     for sample in catalogue.samples:
-        definition, flaws = _judged(catalogue, sample)
+        # The renders of one chart share most of their objects.
+        key = id(sample.data), sample.holder.path
+        definition, flaws = judged[key] = judged.get(key) or _judged(catalogue, sample)
         if not definition or not flaws:
             continue
         old_catalogue, old_samples = earlier()

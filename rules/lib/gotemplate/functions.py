@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from rules.lib.gotemplate.records import Use
-from rules.lib.gotemplate.terms import ANY, Call, Constant, Term, below, call, either, keys_of
+from rules.lib.gotemplate.terms import ANY, Call, Constant, Term, Value, below, call, either, keys_of
 
 _MOST_KEYS = 40
 _TESTS = frozenset(("not", "empty", "len", "kindIs", "kindOf", "typeIs", "typeOf", "typeIsLike", "all", "any"))
@@ -26,6 +26,8 @@ def result(function: str, arguments: Sequence[Term]) -> Term:
         return call("default", arguments[-2], found) if function == "dig" else found
     if function in _COPIES:
         return arguments[0]
+    if function in ("fromYaml", "fromJson", "fromYamlArray", "fromJsonArray") and (copied := _dumped(arguments[0])):
+        return copied
     if function in ("first", "last"):
         return below(arguments[0], 0 if function == "first" else ANY)
     if function in ("append", "prepend"):
@@ -66,6 +68,16 @@ def uses(function: str, arguments: Sequence[Term]) -> Iterator[tuple[Term, Use]]
             yield _at(arguments[0], arguments[1:2]), "test" if function == "hasKey" else "set"
     elif function not in _HOLDERS and function not in ("first", "last", "append", "prepend"):
         yield from ((each, "whole") for each in arguments)
+
+
+def _dumped(text: Term) -> Term | None:
+    """The value that a text was made of, which charts do to pass all of it through `tpl`."""
+    match text:
+        case Call("tpl", (inner, _)):
+            return _dumped(inner)
+        case Call("toYaml" | "toJson", (Value() as value,)):
+            return value
+    return None
 
 
 def _at(term: Term, keys: Sequence[Term]) -> Term:

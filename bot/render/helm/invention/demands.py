@@ -1,5 +1,6 @@
 """Supplies what a chart's `required` asks for, and keeps clear of its `fail`."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -8,10 +9,12 @@ from bot.render.helm.invention.model import Goal, Goals
 from bot.render.helm.invention.solving import Solver, cost
 from bot.render.helm.invention.state import State
 from rules.lib.gotemplate.records import Called, Way
-from rules.lib.gotemplate.terms import Constant, call, parts
+from rules.lib.gotemplate.terms import ANY, Constant, call, parts
 
 _MOST_ROUNDS = 12
 _MOST_WAYS = 8
+_LONGEST_MESSAGE = 300
+_NAMED = re.compile(r"(?<![\w./-])(?:\.?Values\.)?+([a-z]\w*+(?:\.\w++|\[\d+\])++)(?![/:]\S)")
 
 
 def with_demands_met(solver: Solver, state: State, goals: Goals, error: str = "") -> State:
@@ -27,6 +30,15 @@ def with_demands_met(solver: Solver, state: State, goals: Goals, error: str = ""
         if changed:
             state = min(changed, key=cost)
         hopeless.add(refusal)
+    return state
+
+
+def with_named_values(solver: Solver, state: State, error: str) -> State:
+    """Fills the empty values that a message names, as in `ingress.hosts[0].name is not set`."""
+    for name in _NAMED.findall(error.partition("): ")[2][:_LONGEST_MESSAGE]):
+        path = tuple(ANY if step.isdigit() else step for step in re.findall(r"[\w-]+", name))
+        if state.at(path) in (None, "", [], {}) and state.at(path[:1]) is not None:
+            state = next(solver.filled(path, state), state)
     return state
 
 

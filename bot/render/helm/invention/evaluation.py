@@ -7,7 +7,7 @@ from typing import Any
 from bot.render.helm.capabilities import built_in_kinds
 from bot.render.helm.chart import data_of
 from bot.render.helm.invention.functions import FUNCTIONS, printed
-from bot.render.helm.invention.model import Goals, Model, goals_of
+from bot.render.helm.invention.model import BUILT_IN, Goals, Model, goals_of
 from bot.render.helm.invention.state import State
 from bot.render.helm.program import Helm
 from bot.render.helm.setups import VENDOR_SUFFIX
@@ -133,6 +133,8 @@ class Evaluator:
         if function in ("required", "tpl"):
             value = self._sure(arguments[function == "required"], state)
             return UNSURE if function == "tpl" and "{{" in value else value
+        if function == "either" and all(isinstance(it, Value) for it in arguments):
+            return next(filter(None, (self._sure(it, state) for it in arguments)), None)
         if function == "lookup":
             return {}
         if function == "key":
@@ -168,6 +170,8 @@ class Evaluator:
                 return dig(data_of(self.model.chart.files.get("Chart.yaml")), name[:1].lower() + name[1:])
             case () | ("Release" | "Chart" | "Capabilities",) | ("Capabilities", "KubeVersion" | "APIVersions"):
                 return {"": None}
+            case (name, *_) if name not in (*BUILT_IN, "Subcharts") and name not in self.model.stored:
+                return None  # An option of a helper that is given the plain dot.
         return UNSURE
 
 

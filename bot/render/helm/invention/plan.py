@@ -48,6 +48,7 @@ class Plan:
         if self._base.renders:
             self._explore(self._start, [self._state_of(self._model, it.setup) for it in jobs[1:] if it.renders])
         elif not self._base.setup.variant and (first := self._trials.alone(Wish(self._start))) and first.job.renders:
+            self._trials.renders_left = max(self._trials.renders_left, self._budget.renders // 2)
             self._explore(first.state, [])
         else:
             self._trials.tried.clear()

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from bot.render.helm.build import Build
 from bot.render.helm.failure import error_text, failure_of
-from bot.render.helm.invention.demands import with_demands_met
+from bot.render.helm.invention.demands import with_demands_met, with_named_values
 from bot.render.helm.invention.model import BUILT_IN, canonical, goals_of, is_astray
 from bot.render.helm.invention.solving import Solver
 from bot.render.helm.invention.state import State
@@ -30,11 +30,20 @@ class Refusal:
         """Further values that may be all that it lacks."""
         if self._is_by_design:
             yield with_demands_met(self._solver, self._state, self._wish.goals, self.error)
+            yield with_named_values(self._solver, self._state, self.error)
         elif not self._has_wrong_dot:
             state = self._state
             for path in dict.fromkeys(self._left_to_users()):
                 state = next(self._solver.filled(path, state), state)
             yield state
+
+    def bypass(self) -> State | None:
+        """With the section whose absence is the fault, so that the lines from there on are rendered too."""
+        state = self._state
+        for read in self._reads if "nil pointer" in self.error and not self._has_wrong_dot else ():
+            if state.at(read.path[:-1]) is None:
+                state = next(self._solver.filled(read.path, state), state)
+        return None if state is self._state else state
 
     def reshaped(self) -> Iterator[State]:
         """The same, with other shapes where those were only assumed."""
@@ -91,7 +100,8 @@ class Refusal:
             if missing and "nil pointer" in self.error and missing != path:
                 holder = dig(defaults, *missing[:-1])
                 is_offered = has_child(holder, missing[-1]) or self._solver.shapes.hints.is_commented_out(missing)
-                if is_offered or not holder or ANY in missing:
+                is_unseen = any(not it.chart and overlap(it.scope, missing) for it in self._solver.model.usage.members)
+                if is_offered or is_unseen or not holder or ANY in missing:
                     yield missing
             elif missing and "nil pointer" not in self.error:
                 is_printed = read.use == "whole" and not read.function.startswith("to")

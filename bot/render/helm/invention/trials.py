@@ -58,6 +58,9 @@ class Trials:
                 self.refused[wish] = refusal.error
                 if not is_charts_fault:
                     return None
+                if self.renders_left > 0 and (bypass := refusal.bypass()):
+                    further, other = self._remedied(replace(wish, state=bypass))
+                    self.tried += [Tried(further, [wish], other)] if other.renders else []
         elif not job.renders:
             self.refused[wish] = job.obstacle
             return None
@@ -87,7 +90,8 @@ class Trials:
         state = with_demands_met(self._solver, wish.state, wish.goals)
         job = self._try(state)
         for _ in range(_MOST_REMEDIES):
-            if job.renders or job.obstacle or not job.build or self.renders_left < -_MOST_REMEDIES:
+            # A dependency that is missing may only be wanted for its values.
+            if job.renders or not job.build or job.build.outcome.stopped or self.renders_left < -_MOST_REMEDIES:
                 break
             remedies = Refusal(self._solver, replace(wish, state=state), job.build).remedies()
             if not (remedy := next((it for it in remedies if it.settings != state.settings), None)):
