@@ -35,13 +35,15 @@ class Shapes:
         word = word_for(name) + suffix
         keys = [read.path[len(path)] for read in reads if len(read.path) > len(path)]
         is_ranged = any(read.use == "range" and read.path == path for read in reads)
-        if depth < _DEEPEST and (kind is list or (kind is dict and (is_ranged or ANY in keys))):
+        # An item that is gone through and also asked for fields is a record, which is printed key by key.
+        is_record = path[-1:] == (ANY,) and any(isinstance(key, str) and key != ANY for key in keys)
+        if depth < _DEEPEST and (kind is list or (kind is dict and not is_record and (is_ranged or ANY in keys))):
             if self._is_taken_apart((*path, ANY)):
                 items = [self.sample((*path, ANY), None, None, f"{suffix}-{it}", depth + 1) for it in "ab"]
                 made = items if kind is list else {f"{word}-{it}": item for it, item in zip("ab", items, strict=True)}
                 return _added_to(now, made)
         elif depth < _DEEPEST and kind is dict and keys:
-            named = [key for key in dict.fromkeys(keys) if isinstance(key, str)]
+            named = [key for key in dict.fromkeys(keys) if isinstance(key, str) and key != ANY]
             needed = [key for key in named if self._is_needed((*path, key))]
             # A section that is only there so that a field can be asked for stays empty.
             if not needed and (depth == 0 or path[-1] == ANY):

@@ -33,6 +33,11 @@ class State(NamedTuple):
         """That of Kubernetes, where it is not the target's."""
         return next((each.value for each in self.settings if each.kind == "minor"), None)
 
+    def differs_from(self, other: "State") -> bool:
+        """Whether helm is run in another way. A setting may only repeat what is there."""
+        own, theirs = ([each for each in it.settings if not each.path] for it in (self, other))
+        return own != theirs or self.values != other.values
+
     def with_(self, setting: Setting) -> "State":
         if setting in self.settings:
             return self

@@ -94,7 +94,7 @@ class Trials:
             if job.renders or not job.build or job.build.outcome.stopped or self.renders_left < -_MOST_REMEDIES:
                 break
             remedies = Refusal(self._solver, replace(wish, state=state), job.build).remedies()
-            if not (remedy := next((it for it in remedies if it.settings != state.settings), None)):
+            if not (remedy := next((it for it in remedies if it.differs_from(state)), None)):
                 break
             state, job = remedy, self._try(remedy)
         return state, job
