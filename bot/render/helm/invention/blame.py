@@ -12,6 +12,7 @@ from bot.render.helm.walking import nodes, scalars
 from rules.engine.finding import Finding
 from rules.engine.invented import Invented, Setting
 from rules.lib.kube.resource import Resource
+from rules.lib.yaml.document import parse
 from rules.lib.yaml.fields import FieldPath, dig
 
 _COMPARING = ("upgrade/", "rbac/role-ref-changed")
@@ -172,14 +173,21 @@ class Blame:
     def _texts(self) -> set[str]:
         """Those that can be recognised inside other text."""
         parts = (part for each in self._fills for path, value in scalars(each.value) for part in (*path, value))
-        return {part for part in parts if isinstance(part, str) and ("my-" in part or "example" in part)}
+        words = (word for part in parts if isinstance(part, str) for word in re.findall(r"[^\s\"',{}\[\]]+", part))
+        return {word.removesuffix(":") for word in words if "my-" in word or "example" in word}
 
     @cached_property
     def _leaves(self) -> set[tuple[str, Any]]:
         """Each made-up scalar under its own key, and under any key if a template may have printed it by itself."""
-        found = [(last_key(path), value) for each in self._fills for path, value in scalars(each.value)]
+        found = [(last_key(path), value) for each in self._fills for path, value in scalars(_read(each.value))]
         found += [(last_key(each.path), each.value) for each in self._settings if isinstance(each.value, str | int)]
         return {*found, *(("", str(value)) for _, value in found if not isinstance(value, bool))}
+
+
+def _read(value: Any) -> Any:
+    """Text that goes into the output as it is may be YAML."""
+    documents = parse(value).documents if isinstance(value, str) and re.match(r"- |\S+:\s", value) else []
+    return documents[0].data if documents else value
 
 
 def _prints(outline: Outline, field: FieldPath, settings: Iterable[Setting]) -> bool:

@@ -55,6 +55,7 @@ _SAMPLES: list[tuple[str, Any]] = [
     ("enabled?|create", True),
     ("nodeport", 30123),
     ("port(number)?", 8123),
+    ("port(number)?", "8123"),
     ("replicas|count|seconds|limit|available|percentage|priority|weight|user|group|uid|gid", 7),
     ("interval|timeout|duration|period|before", "17s"),
     ("size|sizelimit|memory|storage", "7Gi"),
@@ -89,6 +90,13 @@ def kind_of(value: Any) -> type | None:
         (int if kind is float else kind for kind in (bool, int, float, str, dict, list) if isinstance(value, kind)),
         None,
     )
+
+
+def as_block(sample: Any) -> str:
+    """A collection as the lines of YAML that charts take in a string."""
+    if isinstance(sample, list):
+        return "\n".join(f"- {json.dumps(item)}" for item in sample)
+    return "\n".join(f"{key}: {json.dumps(value)}" for key, value in sample.items())
 
 
 def sample_for(name: str, kind: type | None, word: str = "") -> Any:

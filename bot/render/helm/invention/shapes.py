@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.render.helm.invention.hints import Hints
 from bot.render.helm.invention.model import Model, canonical, is_astray
-from bot.render.helm.invention.samples import kind_of, sample_for, word_for
+from bot.render.helm.invention.samples import as_block, kind_of, sample_for, word_for
 from bot.render.helm.values import last_key
 from rules.lib.gotemplate.records import Read
 from rules.lib.gotemplate.terms import ANY, Path, Value, parts
@@ -53,6 +53,10 @@ class Shapes:
             name = name.removesuffix("s")
         examples = (it for it in self.hints.examples(path) if kind_of(it) is kind and kind is not bool)
         example, usual = json.loads(json.dumps(next(examples, None), default=str)), sample_for(name, kind, word)
+        if kind is str and not example and any(_is_pasted(read) for read in reads if read.path == path):
+            collection = kind_of(sample_for(name, None))
+            collection = collection if collection in (dict, list) else list if name.endswith("s") else dict
+            return as_block(sample_for(name, collection, word))
         if isinstance(example, list) and len(example) == 1:
             example *= 2
         return _added_to(now, example or usual)
@@ -70,7 +74,7 @@ class Shapes:
             shapes = [as_map, as_list, [as_map], texts] if functions or self._reads_at((*path, ANY)) else []
             return [] if self._has_fields(path) else [shape for shape in shapes if shape != value]
         shapes = [as_map, as_list] if functions.intersection(_TAKE_COLLECTIONS) else []
-        shapes += ["my-a"] * (isinstance(value, str) and not value.startswith("my-"))
+        shapes += ["my-a"] * (isinstance(value, str) and not re.fullmatch(r"my-\S+", value))
         return shapes + (["my-key: my-a", "- my-a"] if functions & {"tpl", "indent", "nindent"} else [])
 
     def choices(self, path: Path, now: Any, constants: list[Any]) -> Iterator[Any]:
@@ -145,6 +149,12 @@ class Shapes:
 
 def _text(read: Read) -> str:
     return read.run.tree.text[read.start : read.end]
+
+
+def _is_pasted(read: Read) -> bool:
+    """Whether a text is printed as whole lines, as in `{{ tpl . $ | nindent 8 }}`."""
+    rest = read.run.tree.text[read.start : read.end + 60].partition("}}")[0]
+    return read.use == "whole" and read.function in ("tpl", "indent", "nindent") and "indent" in rest
 
 
 def _added_to(now: Any, made: Any) -> Any:

@@ -80,6 +80,8 @@ def test_what_the_template_itself_wrote_is_a_fault(lines, values, rule):
         ("{{- with .Values.x }}\n      serviceAccountName: {{ . }}\n{{- end }}\n", "x: ''"),
         ("{{- if .Values.x }}\n      hostname: {{ required `name it` .Values.y }}\n{{- end }}\n", "x: false\ny: ''"),
         ("{{- if .Values.x }}\n      hostname: {{ .Values.y.z | upper }}\n{{- end }}\n", "x: false\ny: null"),
+        ("{{- with .Values.x }}\n{{- tpl . $ | nindent 8 }}\n{{- end }}\n", "x: ''"),
+        ("{{- with .Values.x }}\n      volumes: {{- tpl . $ | nindent 8 }}\n{{- end }}\n", "x: ''"),
         ("{{- if .Values.host.pid }}\n      hostPID: true\n{{- end }}\n", "host: {pid: false}"),
     ],
 )

@@ -59,3 +59,41 @@ def test_a_subchart_that_is_off():
     files = parent | chart(folder="web/charts/db", values="", template=config_map("  a: {{ .Chart.Name }}"))
 
     assert [unit.values for unit in render(files).units if unit.resources] == [{"db": {"enabled": True}}]
+
+
+@pytest.mark.parametrize(
+    ("demand", "keys"),
+    [
+        ('{{ if eq (include "is.off" .) "true" }}{{ fail "it is off" }}{{ end }}', ["a"]),
+        (
+            '{{ if not .Values.hosts }}{{ fail "no hosts" }}{{ end }}{{ range .Values.hosts }}'
+            '{{ if not (fromYaml (tpl (toYaml .) $)).url }}{{ fail "no address" }}{{ end }}{{ end }}',
+            ["hosts"],
+        ),
+        ('{{ if not (toYaml .Values.db | contains "my-") }}{{ fail "Please set db.host first." }}{{ end }}', ["db"]),
+    ],
+)
+def test_a_charts_demands_are_met(demand, keys):
+    helpers = '{{ define "is.off" }}{{ or .forced (not .Values.a) }}{{ end }}'
+    values = VALUES + 'db: {host: ""}\n'
+    files = chart({"templates/_a.tpl": helpers}, values=values, template=demand + config_map("  a: b"))
+
+    assert [*next(unit for unit in render(files).units if unit.resources).values] == keys
+
+
+def test_a_missing_dependency_that_is_asked_for_a_name_and_a_value():
+    body = '  a: {{ include "db.primary.fullname" .Subcharts.db }}\n  b: {{ .Values.db.image.tag }}'
+    template = f"{{{{ if .Values.db.enabled }}}}\n{config_map(body)}{{{{ end }}}}"
+    files = chart(metadata=depends_on("db", condition="db.enabled"), values="db: {enabled: false}\n", template=template)
+
+    (resource,) = (resource for unit in render(files).units for resource in unit.resources)
+
+    assert resource.data["data"] == {"a": "db-primary", "b": "my-tag"}
+
+
+def test_the_lines_after_a_nil_pointer_are_rendered_too():
+    template = f"{{{{ if .Values.a }}}}\n{config_map('  a: {{ .Values.cloud.zone }}')}{{{{ end }}}}"
+
+    units = [unit for unit in render(chart(values=VALUES, template=template)).units if unit.invented]
+
+    assert [(bool(it.failure), len(it.resources)) for it in units] == [(True, 0), (False, 1)]
