@@ -116,8 +116,11 @@ class Blame:
             # That a switch is printed without quotes is the template's doing.
             is_switch = isinstance(value, bool) and self._rule != "object/wrong-type"
             return self._holds_made_up(value) or _prints(outline, field, self._settings if is_switch else self._fills)
-        if self._fills and self._rule == "object/wrong-type":
+        if self._fills and (self._rule == "object/wrong-type" or "must be of type" in self._finding.error):
             return self._holds_made_up(value)
+        is_about_key = self._rule.startswith(_ABOUT_THE_KEY) or "unknown field" in self._finding.error
+        if self._rule.startswith(_ABOUT_CONTENT) and not is_about_key and any(value == it.value for it in self._fills):
+            return True
         said = f"{self._finding.message} {self._finding.error}".replace(self._resource.name or "\0", "")
         words = (last_key(each.path) for each in self._fills if self._rule.startswith("object/"))
         is_quoted = any(text in said for text in self._texts) or any(

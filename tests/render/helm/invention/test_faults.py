@@ -92,6 +92,35 @@ def test_invented_values_are_not_blamed_on_the_chart(lines, values):
     assert report.skipped == ()
 
 
+def test_an_empty_default_of_the_wrong_kind_is_no_fault_of_a_custom_resource():
+    crd = """\
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: probes.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Probe, plural: probes}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            steps: {type: array, items: {type: string}}
+"""
+    probe = "apiVersion: example.com/v1\nkind: Probe\nmetadata: {name: {{ .Chart.Name }} }\n"
+
+    def rules(key):
+        lines = only_if(".Values.x", f"{key}: {{{{ toYaml .Values.x | nindent 2 }}}}\n")
+        head, base = (chart({"crds/a.yaml": crd}, values="x: {}\n", template=probe + it) for it in (lines, ""))
+        return [finding.rule for finding in review(head, base).findings]
+
+    assert (rules("steps"), rules("stages")) == ([], ["crd/resource-invalid"])
+
+
 def test_values_that_the_schema_refuses_show_no_fault():
     lines = only_if('eq .Values.mode "node"', "      hostPID: true\n")
 
