@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
+from operator import truediv
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -47,13 +48,20 @@ def typical(costs: Sequence[Cost]) -> Cost:
     return Cost(*map(median, zip(*costs, strict=True)))
 
 
-def race(name: str, target: Path, base: Path | None, rounds: int) -> None:
+def race(name: str, target: Path, base: Path | None, rounds: int, earlier: str | None) -> None:
     folder, path = (target, ".") if target.is_dir() else (target.parent, target.name)
-    ours = [*OURS, path, *(["--base", str(base)] if base else [])]
-    pairs = [(measure(ours, folder), measure([*TRIVY, path], folder)) for _ in range(rounds + 1)][1:]
-    ratio = typical([Cost(*(theirs / mine for mine, theirs in zip(*pair, strict=True))) for pair in pairs])
-    print(f"{name}\n  ours:  {typical([pair[0] for pair in pairs])}\n  Trivy: {typical([pair[1] for pair in pairs])}")
-    print(f"  median ratio: {ratio.wall:.1f}x faster, {ratio.cpu:.1f}x less CPU, {ratio.mib:.1f}x less memory")
+    arguments = [path, *(["--base", str(base)] if base else [])]
+    rivals = {"Trivy": [*TRIVY, path], **({"earlier": [earlier, "check", *arguments]} if earlier else {})}
+    commands = {"ours": [*OURS, *arguments], **rivals}
+    turns = [{who: measure(command, folder) for who, command in commands.items()} for _ in range(rounds + 1)][1:]
+    print(name)
+    for who in commands:
+        print(f"  {who}: {typical([turn[who] for turn in turns])}")
+    for who in rivals:
+        ratio = typical([Cost(*map(truediv, turn[who], turn["ours"])) for turn in turns])
+        print(
+            f"  {who} / ours, median: {ratio.wall:.2f}x the time, {ratio.cpu:.2f}x the CPU, {ratio.mib:.1f}x the memory"
+        )
 
 
 def _generated(scratch: Path, count: int) -> Path:
@@ -82,18 +90,19 @@ def main() -> None:
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--base", type=Path, help="a folder that holds the old tree")
     parser.add_argument("--rounds", type=int, default=9, help="after one to warm up")
+    parser.add_argument("--earlier", metavar="COMMAND", help="another version's manifest-review, to run in turn too")
     arguments = parser.parse_args()
     if arguments.folder:
         base = arguments.base and arguments.base.resolve()
-        race(str(arguments.folder), arguments.folder.resolve(), base, arguments.rounds)
+        race(str(arguments.folder), arguments.folder.resolve(), base, arguments.rounds, arguments.earlier)
         return
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         small = write(scratch / "small", {"app.yaml": inputs.deployment("web", has_fault=True)})
-        race("One small manifest with a fix", small, None, arguments.rounds)
+        race("One small manifest with a fix", small, None, arguments.rounds, arguments.earlier)
         old = write(scratch / "old", {"crd.yaml": inputs.big_crd("secretRef")})
         new = write(scratch / "new", {"crd.yaml": inputs.big_crd("secret")})
-        race("A 2 MB CRD that renames a field", new, old, arguments.rounds)
+        race("A 2 MB CRD that renames a field", new, old, arguments.rounds, arguments.earlier)
         scale(scratch, arguments.rounds)
 
 
