@@ -1,7 +1,9 @@
 """Takes tasks from the DBOS queue, one at a time for each pull request, and runs them in this process."""
 
 import asyncio
+import time
 import uuid
+from collections import deque
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Self
@@ -21,6 +23,8 @@ MOST_STARTS = 10
 _GRACE_SECONDS = 18
 _HAND_BACK_SECONDS = 3  # Time for GitHub to finish a write that was cut off, so that the next run sees it.
 _DATABASE_RETRY_SECONDS = 2
+_SECONDS_TO_END = 2
+_SECONDS_TO_BEGIN = 60  # Generous: a job that is put back and begins after all would run twice at once.
 
 log = structlog.get_logger()
 
@@ -39,7 +43,8 @@ class Consumer:
         self._run = run
         self._running: set[asyncio.Task[list[Next]]] = set()
         self._held: list[str] = []  # The ids of the tasks that have begun here and not ended.
-        self._maybe_stranded: set[str] = set()
+        self._ended: deque[str] = deque(maxlen=1000)
+        self._idle_since: dict[str, float] = {}
         self._is_launched = False
         # DBOS resumes the jobs of its own id at launch. On SQLite those are all of them.
         self.id = "local" if settings.uses_sqlite else uuid.uuid4().hex
@@ -54,6 +59,7 @@ class Consumer:
                 await self._consume(task)
             finally:
                 self._held.remove(task.id)
+                self._ended.append(task.id)
 
         DBOS(
             config={
@@ -90,12 +96,17 @@ class Consumer:
 
     async def put_back_stranded(self) -> None:
         """When DBOS fails to record that a job has begun or ended, it stays pending, and its pull request with it."""
-        before, self._maybe_stranded = self._maybe_stranded, set()
+        before, self._idle_since = self._idle_since, {}
         pending = {row.workflow_id for row in await self._store.running() if row.executor_id == self.id}
-        idle = pending.difference(self._held)
-        self._maybe_stranded = idle - before  # For a moment, every job looks so.
-        for task_id in idle & before:
+        now = time.monotonic()
+        for task_id in pending.difference(self._held):
+            since = before.get(task_id, now)
+            if now - since < (_SECONDS_TO_END if task_id in self._ended else _SECONDS_TO_BEGIN):
+                self._idle_since[task_id] = since  # For a moment, every job looks so.
+                continue
             log.warning("job was left pending and is queued again", task=task_id)
+            if task_id in self._ended:
+                self._ended.remove(task_id)
             await self._store.put_back(task_id)
 
     async def _consume(self, task: Task) -> None:

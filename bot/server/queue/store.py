@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Collection, Iterable, Itera
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from typing import Any, TypeVar
 
 import msgspec
@@ -33,6 +34,7 @@ _POLL_SECONDS = 0.25
 _TIMEOUT_SECONDS = 8  # GitHub waits 10 for the answer to a webhook.
 _CONNECTIONS = 2
 _BATCH = 500
+_TASKS_PER_WRITE = 50  # On a busy machine, one write for a whole burst would be too late for all of it.
 
 T = TypeVar("T")
 
@@ -56,7 +58,7 @@ class Store:
         try:
             async with _promptly(), self._writing:
                 if ticket in self._unwritten:
-                    batch = self._unwritten.copy()
+                    batch = dict(islice(self._unwritten.items(), _TASKS_PER_WRITE)) | {ticket: (task, delay)}
                     await self.transact(lambda transaction: self._write(transaction, batch.values()))
                     for written in batch:
                         self._unwritten.pop(written, None)
