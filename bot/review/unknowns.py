@@ -11,6 +11,8 @@ from rules.lib.yaml.fields import dig
 # These reason from all of an object, or compare two, and not from the one value that they point at.
 _FROM_THE_WHOLE = (
     "crd/",
+    "drift/",
+    "olm/",
     "bundle/owned-crd-mismatch",
     "bundle/unknown-service-account",
     "rbac/missing-finalizers",

@@ -6,6 +6,7 @@ from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.builtin.catalogue import kind_of
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import Written
+from rules.lib.yaml.separators import separator_problem
 from rules.object.common.examples import API_REFERENCE
 from rules.object.common.subjects import whole_objects
 from rules.object.common.unfinished import is_patch
@@ -42,6 +43,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         Resource(document.data, file.path, Written(file, document))
         for file in snapshot.files
         for document in file.flawed
+        if not separator_problem(file.text)  # That is the cause, and `yaml/invalid` tells it.
     ]
     texts = {file.path: file.text for file in snapshot.files}
     # A patch that kustomize is given a target for needs no type of its own.

@@ -28,9 +28,9 @@ def test_an_unquoted_brace_in_a_file_that_was_a_manifest_is_no_template():
 
 def test_a_repeated_key_loses_a_value():
     assert summary(ACCOUNT + "  name: api\n") == [("yaml/duplicate-key", "error", 5)]
-    assert summary('{"apiVersion": "v1", "kind": "Secret",\n"type": "a",\n"type": "b"}', "a.json") == [
-        ("yaml/duplicate-key", "error", 3)
-    ]
+    assert summary(
+        '{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"},\n"type": "a",\n"type": "b"}', "a.json"
+    ) == [("yaml/duplicate-key", "error", 3)]
 
 
 def test_a_missing_separator_is_one_finding():
@@ -50,5 +50,5 @@ def test_keys_around_a_merge_are_no_repeats_but_two_merges_are():
 
 
 def test_no_patch_joins_a_comment_to_the_text_above():
-    (finding,) = review({"a.yaml": ACCOUNT + "  note: |\n    text\n  name: web\n    # why\n"}).findings
+    (finding,) = review({"a.yaml": ACCOUNT + "  selfLink: |\n    text\n  name: web\n    # why\n"}).findings
     assert (finding.rule, patch_of(finding)) == ("yaml/duplicate-key", ())

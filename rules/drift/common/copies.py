@@ -56,7 +56,8 @@ class Copies:
         return [resource for unit in charts for resource in unit.resources if resource.path == path]
 
     def crds(self, side: Snapshot, path: str) -> dict[str, Definition]:
-        return {definition.name: definition for definition in definitions(self.objects(side, path))}
+        readable = (it for it in self.objects(side, path) if "sops" not in it.data)
+        return {definition.name: definition for definition in definitions(readable)}
 
     def may_be_copies(self, one: str, other: str) -> bool:
         first, second = self.home(one), self.home(other)

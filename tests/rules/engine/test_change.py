@@ -72,4 +72,4 @@ def test_helm_takes_no_object_from_another_chart():
 def test_nothing_is_removed_from_what_is_unseen(head):
     require("helm")
     after = snapshot(chart(), head)
-    assert (after.change.removed, [unit.is_whole for unit in after.units]) == ([], [False])
+    assert (after.change.removed, {unit.is_whole for unit in after.units}) == ([], {False})

@@ -110,8 +110,6 @@ def test_a_setting_that_begins_to_count_is_judged_like_a_new_one():
     read_only = {"readOnlyRootFilesystem": True}
     assert tier("misplaced-field", spec(context=read_only)) == "unsafe"
     assert tier("misplaced-field", spec(context=read_only), spec(container(context=read_only))) == "safe"
-    assert tier("run-as-non-root", spec(context={"runAsNonRoot": "true"})) == "unsafe"
-    assert tier("run-as-non-root", spec(context={"runAsNonRoot": "true"}), dockerfile="FROM scratch\n") is None
 
 
 def test_taking_the_shell_away_is_safe_where_it_was_not_there_before():
@@ -146,3 +144,9 @@ def test_a_released_image_was_built_from_the_releases_dockerfile(path, tag, rele
 
     [finding] = review(files(runAsUser=1000), files(), release={path: released}).findings
     assert tier_of(finding) == expected
+
+
+@pytest.mark.parametrize(("dockerfile", "expected"), [({}, "unsafe"), ({"web/Dockerfile": "FROM scratch\n"}, None)])
+def test_unquoting_a_setting_that_may_stop_the_container_is_not_safe(dockerfile, expected):
+    findings = review(dockerfile | tree(spec(context={"runAsNonRoot": "true"})), dockerfile).findings
+    assert [(finding.rule, tier_of(finding)) for finding in findings] == [("object/wrong-type", expected)]
