@@ -2,8 +2,8 @@
 
 import os
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from typing import NoReturn
+from argparse import ArgumentParser, ArgumentTypeError, HelpFormatter, Namespace
+from typing import Any, NoReturn
 
 from bot import __version__
 from bot.errors import UserError
@@ -49,8 +49,19 @@ def main() -> int:
     return status
 
 
+class _Parser(ArgumentParser):
+    """Asks for the terminal's width only to print. argparse does for each option, and imports three compressors."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings, formatter_class=lambda prog: HelpFormatter(prog, width=80))
+
+    def format_help(self) -> str:
+        self.formatter_class = HelpFormatter
+        return super().format_help()
+
+
 def _parser() -> ArgumentParser:
-    parser = ArgumentParser(prog="manifest-review", description="Reviews Kubernetes manifests, with proof and patches.")
+    parser = _Parser(prog="manifest-review", description="Reviews Kubernetes manifests, with proof and patches.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     statuses = "Exit status: 0 nothing at or above failOn, 1 findings, 2 could not run."

@@ -1,7 +1,6 @@
 """Works out which trees `check` compares, from its paths and `--base`."""
 
 import os
-import shutil
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -47,9 +46,7 @@ def _target(paths: Sequence[Path], base: str | None, *, is_whole: bool) -> Targe
     checkout = next((folder for folder in (common, *common.parents) if (folder / ".git").exists()), None)
     if base is None:
         root = checkout or _root_without_git(common)
-        return Target(
-            None, _listed(root, paths, is_checkout=bool(checkout and shutil.which("git"))), _named(root, paths)
-        )
+        return Target(None, _listed(root, paths, is_checkout=bool(checkout and _has_git())), _named(root, paths))
     if os.path.isdir(base) and not (checkout and _is_ref(checkout, base)):
         return _against_folder(Path(base).resolve(), paths)
     if checkout is None:
@@ -63,6 +60,12 @@ def _target(paths: Sequence[Path], base: str | None, *, is_whole: bool) -> Targe
         _named(checkout, [checkout] if is_whole else paths),
         partial(tags_before, checkout, commit, "HEAD"),
     )
+
+
+def _has_git() -> bool:
+    import shutil
+
+    return shutil.which("git") is not None
 
 
 def _absolute(name: str) -> Path:

@@ -80,7 +80,8 @@ def _judged(catalogue: Catalogue, sample: Sample) -> tuple[Definition | None, li
         return None, []
     # Metadata is no matter of the CRD's, but for rules on the name, and is often left for a tool to fill in.
     name = string_at(data, "metadata", "name")
-    outcome = create(definition, {**data, "metadata": {"name": "example" if subdomain(name) else name}})
+    sent = {**data, "metadata": {"name": "example" if subdomain(name) else name}}
+    outcome = definition.resource.kept((create, repr(sent)), lambda: create(definition, sent))
     may_be_completed = sample.holder.identity in catalogue.patched and not catalogue.is_rendered(sample)
     flaws = [
         Flaw(problem.field, problem)

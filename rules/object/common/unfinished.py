@@ -12,7 +12,7 @@ _WORDS = "NAME|NAMESPACE|VERSION|IMAGE|TAG|PORT|REPLICAS|DOMAIN|HOST|HOSTNAME|PR
 # What `sed`, a script or the reader of a sample replaces.
 _TO_REPLACE = rf"[A-Z]{{2}}_[A-Z0-9]|(?<![A-Za-z])({_WORDS})(?![A-Za-z])|\$\w|\{{[\w.-]+\}}|\(\(|#\{{|\.\.\.|^x{{3,}}$"
 _NAMED_AS_PATCH = r"(?i)(^|[/_.-])(patch(es)?|overlays?|fragments?|snippets?|partials?)([_.-][^/]*|/[^/]*)$"
-_DIRECTIVES = ("$patch", "$retainKeys", "$setElementOrder", "$deleteFromPrimitiveList")
+_DIRECTIVE = r"\$(patch|retainKeys|setElementOrder|deleteFromPrimitiveList)"
 
 
 def is_filled_in(value: Any) -> bool:
@@ -30,8 +30,9 @@ def is_filled_in_after_helm(value: Any) -> bool:
 
 def is_patch(resource: Resource, text: str) -> bool:
     """A plain file's object that is merged into another, or that ytt completes."""
-    has_marks = any(directive in text for directive in _DIRECTIVES) or "#@" in text
-    return has_marks or re.search(_NAMED_AS_PATCH, resource.path) is not None
+    # One character is found far more quickly than a word, and a CRD is megabytes long.
+    has_marks = ("$" in text and re.search(_DIRECTIVE, text)) or ("@" in text and "#@" in text)
+    return bool(has_marks or re.search(_NAMED_AS_PATCH, resource.path))
 
 
 def is_outline(resource: Resource) -> bool:
