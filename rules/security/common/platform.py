@@ -1,5 +1,6 @@
 """Whether a pod is meant for OpenShift, and which SCCs it may use there."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -14,6 +15,7 @@ from rules.lib.openshift.constraints import BUILT_IN, USER_NAMESPACE, Constraint
 from rules.lib.openshift.signs import SCC_ROLE, WORDS, holds_sign, is_sign
 from rules.lib.yaml.fields import strings_at
 
+_OPENSHIFT_VALUES = r"(?i)(^|/)values[-_.](openshift|ocp|okd)\.ya?ml$"
 _HINTS = ("openshift", "ocp", "scc", "route", "annotations", "role", "rbac")
 _USE = ("use", "security.openshift.io", "securitycontextconstraints")
 _EVERY_SCC = "privileged"  # It allows all that the others do.
@@ -135,9 +137,16 @@ class Platform:
         if not isinstance(unit, RenderedChart):
             return None
         if unit not in self._adapted:
-            adapted = unit.on_openshift()
+            meant = self._with_openshift_values(unit)
+            adapted = (meant or unit).on_openshift() or meant
             self._adapted[unit] = _Installed(adapted.resources) if adapted else None
         return self._adapted[unit]
+
+    def _with_openshift_values(self, unit: Unit) -> RenderedChart | None:
+        """The same chart with the values file that it offers for OpenShift, where other values are not used."""
+        renders = (it for it in self._snapshot.units if isinstance(it, RenderedChart) and it.path == unit.path)
+        meant = [it for it in renders if not it.invented and re.search(_OPENSHIFT_VALUES, it.variant)]
+        return None if unit in meant else next(iter(meant), None)
 
     def _unit(self, pod: Pod) -> _Installed:
         unit = self._snapshot.unit_of(pod.resource)

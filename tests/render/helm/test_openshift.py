@@ -55,3 +55,15 @@ def test_finalizers_need_to_be_granted_only_on_openshift(resource, expected):
     grant = f"- {{apiGroups: [shop.example.com], resources: [{resource}/finalizers], verbs: [update]}}\n"
     files = chart({"crds/caches.yaml": CACHE_CRD}, template=role + only_if(HAS_SCCS, grant))
     assert rules_of(review(files)) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "expected"),
+    [
+        ("values-openshift.yaml", "securityContext: {runAsUser: null}\n", []),
+        ("values-openshift.yaml", "securityContext: {runAsNonRoot: true}\n", ["security/fixed-uid"]),
+        ("values-prod.yaml", "securityContext: {runAsUser: null}\n", ["security/fixed-uid"]),
+    ],
+)
+def test_a_values_file_for_openshift_decides(name, values, expected):
+    assert rules_of(review(chart({name: values}, values=WITH_UID))) == expected
