@@ -9,13 +9,14 @@ from bot.render.helm.key_sites import MARK
 from bot.render.helm.program import split_output
 from bot.render.helm.setups import Setup
 from rules.engine.unit import Failure
+from rules.lib.patterns import lazy_pattern
 from rules.lib.quoting import code
 from rules.lib.yaml.document import parse
 from rules.lib.yaml.text import Location
 
 _LONGEST_ERROR = 600
-_TEMPLATE_LINE = re.compile(r"(?:^|[ (])([^\s(\"]+/templates/[^:\"]+):(\d{1,9})\b")
-_UNPARSABLE = re.compile(r"YAML parse error on (.+?): ")
+_TEMPLATE_LINE = lazy_pattern(r"(?:^|[ (])([^\s(\"]+/templates/[^:\"]+):(\d{1,9})\b")
+_UNPARSABLE = lazy_pattern(r"YAML parse error on (.+?): ")
 
 
 def error_text(stderr: str) -> str:

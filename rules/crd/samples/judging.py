@@ -18,6 +18,7 @@ from rules.lib.openapi.names import subdomain
 from rules.lib.openapi.schema import Schema, properties_of, schema_at
 from rules.lib.openapi.spelling import respelled
 from rules.lib.openapi.wording import go_json
+from rules.lib.patterns import lazy_pattern
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Set
 from rules.lib.yaml.fields import FieldPath, dig, dotted, mapping_at, stable_name, string_at, strings_at
@@ -27,7 +28,7 @@ MOST_FINDINGS_FOR_A_RESOURCE = 5
 # In the middle of a name, these are as likely to say what a resource is for.
 _OUTCOME = "(errors?|fail(s|ing|ures?)?|reject(ed)?)"
 # What lies in such a place may be partial, or wrong on purpose.
-_FIXTURE = re.compile(
+_FIXTURE = lazy_pattern(
     r"(?<![a-z])(tests?|testdata|testing|e2e|fixtures?|kuttl|chainsaw|assert|invalid|bad|broken|negative|wrong)"
     rf"(?![a-z])|(^|/)[\d_-]*{_OUTCOME}(?![a-z])|(?<![a-z]){_OUTCOME}[\d_-]*[/.]"
 )

@@ -10,11 +10,12 @@ from bot.render.helm.invention.solving import Solver, cost
 from bot.render.helm.invention.state import State
 from rules.lib.gotemplate.records import Called, Way
 from rules.lib.gotemplate.terms import ANY, Constant, call, parts
+from rules.lib.patterns import lazy_pattern
 
 _MOST_ROUNDS = 12
 _MOST_WAYS = 8
 _LONGEST_MESSAGE = 300
-_NAMED = re.compile(r"(?<![\w./-])(?:\.?Values\.)?+([a-z]\w*+(?:\.\w++|\[\d+\])++)(?![/:]\S)")
+_NAMED = lazy_pattern(r"(?<![\w./-])(?:\.?Values\.)?+([a-z]\w*+(?:\.\w++|\[\d+\])++)(?![/:]\S)")
 
 
 def with_demands_met(solver: Solver, state: State, goals: Goals, error: str = "") -> State:

@@ -13,9 +13,10 @@ from bot.render.helm.invention.state import State
 from bot.render.helm.invention.wishes import Wish
 from rules.lib.gotemplate.records import Read
 from rules.lib.gotemplate.terms import ANY, Path, overlap
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.fields import dig, has_child
 
-_WRONG_DOT = re.compile(rf"at <\.({'|'.join(BUILT_IN)})\b[^>]*>: (can't evaluate field \1 |nil pointer)")
+_WRONG_DOT = lazy_pattern(rf"at <\.({'|'.join(BUILT_IN)})\b[^>]*>: (can't evaluate field \1 |nil pointer)")
 
 
 class Refusal:

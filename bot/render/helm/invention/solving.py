@@ -14,13 +14,14 @@ from bot.render.helm.invention.state import State
 from bot.render.helm.invention.versions import version_settings
 from rules.engine.invented import Setting
 from rules.lib.gotemplate.terms import ANY, Call, Constant, Context, Path, Term, Value, call, parts
+from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.fields import mapping_at
 
 _MOST_TRIES = 600  # For one question.
 _COMPARED = 6  # Solutions, of which the smallest is taken.
 _MOST_CONSTANTS = 8
 _OLDEST_MINOR = 14
-_API = re.compile(r"[a-z0-9.-]+\.[a-z]+(/\w+){0,2}")
+_API = lazy_pattern(r"[a-z0-9.-]+\.[a-z]+(/\w+){0,2}")
 
 
 class _GaveUp(Exception):
