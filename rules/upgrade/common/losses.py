@@ -1,5 +1,6 @@
 """What becomes of the data of a claim, a Namespace or a StatefulSet that leaves its unit."""
 
+import re
 from collections.abc import Iterator
 
 from rules.engine.change import Removal
@@ -59,7 +60,12 @@ class Loss:
         return next((it for it in heirs if not it.is_dormant and not self._snapshot.change.previous(it)), None)
 
     def _is_for_another_application(self, heir: Resource) -> bool:
-        """All Namespaces look alike. One is another's new name only if something moves there."""
+        """All Namespaces look alike. One is another's new name only if something moves there.
+
+        So do claims. Across files, it takes a word of the name or a workload that stays.
+        """
+        if heir.kind == _CLAIM and heir.path != self._old.path:
+            return _words(heir).isdisjoint(_words(self._old)) and not self._is_still_needed()
         before = {it.identity for it in self._removal.unit.resources if it.namespace == self._old.name}
         now = {it.identity for it in self._beside if it.namespace == heir.name}
         return heir.kind == "Namespace" and bool(before and now) and before.isdisjoint(now)
@@ -183,3 +189,7 @@ def _takes_over_data(heir: Resource) -> bool:
 def _mounted_claims(resources: list[Resource]) -> set[str]:
     volumes = (volume for it in resources for pod in pods_in(it) for _, volume in mappings_at(pod.data, "volumes"))
     return {string_at(volume, "persistentVolumeClaim", "claimName") for volume in volumes}
+
+
+def _words(claim: Resource) -> set[str]:
+    return set(re.split(r"[-.]", claim.name))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rules.engine.finding import Cause, Finding, Grouping
+from rules.engine.finding import Cause, Finding, Grouping, Roundup
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.engine.updates import Update, refused_updates
@@ -75,7 +75,11 @@ def _finding(update: Update, refusal: Refusal) -> Finding | None:
         severity=severity,
         key=part,
         cause=Cause(was=str(refusal.old or ""), now=str(refusal.new or "")),
-        grouping=Grouping(comment_key="immutable", fault_key=f"{resource.kind}:{refusal.field}:{refusal.new}"),
+        grouping=Grouping(
+            comment_key="immutable",
+            fault_key=f"{resource.kind}:{refusal.field}:{refusal.new}",
+            roundup=Roundup(f"Each other {resource.kind} whose {code(part)} changes"),
+        ),
     )
 
 

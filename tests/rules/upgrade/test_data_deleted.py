@@ -66,3 +66,10 @@ def test_a_prefix_is_told_on_its_line():
     [finding] = told(kustomization(claim(), namePrefix="shop-"), kustomization(claim()))
 
     assert finding.location[:2] == ("app/kustomization.yaml", 3)
+
+
+@pytest.mark.parametrize(("name", "is_renamed"), [("wiki-files", True), ("mail-logs", False)])
+def test_a_claim_in_another_file_is_a_new_name_only_with_a_sign_of_it(name, is_renamed):
+    findings = told({f"deploy/{name}.yaml": text(claim(name))}, {"deploy/wiki.yaml": text(claim("wiki-data"))})
+
+    assert ["is renamed" in it.message for it in findings] == [True] * is_renamed

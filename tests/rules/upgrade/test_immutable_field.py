@@ -1,5 +1,6 @@
 import pytest
 
+from tests.harness import review
 from tests.rules.manifests import bundle, configured, csv, manifest, text
 from tests.rules.upgrade.builders import (
     chart,
@@ -150,3 +151,14 @@ def test_a_deployment_in_a_csv():
 
 def test_a_hook_that_was_deleted_may_become_an_ordinary_object():
     assert told(chart(job()), chart(hook(job(), "post-install", "hook-succeeded"))) == []
+
+
+def test_one_field_of_many_objects_is_one_comment():
+    old, new = (
+        plain(*(claim(name, storageClassName=storage) for name in ("wiki", "mail", "blog")), workload)
+        for storage, workload in zip(("slow", "fast"), SELECTORS, strict=True)
+    )
+
+    comments = [it for it in review(new, old).comments if it.lead.rule == "upgrade/immutable-field"]
+
+    assert sorted(len(it.findings) for it in comments) == [1, 3]
