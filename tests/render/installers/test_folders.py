@@ -122,3 +122,18 @@ def test_a_namespace_is_renamed_only_if_its_objects_move(name, rules):
 
     report = review(files("gateway", name), files("ingress", "old"))
     assert [it.rule for it in report.findings if it.severity == "error"] == rules
+
+
+@pytest.mark.parametrize(
+    ("resources", "severity"),
+    [
+        ("- web.yaml\n- other.yaml\n", "error"),
+        ("- other.yaml\n# - web.yaml\n", "notice"),
+        ("- other.yaml\n", "warning"),
+        ("- system\n", "error"),
+    ],
+)
+def test_a_missing_folder_is_weighed_by_what_lists_its_installer(resources, severity):
+    kept = {APP: flux(), "clusters/other.yaml": CLAIM, "clusters/kustomization.yaml": f"resources:\n{resources}"}
+    findings = review(kept, BARE | kept).findings
+    assert [it.severity for it in findings if it.rule == "reference/missing"] == [severity]
