@@ -30,7 +30,8 @@ class Past:
     def knew(self, setting: Setting) -> bool:
         words = [step for step in setting.path if isinstance(step, str) and step != ANY]
         is_declared = self._old is not None and State(self._old.defaults).at(setting.path) is not None
-        is_read = is_declared or not words or ".".join(words[-2:]) in self._text
+        # The last two words may have stood under another key.
+        is_read = is_declared or all(text in self._text for text in (".".join(words[-2:]), *words[:-2]))
         is_word = setting.kind == "switch" and isinstance(setting.value, str)
         return is_read and not (is_word and setting.value not in self._text)
 
