@@ -27,21 +27,21 @@ def weighed(found: Break, change: Difference, old: Definition, version: Version)
         if found.rule == "crd/field-removed":
             advice = "Tell users in the release notes to move their values before they upgrade."
             found = found._replace(finding=found.finding.but(advice=advice))
-        return _confined(found, f"{'It' if deprecated == change.label else code(deprecated)} was deprecated.")
+        return confined(found, f"{'It' if deprecated == change.label else code(deprecated)} was deprecated.")
     if is_status(change.label):
-        return _confined(found, "As a rule only the controller writes the status, but others may read it.")
+        return confined(found, "As a rule only the controller writes the status, but others may read it.")
     if is_deprecated(old, version) and not version.storage:
-        return _confined(found, "The version was deprecated.")
+        return confined(found, "The version was deprecated.")
     return found
 
 
 def in_its_channel(breaks: list[Break], old: Definition | None, new: Definition | None) -> list[Break]:
     if not all(_is_experimental(side) for side in (old, new) if side):
         return breaks
-    return [_confined(found, "This CRD is of the experimental channel.") for found in breaks]
+    return [confined(found, "This CRD is of the experimental channel.") for found in breaks]
 
 
-def _confined(found: Break, reason: str) -> Break:
+def confined(found: Break, reason: str) -> Break:
     finding = found.finding
     if finding.severity == "notice":
         return found

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from rules.crd.compare.breaks import LOSING_DATA, Break
 from rules.crd.compare.comparison import breaks_between
+from rules.crd.compare.consequence import confined
 from rules.crd.compare.copies import is_current
+from rules.crd.compare.held_back import is_held_back
 from rules.crd.compare.lookup import copies_among, copies_in
 from rules.crd.compare.pairing import nearest
 from rules.crd.compare.templates import definitions_in_template
@@ -36,7 +38,18 @@ def against_releases(
         verdicts = [
             other if so_far[1] and not other[1] else so_far for so_far, other in zip(verdicts, others, strict=True)
         ]
-    return [found for found, _ in verdicts]
+    judged = [found for found, _ in verdicts]
+    if any(it.finding.severity not in ("warning", "notice") for it in judged) and all(
+        _holds_back(release, old) for release in releases
+    ):
+        reason = f"The chart of the latest release, {code(releases[0].tag)}, installs the CRDs beside it, and not this."
+        return [confined(found, reason) for found in judged]
+    return judged
+
+
+def _holds_back(release: Release, old: Definition) -> bool:
+    copies = copies_among(release.repository.files([old.resource.path]), old)
+    return any(is_held_back(release.repository, copy) for copy in copies)
 
 
 def _against(

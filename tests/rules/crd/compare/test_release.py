@@ -103,3 +103,26 @@ def test_a_field_that_a_patch_added_may_have_been_shipped():
     base = head | {"crds/kustomization.yaml": f"resources: [queue.yaml]\npatches: [{patch}]\n"}
 
     assert summary(comparisons(review(head, base, base))) == [("field-removed", "error")]
+
+
+SHIPPED = crd().replace("queue", "topic").replace("Queue", "Topic")
+CHART = {"chart/Chart.yaml": "apiVersion: v2\nname: queue\nversion: 1.0.0\n", "chart/crds/topic.yaml": SHIPPED}
+
+
+@pytest.mark.parametrize(
+    ("others", "severity"),
+    [
+        (CHART, "warning"),
+        ({}, "error"),
+        (CHART | {"chart/crds/all.yaml": crd(version(BOTH))}, "error"),
+        (CHART | {"kustomization.yaml": f"resources: [{PATH}]\n"}, "error"),
+        (CHART | {"crds/log.yaml": SHIPPED.replace("topic", "log").replace("Topic", "Log")}, "error"),
+    ],
+    ids=["held back", "no chart", "in the chart", "in a kustomization", "the chart lacks others too"],
+)
+def test_crd_that_the_released_chart_leaves_out(others, severity):
+    old = {PATH: crd(version(BOTH))}
+
+    report = review({PATH: crd()}, old, old | {"crds/topic.yaml": SHIPPED} | others)
+
+    assert summary(report.findings) == [("field-removed", severity)]
