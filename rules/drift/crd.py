@@ -1,3 +1,4 @@
+import posixpath
 from collections.abc import Iterator
 from itertools import combinations, islice
 
@@ -9,6 +10,8 @@ from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.definition import CRD_KIND, Definition
 from rules.lib.go.layout import api_folders, is_go_source
+from rules.lib.kube.kustomization import KustomizationFile, joined, possible_paths
+from rules.lib.paths import folders_above
 from rules.lib.quoting import code
 
 _MOST_NAMED = 3
@@ -66,12 +69,26 @@ def _drifted(copies: Copies, name: str, changed: str) -> Iterator[Finding]:
         if agree(first_old, first_new):
             if copies.home(first).kind != "config":
                 source, copy = copy, source
+            elif _is_schema_patched(copies.after, source):
+                continue  # The copy may be following what kustomize builds.
             elif _touches_types(copies.after):
                 continue  # `drift/source` tells what the original lacks.
         path = copy.resource.path
         told.add(path)
         if not copies.waits_for_a_release(path):
             yield _finding(copies, source, copy, is_ahead=agree(*kept[source.resource.path]))
+
+
+def _is_schema_patched(snapshot: Snapshot, original: Definition) -> bool:
+    folders = islice(folders_above(original.resource.path), 2)
+    for file in snapshot.repository.files(path for folder in folders for path in possible_paths(folder)):
+        for patch in KustomizationFile(file).patches():
+            path = joined(posixpath.dirname(file.path), patch.source.value)
+            texts = [patch.source.value] if patch.is_inline else [it.text for it in snapshot.repository.files([path])]
+            is_its_target = patch.target is not None and patch.target.string("name") == original.name
+            if any("openAPIV3Schema" in text and (is_its_target or original.name in text) for text in texts):
+                return True
+    return False
 
 
 def _touches_types(snapshot: Snapshot) -> bool:

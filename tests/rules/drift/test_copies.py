@@ -104,3 +104,13 @@ def test_rules_that_come_from_values_are_rendered():
 def test_an_installer_inside_config_is_a_copy_and_another_channel_is_not():
     base = {"config/install/all.yaml": crd(), "config/crd/standard/backups.yaml": crd()}
     assert places(drift({CRD: GROWN}, base)) == [["config/install/all.yaml"]]
+
+
+@pytest.mark.parametrize(("field", "count"), [("versions/0/schema/openAPIV3Schema/title", 0), ("conversion", 1)])
+def test_a_copy_may_follow_a_schema_that_kustomize_patches(field, count):
+    target = "{kind: CustomResourceDefinition, name: backups.data.example.com}"
+    patched = {
+        "config/crd/kustomization.yaml": f"patches: [{{path: patch.yaml, target: {target}}}]\n",
+        "config/crd/patch.yaml": f"- {{op: remove, path: /spec/{field}}}\n",
+    }
+    assert len(drift({"deploy/crd.yaml": GROWN}, patched | {"deploy/crd.yaml": crd()})) == count
