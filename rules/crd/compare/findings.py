@@ -80,8 +80,11 @@ def _by_consequence(
         return breaks
     from rules.crd.compare.bump import with_bump_gathered
     from rules.crd.compare.consequence import in_its_channel
+    from rules.crd.compare.removals import with_removals_gathered
 
-    return in_its_channel(with_bump_gathered(breaks, after, old, new) if old and new else breaks, old, new)
+    if old and new:
+        breaks = with_removals_gathered(with_bump_gathered(breaks, after, old, new), new.name)
+    return in_its_channel(breaks, old, new)
 
 
 def _most_patches(snapshot: Snapshot) -> int:

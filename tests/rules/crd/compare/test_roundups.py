@@ -115,3 +115,12 @@ def test_named_value_that_was_never_valid_is_not_blamed():
 )
 def test_values_that_a_description_names(description, named):
     assert values_named({"description": description}, {"fast"}) == named
+
+
+@pytest.mark.parametrize(("removed", "comments"), [(10, 10), (11, 1)])
+def test_many_removed_fields_are_one_comment(removed, comments):
+    names = strings("owner", *(f"field{index}" for index in range(removed)))
+
+    report = review({PATH: crd()}, {PATH: crd(version(f"properties: {{{names}}}"))})
+
+    assert (summary(report.findings), len(report.comments)) == ([("field-removed", "error")] * removed, comments)
