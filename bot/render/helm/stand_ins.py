@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import lru_cache
 
 from rules.lib.gotemplate.syntax import ACTION
@@ -13,6 +13,13 @@ HELPERS = """
 {{- define "manifest-review.digits" }}{{ repeat (int .) "7" }}{{ end }}
 {{- define "manifest-review.bytes" }}{{ repeat (int .) "x" | b64enc }}{{ end }}
 """
+
+_DEFINES_COMMON = re.compile(r'define\s+"common\.names\.fullname"')
+_FULL_NAME = (
+    "{{ $name := (.Values).nameOverride | default .Chart.Name }}"
+    "{{ $usual := contains $name .Release.Name | ternary .Release.Name (print .Release.Name `-` $name) }}"
+    "{{ (.Values).fullnameOverride | default $usual | trunc 63 | trimSuffix `-` }}"
+)
 
 _STEADY = {
     **dict.fromkeys(("randAlphaNum", "randAlpha", "randAscii"), "include `manifest-review.letters`"),
@@ -30,15 +37,18 @@ _STRING = r""""(?:[^"\\\n]|\\.)*+"|`[^`]*+`"""
 _TO_REWRITE = re.compile(f"{_STRING}|{_FUNCTION}|{_VERSION_LIST}|{_KUBE_VERSION}")
 
 
-def name_helpers(dependency: str, templates: Iterable[str]) -> str:
+def name_helpers(dependency: str, templates: Collection[str]) -> str:
     """What a parent usually asks of a dependency that is missing. Names decide no finding; other helpers may."""
     suffixes = dict.fromkeys(("name", "fullname", "namespace", "serviceAccountName"), "")
     # The names of its parts, such as `postgresql.v1.primary.fullname`, have to differ.
     asked_for = re.compile(rf'"{re.escape(dependency)}\.((?:\w+\.){{1,3}}fullname|(?:\w+\.){{0,3}}secretName)"')
     for name in (name for text in templates for name in asked_for.findall(text)):
         suffixes[name] = "-" + re.sub(r"[._]", "-", name.removesuffix(".fullname")).lower()
-    helpers = ((json.dumps(f"{dependency}.{name}"), suffix) for name, suffix in suffixes.items())
-    return "".join(f"{{{{ define {helper} }}}}{{{{ .Chart.Name }}}}{suffix}{{{{ end }}}}" for helper, suffix in helpers)
+    bodies = {f"{dependency}.{name}": "{{ .Chart.Name }}" + suffix for name, suffix in suffixes.items()}
+    # Many dependencies bring this library along. It also names the parent's own objects, so it has to be right.
+    if not any(_DEFINES_COMMON.search(text) for text in templates):
+        bodies["common.names.fullname"] = _FULL_NAME
+    return "".join(f"{{{{ define {json.dumps(name)} }}}}{body}{{{{ end }}}}" for name, body in bodies.items())
 
 
 @lru_cache(maxsize=4096)

@@ -50,6 +50,9 @@ class Shapes:
                 needed = sorted(named, key=lambda key: self._has_fields((*path, key)))[:1]
             return _added_to(now, {key: self.sample((*path, key), None, None, suffix, depth + 1) for key in needed})
         if path[-1:] == (ANY,):
+            item = sample_for(name, list, word)[0]
+            if kind is str and isinstance(item, dict) and "kind" in item:  # A whole object, written as text.
+                return as_block(item)
             name = name.removesuffix("s")
         examples = (it for it in self.hints.examples(path) if kind_of(it) is kind and kind is not bool)
         example, usual = json.loads(json.dumps(next(examples, None), default=str)), sample_for(name, kind, word)

@@ -83,12 +83,21 @@ def test_a_charts_demands_are_met(demand, keys):
 
 def test_a_missing_dependency_that_is_asked_for_a_name_and_a_value():
     body = '  a: {{ include "db.primary.fullname" .Subcharts.db }}\n  b: {{ .Values.db.image.tag }}'
+    body += '\n  c: {{ include "common.names.fullname" . }}'
     template = f"{{{{ if .Values.db.enabled }}}}\n{config_map(body)}{{{{ end }}}}"
     files = chart(metadata=depends_on("db", condition="db.enabled"), values="db: {enabled: false}\n", template=template)
 
     (resource,) = (resource for unit in render(files).units for resource in unit.resources)
 
-    assert resource.data["data"] == {"a": "db-primary", "b": "my-tag"}
+    assert resource.data["data"] == {"a": "db-primary", "b": "my-tag", "c": "release-name-web"}
+
+
+def test_an_extra_object_may_be_a_text():
+    template = '{{ range .Values.extraManifests }}\n---\n{{ if typeIs "string" . }}{{ tpl . $ }}{{ end }}\n{{ end }}'
+
+    rendering = render(chart(values="extraManifests: []\n", template=template))
+
+    assert (rendering.gaps, {it.kind for unit in rendering.units for it in unit.resources}) == ([], {"ConfigMap"})
 
 
 def test_the_lines_after_a_nil_pointer_are_rendered_too():
