@@ -9,19 +9,23 @@ from bot.render.helm.setups import Setup
 from rules.lib.gotemplate.records import Read, Run
 from rules.lib.gotemplate.terms import ANY, Constant, Context, Path, Value, alternatives, overlap
 from rules.lib.helm.usage import Usage, usage_of
+from rules.lib.helm.values import leaves
 from rules.lib.kube.source import SourceFile
 
 
 def bystanders(chart: Chart, setup: Setup) -> set[SourceFile]:
-    """Those that read none of its invented values, and that no other template needs."""
-    settings = setup.invented.settings if setup.invented else ()
-    if not settings or not all(each.path for each in settings) or "{{" in repr(settings):
+    """Those that no other template needs, and that read none of its invented values, or else of its files'."""
+    if setup.invented:
+        paths: list[Path] = [each.path for each in setup.invented.settings]
+    else:
+        paths = [path for each in setup.given for path, _ in leaves(each.merged)]
+    if not paths or not all(paths):
         return set()
     if "readership" not in chart.memo:
         chart.memo["readership"] = _Readership(usage_of(chart))
     readership: _Readership = chart.memo["readership"]
-    has_templates = any("{{" in each.text for each in setup.given)
-    return readership.unaffected_by([each.path for each in settings], has_templates)
+    texts = [repr(setup.further), *(each.text for each in setup.given)]
+    return readership.unaffected_by(paths, has_templates=any("{{" in text for text in texts))
 
 
 class _Readership:
@@ -55,14 +59,14 @@ class _Readership:
         }
 
     def unaffected_by(self, paths: Sequence[Path], has_templates: bool) -> set[SourceFile]:
-        """`has_templates` says that the values files hold text for `tpl`, which may read anything."""
+        """`has_templates` says that the values hold text for `tpl`, which may read anything."""
         usage = self._usage
         switches = (path for member in usage.members for path in member.switches)
         if not usage.flow.is_complete or any(any(member.imports) for member in usage.members):
             return set()
         if any(overlap(usage.canonical(switch), path) for switch in switches for path in paths):
             return set()
-        changed = set(paths)
+        changed = set(map(usage.canonical, paths))
         while all(path and path[0] != ANY for path in changed):
             affected = self._affected_by(changed, has_templates)
             written = {path for run in affected for path in self._written.get(run, ())}

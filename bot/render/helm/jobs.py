@@ -10,7 +10,7 @@ from bot.render.confine import Outcome
 from bot.render.helm.build import Build, large_templates
 from bot.render.helm.bystanders import bystanders
 from bot.render.helm.capabilities import api_versions
-from bot.render.helm.chart import Chart
+from bot.render.helm.chart import Chart, is_template
 from bot.render.helm.failure import lacking_dependency
 from bot.render.helm.program import Helm
 from bot.render.helm.setups import Setup
@@ -20,6 +20,7 @@ from rules.lib.kube.source import SourceFile
 from rules.lib.quoting import code
 
 _AT_ONCE = 4
+_HEAD = 5_000  # Characters within which a template names its kind.
 _NO_HELM = "helm is not installed, so the chart was not rendered: see https://helm.sh/docs/intro/install/"
 
 JobKey = tuple[str, str]
@@ -33,6 +34,7 @@ class Job:
     obstacle: str = ""  # Why it is not rendered, where that is no fault of the change.
     run: Callable[[Helm], Outcome] = Helm.run
     lender: Build | None = None  # A render of the same chart, which stands for the templates that it spares.
+    borrows_crds: bool = False  # Also where its values file bears on them.
 
     @property
     def key(self) -> JobKey:
@@ -54,6 +56,25 @@ class Job:
         return [path for path in dict.fromkeys((*self.chart.inputs, *self.setup.paths)) if path in request.touched]
 
 
+def build_defaults_first(request: Request, *sides: dict[JobKey, Job]) -> None:
+    """A chart's large templates are not rendered again for a values file that leaves them alone."""
+    later = [
+        (job, defaults)
+        for side in sides
+        for job in side.values()
+        if job.setup.variant and not job.setup.install and (defaults := side.get((job.chart.folder, "")))
+        if large_templates(job.chart)
+    ]
+    waiting = {id(job) for job, _ in later}
+    build_all(request, [job for side in sides for job in side.values() if id(job) not in waiting])
+    # The file may reword a CRD, but then alike on both sides. So both borrow it, or neither does.
+    wary = {job.key for job, defaults in later if not (defaults.renders and _changes_only_objects(request, job))}
+    for job, defaults in later:
+        job.lender = defaults.build if defaults.renders else None
+        job.borrows_crds = job.key not in wary and all(job.key in side and defaults.key in side for side in sides)
+    build_all(request, [job for job, _ in later])
+
+
 def build_all(request: Request, jobs: list[Job]) -> None:
     """All reading is done by now, so that threads only wait for helm."""
     cache, program = request.new.cache.renders, shutil.which("helm")
@@ -62,11 +83,11 @@ def build_all(request: Request, jobs: list[Job]) -> None:
         metadata = posixpath.join(job.chart.folder, "Chart.yaml")
         job.obstacle = job.obstacle or _obstacle(job, request.config.at(metadata).render, program)
         kubernetes = job.setup.kubernetes(request.config.settings(metadata).kubernetes)
-        keys.append(key := ("helm", job.chart.folder, job.setup.key, kubernetes, *sorted(job.chart.inputs.items())))
+        inputs = sorted(job.chart.inputs.items())
+        keys.append(key := ("helm", job.chart.folder, job.setup.key, job.borrows_crds, kubernetes, *inputs))
         if program and not job.obstacle and key not in cache:
             crds = (crd for found in plain_files(job.chart, "crds/") for crd in plain_resources(*found))
-            spared = large_templates(job.chart) | bystanders(job.chart, job.setup) if job.lender else ()
-            untouched = frozenset(file for file in spared if file.path not in request.touched)
+            untouched = frozenset(file for file in _spared(job) if file.path not in request.touched)
             apis = api_versions(kubernetes, crds)
             pending[key] = job, Helm(program, job.chart, job.setup, kubernetes, apis, spared=untouched)
     with ThreadPoolExecutor(_AT_ONCE) as pool:
@@ -80,6 +101,26 @@ def build_all(request: Request, jobs: list[Job]) -> None:
                 job.obstacle = f"helm {build.outcome.stopped}"
             elif not job.renders:
                 job.obstacle = lacking_dependency(job.chart, build.outcome.stderr)
+
+
+def _spared(job: Job) -> frozenset[SourceFile]:
+    if not job.lender:
+        return frozenset()
+    large, idle = large_templates(job.chart), bystanders(job.chart, job.setup)
+    crds = frozenset(file for file in large if "CustomResourceDefinition" in file.text[:_HEAD])
+    if job.setup.invented:
+        return crds | idle
+    return large & idle | crds if job.borrows_crds else large & idle
+
+
+def _changes_only_objects(request: Request, job: Job) -> bool:
+    """Whether the change leaves the values and the helpers alone."""
+    own = {file.path: (chart, name) for _, chart in job.chart.walk() for name, file in chart.files.items()}
+    for path in job.touched_inputs(request):
+        chart, name = own.get(path, (job.chart, ""))
+        if name != "Chart.yaml" and (not is_template(name) or chart.template(name).definitions):
+            return False
+    return True
 
 
 def _obstacle(job: Job, may_render: bool, program: str | None) -> str:

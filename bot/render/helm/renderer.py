@@ -7,7 +7,7 @@ from bot.render.helm.chart import is_plain
 from bot.render.helm.command import command_for
 from bot.render.helm.folders import charts_around
 from bot.render.helm.invention.jobs import add_invented
-from bot.render.helm.jobs import Job, JobKey, build_all
+from bot.render.helm.jobs import Job, JobKey, build_defaults_first
 from bot.render.helm.loading import TooLarge, load_charts
 from bot.render.helm.origin import Suspects
 from bot.render.helm.relevant_values import drop_long_broken, thin_out
@@ -35,7 +35,7 @@ def render_both_trees(request: Request, touched_folders: Collection[str]) -> tup
     if not any(job.setup.install and key not in before for key, job in after.items()):
         before = {key: job for key, job in before.items() if key in after or not job.setup.install}
     new.gaps += thin_out(request, before, after)
-    build_all(request, [*before.values(), *after.values()])
+    build_defaults_first(request, before, after)
     _even_out(before, after)
     drop_long_broken(request, before, after)
     new.gaps += add_invented(request, before, after)

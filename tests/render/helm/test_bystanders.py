@@ -3,6 +3,8 @@
 import pytest
 
 from bot.render.helm import jobs
+from bot.render.helm.program import LARGE_FILE
+from tests.harness import review
 from tests.render.helm.charts import chart, config_map, render
 from tests.render.helm.test_openshift import only_if
 
@@ -53,3 +55,28 @@ def test_what_one_template_writes_into_the_values_reaches_another():
     )
 
     assert [it.data["data"] for it in invented_unit(files).resources if it.path == OTHER] == [{"b": "written"}]
+
+
+@pytest.mark.parametrize(("given", "value"), [("a: given", "b"), ("b: given", "given")])
+def test_a_large_template_is_rendered_again_only_for_a_file_that_it_reads(given, value):
+    large = other(".Values.b") + "#" * LARGE_FILE
+    files = chart(
+        {"templates/other.yaml": large, "ci/one-values.yaml": given},
+        values="a: a\nb: b\n",
+        template=config_map("  a: {{ .Values.a }}"),
+    )
+
+    (unit,) = (it for it in render(files, touched=["web/templates/main.yaml"]).units if it.variant)
+
+    (resource,) = (it for it in unit.resources if it.path == OTHER)
+    assert (resource.data["data"], bool(resource.origin._build.helm.setup.given)) == ({"b": value}, value == "given")
+
+
+def test_a_file_that_turns_a_large_crd_off_shows_no_removal_whatever_changes():
+    crd = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: as.example.com}\n"
+    files = {"templates/crd.yaml": only_if(".Values.crds", crd + "#" * LARGE_FILE), "ci/a-values.yaml": "crds: false"}
+    base = chart(files, values="crds: true\n", template=config_map("  a: {{ 1 }}"))
+
+    for name, text in ("main.yaml", config_map("  a: {{ 2 }}")), ("_a.tpl", HELPERS):
+        report = review(base | {f"web/templates/{name}": text}, base)
+        assert [it.rule for it in report.findings if it.rule.startswith(("crd/", "upgrade/"))] == []
