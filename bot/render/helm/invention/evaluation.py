@@ -11,7 +11,7 @@ from bot.render.helm.invention.model import BUILT_IN, Goals, Model, goals_of
 from bot.render.helm.invention.state import State
 from bot.render.helm.program import Helm
 from bot.render.helm.setups import VENDOR_SUFFIX
-from rules.lib.gotemplate.terms import ANY, Call, Constant, Context, Term, Value
+from rules.lib.gotemplate.terms import ANY, Call, Constant, Context, Path, Term, Value
 from rules.lib.yaml.fields import dig
 
 UNSURE: Any = object()
@@ -34,6 +34,16 @@ def stands_for(term: Call) -> Term | None:
     if term.function.startswith("from") and isinstance(inner, Call) and inner.function.startswith("to"):
         return inner.arguments[-1] if inner.arguments else None
     return inner if term.function in _AS_LAST else None
+
+
+def sought_key(term: Term) -> tuple[Path, str] | None:
+    """`eq $key "word"` in a loop, which holds in one round if the mapping has that key."""
+    match term:
+        case Call("eq", (Call("key", (Value(path),)), Constant(str(key)))):
+            return path, key
+        case Call("eq", (Constant(str(key)), Call("key", (Value(path),)))):
+            return path, key
+    return None
 
 
 @cache
@@ -137,6 +147,8 @@ class Evaluator:
             return next(filter(None, (self._sure(it, state) for it in arguments)), None)
         if function == "lookup":
             return {}
+        if sought := sought_key(term):
+            return sought[1] in (state.at(sought[0]) or ())
         if function == "key":
             items = self._sure(arguments[0], state)
             return min(items) if isinstance(items, dict) else UNSURE  # A list's index takes several values.

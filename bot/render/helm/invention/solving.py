@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from bot.render.helm.capabilities import built_in_kinds
-from bot.render.helm.invention.evaluation import ALL_OF, ANY_OF, Evaluator, built_in_apis, stands_for
+from bot.render.helm.invention.evaluation import ALL_OF, ANY_OF, Evaluator, built_in_apis, sought_key, stands_for
 from bot.render.helm.invention.model import Goal, Goals, canonical, is_astray
 from bot.render.helm.invention.shapes import Shapes
 from bot.render.helm.invention.state import State
@@ -101,6 +101,10 @@ class Solver:
             if function == "ternary" and len(arguments) == 3:
                 for side in True, False:
                     yield from self._all([Goal(arguments[2], side), Goal(arguments[not side], wanted)], state)
+                return
+            if wanted and (sought := sought_key(term)):
+                entry = self.shapes.sample(canonical((*sought[0], ANY)), None)
+                yield from self._set(Setting("fill", (*sought[0], sought[1]), entry), state)
                 return
             if inner := stands_for(term):
                 yield from self._satisfy(inner, wanted, state)

@@ -92,6 +92,14 @@ def test_a_missing_dependency_that_is_asked_for_a_name_and_a_value():
     assert resource.data["data"] == {"a": "db-primary", "b": "my-tag", "c": "release-name-web"}
 
 
+def test_a_key_that_a_loop_looks_for():
+    loop = '{{ range $key, $it := .Values.inputs }}{{ if eq $key "statsd" }}\n  b: {{ $it.address }}{{ end }}{{ end }}'
+
+    rendering = render(chart(values="inputs: {cpu: {}}\n", template=config_map(f"  a: a{loop}")))
+
+    assert [it.values for it in rendering.units if it.invented] == [{"inputs": {"statsd": {"address": "my-address"}}}]
+
+
 def test_an_extra_object_may_be_a_text():
     template = '{{ range .Values.extraManifests }}\n---\n{{ if typeIs "string" . }}{{ tpl . $ }}{{ end }}\n{{ end }}'
 
