@@ -41,7 +41,7 @@ def mismatches(pull, stored):
     rules = {topic.rule for topic in told}
     yield from (f"{topic.rule} is taken for fixed" for topic in told if topic.fixed)
     yield from (f"{topic.rule} is posted again" for topic in topics(pull.reviews[earlier:]) if topic.rule in rules)
-    still_open = set(re.findall(r"\| `(\S+)` \|", run.summary))
+    still_open = set(re.findall(r"\| \[`([^`]+)`\]\(#", run.summary))
     if stored["accepted"]:
         yield from (f"{rule} is no longer accepted" for rule in rules & still_open)
     if stored["accepted"] != ("### Accepted" in run.summary) or not (stored["accepted"] or rules <= still_open):
