@@ -12,9 +12,11 @@ from rules.lib.kube.resource import Printing
 from rules.lib.openapi.wording import ELIDED
 from rules.lib.quoting import code
 from rules.lib.severity import Severity
+from rules.lib.spelling import letters, slips
 from rules.lib.yaml.edits import Edit, Remove, Set
 from rules.lib.yaml.fields import dotted, mapping_at
 from rules.object.common.examples import API_REFERENCE, service
+from rules.object.common.harm import restores
 from rules.object.common.subjects import Subject, subjects
 
 if TYPE_CHECKING:
@@ -32,8 +34,8 @@ what was meant. It is a warning in a CSV's deployment, where OLM drops the field
 newer than [the schemas](objects.md#versions) is never an error.""",
     why="`kubectl apply` and Helm 4 refuse the object. Helm 3 warns and drops the field, so its setting is lost.",
     patch="""\
-Renames or moves the key, where only one reading fits. It is safe if that restores what the base had, and otherwise
-unsafe, since a setting takes effect that never did.""",
+Renames or moves the key, where only one reading fits. It is safe if that restores what the base ran with the same
+image, and otherwise unsafe, since a setting takes effect that never did.""",
     example=Example(service("{port: 80, targetport: 8080}"), service("{port: 80, targetPort: 8080}"), patch="unsafe"),
     sources=[API_REFERENCE, "https://kubernetes.io/docs/reference/using-api/api-concepts/#field-validation"],
 )
@@ -100,8 +102,6 @@ def _severity(subject: Subject, misfit: Misfit, guess: "Guess | None") -> Severi
         return None
     if guess is None:
         return "notice"
-    from rules.lib.apiserver.builtin.guesses import letters, slips
-
     # Kubernetes has added `clusterIPs` beside `clusterIP`, and `resources` a level up, but never a slip of the hand.
     written, meant = letters(key), letters(str(guess.field[-1]))
     return "warning" if guess.is_moved or written == f"{meant}s" or slips(written, meant, 1) > 1 else None
@@ -117,6 +117,6 @@ def _advice(guess: "Guess | None") -> str:
 
 def _fix(subject: Subject, misfit: Misfit, guess: "Guess") -> Fix | None:
     edits: list[Edit] = [Remove(subject.in_resource(misfit.field)), Set(subject.in_resource(guess.field), misfit.value)]
-    if misfit.value is not None and subject.before(guess.field) == misfit.value:
+    if restores(subject, guess.field, misfit.value):
         return safe(edits)
     return unsafe(edits, condition=f"Only if {code(dotted(guess.field))} is what was meant, and should take effect.")

@@ -25,8 +25,8 @@ group, and a document that is meant as a manifest and lacks `kind` or `apiVersio
 versions are left to `api/removed-version`. Other tools' settings that look like objects are left alone.""",
     why="The install stops before the object reaches the API server.",
     patch="""\
-Writes the kind and version that were meant, where only one pair fits. It is safe if only the case of the letters
-changes, or the base had that object.""",
+Writes the kind and version that were meant, where only one pair fits. It is safe if the base had that object, or if
+only the case of the letters changes and the kind is not one of RBAC, admission or NetworkPolicy.""",
     example=Example(_CONFIG_MAP.format("configmap"), _CONFIG_MAP.format("ConfigMap"), patch="safe"),
     sources=[API_REFERENCE],
 )

@@ -33,8 +33,9 @@ Reports a number or boolean where a string belongs, as in an unquoted `env` valu
 boolean; and a list, mapping or single value in place of another. A null counts as absent.""",
     why="The API server cannot read the object, whichever client sends it.",
     patch="""\
-Adds or removes the quotes, keeping the text as it is written, or makes a single item a list. That is safe, except
-for a security setting that the base did not have, and where the written text cannot be found.""",
+Adds or removes the quotes, keeping the text as it is written. That is safe, unless privileges, access, data or
+whether pods run depend on the value, a number may be octal, or the written text cannot be found. Making a single item
+a list, or the reverse, is unsafe. Each is safe if it restores what the base ran with the same image.""",
     example=Example(service('port: "80"'), service("port: 80"), patch="safe"),
     sources=[API_REFERENCE],
 )

@@ -1,5 +1,6 @@
 """What keeps a CSV from being decoded, and keys that OLM would not see."""
 
+import re
 from collections.abc import Iterator
 
 from rules.engine.finding import Finding
@@ -53,7 +54,7 @@ def _types(csv: Resource) -> Iterator[Finding]:
         meant: object = None
         if wanted is str and isinstance(value, bool):
             meant = str(value).lower()
-        elif field == ("spec", "skips") and isinstance(value, str) and value:
+        elif field == ("spec", "skips") and isinstance(value, str) and re.fullmatch(r"[^\s,]+", value):
             meant = [value]
         yield Finding(
             csv,

@@ -12,6 +12,7 @@ from rules.lib.gotemplate.records import Read, Run
 from rules.lib.gotemplate.terms import ANY, Path
 from rules.lib.helm.chart import Keys, described, lies_in
 from rules.lib.helm.values import depth_in
+from rules.lib.spelling import is_one_slip
 from rules.lib.yaml.fields import mapping_at
 
 _LONGEST_KEY = 60
@@ -126,11 +127,8 @@ def _is_slip(one: str, other: str) -> bool:
     short, long = sorted((one, other), key=len)
     if len(short) < 5 or len(long) > _LONGEST_KEY or long == f"{short}s" or _digits(one) != _digits(other):
         return False
-    at = next((index for index, (a, b) in enumerate(zip(short, long, strict=False)) if a != b), len(short))
-    if len(short) < len(long):
-        return short[at:] == long[at + 1 :]
-    is_swap = short[at : at + 2] == long[at : at + 2][::-1] and short[at + 2 :] == long[at + 2 :]
-    return is_swap or (len(short) > 6 and short[at + 1 :] == long[at + 1 :])
+    is_one_replaced = len(short) == len(long) and sorted(short) != sorted(long)
+    return is_one_slip(one, other) and not (is_one_replaced and len(short) <= 6)
 
 
 def _is_alike(one: str, other: str) -> bool:

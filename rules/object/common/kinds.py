@@ -10,15 +10,17 @@ from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.lib.apiserver.builtin.catalogue import all_kinds, kind_of, newest_read
 from rules.lib.apiserver.builtin.decoding import Decoded
-from rules.lib.apiserver.builtin.guesses import letters, nearest, slips
+from rules.lib.apiserver.builtin.guesses import nearest
 from rules.lib.kube.placeholders import is_placeholder
 from rules.lib.kube.resource import Resource, named
 from rules.lib.kube.source import type_flaw
 from rules.lib.openapi.wording import quoted
 from rules.lib.quoting import code
 from rules.lib.severity import Severity
+from rules.lib.spelling import letters, slips
 from rules.lib.yaml.edits import Edit, Remove, Set
 from rules.lib.yaml.fields import string_at
+from rules.object.common.harm import guards_access
 
 TypeName = tuple[str, str]  # `apiVersion` and `kind`.
 
@@ -179,6 +181,8 @@ def _fix(snapshot: Snapshot, resource: Resource, written: TypeName, meant: TypeN
     edits: list[Edit] = [*typos, *(Set((key,), new) for key, new in keys if resource.data.get(key) != new)]
     olds = snapshot.before.resources if snapshot.before else ()
     restores = any((it.api_version, it.kind, it.name, it.path) == (*meant, resource.name, resource.path) for it in olds)
-    if restores or list(map(letters, written)) == list(map(letters, meant)):
+    if restores or (list(map(letters, written)) == list(map(letters, meant)) and not guards_access(*meant)):
         return safe(edits)
-    return unsafe(edits, condition=f"Only if a {meant[1]} of {code(meant[0])} is what was meant.")
+    return unsafe(
+        edits, condition=f"Only if a {meant[1]} of {code(meant[0])} is what was meant, and should be installed."
+    )

@@ -14,6 +14,7 @@ from rules.lib.quoting import code
 from rules.lib.severity import Severity
 from rules.lib.yaml.edits import Edit, Remove, Set
 from rules.lib.yaml.fields import FieldPath, dig, dotted, has_child
+from rules.object.common.harm import is_grave, restores
 from rules.object.common.subjects import Subject
 
 _MOST_CAUSES = 10
@@ -98,7 +99,7 @@ def _near_miss(subject: Subject, complaint: Complaint) -> tuple[str, Fix | None]
         is_free = dig(subject.data, *field[:-1], meant) is None
         return f"Did you mean {code(meant)}?", _tiered(subject, edits, (*field[:-1], meant), value) if is_free else None
     if isinstance(value, str) and (meant := nearest(value, complaint.choices)):
-        is_plain = meant.lower() == value.lower() and "securityContext" not in field
+        is_plain = meant.lower() == value.lower() and not is_grave(subject, field, meant)
         return f"Did you mean {code(meant)}?", _replacing(subject, field, meant, is_plain=is_plain)
     return "", None
 
@@ -109,7 +110,7 @@ def _replacing(subject: Subject, field: FieldPath, value: str, *, is_plain: bool
 
 
 def _tiered(subject: Subject, edits: list[Edit], field: FieldPath, value: object) -> Fix | None:
-    if subject.before(field) == value:
+    if restores(subject, field, value):
         return safe(edits)
     return unsafe(edits, condition=f"Only if {code(f'{field[-1]}: {value}')} is what was meant.")
 

@@ -10,6 +10,7 @@ from rules.lib.apiserver.builtin.decoding import Decoded, Misfit
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Set
 from rules.lib.yaml.scalars import resolve
+from rules.object.common.harm import is_grave, restores
 from rules.object.common.subjects import Subject
 
 
@@ -21,14 +22,11 @@ def retyped(subject: Subject, misfit: Misfit) -> tuple[str, Fix | None]:
         advice = "Put it in quotes, or pipe it through `quote`." if in_chart else "Put it in quotes."
         text = _as_written(subject, misfit)
         doubt = (
-            ""
-            if text or type(value) is int or (in_chart and type(value) is bool)
-            else "Only if the quoted text is what was meant."
+            "" if text or (in_chart and type(value) in (int, bool)) else "Only if the quoted text is what was meant."
         )
         return advice, _fix(subject, misfit, text or json.dumps(value), doubt)
     if isinstance(value, str) and (plain := _unquoted(value)) is not None and _fits(subject, plain, wanted):
-        is_security = any(step == "securityContext" or str(step).startswith("host") for step in misfit.field)
-        doubt = f"Only if the workload runs with {code(f'{misfit.field[-1]}: {value}')}." if is_security else ""
+        doubt = _doubt_unquoted(subject, misfit, plain)
         return "Remove the quotes.", _fix(subject, misfit, plain, doubt)
     if wanted[0] == "[" and value and _fits(subject, [value], wanted):
         if isinstance(value, str) and re.search(r"[\s,]", value):
@@ -39,9 +37,18 @@ def retyped(subject: Subject, misfit: Misfit) -> tuple[str, Fix | None]:
     return "", None
 
 
+def _doubt_unquoted(subject: Subject, misfit: Misfit, plain: Any) -> str:
+    key = misfit.field[-1]
+    if type(plain) is int and (key in ("mode", "defaultMode")) != bool(re.match(r"0.", misfit.value)):
+        return f"Only if the decimal number {plain} is meant: YAML reads one with a leading 0 as octal, and no other."
+    if is_grave(subject, misfit.field, plain):
+        return f"Only if {code(f'{key}: {misfit.value}')} should take effect."
+    return ""
+
+
 def _fix(subject: Subject, misfit: Misfit, value: Any, doubt: str) -> Fix | None:
     edits = [Set(subject.in_resource(misfit.field), value)]
-    return safe(edits) if not doubt or subject.before(misfit.field) == value else unsafe(edits, condition=doubt)
+    return safe(edits) if not doubt or restores(subject, misfit.field, value) else unsafe(edits, condition=doubt)
 
 
 def _fits(subject: Subject, value: Any, type_name: str) -> bool:

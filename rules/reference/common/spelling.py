@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from rules.lib.kube.address import RELEASE_NAME
+from rules.lib.spelling import is_one_slip
 
 MOST_COMPARED = 200  # Objects among which a near miss is looked for.
 # Words that say what kind of thing is named, and not which one.
@@ -26,18 +27,16 @@ def is_misspelt(name: str, other: str) -> bool:
     if "".join(mine) == "".join(theirs) or sorted(mine) == sorted(theirs):
         return True
     differing = [pair for pair in zip(mine, theirs, strict=False) if pair[0] != pair[1]]
-    return len(mine) == len(theirs) and len(differing) == 1 and _is_one_slip(*differing[0])
+    return len(mine) == len(theirs) and len(differing) == 1 and _is_slip(*differing[0])
 
 
-def _is_one_slip(word: str, other: str) -> bool:
+def _is_slip(word: str, other: str) -> bool:
     short, long = sorted((word, other), key=len)
     if len(long) < 5 or re.sub(r"\d", "", word) == re.sub(r"\d", "", other) or (short, long) == ("http", "https"):
         return False
-    at = next((index for index, (a, b) in enumerate(zip(short, long, strict=False)) if a != b), len(short))
-    swapped = long[:at] + long[at : at + 2][::-1] + long[at + 2 :]
-    if len(short) == len(long) and at == len(long) - 1:
+    if word[:-1] == other[:-1]:
         return False  # A last letter tells siblings apart: `zonea`, `zoneb`.
-    return short == swapped or long[at + 1 :] == short[at + (len(short) == len(long)) :]
+    return is_one_slip(word, other)
 
 
 def differs_by_affix(name: str, other: str) -> bool:

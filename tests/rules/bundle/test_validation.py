@@ -129,3 +129,9 @@ def test_dependencies(kind, value, errors):
     head = {**bundle(), "bundle/metadata/dependencies.yaml": text({"dependencies": [{"type": kind, "value": value}]})}
 
     assert [finding.error for finding in found("bundle/", head, bundle())] == errors
+
+
+def test_several_skips_in_one_string_are_not_made_one_item():
+    [finding] = found("bundle/", bundle(csv(skips="cache.v0.8.0, cache.v0.9.0")), bundle())
+
+    assert (finding.fix, finding.unsafe_fix) == ((), None)

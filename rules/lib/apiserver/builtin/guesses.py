@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from rules.lib.apiserver.builtin.decoding import Decoded, Misfit
 from rules.lib.apiserver.builtin.schema import is_struct, struct
+from rules.lib.spelling import letters, slips
 from rules.lib.yaml.fields import FieldPath, dig, list_at, mapping_at
 
 _FURTHEST = 4  # Steps from a key to its home. One to a key that is not written counts twice.
@@ -15,25 +16,6 @@ class Guess(NamedTuple):
     field: FieldPath  # Where the value belongs.
     is_moved: bool
     is_sure: bool  # The value fits there, the place is free, and no other is as likely.
-
-
-def letters(name: str) -> str:
-    return name.lower().replace("_", "").replace("-", "")
-
-
-def slips(one: str, other: str, most: int) -> int:
-    """How many letters are added, lost, changed or swapped. Any count above `most` stands for all such."""
-    if abs(len(one) - len(other)) > most:
-        return most + 1
-    rows = [list(range(len(other) + 1))]
-    for i, a in enumerate(one, 1):
-        row = [i]
-        for j, b in enumerate(other, 1):
-            row.append(min(rows[-1][j] + 1, row[-1] + 1, rows[-1][j - 1] + (a != b)))
-            if i > 1 and j > 1 and a == other[j - 2] and b == one[i - 2]:
-                row[-1] = min(row[-1], rows[-2][j - 2] + 1)
-        rows.append(row)
-    return rows[-1][-1]
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
