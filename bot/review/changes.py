@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from bot.review.result import ChangedField, ChangedObject, HowChanged
+from bot.review.secrecy import OPEN_IN_A_SECRET, holds_a_secret
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.lib.kube.address import address_of
@@ -17,7 +18,6 @@ MOST_FIELDS = 30  # Of one object.
 MOST_WITH_FIELDS = 1000  # Further objects are only named.
 HIDDEN = "(hidden)"
 _LONGEST_VALUE = 120
-_OPEN_IN_A_SECRET = ("apiVersion", "kind", "type", "immutable")
 _MAKES_KEYS = r"\bgen(CA|SelfSignedCert|SignedCert|PrivateKey)"
 _PEM = ("LS0tLS1CRUdJTi", "-----BEGIN ")
 
@@ -95,14 +95,16 @@ def _row(pair: _Pair, *, with_fields: bool) -> ChangedObject | None:
 
 
 def _without_secrets(data: Any) -> Any:
-    """A Secret may also lie inside another object, as in a Template or a policy. A CRD holds none, and is large."""
+    """A Secret may also lie inside another object, as in a Template, or in its text. A CRD holds none, and is large."""
+    if isinstance(data, str):
+        return _Concealed(data) if holds_a_secret(data) else data
     if isinstance(data, list):
         return list(map(_without_secrets, data))
     if not isinstance(data, dict) or data.get("kind") == "CustomResourceDefinition":
         return data
     if data.get("kind") != "Secret" or "apiVersion" not in data:
         return {key: _without_secrets(value) for key, value in data.items()}
-    kept = {key: value if key in _OPEN_IN_A_SECRET else _conceal(value) for key, value in data.items()}
+    kept = {key: value if key in OPEN_IN_A_SECRET else _conceal(value) for key, value in data.items()}
     if isinstance(metadata := data.get("metadata"), dict):
         # An annotation may repeat the data, as `last-applied-configuration` does.
         kept["metadata"] = {key: _conceal(value) if key == "annotations" else value for key, value in metadata.items()}

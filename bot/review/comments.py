@@ -10,6 +10,7 @@ from bot.config import Config
 from bot.review.invented import shown_in
 from bot.review.occurrence import Occurrence
 from bot.review.result import IDENTITY_DIGITS, Comment, Reported
+from bot.review.secrecy import is_in_a_secret, is_secret
 from bot.review.substance import substance_of
 from rules.engine.generated import Generator, generator_of
 from rules.engine.renders import is_render
@@ -139,8 +140,6 @@ def _fingerprints(findings: list[Occurrence]) -> dict[Occurrence, str]:
 def _reported(occurrence: Occurrence, fingerprint: str, generator: Generator | None, config: Config) -> Reported:
     finding, location, resource = occurrence.finding, occurrence.location, occurrence.resource
     unit = shown_in(occurrence)
-    last_shown = min(location.end_line, location.line + _EXCERPT_LINES - 1)
-    files = occurrence.snapshot.repository.files([location.path])
     return Reported(
         rule=occurrence.rule.id,
         severity=occurrence.severity,
@@ -156,12 +155,21 @@ def _reported(occurrence: Occurrence, fingerprint: str, generator: Generator | N
         fix=occurrence.fix,
         unsafe_fix=occurrence.unsafe_fix,
         witness=finding.witness,
-        excerpt=files[0].lines(location.line, last_shown)[:_LONGEST_EXCERPT] if files else "",
+        excerpt=_excerpt(occurrence),
         fails=config.fails(occurrence.severity, location.path),
         substance=substance_of(occurrence),
         values=unit.values if unit else None,
         command=unit.command if unit else "",
     )
+
+
+def _excerpt(occurrence: Occurrence) -> str:
+    path, line, end_line = occurrence.location
+    files = occurrence.snapshot.repository.files([path])
+    last_shown = min(end_line, line + _EXCERPT_LINES - 1)
+    if not files or is_secret(occurrence.resource) or is_in_a_secret(files[0], line, last_shown):
+        return ""
+    return files[0].lines(line, last_shown)[:_LONGEST_EXCERPT]
 
 
 def _where_to_mend(occurrence: Occurrence, generator: Generator | None) -> str:

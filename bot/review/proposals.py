@@ -9,6 +9,7 @@ from bot.review.hazards import breaks_a_signature, conditions_of_place, edits_of
 from bot.review.journal import Journal
 from bot.review.occurrence import Occurrence
 from bot.review.result import UnsafeFix
+from bot.review.secrecy import shows_a_secret
 from rules.engine.fix import Fix
 from rules.engine.snapshot import Snapshot
 from rules.lib.kube.resource import Resource
@@ -107,6 +108,8 @@ class Proposal:
             self.refuse("it edits a line twice, or one that is not UTF-8")
         elif breaks_a_signature(self._snapshot, patch):
             self.refuse("SOPS signs the file, and would no longer decrypt it")
+        elif shows_a_secret(self._snapshot, self.edits, patch):
+            self.refuse("it would print a Secret's value")
         else:
             return True
         return False

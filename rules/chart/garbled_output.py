@@ -57,7 +57,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 if found := next((it for it in suspects if _is_the_charts(it, unit)), None):
                     meaning, advice = _EXPLANATIONS[str(found.lastgroup)]
                     shown = text[found.start() :].partition("\n")[0][:60] if found["mapping"] else found[0]
-                    message = f"{named(resource)} gets {code(shown)} in {code(dotted(field))}, {meaning}."
+                    what = "garbled text" if resource.kind == "Secret" and not found["nothing"] else code(shown)
+                    message = f"{named(resource)} gets {what} in {code(dotted(field))}, {meaning}."
                     yield Finding(resource, field, message, advice=advice)
 
 

@@ -91,6 +91,7 @@ def test_what_does_not_render_is_not_removed_and_generated_keys_do_not_change():
         (SECRET % "", SECRET % "  annotations: {copy: hunter2}"),
         (TEMPLATE % INNER % "hunter1", TEMPLATE % INNER % "hunter2"),
         (TEMPLATE % "", TEMPLATE % INNER % "hunter2"),
+        tuple(config_map(f"  patch: '{INNER % word}'") for word in ("hunter1", "hunter2")),
     ],
 )
 def test_a_secrets_values_are_never_shown(old, new):

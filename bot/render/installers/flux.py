@@ -114,7 +114,9 @@ class Flux:
         elif text and isinstance(text.value, str) and (layers := from_text(text)) is not None:
             order.values += layers
         else:
-            order.lacks(reference, f"the values in {reference.string('kind')} {code(reference.string('name'))}")
+            kind = reference.string("kind")
+            kind = kind if kind.isalnum() else code(kind)
+            order.lacks(reference, f"the values in {kind} {code(reference.string('name'))}")
 
     def _variables(self, order: Order, post_build: Located) -> Variables:
         known: dict[str, Located] = {}
