@@ -198,7 +198,8 @@ def _prints(outline: Outline, field: FieldPath, settings: Iterable[Setting]) -> 
     entry = outline.entry(field)
     codes = [action.code for action in entry.actions if action.prints] if entry else []
     words = {word for code in codes for word in re.findall(r"\w+|(?<!\S)\.(?!\S)", code)}
-    return any(last_key(each.path) in words or ("." in words and "include" not in words) for each in settings)
+    keys = {last_key((*each.path, *path)) for each in settings for path, _ in nodes(each.value)}
+    return bool(keys & words or (keys and "." in words and "include" not in words))
 
 
 def _steps(value: Any) -> Iterator[str | int]:

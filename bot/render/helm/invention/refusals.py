@@ -17,6 +17,8 @@ from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.fields import dig, has_child
 
 _WRONG_DOT = lazy_pattern(rf"at <\.({'|'.join(BUILT_IN)})\b[^>]*>: (can't evaluate field \1 |nil pointer)")
+# No value mends these.
+_MALFORMED = re.compile("is not a method but has arguments|can't give argument to non-function|wrong number of args")
 
 
 class Refusal:
@@ -64,7 +66,7 @@ class Refusal:
             return False
         if self._is_about_yaml:
             return all(each.kind == "fill" and "cannot unmarshal" not in self.error for each in made_up)
-        if self._has_wrong_dot:
+        if self._has_wrong_dot or _MALFORMED.search(self.error):
             return True
         if any(self._left_to_users()) or (made_up and not self._reads):
             return False

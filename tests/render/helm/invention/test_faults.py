@@ -61,6 +61,7 @@ def test_the_command_gives_helm_the_very_values(helm, tmp_path):
         ("{{- with .Values.x }}\n      nodeSelector:\n{{- toYaml . | indent 8 }}\n{{- end }}\n", "{}", "yaml/invalid"),
         ("{{- range .Values.x }}\n      hostname: {{ . }}\n{{- end }}\n", "[]", "yaml/duplicate-key"),
         ("{{- with .Values.x }}\n      hostname: {{ .Values.y }}\n{{- end }}\n", "''", "render/failed"),
+        ("{{- if .Values.x }}\n      hostname: {{ .Values.x quote }}\n{{- end }}\n", "''", "render/failed"),
         ("{{- with .Values.x }}\n          hostname: {{ . }}\n{{- end }}\n", "''", "object/unknown-field"),
         ("{{- with .Values.x }}\n      hostIPC: true\n{{- end }}\n", "false", "security/host-namespaces"),
     ],
@@ -119,6 +120,14 @@ spec:
         return [finding.rule for finding in review(head, base).findings]
 
     assert (rules("steps"), rules("stages")) == ([], ["crd/resource-invalid"])
+
+
+def test_a_number_that_is_computed_from_an_invented_field():
+    ports = (
+        "          ports:\n{{- range .Values.x }}\n            - containerPort: {{ int (trim .address) }}\n{{- end }}\n"
+    )
+
+    assert review(*with_lines(ports, "x: []\n")).findings == []
 
 
 def test_values_that_the_schema_refuses_show_no_fault():

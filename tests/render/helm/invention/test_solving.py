@@ -42,6 +42,7 @@ SCHEMA = '{"properties": {"level": {"enum": ["", "debug"]}}}'
             "with .Values.web }}{{ with (.tls).up }}{{ end }}{{ end }}{{ if ((.Values.web).tls).up",
             {"web": {"tls": {"up": True}}},
         ),
+        ('if eq (typeOf .Values.other) "bool"', {"other": True}),
         ('if .Capabilities.APIVersions.Has "example.com/v1"', {}),
     ],
 )
