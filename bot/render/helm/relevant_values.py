@@ -5,7 +5,7 @@ from functools import cache, partial
 from itertools import islice, takewhile
 
 from bot.render.helm.chart import Chart, data_of
-from bot.render.helm.jobs import Job, JobKey
+from bot.render.helm.jobs import Job, JobKey, build_all
 from bot.render.helm.values_files import configured_files, is_beside
 from bot.render.rendering import Request
 from rules.engine.unit import Gap
@@ -20,6 +20,7 @@ MOST_FILES = 6  # That the change does not touch, for a small chart.
 MOST_TOUCHED_FILES = 20
 _CHARACTERS = 1_200_000  # Of a chart's files, times the values files that it is rendered with.
 _WAYS = 20
+_MOST_STAND_INS = 3
 
 
 def thin_out(request: Request, before: dict[JobKey, Job], after: dict[JobKey, Job]) -> list[Gap]:
@@ -41,6 +42,26 @@ def thin_out(request: Request, before: dict[JobKey, Job], after: dict[JobKey, Jo
         reason = f"the chart was rendered with only {len(kept)} of its values files; `helm.values` can name more"
         gaps += (Gap(name, reason) for name in cut)
     return gaps
+
+
+def stand_in_for_defaults(
+    request: Request, sides: Sequence[dict[JobKey, Job]], unthinned: Sequence[dict[JobKey, Job]]
+) -> None:
+    """A chart that never renders with its defaults gets back one of its values files that it does render with."""
+    for folder, jobs in _unasked(request, unthinned[-1]).items():
+        if any(job.renders for side in sides for job in side.values() if job.chart.folder == folder):
+            continue
+        # Those in `ci/` are complete, since the chart's own tests install them.
+        names = sorted(
+            (name for name in jobs if (folder, name) not in sides[-1]), key=lambda it: "/ci/" not in f"/{it}"
+        )
+        for key in ((folder, name) for name in names[:_MOST_STAND_INS]):
+            pairs = [(side, whole[key]) for side, whole in zip(sides, unthinned, strict=True) if key in whole]
+            build_all(request, [job for _, job in pairs])
+            if any(job.renders for _, job in pairs):
+                for side, job in pairs:
+                    side[key] = job
+                break
 
 
 def drop_long_broken(request: Request, before: dict[JobKey, Job], after: dict[JobKey, Job]) -> None:

@@ -10,7 +10,7 @@ from bot.render.helm.invention.jobs import add_invented
 from bot.render.helm.jobs import Job, JobKey, build_defaults_first
 from bot.render.helm.loading import TooLarge, load_charts
 from bot.render.helm.origin import Suspects
-from bot.render.helm.relevant_values import drop_long_broken, thin_out
+from bot.render.helm.relevant_values import drop_long_broken, stand_in_for_defaults, thin_out
 from bot.render.helm.selection import is_chart_material, judged_through_parent, with_dependents
 from bot.render.helm.setups import Given, Setup
 from bot.render.helm.units import pair_invented, plain_unit, rendered_unit
@@ -34,8 +34,10 @@ def render_both_trees(request: Request, touched_folders: Collection[str]) -> tup
     # An installer that goes may leave its release behind, or hand it to another.
     if not any(job.setup.install and key not in before for key, job in after.items()):
         before = {key: job for key, job in before.items() if key in after or not job.setup.install}
+    unthinned = dict(before), dict(after)
     new.gaps += thin_out(request, before, after)
     build_defaults_first(request, before, after)
+    stand_in_for_defaults(request, (before, after), unthinned)
     _even_out(before, after)
     drop_long_broken(request, before, after)
     new.gaps += add_invented(request, before, after)

@@ -118,3 +118,13 @@ def test_the_users_of_a_sibling_that_are_cut_off_are_listed():
 def test_an_object_behind_a_helper_of_a_missing_dependency_is_not_judged():
     guarded = '{{ if include "lib.old" . }}\napiVersion: batch/v1beta1\nkind: CronJob\n{{ end }}'
     assert not review(user("a") | {"a/templates/job.yaml": guarded} | NO_RENDER).findings
+
+
+def test_a_values_file_stands_in_for_defaults_that_never_render():
+    demand = {"templates/check.yaml": '{{ if ne (sha1sum .Values.store | trunc 4) "86f7" }}{{ fail "no" }}{{ end }}'}
+    files = demand | {f"ci/{number}-values.yaml": "store: a\n" for number in range(8)}
+    base, head = (chart(files, values="store: b\n", template=config_map(f"  a: {{{{ {it} }}}}")) for it in "12")
+
+    report = review(head, base)
+
+    assert ([it.variant for it in report.reviewed], report.skipped) == (["web/ci/0-values.yaml"], ())
