@@ -59,7 +59,7 @@ class GoFile:
         self.comments: list[Comment] = []  # Those outside functions.
         self.marshalled: set[str] = set()  # The types that write their own JSON.
         root = _parser().parse(file.text.encode(errors="replace")).root_node
-        self.is_broken = root.has_error
+        self.is_broken = root.has_error and not _has_sound_declarations(root)
         for node, free, near, doc in self._commented(root):
             self._read(node, free, near, doc)
 
@@ -149,6 +149,19 @@ def _parser() -> "Parser":
     from tree_sitter import Language, Parser
 
     return Parser(Language(tree_sitter_go.language()))
+
+
+def _has_sound_declarations(root: "Node") -> bool:
+    """Go gains expressions before the grammar does, such as `new(1)`. Those in a function's body hide nothing."""
+
+    def is_only_in_body(node: "Node") -> bool:
+        body = node.child_by_field_name("body")
+        if body is None or any(child.has_error for child in node.children if child != body):
+            return False
+        return _text(body).endswith("}") and not re.search(r"(?m)^(func|type) ", _text(body))
+
+    faulty = [node for node in root.children if node.has_error]
+    return bool(faulty) and not root.is_error and all(map(is_only_in_body, faulty))
 
 
 def _text(node: "Node | None") -> str:

@@ -200,3 +200,10 @@ def test_another_module_counts_only_if_it_is_built_from_here(module, count):
         CRD: crd({"a": {"type": "object", "properties": {"name": STRING}}}),
     }
     assert len(drift({"common/v1/types.go": shared % '\tSize int `json:"size,omitempty"`\n'}, base)) == count
+
+
+@pytest.mark.parametrize(("end", "rules", "skipped"), [("}\n", ["drift/source"], []), ("", [], [TYPES])])
+def test_an_unknown_expression_in_a_function_hides_nothing(end, rules, skipped):
+    function = "func size(of Backup) *int {\n\treturn new(len(of.Name) + 1)\n" + end + "type Size struct {\n}\n"
+    report = review(OPERATOR | {TYPES: types(NAME, function)}, OPERATOR)
+    assert ([it.rule for it in report.findings], [it.path for it in report.skipped]) == (rules, skipped)
