@@ -50,3 +50,13 @@ def test_it_shares_the_comment_of_the_failure_that_it_causes():
     )
     assert harness.rules_of(report) == ["chart/value-misspelt", "render/failed"]
     assert len(report.comments) == 1
+
+
+@pytest.mark.parametrize(("read_before", "count"), [("listenport", 0), ("listenPort", 1)])
+def test_a_dependency_that_comes_into_view_brings_no_old_fault_back(read_before, count):
+    def parent(key):
+        uses = "dependencies: [{name: relay, version: 1.0.0}]\n"
+        return chart("relay: {listenPort: 1}", f"{{{{ .Values.relay.{key} }}}}", metadata=uses)
+
+    head = parent("listenport") | chart(body="x", folder="web/charts/relay")
+    assert [rule for rule, _ in found(head, parent(read_before))].count("value-misspelt") == count
