@@ -21,7 +21,8 @@ that exclude each other. In a chart, a value that is empty until users set it is
     why="The install or upgrade stops at this object.",
     patch="""\
 Corrects a near miss of an allowed value, of a volume's name or of a unit. It is safe if it restores what the base ran
-with the same image, or if only the case of the letters changes and no privilege, access or data depends on it.""",
+with the same image, or if only the case of the letters changes and no privilege, access or data depends on it.
+None is safe that changes an immutable field.""",
     example=Example(service("{port: 80, protocol: tcp}"), service("{port: 80, protocol: TCP}"), patch="safe"),
     sources=[API_REFERENCE, "https://kubernetes.io/docs/concepts/overview/working-with-objects/names/"],
 )

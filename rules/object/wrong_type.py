@@ -35,7 +35,8 @@ boolean; and a list, mapping or single value in place of another. A null counts 
     patch="""\
 Adds or removes the quotes, keeping the text as it is written. That is safe, unless privileges, access, data or
 whether pods run depend on the value, a number may be octal, or the written text cannot be found. Making a single item
-a list, or the reverse, is unsafe. Each is safe if it restores what the base ran with the same image.""",
+a list, or the reverse, is unsafe. Each is safe if it restores what the base ran with the same image.
+None is safe that changes an immutable field.""",
     example=Example(service('port: "80"'), service("port: 80"), patch="safe"),
     sources=[API_REFERENCE],
 )

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from rules.lib.yaml.fields import FieldPath, dig, list_at
+from rules.lib.quoting import code
+from rules.lib.yaml.fields import FieldPath, dig, dotted, list_at
 from rules.object.common.subjects import Subject
 
 # Their every field says who may do what.
@@ -41,6 +42,22 @@ def restores(subject: Subject, field: FieldPath, value: Any) -> bool:
         return field[at + 2] == "image" or _has_its_image(subject, own)
     lists = [(*field[:at], key) for key in _POD_PARTS[:2]]
     return all(_has_its_image(subject, (*it, n)) for it in lists for n in range(len(list_at(subject.data, *it))))
+
+
+def frozen_condition(subject: Subject, field: FieldPath, value: Any) -> str:
+    """Where the value would change a field that no update may. `upgrade/` is silent while the object has a fault."""
+    from rules.lib.apiserver.updates.kinds import KINDS, refusals
+
+    resource = subject.resource
+    if subject.root:
+        parts: list[FieldPath] = [("spec", "selector")] if subject.before(("spec", "selector")) else []
+    else:
+        old = subject.snapshot.change.previous(resource) if resource.kind in KINDS else None
+        parts = resource.kept((refusals, old), lambda: [it.part for it in refusals(old, resource)] if old else [])
+    frozen = next((part for part in parts if field[: len(part)] == part), None)
+    if frozen is None or subject.before(field) == value:
+        return ""
+    return f"Only if no cluster has the object yet: an upgrade may not change {code(dotted(frozen))}."
 
 
 def _has_its_image(subject: Subject, container: FieldPath) -> bool:

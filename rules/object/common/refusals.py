@@ -14,7 +14,7 @@ from rules.lib.quoting import code
 from rules.lib.severity import Severity
 from rules.lib.yaml.edits import Edit, Remove, Set
 from rules.lib.yaml.fields import FieldPath, dig, dotted, has_child
-from rules.object.common.harm import is_grave, restores
+from rules.object.common.harm import frozen_condition, is_grave, restores
 from rules.object.common.subjects import Subject
 
 _MOST_CAUSES = 10
@@ -106,6 +106,8 @@ def _near_miss(subject: Subject, complaint: Complaint) -> tuple[str, Fix | None]
 
 def _replacing(subject: Subject, field: FieldPath, value: str, *, is_plain: bool) -> Fix | None:
     edits: list[Edit] = [Set(subject.in_resource(field), value)]
+    if condition := frozen_condition(subject, field, value):
+        return unsafe(edits, condition=condition)
     return safe(edits) if is_plain else _tiered(subject, edits, field, value)
 
 

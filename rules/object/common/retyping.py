@@ -10,7 +10,7 @@ from rules.lib.apiserver.builtin.decoding import Decoded, Misfit
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Set
 from rules.lib.yaml.scalars import resolve
-from rules.object.common.harm import is_grave, restores
+from rules.object.common.harm import frozen_condition, is_grave, restores
 from rules.object.common.subjects import Subject
 
 
@@ -48,6 +48,7 @@ def _doubt_unquoted(subject: Subject, misfit: Misfit, plain: Any) -> str:
 
 def _fix(subject: Subject, misfit: Misfit, value: Any, doubt: str) -> Fix | None:
     edits = [Set(subject.in_resource(misfit.field), value)]
+    doubt = frozen_condition(subject, misfit.field, value) or doubt
     return safe(edits) if not doubt or restores(subject, misfit.field, value) else unsafe(edits, condition=doubt)
 
 

@@ -51,3 +51,11 @@ def test_a_patch_is_unsafe_where_much_depends_on_the_value(head, expected):
 def test_what_ran_with_another_image_is_not_known_to_run(old, new):
     assert tier(changed(old, new), DEPLOYMENT) == "safe"
     assert tier(changed(old, new), changed("web:1.0", "web:0.9")) == "unsafe"
+
+
+@pytest.mark.parametrize(("version", "expected"), [("1", "safe"), ("2", "unsafe")])
+def test_quotes_do_not_let_a_changed_selector_through(version, expected):
+    base, head = (DEPLOYMENT.replace("app: web", f"app: {it}") for it in ('"1"', version))
+    in_selector, _ = of_family({PATH: head}, {PATH: base})
+
+    assert tier_of(in_selector) == expected
