@@ -4,7 +4,11 @@
   entry: manifest-review check
   language: python
   files: '(?i)\.(ya?ml|json|tpl|gotmpl|dockerfile|go)$|(^|/)((docker|container)file[^/]*|kustomization)$'
-  # The default `testPaths`, which would count in full if they were named.
-  exclude: '(^|(?<!templates)/)(tests|testdata|e2e(-[^/]*)?)/'
+  # The default `testPaths`, `vendorPaths` and `examplePaths`, which would count in full if they were named.
+  exclude: |
+    (?x)
+    (^|(?<!templates)/) (tests|e2e(-[^/]*)?|src/test|test[-_]?data|(test[-_])?fixtures) /
+    | (^|/) (vendor|third_party|node_modules|examples|samples) /
+    | ^ (example|docs?|Documentation|demo|hack) /
   # One run sees all the files, so a chart is rendered and reported once.
   require_serial: true

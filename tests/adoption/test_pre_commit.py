@@ -1,6 +1,10 @@
+import re
 import sys
 
-from tests.cli.shell import commit, git, run, write
+import yaml
+
+from bot.config import Config
+from tests.cli.shell import ROOT, commit, git, run, write
 from tests.programs import require
 from tests.samples import deployment
 
@@ -36,3 +40,13 @@ def test_one_template_or_patch_is_reviewed_with_its_unit(tmp_path, published, of
     assert (status, "app/patch.yaml:7: error security/host-namespaces" in output) == (1, True), output
     status, output = hook({"chart/templates/web.yaml": deployment(pod="hostPID: {{ .Values.host }}\n")})
     assert (status, "chart/values.yaml:1: error security/host-namespaces" in output) == (1, True), output
+
+
+def test_the_hook_is_given_only_what_is_installed():
+    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    config = Config()
+    patterns = (*config.test_paths, *config.vendor_paths, *config.example_paths, "deploy/")
+    folders = {re.sub(r"\[(.).*\]", r"\1", it.strip("!*/")).replace("*", "x") for it in patterns}
+    paths = [f"{above}{folder}/a.yaml" for folder in folders for above in ("", "app/")]
+    excluded = {path for path in paths if re.search(hook["exclude"], path)}
+    assert excluded == {path for path in paths if config.standing(path) != "installed"} != set(paths)
