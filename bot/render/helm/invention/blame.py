@@ -115,6 +115,8 @@ class Blame:
         if not isinstance(value, dict | list):
             # That a switch is printed without quotes is the template's doing.
             is_switch = isinstance(value, bool) and self._rule != "object/wrong-type"
+            if value is True and not is_switch and self._may_be_a_text(outline, field):
+                return True
             return self._holds_made_up(value) or _prints(outline, field, self._settings if is_switch else self._fills)
         if self._fills and (self._rule == "object/wrong-type" or "must be of type" in self._finding.error):
             return self._holds_made_up(value)
@@ -127,6 +129,12 @@ class Blame:
             re.search(rf"\b{re.escape(it)}\b", said) for it in words
         )
         return is_quoted and self._holds_made_up(value)
+
+    def _may_be_a_text(self, outline: Outline, field: FieldPath) -> bool:
+        """A value that is only seen to be tested is taken for a switch, though a helper may print it."""
+        entry = outline.entry(field)
+        is_from_helper = entry and any(re.search(r"\b(include|template)\b", it.code) for it in entry.actions)
+        return bool(is_from_helper) and any(each.value is True for each in self._settings)
 
     def _is_copy(self, field: FieldPath) -> bool:
         return self._holds_made_up({field[-1]: dig(self._resource.data, *field)})

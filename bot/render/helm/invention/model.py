@@ -1,13 +1,14 @@
 """A chart's templates as terms and conditions, indexed for solving them."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from bot.render.helm.chart import Chart
 from rules.lib.gotemplate.nodes import Tree
 from rules.lib.gotemplate.records import Called, Conditions, Read, Way
-from rules.lib.gotemplate.terms import UNKNOWN, Constant, Context, Path, Term, Value, alternatives, parts
+from rules.lib.gotemplate.terms import UNKNOWN, Call, Constant, Context, Path, Term, Value, alternatives
 from rules.lib.helm.usage import usage_of
 from rules.lib.helm.values import laid_over
 from rules.lib.kube.source import SourceFile
@@ -36,6 +37,13 @@ def canonical(path: Path) -> Path:
 def is_astray(path: Path) -> bool:
     """Such as `.Values` inside a `with` or `range`, where the dot is a value itself. No value mends that."""
     return any(step in BUILT_IN for step in path[1:])
+
+
+def operands(term: Term) -> Iterator[Term]:
+    """Its parts, without a helper's name and what it is given: those are not what is compared."""
+    yield term
+    for argument in term.arguments if isinstance(term, Call) and term.function != "include" else ():
+        yield from operands(argument)
 
 
 class Model:
@@ -86,6 +94,6 @@ class Model:
             case "set", (target, Constant(key), _) if any(isinstance(it, Context) for it in alternatives(target)):
                 self.stored[key].append(called)
             case "eq" | "ne" | "has", arguments:
-                inner = [part for argument in arguments for part in parts(argument)]
+                inner = [part for argument in arguments for part in operands(argument)]
                 for path in (canonical(part.path) for part in inner if isinstance(part, Value)):
                     self.compared[path] += [part.value for part in inner if isinstance(part, Constant)]

@@ -4,6 +4,12 @@ import json
 import re
 from typing import Any
 
+from rules.lib.gotemplate.terms import Path
+
+_THING = re.compile(
+    r"(?!(?:use|create|enable|disable|is|has|with|mount|automount|skip|allow|generate|set)[A-Z_])"
+    r"(?i:existing.+|.*(?:secret|name|claim|class|key|password|token|url|path|host|file|override))"
+)
 _LABELS = {"@-a": "my-a", "@-b": "my-b"}
 _SELECTOR = {"matchLabels": {"@": "my-a"}}
 _CONTAINER_CONTEXT = {
@@ -82,6 +88,11 @@ def word_for(name: str) -> str:
     """Short enough for most names in Kubernetes, and unlike what charts write themselves."""
     words = re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])", name) or ["value"]
     return "my-" + "-".join(words[-2:]).lower()[:30]
+
+
+def names_a_thing(path: Path) -> bool:
+    """Whether its name says that it is no switch, however it is tested."""
+    return bool(path and _THING.fullmatch(str(path[-1])))
 
 
 def kind_of(value: Any) -> type | None:

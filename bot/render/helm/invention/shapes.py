@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.render.helm.invention.hints import Hints
 from bot.render.helm.invention.model import Model, canonical, is_astray
-from bot.render.helm.invention.samples import as_block, kind_of, sample_for, word_for
+from bot.render.helm.invention.samples import as_block, kind_of, names_a_thing, sample_for, word_for
 from bot.render.helm.values import last_key
 from rules.lib.gotemplate.records import Read
 from rules.lib.gotemplate.terms import ANY, Path, Value, parts
@@ -121,7 +121,7 @@ class Shapes:
         if functions.intersection(_TAKE_COLLECTIONS):
             return usual if usual in (dict, list) else list if name.endswith("s") else dict
         if not functions:
-            return bool if own else usual
+            return bool if own and not names_a_thing(path) else usual
         if functions & {"int", "int64", "float64"}:
             return int
         return str if usual in (dict, list) or (usual is int and functions.intersection(_TAKE_TEXT)) else usual

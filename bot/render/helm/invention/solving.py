@@ -8,12 +8,13 @@ from typing import Any
 
 from bot.render.helm.capabilities import built_in_kinds
 from bot.render.helm.invention.evaluation import ALL_OF, ANY_OF, Evaluator, built_in_apis, sought_key, stands_for
-from bot.render.helm.invention.model import Goal, Goals, canonical, is_astray
+from bot.render.helm.invention.model import Goal, Goals, canonical, is_astray, operands
+from bot.render.helm.invention.samples import names_a_thing
 from bot.render.helm.invention.shapes import Shapes
 from bot.render.helm.invention.state import State
 from bot.render.helm.invention.versions import version_settings
 from rules.engine.invented import Setting
-from rules.lib.gotemplate.terms import ANY, Call, Constant, Context, Path, Term, Value, call, parts
+from rules.lib.gotemplate.terms import ANY, Call, Constant, Context, Path, Term, Value, call
 from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.fields import mapping_at
 
@@ -117,7 +118,8 @@ class Solver:
 
     def _by_trying(self, term: Term, wanted: bool, state: State) -> Iterator[State]:
         """A comparison, or any other function: each thing that it depends on is varied in turn."""
-        constants = list(dict.fromkeys(it.value for it in parts(term) if isinstance(it, Constant)))[:_MOST_CONSTANTS]
+        own = list(operands(term))
+        constants = list(dict.fromkeys(it.value for it in own if isinstance(it, Constant)))[:_MOST_CONSTANTS]
         if self.evaluator.truth(term, state) is None:
             for setting in version_settings(self.model, term, wanted):
                 yield from self._set(setting, state)
@@ -131,7 +133,12 @@ class Solver:
                 last = varied.settings[-1]
                 hopeful += [varied] if last.path and last.value and not state.at(last.path) else []
         # The very word or version that it is compared with is the best bet.
-        yield from sorted(hopeful, key=lambda it: (not _ends_in_a_word(it), cost(it)))[:1]
+        for bet in sorted(hopeful, key=lambda it: (not _ends_in_a_word(it), cost(it)))[:1]:
+            *earlier, last = bet.settings
+            # What a helper makes of a value is not known, so the word may not be meant for that one.
+            is_direct = any(isinstance(it, Value) and canonical(it.path) == last.path for it in own)
+            is_guess = last.kind == "switch" and isinstance(last.value, str) and not is_direct
+            yield bet._replace(settings=(*earlier, last._replace(kind="guess"))) if is_guess else bet
 
     def _variations(self, term: Term, constants: list[Any], state: State) -> Iterator[State]:
         self._try()
@@ -200,9 +207,8 @@ class Solver:
 
     def _values_for(self, path: Path, constants: list[Any], state: State) -> Iterator[State]:
         now = state.at(path)
-        is_switch = (
-            isinstance(now, bool) or now == "-" or (now is None and {"true", "false", True, False} & {*constants})
-        )
+        may_be_switch = now is None and {"true", "false", True, False} & {*constants} and not names_a_thing(path)
+        is_switch = isinstance(now, bool) or now == "-" or may_be_switch
         for value in (True, False) if is_switch else self.shapes.choices(canonical(path), now, constants):
             yield from self._set(Setting("switch", path, value), state)
         if not is_switch:

@@ -130,6 +130,28 @@ def test_a_number_that_is_computed_from_an_invented_field():
     assert review(*with_lines(ports, "x: []\n")).findings == []
 
 
+@pytest.mark.parametrize(
+    "test", ['eq (include "web.longName" .) "Other"', 'include "web.longName" . | regexMatch "A_"']
+)
+def test_what_a_helper_is_called_or_compared_with_is_no_value_to_blame(test):
+    helper = '{{ define "web.longName" }}{{ .Values.alias | default "web" | nospace }}{{ end }}'
+    lines = only_if(test, "      schedulerName: a\n") + '      hostname: {{ include "web.longName" . }}\n'
+
+    report = review(*with_lines(lines, "alias: ''\n", **{"templates/_a.tpl": helper}))
+
+    assert [it.command for it in report.findings if it.values] == []
+
+
+@pytest.mark.parametrize("name", ["existingSecret", "account"])
+def test_a_text_that_is_only_seen_to_be_tested(name):
+    helper = '{{ define "web.account" }}{{ get (fromJson (toRawJson .Values.db)) "%s" }}{{ end }}'.replace("%s", name)
+    lines = only_if(f".Values.db.{name}", '      serviceAccountName: {{ include "web.account" . }}\n')
+
+    report = review(*with_lines(lines, "db: {}\n", **{"templates/_a.tpl": helper}))
+
+    assert ([it.command for it in report.findings if it.values], report.skipped) == ([], ())
+
+
 def test_values_that_the_schema_refuses_show_no_fault():
     lines = only_if('eq .Values.mode "node"', "      hostPID: true\n")
 
