@@ -11,7 +11,7 @@ from bot.render.helm.invention.evaluation import ALL_OF, ANY_OF, Evaluator, buil
 from bot.render.helm.invention.model import Goal, Goals, canonical, is_astray, operands
 from bot.render.helm.invention.samples import names_a_thing
 from bot.render.helm.invention.shapes import Shapes
-from bot.render.helm.invention.state import State
+from bot.render.helm.invention.state import State, is_plain
 from bot.render.helm.invention.versions import version_settings
 from rules.engine.invented import Setting
 from rules.lib.gotemplate.terms import ANY, Call, Constant, Context, Path, Term, Value, call
@@ -232,6 +232,8 @@ class Solver:
             or is_astray(path)
             or any(each.path == path and each.kind != "fill" for each in state.settings)
         ):
+            return
+        if any(is_plain(state.at(path[:end])) for end in range(len(path)) if path[end - 1] != ANY):
             return
         for depth, step in enumerate(path):
             if (step == ANY or isinstance(step, int)) and not state.at(path[:depth]):

@@ -17,10 +17,11 @@ class State(NamedTuple):
     def at(self, path: Path) -> Any:
         """The first item stands for any."""
         value: Any = self.values
-        for step in canonical(path):
+        path = canonical(path)
+        for index, step in enumerate(path):
             if step == ANY:
                 items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-                value = next(iter(items), None)
+                value = next((it for it in items if index + 1 == len(path) or not is_plain(it)), None)
             else:
                 value = dig(value, step)
         return value
@@ -53,6 +54,11 @@ class State(NamedTuple):
         return State(self.values).with_all(settings)
 
 
+def is_plain(value: Any) -> bool:
+    """A word or number, which has no fields. A computed key may seem to lead below it."""
+    return bool(value) and not isinstance(value, dict | list)
+
+
 def difference(old: Any, new: Any) -> Any:
     """The values that turn one into the other. Helm merges mappings, and replaces all else."""
     if not (isinstance(old, dict) and isinstance(new, dict)):
@@ -65,6 +71,8 @@ def _put(holder: Any, path: Path, value: Any) -> Any:
     if not path:
         return value
     step, rest = path[0], path[1:]
+    if is_plain(holder):
+        return holder
     if isinstance(holder, list) and (step == ANY or isinstance(step, int)):
         return [_put(item, rest, value) if step in (ANY, index) else item for index, item in enumerate(holder)]
     holder = holder if isinstance(holder, dict) else {}

@@ -101,6 +101,14 @@ def test_a_key_that_a_loop_looks_for():
     assert [it.values for it in rendering.units if it.invented] == [{"inputs": {"statsd": {"address": "my-address"}}}]
 
 
+def test_a_computed_key_leaves_the_words_beside_a_section_alone():
+    lines = "{{ if (index .Values.stores .Values.stores.use).tls }}\n  b: b{{ end }}"
+
+    rendering = render(chart(values="stores: {use: main, main: {tls: false}}\n", template=config_map(f"  a: a{lines}")))
+
+    assert [it.values for it in rendering.units if it.invented] == [{"stores": {"main": {"tls": True}}}]
+
+
 def test_an_extra_object_may_be_a_text():
     template = '{{ range .Values.extraManifests }}\n---\n{{ if typeIs "string" . }}{{ tpl . $ }}{{ end }}\n{{ end }}'
 
