@@ -2,9 +2,11 @@
 
 import re
 
-from bot.render.helm.chart import Chart, data_of
+from bot.render.helm.chart import Chart
 from bot.render.helm.program import Helm
 from bot.render.helm.walking import scalars
+from rules.lib.helm.chart import members_of
+from rules.lib.helm.values import defaults_of
 from rules.lib.yaml.fields import FieldPath
 
 # Those that charts test for.
@@ -30,10 +32,10 @@ def on_openshift(helm: Helm) -> Helm | None:
 
 
 def _switches(chart: Chart) -> list[FieldPath]:
-    """Values such as `openshift.enabled` that are off."""
+    """Values such as `openshift.enabled` that are off, also those of its subcharts."""
     return [
         path
-        for path, value in scalars(data_of(chart.files.get("values.yaml")))
+        for path, value in scalars(defaults_of(members_of(chart)))
         if value is False and all(isinstance(step, str) for step in path)
         if re.search(_SWITCH, ".".join(map(str, path)))
     ]

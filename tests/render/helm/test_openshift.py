@@ -67,3 +67,10 @@ def test_finalizers_need_to_be_granted_only_on_openshift(resource, expected):
 )
 def test_a_values_file_for_openshift_decides(name, values, expected):
     assert rules_of(review(chart({name: values}, values=WITH_UID))) == expected
+
+
+def test_the_switch_of_a_subchart():
+    template = DEPLOYMENT + only_if("not .Values.openshift", "            runAsUser: 1000\n")
+    inner = chart(folder="web/charts/db", values=VALUES + "openshift: false\n", template=template)
+
+    assert rules_of(review(chart(template="") | inner)) == []

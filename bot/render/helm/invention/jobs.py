@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from bot.render.helm.failure import failure_of
+from bot.render.helm.failure import failure_of, lacking_dependency
 from bot.render.helm.invention.plan import Plan
 from bot.render.helm.jobs import Job, JobKey, build_all
 from bot.render.helm.values_files import configured_files
@@ -48,6 +48,12 @@ def _drop_bare_defaults(request: Request, before: dict[JobKey, Job], after: dict
                 before.pop(key, None)
 
 
+def _lacks_values(job: Job) -> bool:
+    """Whether it only stops at a default of a dependency that is missing."""
+    error = job.build.outcome.stderr if job.build else ""
+    return "nil pointer" in error and job.obstacle == lacking_dependency(job.chart, error)
+
+
 def _plans(
     request: Request, before: dict[JobKey, Job], after: dict[JobKey, Job]
 ) -> Iterator[tuple[Job, Job | None, Plan]]:
@@ -67,7 +73,7 @@ def _plans(
         key = "plan", base.key, request.old
         # A chart that the change breaks outright has a fault to mend first.
         is_broken = not base.renders and earlier is not None and earlier.renders
-        if key not in cache and base.build and not base.obstacle and not is_broken:
+        if key not in cache and base.build and (not base.obstacle or _lacks_values(base)) and not is_broken:
             cache[key] = Plan(request, jobs, base.build.helm, earlier.chart if earlier else None)
         if key in cache:
             yield base, earlier, cache[key]

@@ -82,11 +82,14 @@ def test_a_charts_demands_are_met(demand, keys):
     assert [*next(unit for unit in render(files).units if unit.resources).values] == keys
 
 
-def test_a_missing_dependency_that_is_asked_for_a_name_and_a_value():
+@pytest.mark.parametrize("enabled", ["false", "true"])
+def test_a_missing_dependency_that_is_asked_for_a_name_and_a_value(enabled):
     body = '  a: {{ include "db.primary.fullname" .Subcharts.db }}\n  b: {{ .Values.db.image.tag }}'
     body += '\n  c: {{ include "common.names.fullname" . }}'
     template = f"{{{{ if .Values.db.enabled }}}}\n{config_map(body)}{{{{ end }}}}"
-    files = chart(metadata=depends_on("db", condition="db.enabled"), values="db: {enabled: false}\n", template=template)
+    files = chart(
+        metadata=depends_on("db", condition="db.enabled"), values=f"db: {{enabled: {enabled}}}", template=template
+    )
 
     (resource,) = (resource for unit in render(files).units for resource in unit.resources)
 
