@@ -56,7 +56,8 @@ def lacking_dependency(chart: Chart, stderr: str) -> str:
         is_theirs = any(
             names.intersection(re.findall(r"[\w-]+", at)) for at in re.findall(r" at <([^>]*)>", error)[-1:]
         )
-    if not missing or not is_theirs:
+    # `.Values` under the wrong dot fails with the dependency too.
+    if not missing or not is_theirs or "can't evaluate field Values " in error:
         return ""
     lacking = next((each for each in missing if f'"{each.name}.' in error), missing[0])
     return f"the chart does not render without its dependency {code(lacking.name)}, which is never fetched"

@@ -13,7 +13,17 @@ from bot.report.markdown import as_markdown
 from bot.report.sarif import as_sarif
 from bot.report.text import as_text
 from tests.harness import review
-from tests.render.helm.charts import DEPLOYMENT, OLD_CRON_JOB, VALUES, WITH_UID, chart, config_map, places, reasons
+from tests.render.helm.charts import (
+    DEPLOYMENT,
+    OLD_CRON_JOB,
+    VALUES,
+    WITH_UID,
+    chart,
+    config_map,
+    depends_on,
+    places,
+    reasons,
+)
 from tests.render.helm.test_openshift import only_if
 
 MAIN = "web/templates/main.yaml"
@@ -150,6 +160,15 @@ def test_a_text_that_is_only_seen_to_be_tested(name):
     report = review(*with_lines(lines, "db: {}\n", **{"templates/_a.tpl": helper}))
 
     assert ([it.command for it in report.findings if it.values], report.skipped) == ([], ())
+
+
+def test_a_wrong_dot_is_not_laid_to_a_missing_dependency():
+    loop = "  a: {{ range list 1 }}{{ %s.Values.db.user }}{{ end }}"
+    head, base = (
+        chart(metadata=depends_on("db"), values="db: {user: a}\n", template=config_map(loop % it)) for it in ("", "$")
+    )
+
+    assert places(review(head, base)) == [("render/failed", MAIN, 6)]
 
 
 def test_values_that_the_schema_refuses_show_no_fault():
