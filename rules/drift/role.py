@@ -57,7 +57,8 @@ def role(snapshot: Snapshot) -> Iterator[Finding]:
 
 def _unmatched(roles: Roles, changed: Versions, other: Versions) -> tuple[set[Permission], set[Permission]]:
     """What `other` did not gain, and did not lose. A rule may have moved to another role, on either side."""
-    arrived = {permission for it in roles.beside(other) for permission in it.gained}
+    # A CSV merges the roles of an account, so what it gains may have stood in a neighbour of `other` all along.
+    arrived = {permission for it in roles.beside(other) for permission in (it.new if changed.is_in_csv else it.gained)}
     moved_here = {permission for it in roles.beside(changed) for permission in it.lost}
     lacking = beyond(beyond(changed.gained, other.new), arrived | moved_here)
     kept = {permission for it in roles.beside(changed) for permission in (it.new if other.is_in_csv else it.gained)}

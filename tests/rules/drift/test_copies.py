@@ -114,3 +114,11 @@ def test_a_copy_may_follow_a_schema_that_kustomize_patches(field, count):
         "config/crd/patch.yaml": f"- {{op: remove, path: /spec/{field}}}\n",
     }
     assert len(drift({"deploy/crd.yaml": GROWN}, patched | {"deploy/crd.yaml": crd()})) == count
+
+
+@pytest.mark.parametrize(("resource", "is_told"), [("secrets", False), ("pods", True)])
+def test_a_csv_may_gain_what_another_role_of_the_copy_grants(resource, is_told):
+    reviews = grant("tokenreviews", "create", group="authentication.k8s.io")
+    roles = role(reviews) + "---\n" + role(name="more", first=grant(resource, "get"))
+    comments = drift({CSV: csv(SECRETS), "config/rbac/patch.yaml": "a: b\n"}, BUNDLE | CHART | {CHART_ROLE: roles})
+    assert any(CHART_ROLE in paths for paths in places(comments)) == is_told
