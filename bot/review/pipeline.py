@@ -31,6 +31,7 @@ from rules.engine.snapshot import Release
 from rules.engine.standing import standing_of_file
 from rules.engine.unit import Failure, Gap, Unit
 from rules.lib.go.layout import is_go_source
+from rules.lib.kube.kustomization import BUNDLE_SOURCES
 from rules.lib.severity import SEVERITIES
 
 
@@ -173,9 +174,15 @@ def _skipped(
             gaps.append(Gap(file.path, f"does not parse: line {file.line_of(problem.offset)}: {problem.message}"))
     for unit in snapshots.new.units:
         if unit.failure and not unit.invented and unit.failure.location.path not in told:
-            gaps.append(_failure_as_gap(unit, unit.failure))
+            gaps += [] if _only_lacks_its_csv(unit, unit.failure) else [_failure_as_gap(unit, unit.failure)]
     kept = sorted({gap for gap in gaps if not config.ignores(gap.path) and _matters(gap, snapshots)})
     return tuple(Skipped(path, reason, config.at(path).fail_on_skipped) for path, reason in kept)
+
+
+def _only_lacks_its_csv(unit: Unit, failure: Failure) -> bool:
+    """Operator SDK scaffolds this kustomization with a base that only `make bundle` writes."""
+    is_scaffold = f"/{unit.path}".endswith(f"/{BUNDLE_SOURCES}") and unit.is_built
+    return is_scaffold and ".clusterserviceversion.yaml' : lstat " in failure.error
 
 
 def _matters(gap: Gap, snapshots: Snapshots) -> bool:

@@ -132,3 +132,14 @@ def test_values_of_the_wrong_type_never_crash(config):
             assert all(each.origin.locate((*POD, "containers", 0, "image")).path in head for each in unit.resources)
             located += len(unit.resources)
     assert located > 10
+
+
+@pytest.mark.parametrize(("missing", "count"), [("web.clusterserviceversion.yaml", 0), ("web.yaml", 1)])
+def test_the_base_csv_that_make_bundle_writes_is_no_gap(missing, count):
+    base = {
+        "config/manifests/kustomization.yaml": f"resources: [bases/{missing}, ../default]\n",
+        "config/default/kustomization.yaml": "resources: [web.yaml]\n",
+        "config/default/web.yaml": DEPLOYMENT,
+    }
+    report = review(base | {"config/default/web.yaml": DEPLOYMENT + "      hostPID: true\n"}, base)
+    assert (rules_of(report), len(report.skipped)) == (["security/host-namespaces"], count)
