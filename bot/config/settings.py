@@ -15,7 +15,7 @@ CONFIG_PATH = ".github/manifest-review.yml"
 # Not `test/`, which often names an environment, and not a chart's tests, which its users run.
 DEFAULT_TEST_PATHS = (
     *("tests/", "e2e/", "e2e-*/", "**/src/test/", "!**/templates/tests/"),
-    *("testdata/", "test[-_]data/", "fixtures/", "test[-_]fixtures/"),
+    *("testdata/", "test[-_]data/", "fixtures/", "test[-_]fixtures/", "*.snap.yaml"),
 )
 DEFAULT_VENDOR_PATHS = ("vendor/", "third_party/", "node_modules/")
 # Further down, `docs/`, `example/` and `demo/` often name an application.
@@ -24,7 +24,7 @@ DEFAULT_EXAMPLE_PATHS = ("examples/", "samples/", "/example/", "/docs/", "/doc/"
 _PROGRAM_TEST_PATHS = ("/test/", "/pkg/**/test/", "/internal/**/test/", *DEFAULT_TEST_PATHS)
 _SIGNS_OF_A_PROGRAM = ("go.mod", "pom.xml", "build.gradle", "Cargo.toml")
 _DEFAULTS = (DEFAULT_TEST_PATHS, _PROGRAM_TEST_PATHS, DEFAULT_VENDOR_PATHS, DEFAULT_EXAMPLE_PATHS)
-_MAY_MATCH_A_DEFAULT = "test|e2e|fixtures/|vendor/|third_party/|node_modules/|ample|^(doc|Doc|demo/|hack/)"
+_MAY_MATCH_A_DEFAULT = "test|e2e|snap|fixtures/|vendor/|third_party/|node_modules/|ample|^(doc|Doc|demo/|hack/)"
 
 
 class ConfigError(UserError):

@@ -183,3 +183,20 @@ def test_a_remote_chart_is_listed_only_if_it_or_its_values_change(version, size,
 
     report = review(files("0.2.0", version, size), files("0.1.0", "1.0.0", 1))
     assert [entry.path for entry in report.skipped] == listed
+
+
+@pytest.mark.parametrize(("path", "count"), [("chart/output.snap.yaml", 0), ("chart/output.yaml", 1)])
+def test_a_snapshot_of_a_render_is_a_test(path, count):
+    redacted = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  labels:\n    REDACTED\n    app: web\n"
+    assert len(review({path: redacted + "data: {}\n"}, {path: redacted}).skipped) == count
+
+
+@pytest.mark.parametrize(("version", "fails"), [("#@ data.values.version", False), ("", True)])
+def test_a_catalog_that_ytt_fills_in_is_not_judged(version, fails):
+    catalog = (
+        "schema: olm.package\nname: web\ndefaultChannel: stable\n---\n"
+        "schema: olm.channel\npackage: web\nname: stable\nentries: [{name: web.v1}]\n---\n"
+        "schema: olm.bundle\npackage: web\nname: web.v1\nimage: example.com/web:1\n"
+        f"properties:\n- type: olm.package\n  value:\n    packageName: web\n    version: {version}\n"
+    )
+    assert review({"catalog/web.yaml": catalog}, {}).fails == fails

@@ -43,6 +43,8 @@ def is_catalog(file: SourceFile) -> bool:
     """From the text alone. A manifest, such as a ConfigMap, may hold a catalog and is none."""
     if "olm." not in file.text or not re.search(_SCHEMA, file.text):
         return False
+    if re.search(r"(?m)(^|[:-] +)#@ ", file.text):  # ytt fills it in.
+        return False
     return not re.search(r"""(?m)^["']?apiVersion["']?:|\A\s*\{\s*"(apiVersion|kind)"\s*:""", file.text)
 
 
