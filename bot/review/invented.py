@@ -6,8 +6,10 @@ from bot.review.journal import Journal
 from bot.review.occurrence import Occurrence
 from rules.engine.unit import Unit
 from rules.lib.severity import SEVERITIES
+from rules.lib.yaml.fields import dig
 
 MOST_NARROWINGS = 2
+_HARDENING = ("security/capabilities", "security/privilege-escalation", "security/run-as-non-root", "security/seccomp")
 
 
 def without_echoes(findings: Sequence[Occurrence], journal: Journal) -> list[Occurrence]:
@@ -41,8 +43,18 @@ def charts_own(findings: Sequence[Occurrence], journal: Journal) -> list[Occurre
         if unit and unit.invented and unit.invented.has_content and it.severity == "error":
             journal.note("severity changed", [it], "from error to warning, since it takes a made-up value to show it")
             it.severity = "warning"
+        elif unit and unit.invented and _lacks_hardening(it):
+            journal.note("severity changed", [it], "from warning to notice, since it is off and only lacks a setting")
+            it.severity = "notice"
         kept.append(it)
     return kept
+
+
+def _lacks_hardening(occurrence: Occurrence) -> bool:
+    """What the restricted level asks for and no namespace enforces, where the template wrote nothing against it."""
+    if occurrence.rule.id not in _HARDENING or occurrence.severity != "warning" or not occurrence.resource:
+        return False
+    return isinstance(dig(occurrence.resource.data, *occurrence.finding.field), dict | None)
 
 
 def narrowed(findings: Sequence[Occurrence]) -> bool:

@@ -266,3 +266,12 @@ def test_renders_follow_the_change_and_what_is_cut_off_is_listed(monkeypatch):
     assert (len(report.reviewed), report.skipped) == (2, ())
     report = review(widest, base)
     assert (len(report.reviewed), reasons(report)[MAIN].partition(": ")[2]) == (3, "the limit on renders was met")
+
+
+@pytest.mark.parametrize(
+    ("context", "severities"), [("{}", {"notice"}), ("{allowPrivilegeEscalation: true}", {"notice", "warning"})]
+)
+def test_a_container_that_is_off_and_only_lacks_hardening_is_advice(context, severities):
+    helper = f"      initContainers: [{{name: prepare, image: example.com/web:1, securityContext: {context}}}]\n"
+    head = chart(values=VALUES + "prepare: false\n", template=DEPLOYMENT + only_if(".Values.prepare", helper))
+    assert {finding.severity for finding in review(head, chart()).findings} == severities
