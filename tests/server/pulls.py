@@ -46,6 +46,16 @@ async def until_checked(*pulls):
     await until(lambda: all(pull.check_runs for pull in pulls))
 
 
+async def settle(github, server):
+    """Delivers each webhook, also those of the App's own replies, and waits for its job."""
+    while github.outbox:
+        event, done = github.outbox.pop(0), len(server.logged("job done"))
+        await github.send(event)
+        if event.payload.get("comment", {}).get("user", {}).get("type") != "Bot":
+            await server.until_done(done + 1)
+    github.seconds_ahead += 2
+
+
 def assert_reviewed_once(*pulls):
     for pull in pulls:
         assert len(pull.reviews) == 1

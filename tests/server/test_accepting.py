@@ -1,6 +1,7 @@
 """An acceptance holds for the values that were accepted."""
 
 from tests.samples import crd
+from tests.server.pulls import settle
 
 
 def limited(maximum):
@@ -9,14 +10,10 @@ def limited(maximum):
 
 async def test_an_acceptance_outlasts_moves_and_not_a_worse_value(github, server):
     async def after(*actions):
-        done = len(server.logged("job done"))
         for action in actions:
             action()
             github.seconds_ahead += 2
-        for done, event in enumerate(list(github.outbox), done + 1):  # noqa: B020
-            github.outbox.remove(event)
-            await github.send(event)
-            await server.until_done(done)
+        await settle(github, server)
         return pull.check_runs[-1].conclusion, len(pull.comments)
 
     def push(maximum, above=""):

@@ -2,19 +2,11 @@
 
 import re
 
+from bot.github.publishing.links import rule_explained
+from rules.engine.registry import rule_ids
 from tests.programs import require
 from tests.render.helm.charts import VALUES, chart
-from tests.server.pulls import RULE, open_pull
-
-
-async def settle(github, server):
-    """Delivers each webhook, also those of the App's own replies, and waits for its job."""
-    while github.outbox:
-        event, done = github.outbox.pop(0), len(server.logged("job done"))
-        await github.send(event)
-        if event.payload.get("comment", {}).get("user", {}).get("type") != "Bot":
-            await server.until_done(done + 1)
-    github.seconds_ahead += 2
+from tests.server.pulls import RULE, open_pull, settle
 
 
 def said_by_the_app(comments):
@@ -81,3 +73,9 @@ async def test_the_check_run_shows_units_changes_and_links(github, server):
     assert "-     spec.template.spec.containers[web].securityContext.allowPrivilegeEscalation: false" in run.text
     assert "+     stringData.password: (hidden)" in run.text
     assert "hunter2" not in run.summary + run.text
+
+
+def test_an_explanation_links_only_to_the_web():
+    targets = {target for id in rule_ids() for target in re.findall(r"\]\((.{8})", rule_explained(id))}
+    assert targets <= {"https://"}
+    assert "OLM has the table" in rule_explained("bundle/invalid")

@@ -1,5 +1,6 @@
 """Where a finding in a check run leads: to its line, and to its rule's explanation further down."""
 
+import re
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -10,6 +11,7 @@ from bot.review.result import Reported
 from rules.engine.registry import rule_named
 
 _LONGEST_PATH = 300
+_LINK_INTO_THE_MANUAL = r"\[([^\]]+)\]\((?!https://)[^)]*\)"  # From a check run it would lead nowhere.
 
 
 class Links(NamedTuple):
@@ -35,6 +37,7 @@ def rule_explained(id: str) -> str:
     """In the check run itself, so that it is of the version that ran, and readers need no access to the server."""
     rule = rule_named(id)
     text = f"{rule.what}\n\n{rule.why}\n\nSources: {sources_of(rule)}\n\n`manifest-review rules {id}` has an example."
+    text = re.sub(_LINK_INTO_THE_MANUAL, r"\1", text)
     heading = f'<a name="{_anchor(id)}"></a>{code_span(id)}: {rule.summary}'
     return f"{heading}\n\n<details><summary>What and why</summary>\n\n{text}\n\n</details>"
 
