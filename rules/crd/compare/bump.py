@@ -22,6 +22,7 @@ _KNOWN = {
 }
 # Pods may repeat a key in these lists. In the others, such as containers and volumes, they never could.
 _REPEATED_IN_PRACTICE = ("env", "ports", "imagePullSecrets", "hostAliases")
+_BITING = 1  # The rank of those lists, and of `env` before them.
 _ADVICE = "This comes with Kubernetes' own types. Where users may rely on it, say so in the release notes."
 _ENV_ADVICE = (
     "This comes with Kubernetes' own types. A pod may repeat a name in `env`, and users do so to override a value. "
@@ -44,18 +45,22 @@ def with_bump_gathered(breaks: list[Break], after: Snapshot, old: Definition, ne
         # A CRD that is copied from another repository shows nothing of the bump there.
         return is_typical and not after.shared(_has_go_module) and generators != {""}
 
-    return [_gathered(found) if comes_from_upstream(found) else found for found in breaks]
+    ranks = {index: _rank(found) for index, found in enumerate(breaks) if comes_from_upstream(found)}
+    can_bite = any(rank <= _BITING and breaks[index].finding.severity != "notice" for index, rank in ranks.items())
+    return [_gathered(found, can_bite) if index in ranks else found for index, found in enumerate(breaks)]
 
 
 def _name(found: Break) -> str:
     return found.label.rpartition(".")[2].removesuffix("[]")
 
 
-def _gathered(found: Break) -> Break:
+def _gathered(found: Break, can_bite: bool) -> Break:
+    """Beside a list in which pods do repeat a key, the rest is churn."""
     rank = _rank(found)
     finding = found.finding
     if finding.severity != "notice":
-        finding = finding.but(severity="warning", advice=_ADVICE if rank else _ENV_ADVICE)
+        severity = "notice" if can_bite and rank > _BITING else "warning"
+        finding = finding.but(severity=severity, advice=_ADVICE if rank else _ENV_ADVICE)
     return found._replace(finding=finding, edits=(), marker="", roundup=Roundup(TITLE, rank))
 
 

@@ -9,6 +9,7 @@ from rules.crd.compare.breaks import Break, api_name
 from rules.crd.compare.consequence import is_deprecated, is_status
 from rules.engine.finding import Finding
 from rules.lib.apiserver.definition import Definition, Version
+from rules.lib.crd_diff.descriptions import says_deprecated
 from rules.lib.crd_diff.difference import Pair, listed
 from rules.lib.crd_diff.divergence import drifts_no_further
 from rules.lib.crd_diff.schemas import children, is_equal
@@ -17,7 +18,7 @@ from rules.lib.quoting import code
 from rules.lib.severity import Witness
 from rules.lib.solver.assignment import SELF
 from rules.lib.solver.shape import EMPTIED, Shape
-from rules.lib.yaml.fields import FieldPath
+from rules.lib.yaml.fields import FieldPath, mapping_at
 
 _ADVICE = "Give both versions the same fields, or add a conversion webhook."
 
@@ -73,10 +74,19 @@ def incompatibilities(
             finding.severity = "warning"
         if all(is_status(gap.label) for gap in members):
             finding.severity = "warning"
+        if is_stored and all(_ends_as_planned(new, gap, gaps[gap]) for gap in members):
+            finding.severity = "notice"
         if old and is_stored and not is_retyped:
             finding.witness = _witness(old, new, source, gaps[first].path, converts)
         aspect = f"{source} to {target}"
         yield Break("crd/versions-incompatible", source, first.label, aspect, finding)
+
+
+def _ends_as_planned(definition: Definition, gap: Gap, place: Place) -> bool:
+    """A deprecated status field of a deprecated version, which the next version leaves out."""
+    version, schema = definition.version(gap.source), mapping_at(definition.resource.data, *place.field)
+    is_announced = version is not None and is_deprecated(definition, version)
+    return is_announced and is_status(gap.label) and says_deprecated(schema, gap.label.rpartition(".")[2])
 
 
 def _witness(

@@ -88,6 +88,18 @@ def test_new_field_that_a_deprecated_version_lacks(stored, expected):
     assert summary(between(old, new)) == expected
 
 
+@pytest.mark.parametrize(
+    ("description", "severity"), [("Deprecated. Use owner.", "notice"), ("Who runs it.", "warning")]
+)
+def test_a_status_field_that_the_next_version_leaves_out(description, severity):
+    spec = f"properties: {{owner: {{type: string}}, team: {{type: string, description: {description}}}}}"
+    old = crd(version(spec, name="v0", storage=True))
+    new = crd(version(), version(spec, name="v0", deprecated=True))
+    old, new = (text.replace("          spec:", "          status:") for text in (old, new))
+
+    assert summary(between(old, new)) == [("versions-incompatible", severity)]
+
+
 def templated(text):
     return (
         "{{- if .Values.crds }}\n"

@@ -34,12 +34,11 @@ def pod(keyed="", fields=("workloadRef",), own=("owner",)):
 
 
 def test_bump_is_one_warning_led_by_env():
-    [comment] = review(BUMP[1] | {PATH: pod(KEYED, ())}, BUMP[0] | {PATH: pod()}).comments
+    comments = review(BUMP[1] | {PATH: pod(KEYED, ())}, BUMP[0] | {PATH: pod()}).comments
 
-    assert [(it.severity, it.message.split("`")[1]) for it in comment.findings] == [
-        ("warning", "spec.pod.containers[].env"),
-        ("warning", "spec.pod.workloadRef"),
-        ("warning", "spec.pod.containers"),
+    assert [[(it.severity, it.message.split("`")[1]) for it in comment.findings] for comment in comments] == [
+        [("warning", "spec.pod.containers[].env")],
+        [("notice", "spec.pod.workloadRef"), ("notice", "spec.pod.containers")],
     ]
 
 
