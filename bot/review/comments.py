@@ -40,7 +40,6 @@ def into_comments(findings: list[Occurrence], config: Config) -> tuple[Comment, 
             tuple(reported(group)),
             tuple(finding for copy in group.copies for finding in reported(copy)),
             next((occurrence.fix for occurrence in group.members if occurrence.fix), ()),
-            group.lead.standing == "test",
         )
         for group in _without_copies(groups)
     ]

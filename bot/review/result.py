@@ -51,12 +51,16 @@ class Comment(NamedTuple):
     findings: tuple[Reported, ...]  # Each with its own message, gravest first.
     copies: tuple[Reported, ...] = ()  # The same faults in other places, only listed.
     fix: Patch = ()  # One patch for all of `findings` that have a fix.
-    is_quiet: bool = False  # About test fixtures: listed, but not posted.
     roundup: str = ""  # If it gathers many with one cause: the title under which all but the first are listed.
 
     @property
     def lead(self) -> Reported:
         return self.findings[0]
+
+    @property
+    def is_quiet(self) -> bool:
+        """Notices are listed, and not posted."""
+        return all(finding.severity == "notice" for finding in self.findings)
 
     @property
     def unsafe_fixes(self) -> list[UnsafeFix]:

@@ -22,17 +22,17 @@ def with_roundups(comments: Sequence[Comment], findings: Iterable[Occurrence]) -
     def weight(finding: Reported) -> tuple[int, int]:
         return SEVERITIES.index(finding.severity), roundup_of(finding).rank
 
-    by_cause: defaultdict[tuple[str, bool, bool], list[int]] = defaultdict(list)
+    by_cause: defaultdict[tuple[str, bool], list[int]] = defaultdict(list)
     for index, comment in enumerate(comments):
         titles = {roundup_of(finding).title for finding in comment.findings}
         if len(titles) == 1 and (title := titles.pop()):
-            by_cause[title, comment.is_quiet, comment.lead.severity == "notice"].append(index)
+            by_cause[title, comment.is_quiet].append(index)
     kept = dict(enumerate(comments))
-    for (title, is_quiet, _), indexes in by_cause.items():
+    for (title, _), indexes in by_cause.items():
         if len(indexes) > 1:
             leading = min(indexes, key=lambda index: min(map(weight, comments[index].findings)))
             members = [kept.pop(index) for index in indexes]
             told = sorted((finding for member in members for finding in member.findings), key=weight)
             copies = tuple(copy for member in members for copy in member.copies)
-            kept[leading] = Comment(tuple(told), copies, is_quiet=is_quiet, roundup=title)
+            kept[leading] = Comment(tuple(told), copies, roundup=title)
     return tuple(kept[index] for index in sorted(kept))

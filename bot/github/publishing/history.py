@@ -74,8 +74,10 @@ class History:
 
     def untold(self) -> Iterator[Comment]:
         """The comments, less what has been said or accepted. A thread that a person resolved counts as said."""
-        for comment in (comment for comment in self._report.comments if not comment.is_quiet):
+        for comment in self._report.comments:
             new = [it for it in comment.findings if self._is_untold(it)]
+            if all(finding.severity == "notice" for finding in new):
+                continue
             if len(new) == len(comment.findings) <= _MOST_FINDINGS_IN_A_COMMENT:
                 yield comment
                 continue

@@ -189,3 +189,10 @@ async def test_a_merge_group_gets_a_check_run_that_honours_what_was_accepted(ins
 async def test_a_finding_in_a_test_fixture_is_listed_and_not_posted(installed):
     pull = await installed.reviewed({"tests/e2e/pod.yaml": pod(uid=1000)})
     assert (pull.reviews, check(pull).conclusion, check(pull).title) == ([], "success", "1 notice")
+
+
+async def test_a_notice_is_listed_and_not_posted(installed):
+    installed.repo.commit({".github/manifest-review.yml": f"rules: {{{RULE}: notice}}\n"})
+    pull = await installed.reviewed()
+    assert (pull.reviews, check(pull).conclusion, check(pull).title) == ([], "success", "1 notice")
+    assert RULE in check(pull).summary
