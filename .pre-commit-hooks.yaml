@@ -9,6 +9,7 @@
     (?x)
     (^|(?<!templates)/) (tests|e2e(-[^/]*)?|src/test|test[-_]?data|(test[-_])?fixtures) /
     | (^|/) (vendor|third_party|node_modules|examples|samples) /
+    | \.snap\.yaml (/|$)
     | ^ (example|docs?|Documentation|demo|hack) /
   # One run sees all the files, so a chart is rendered and reported once.
   require_serial: true

@@ -9,8 +9,9 @@ from functools import cache
 import pytest
 import yaml
 
+from rules.lib.openapi.wording import ELIDED
 from tests.harness import fixed, patch_of, review
-from tests.rules.security.manifests import CONFIG, PATH, container, deployment, found, spec, text, tree
+from tests.rules.security.manifests import CONFIG, PATH, container, deployment, spec, text, tree
 from tests.rules.security.random_pods import random_pod
 
 OLDER = ["1.19", "1.21", "1.22", "1.23", "1.24", "1.25", "1.26", "1.27", "1.28", "1.29", "1.30", "1.31", "1.32", "1.33"]
@@ -63,6 +64,8 @@ def broken_rules(response):
 
 def judge(pod, level, version):
     files = {PATH: text(pod), CONFIG: f'podSecurity: {level}\nkubernetes: "{version}"\nopenshift: false\n'}
+    # The label's version only picks the standard. The server itself knows the fields that such a target would lack.
+    files[CONFIG] += "rules: {object: off}\n"
     return files, review(files)
 
 
@@ -131,6 +134,7 @@ def test_verdicts_equal_the_servers_and_it_accepts_our_fixes(submit):
 )
 def test_what_the_server_cannot_decode_is_quoted_and_mended(apiserver, pod_spec):
     files = tree(pod_spec, openshift=False)
-    [finding] = [finding for finding in found(files) if finding.severity == "error"]
-    assert finding.error in apiserver.create(deployment(pod_spec), dry_run=True, strict=True).message
+    [finding] = [finding for finding in review(files).findings if finding.severity == "error"]
+    said = apiserver.create(deployment(pod_spec), dry_run=True, strict=True).message
+    assert re.search(r"\w+\.".join(map(re.escape, finding.error.split(ELIDED))), said)  # In place of a Go type.
     assert apiserver.create(yaml.safe_load(fixed(files, finding)[PATH]), dry_run=True, strict=True).ok
