@@ -1,13 +1,13 @@
 """From two trees to a report."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 from bot.config import CONFIG_PATH, Config, parse_config
 from bot.errors import UserError
 from bot.render.rendering import Request
 from bot.review.comments import into_comments
-from bot.review.context import Context
+from bot.review.context import SMALL_PROJECT, Context
 from bot.review.fixes import Reviewed, attach_fixes
 from bot.review.helm_settings import check_helm_values
 from bot.review.ignores import added_ignores
@@ -26,8 +26,8 @@ from bot.review.sources.placing import at_sources
 from bot.trees.memory import MemoryTree
 from bot.trees.releases import latest_releases
 from bot.trees.tree import CLOSED_FOLDER, TaggedTree, Tree
-from bot.trees.workspace import Cache, Workspace
-from rules.engine.snapshot import Release
+from bot.trees.workspace import Cache, Workspace, has_manifest_suffix
+from rules.engine.snapshot import Release, Snapshot
 from rules.engine.standing import standing_of_file
 from rules.engine.unit import Failure, Gap, Unit
 from rules.lib.go.layout import is_go_source
@@ -108,6 +108,7 @@ def review(
     silenced.update(silenced_among(unselected, snapshots.new, config))
     attach_fixes(reported, silenced, Reviewed(snapshots.new, findings + unselected), after, review_with, journal)
     commented = [*relevant, *sorted(filter(is_go_source, request.touched))]
+    snapshots.gaps.extend(_searched_by_name(reported, snapshots.new))
     return Report(
         comments=at_sources(with_roundups(into_comments(reported, config), reported), reported),
         skipped=_skipped(snapshots, findings, filter(only, closed) if only else closed, config),
@@ -183,6 +184,21 @@ def _only_lacks_its_csv(unit: Unit, failure: Failure) -> bool:
     """Operator SDK scaffolds this kustomization with a base that only `make bundle` writes."""
     is_scaffold = f"/{unit.path}".endswith(f"/{BUNDLE_SOURCES}") and unit.is_built
     return is_scaffold and ".clusterserviceversion.yaml' : lstat " in failure.error
+
+
+def _searched_by_name(findings: Iterable[Occurrence], new: Snapshot) -> Iterator[Gap]:
+    """A Namespace's label, a sign of OpenShift or a grant in a file that was passed over may change these verdicts."""
+
+    @cache
+    def is_large(project: str) -> bool:
+        untouched = (path for path in new.repository.below(project) if path not in new.touched)
+        return sum(map(has_manifest_suffix, untouched)) > SMALL_PROJECT
+
+    reason = f"among over {SMALL_PROJECT} manifests, its Namespace and SCCs were sought only nearby and by file name"
+    for it in findings:
+        hangs_on_context = it.rule.id.startswith("security/") and it.resource and it.severity != "notice"
+        if hangs_on_context and is_large(new.repository.project(it.path)):
+            yield Gap(it.path, reason)
 
 
 def _matters(gap: Gap, snapshots: Snapshots) -> bool:

@@ -8,7 +8,7 @@ from bot.trees.tree import MAX_FILE_BYTES
 from tests.harness import review, rules_of
 from tests.rules.crd.builders import PATH, comparisons, crd, summary, version
 from tests.rules.crd.compare.test_findings import CSV, DIVERGED
-from tests.samples import with_fixed_uid
+from tests.samples import deployment, with_fixed_uid
 
 OLD = crd(version("properties: {owner: {type: string}, team: {type: string}}"))
 NEW = crd(version("properties: {team: {type: string}}"))
@@ -121,7 +121,7 @@ def test_a_large_project_is_searched_for_an_scc_under_telling_names_only():
     base = {f"apps/{number}.yaml": "" for number in range(context.MOST_FILES_WIDENED + 1)}
     base[CONFIG_PATH] = "openshift: true"
     report = review(base | {"web.yaml": with_fixed_uid()}, base)
-    assert ([each.severity for each in report.findings], report.skipped) == (["error"], ())
+    assert ([each.severity for each in report.findings], len(report.skipped)) == (["error"], 1)
     base["z/z/z/scc.yaml"] = GRANT
     assert not review(base | {"web.yaml": with_fixed_uid()}, base).findings
 
@@ -141,3 +141,12 @@ def test_a_large_project_is_searched_under_any_name_for_a_crd_and_for_its_resour
     assert rules_of(review(base | {"queue.yaml": QUEUE % "1"}, base)) == ["crd/resource-invalid"]
     base = LARGE | {FAR: QUEUE % "ann"}
     assert "crd/resource-invalid" in rules_of(review(base | {PATH: NEW}, base | {PATH: OLD}))
+
+
+@pytest.mark.parametrize(
+    ("beside", "head", "skipped"),
+    [(LARGE, with_fixed_uid(), ["web.yaml"]), (LARGE, deployment(), []), (CROWD, with_fixed_uid(), [])],
+    ids=["a verdict hangs on it", "no finding", "all was read"],
+)
+def test_a_search_by_name_is_told_where_it_may_have_changed_a_verdict(beside, head, skipped):
+    assert [entry.path for entry in review(beside | {"web.yaml": head}, beside).skipped] == skipped
