@@ -22,7 +22,8 @@ async def test_a_safe_patch_is_a_suggestion_on_the_marker(github, server):
     )
     rules = grant("deployments", "create", group="apps"), grant("backups/status", "update", group="data.example.com")
     repository = github.create_repository("acme/operator", OPERATOR)
-    pull = repository.open_pull({CONTROLLER: controller(markers), ROLE: role(*rules), CRD: crd()})
+    owning = controller(markers).replace("{}", "{ ctrl.SetControllerReference(backup, deployment, scheme) }")
+    pull = repository.open_pull({CONTROLLER: owning, ROLE: role(*rules), CRD: crd()})
     await github.deliver()
     await server.until_done(1)
     (comment,) = pull.comments
