@@ -13,8 +13,8 @@ from contextlib import suppress
 import psutil
 
 from benchmarks.app_load import heavy_at_once, large_repositories, mixed_load
-from benchmarks.servers import MIB, Figure, fresh_server, last_answer
-from tests.server.pulls import BASE, CHANGE, CLEAN, FAULTY, assert_reviewed_once, open_pull, until_checked
+from benchmarks.servers import MIB, Figure, fresh_server, last_answer, timed_review
+from tests.server.pulls import BASE, CHANGE, CLEAN, FAULTY, assert_reviewed_once
 
 SMALL_REVIEWS = 15
 BURST = 200
@@ -25,12 +25,7 @@ async def latency() -> list[Figure]:
     seconds = []
     async with fresh_server() as (github, _):
         for _ in range(SMALL_REVIEWS):
-            pull = open_pull(github)
-            sent = time.monotonic()
-            await github.deliver()
-            await until_checked(pull)
-            assert_reviewed_once(pull)
-            seconds.append(last_answer(github, "pulls/create-review") - sent)
+            seconds.append(await timed_review(github))
     return [
         Figure("Webhook to posted review, median (s)", statistics.median(seconds), 1.5),
         Figure(f"Webhook to posted review, slowest of {SMALL_REVIEWS} (s)", max(seconds), 1.5),

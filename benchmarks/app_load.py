@@ -5,14 +5,13 @@ import math
 import random
 import re
 import statistics
-import time
 from pathlib import Path
 
 import psutil
 
-from benchmarks.servers import MIB, Figure, fresh_server, last_answer
+from benchmarks.servers import MIB, Figure, fresh_server, timed_review
 from bot.render.confine.cpu import usable_cores
-from tests.server.pulls import BASE, CHANGE, CLEAN, assert_reviewed_once, open_pull, until_checked
+from tests.server.pulls import BASE, CHANGE, CLEAN, assert_reviewed_once, open_pull
 from tests.waiting import until
 
 HEAVY_QUEUED = 200
@@ -62,12 +61,7 @@ async def mixed_load(workers: int) -> list[Figure]:
             if (number + 1) % WEBHOOKS_AT_ONCE == 0:
                 assert {delivery.status for delivery in await github.deliver()} == {202}
         for _ in range(SMALL_AMONG_HEAVY):
-            pull = open_pull(github)
-            sent = time.monotonic()
-            await github.deliver()
-            await until_checked(pull)
-            assert_reviewed_once(pull)
-            seconds.append(last_answer(github, "pulls/create-review", pull.repository.installation.id) - sent)
+            seconds.append(await timed_review(github))
             await asyncio.sleep(1)
         assert len(busy.check_runs) < HEAVY_QUEUED / 2
     name = f"Small review behind {HEAVY_QUEUED} heavy, {f'PostgreSQL and {workers} workers' if workers else 'SQLite'}"

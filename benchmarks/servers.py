@@ -2,6 +2,7 @@
 
 import asyncio
 import tempfile
+import time
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from tests.fake_github import FakeGitHub
 from tests.server.postgres import running_postgres
 from tests.server.process import Server
+from tests.server.pulls import assert_reviewed_once, open_pull, until_checked
 
 API_SECONDS = 0.05
 MIB = 2**20
@@ -45,3 +47,13 @@ async def fresh_server(workers: int = 0, **variables: str) -> AsyncIterator[tupl
 def last_answer(github: FakeGitHub, operation: str, installation: int | None = None) -> float:
     calls = (call for call in github.calls if installation in (None, call.installation))
     return max(call.at for call in calls if call.operation == operation) + API_SECONDS
+
+
+async def timed_review(github: FakeGitHub) -> float:
+    """Seconds from the webhook of a small pull request, in an installation of its own, to its posted review."""
+    pull = open_pull(github)
+    sent = time.monotonic()
+    await github.deliver()
+    await until_checked(pull)
+    assert_reviewed_once(pull)
+    return last_answer(github, "pulls/create-review", pull.repository.installation.id) - sent
