@@ -6,6 +6,7 @@ TYPES, CONTROLLER = "api/v1/backup_types.go", "internal/controller/backup_contro
 CRD, ROLE = "config/crd/bases/data.example.com_backups.yaml", "config/rbac/role.yaml"
 BUNDLED_CRD = "bundle/manifests/data.example.com_backups.yaml"
 CSV = "bundle/manifests/backup.clusterserviceversion.yaml"
+HOOK, HOOKS = "internal/webhook/v1/backup_webhook.go", "config/webhook/manifests.yaml"
 
 _TYPES = """\
 package v1
@@ -28,6 +29,10 @@ type Backup struct {{
 {more}"""
 JOBS = {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["get", "list", "watch"]}
 JOBS_MARKER = "// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch\n"
+HOOK_MARKER = (
+    "// +kubebuilder:webhook:path=/validate,mutating=false,failurePolicy=fail,sideEffects=None,groups=data.example.com,"
+    "resources=backups,verbs=create;update,versions=v1,name=vbackup.kb.io,admissionReviewVersions=v1\n"
+)
 
 
 def types(fields="", more="", markers="", imports=""):
@@ -46,7 +51,7 @@ def crd(properties=None, *, kind="Backup", version=None, scope="Namespaced", **k
             "kind": "CustomResourceDefinition",
             "metadata": {
                 "name": f"{plural}.data.example.com",
-                "annotations": {"controller-gen.kubebuilder.io/version": "v0.19.0"},
+                "annotations": {"controller-gen.kubebuilder.io/version": "v0.21.0"},
             },
             "spec": {
                 "group": "data.example.com",
@@ -85,6 +90,27 @@ def csv(*rules, version="1.0.0", deployments=()):
     )
 
 
+def hook_file(marker):
+    return f"package v1\n\n{marker}\n// Validator checks a backup.\ntype Validator struct{{}}\n"
+
+
+def hook_manifests(*names):
+    def hook(name):
+        rule = {"apiGroups": ["data.example.com"], "apiVersions": ["v1"], "resources": ["backups"]}
+        return {
+            "admissionReviewVersions": ["v1"],
+            "clientConfig": {"service": {"name": "webhook-service", "namespace": "system", "path": "/validate"}},
+            "failurePolicy": "Fail",
+            "name": f"{name}.kb.io",
+            "rules": [rule | {"operations": ["CREATE", "UPDATE"]}],
+            "sideEffects": "None",
+        }
+
+    head = {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration"}
+    return yaml.safe_dump(head | {"metadata": {"name": "validating"}, "webhooks": list(map(hook, names))})
+
+
+WEBHOOKS = {HOOK: hook_file(HOOK_MARKER), HOOKS: hook_manifests("vbackup")}
 OPERATOR = {
     "go.mod": "module example.com/backup\n",
     "api/v1/groupversion_info.go": "// +groupName=data.example.com\npackage v1\n",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bot.trees.git import CommitTree, git
 from bot.trees.workspace import Cache, Workspace, has_manifest_suffix
-from rules.lib.go.layout import RBAC_MARKER, feeding_crds, feeding_roles
+from rules.lib.go.layout import feeding_crds, feeding_markers, has_package_markers
 from rules.lib.kube.kustomization import KUSTOMIZATION_NAMES
 from rules.lib.paths import folders_above
 
@@ -40,14 +40,14 @@ def _touches_manifests(clone: Path, commit: Commit, may_matter: Callable[[str], 
             return True
         if any(file.may_hold_manifests for file in workspace.files(filter(has_manifest_suffix, paths))):
             return True
-        if any(RBAC_MARKER in file.text for file in workspace.files(feeding_roles(touched, workspace.paths))):
+        if any(has_package_markers(file.text) for file in workspace.files(feeding_markers(touched, workspace.paths))):
             return _markers(clone, commit.sha, touched) != _markers(clone, commit.parent, touched)
     return False
 
 
 def _markers(clone: Path, sha: str, paths: list[str]) -> set[str]:
     files = Workspace(CommitTree(clone, sha), Cache()).files(path for path in paths if path.endswith(".go"))
-    return {line.strip() for file in files for line in file.text.split("\n") if RBAC_MARKER in line}
+    return {line.strip() for file in files for line in file.text.split("\n") if has_package_markers(line)}
 
 
 def _is_rendered(path: str, workspace: Workspace) -> bool:

@@ -4,7 +4,13 @@ from rules.drift.common.examples import MODULE, ROLE
 from rules.engine.finding import Finding, Grouping
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
-from rules.lib.go.layout import RBAC_MARKER, feeding_crds, feeding_roles, may_declare_types
+from rules.lib.go.layout import (
+    feeding_crds,
+    feeding_markers,
+    has_package_markers,
+    may_declare_constants,
+    may_declare_types,
+)
 from rules.lib.quoting import code
 
 _CONTROLLER = "package controller\n\n// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch\n"
@@ -17,9 +23,10 @@ _ADVICE = "Run `make manifests`, or whatever runs controller-gen here, and commi
     reads=["files:*.go"],
     summary="Go types or markers changed, and what is generated from them did not.",
     what="""\
-Works out what a change to Go fields, JSON tags and `+kubebuilder` markers does to the CRD or role that controller-gen
-writes, and reports each part that the file does not show. Descriptions do not count, and neither does what was out of
-step before. The Go is parsed, never compiled or run. [Operators](operators.md) lists the markers that are read.""",
+Works out what a change to Go fields, JSON tags and `+kubebuilder` markers does to the CRD, role or webhooks that
+controller-gen writes, and reports each part that the file does not show. Descriptions do not count, and neither does
+what was out of step before. The Go is parsed, never compiled or run. [Operators](operators.md) lists the markers that
+are read.""",
     why="""\
 The cluster gets the generated file. The API server silently drops a field that the CRD lacks, and refuses the
 controller what its role lacks.""",
@@ -36,11 +43,13 @@ def source(snapshot: Snapshot) -> Iterator[Finding]:
     if not (before := snapshot.before) or not before.repository.paths:
         return
     sides, paths = (snapshot.repository, before.repository), snapshot.repository.paths
-    in_apis, anywhere = feeding_crds(snapshot.touched, paths), feeding_roles(snapshot.touched, paths)
+    in_apis, anywhere = feeding_crds(snapshot.touched, paths), feeding_markers(snapshot.touched, paths)
     findings: list[Finding] = []
-    if any(RBAC_MARKER in file.text for side in sides for file in side.files(anywhere)):
-        findings += _of_markers(before, snapshot, anywhere)
-    if any(may_declare_types(file.text) for side in sides for file in side.files(in_apis)):
+    if any(has_package_markers(file.text) for side in sides for file in side.files(anywhere)):
+        readable = _without_broken(snapshot, anywhere)
+        findings += (*_of_grants(before, snapshot, readable), *_of_webhooks(before, snapshot, readable))
+    texts = (file.text for side in sides for file in side.files(in_apis))
+    if any(may_declare_types(text) or may_declare_constants(text) for text in texts):
         findings += _of_types(before, snapshot, in_apis)
     for finding in findings:
         # One command mends them all.
@@ -66,23 +75,44 @@ def _of_types(before: Snapshot, after: Snapshot, touched: list[str]) -> Iterator
         )
 
 
-def _of_markers(before: Snapshot, after: Snapshot, touched: list[str]) -> Iterator[Finding]:
+def _without_broken(snapshot: Snapshot, paths: list[str]) -> list[str]:
+    from rules.lib.go.syntax import parse
+
+    marked = (file for file in snapshot.repository.files(paths) if has_package_markers(file.text))
+    broken = {file.path for file in marked if parse(file).is_broken}
+    for path in broken:
+        snapshot.skip(path, "it does not parse as Go, so its markers are not compared with the role or the webhooks")
+    return [path for path in paths if path not in broken]
+
+
+def _of_webhooks(before: Snapshot, after: Snapshot, touched: list[str]) -> Iterator[Finding]:
+    from rules.drift.common.webhooks import webhooks_behind
+
+    for hook, what, side in webhooks_behind(before, after, touched):
+        message = f"The webhook {code(hook.key.name)} {what}."
+        yield Finding(hook.marker.location, (), message, advice=_advice(hook.is_read), side=side, key=repr(hook.key[:]))
+
+
+def _advice(is_read: bool) -> str:
+    return (
+        _ADVICE if is_read else f"controller-gen passes over this in a doc comment: put an empty line below. {_ADVICE}"
+    )
+
+
+def _of_grants(before: Snapshot, after: Snapshot, touched: list[str]) -> Iterator[Finding]:
     from rules.drift.common.markers import roles_behind
     from rules.lib.kube.permissions import in_words
 
     for grant, permissions, path, is_removed in roles_behind(before, after, touched):
-        advice = _ADVICE
         if is_removed:
             message = f"No marker grants {in_words(permissions)} any more, and {code(path)} still does."
         else:
             message = f"This marker grants {in_words(permissions)} and {code(path)} does not, so that is forbidden."
-        if not grant.is_read:
-            advice = f"controller-gen passes over an RBAC marker in a doc comment: put an empty line below. {advice}"
         yield Finding(
             grant.marker.location,
             (),
             message,
-            advice=advice,
+            advice=_advice(grant.is_read),
             side="base" if is_removed else "head",
             key=repr((is_removed, sorted({permission[:2] for permission in permissions}))),
         )

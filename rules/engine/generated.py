@@ -18,6 +18,8 @@ class Generator(NamedTuple):
 
 GO_TYPES = Generator("make manifests", "the Go types")
 RBAC_MARKERS = Generator("make manifests", "the `+kubebuilder:rbac` markers")
+WEBHOOK_MARKERS = Generator("make manifests", "the `+kubebuilder:webhook` markers")
+_FROM_MARKERS = {"config/rbac/role.yaml": RBAC_MARKERS, "config/webhook/manifests.yaml": WEBHOOK_MARKERS}
 
 GENERATED_HEADER = r"(?im)^#.*(do not (edit|modify)|auto-?generated|code generated|generated (file|by))"
 
@@ -42,8 +44,8 @@ def generator_of(snapshot: Snapshot, resource: Resource) -> Generator | None:
     if has("PROJECT") and within.startswith("dist/chart/templates/rbac/"):
         return Generator("kubebuilder edit", config)
     written_by_hand = has("watches.yaml")  # Helm and Ansible operators have no markers.
-    if within == "config/rbac/role.yaml" and (has("PROJECT") or has("go.mod")) and not written_by_hand:
-        return RBAC_MARKERS
+    if within in _FROM_MARKERS and (has("PROJECT") or has("go.mod")) and not written_by_hand:
+        return _FROM_MARKERS[within]
     return _named_in_header(snapshot, resource.path)
 
 

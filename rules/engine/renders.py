@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from rules.engine.generated import GO_TYPES, RBAC_MARKERS, generator_of
+from rules.engine.generated import GO_TYPES, RBAC_MARKERS, WEBHOOK_MARKERS, generator_of
 from rules.engine.snapshot import Snapshot
 from rules.engine.standing import standing_of
 from rules.lib.kube.kustomization import KUSTOMIZATION_NAMES
@@ -23,7 +23,7 @@ def is_render(snapshot: Snapshot, resource: Resource) -> bool:
     unit = snapshot.unit_of(resource)
     if standing_of(snapshot, resource) == "upstream" or (unit and unit.kind == "chart"):
         return False
-    if generator_of(snapshot, resource) not in (None, GO_TYPES, RBAC_MARKERS):
+    if generator_of(snapshot, resource) not in (None, GO_TYPES, RBAC_MARKERS, WEBHOOK_MARKERS):
         return True
     return any(
         ("# Source: " in file.text and re.search(_HELM_SOURCE, file.text))

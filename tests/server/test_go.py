@@ -1,6 +1,6 @@
 """Pull requests that change nothing but Go."""
 
-from tests.operators import CONTROLLER, CRD, OPERATOR, ROLE, TYPES, controller, crd, grant, role, types
+from tests.operators import CONTROLLER, CRD, HOOK, OPERATOR, ROLE, TYPES, WEBHOOKS, controller, crd, grant, role, types
 
 SECRETS = "// +kubebuilder:rbac:groups=core,resources=secrets,verbs=get\n"
 
@@ -13,6 +13,20 @@ async def test_types_and_markers_are_reviewed_on_their_lines(github, server):
     await server.until_done(len(pulls))
     assert [[(it.path, it.line) for it in pull.comments] for pull in pulls] == [[(TYPES, 7)], [(CONTROLLER, 4)]]
     assert all("drift/source" in pull.comments[0].body for pull in pulls)
+
+
+async def test_webhook_markers_and_the_constants_of_an_enum_are_reviewed(github, server):
+    path, constants = "api/v1/modes.go", 'package v1\n\nconst Full Mode = "Full"\n'
+    enum = {
+        TYPES: types('Mode Mode `json:"mode,omitempty"`', "// +k8s:enum\ntype Mode string\n"),
+        CRD: crd({"mode": {"type": "string", "enum": ["Full"]}}),
+    }
+    repository = github.create_repository("acme/operator", OPERATOR | WEBHOOKS | enum | {path: constants})
+    changes = [{HOOK: WEBHOOKS[HOOK].replace("create;", "")}, {path: constants + 'const Delta Mode = "Delta"\n'}]
+    pulls = [repository.open_pull(change) for change in changes]
+    await github.deliver()
+    await server.until_done(len(pulls))
+    assert [[(it.path, it.line) for it in pull.comments] for pull in pulls] == [[(HOOK, 3)], [(path, 4)]]
 
 
 async def test_a_safe_patch_is_a_suggestion_on_the_marker(github, server):
@@ -36,6 +50,7 @@ async def test_other_go_takes_at_most_eight_calls(github, server):
     change = {
         CONTROLLER: controller().replace("{}", "{ println() }"),
         TYPES: types(more="\nfunc (b *Backup) Ready() bool { return true }\n"),
+        "api/v1/conditions.go": 'package v1\n\nconst Ready Condition = "Ready"\n',
         "api/v1/backup_test.go": f"package v1\n\n{SECRETS}",
         "pkg/client/answer.go": 'package client\n\ntype Answer struct {\n\tID int `json:"id"`\n}\n',
     }

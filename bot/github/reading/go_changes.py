@@ -1,24 +1,28 @@
-"""Whether changed Go files may alter a CRD or a role. It runs in the server, so it reads diffs and parses nothing."""
+"""Whether changed Go files may alter what is generated. It runs in the server, so it reads diffs and parses nothing."""
 
-from collections.abc import Iterable
+import posixpath
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import Any
 
 from bot.github.reading.commits import CommitReader
 from rules.lib.go.layout import (
-    RBAC_MARKER,
+    ENUM_MARKER,
     feeding_crds,
-    feeding_roles,
+    feeding_markers,
+    has_package_markers,
     is_go_source,
     likeliest_with_markers,
+    may_declare_constants,
     may_declare_types,
 )
 
 _MOST_READ_FOR_MARKERS = 20
+_MOST_READ_FOR_ENUMS = 80
 
 
 async def generating_files(head: CommitReader, touched: Iterable[str], entries: Iterable[Any]) -> list[str]:
-    """`entries` are GitHub's, for changed files. Costs the head's listing, and one read if a diff is not shown."""
+    """`entries` are GitHub's, for changed files. Costs the head's listing, and one read where the diffs do not tell."""
     if not (paths := list(filter(is_go_source, touched))):
         return []
     diffs = {
@@ -27,22 +31,34 @@ async def generating_files(head: CommitReader, touched: Iterable[str], entries: 
         for name in (entry["filename"], entry.get("previous_filename"))
     }
     files = await head.files()
-    found = [path for path in feeding_crds(paths, files) if _changes_a_type(diffs.get(path))]
-    anywhere = feeding_roles(paths, files)
-    found += [path for path in anywhere if _changes_a_grant(diffs.get(path) or "")]
+    in_apis, anywhere = feeding_crds(paths, files), feeding_markers(paths, files)
+    found = [path for path in in_apis if _changes(diffs.get(path), may_declare_types)]
+    found += [path for path in anywhere if _changes_a_marker(diffs.get(path) or "")]
+    if found:
+        return list(dict.fromkeys(found))
     unshown = likeliest_with_markers(path for path in anywhere if diffs.get(path) is None and path in files)
-    contents = await head.read(unshown[:_MOST_READ_FOR_MARKERS]) if unshown and not found else {}
-    found += [path for path, it in contents.items() if isinstance(it, bytes) and RBAC_MARKER.encode() in it]
+    # A constant is a part of a schema only if its type is marked so, which may be in a file beside it.
+    constants = {posixpath.dirname(path): path for path in in_apis if _changes(diffs.get(path), may_declare_constants)}
+    beside = (
+        [path for path in files if posixpath.dirname(path) in constants and is_go_source(path)] if constants else []
+    )
+    wanted = [*unshown[:_MOST_READ_FOR_MARKERS], *beside[:_MOST_READ_FOR_ENUMS]]
+    for path, content in (await head.read(list(dict.fromkeys(wanted))) if wanted else {}).items():
+        text = content.decode(errors="replace") if isinstance(content, bytes) else ""
+        if path in unshown and has_package_markers(text):
+            found.append(path)
+        elif path in beside and ENUM_MARKER in text:
+            found.append(constants[posixpath.dirname(path)])
     return list(dict.fromkeys(found))
 
 
-def _changes_a_type(diff: str | None) -> bool:
-    return diff is None or any(may_declare_types(line[1:]) for line in diff.split("\n") if line.startswith(("+", "-")))
+def _changes(diff: str | None, is_telling: Callable[[str], bool]) -> bool:
+    return diff is None or any(is_telling(line[1:]) for line in diff.split("\n") if line.startswith(("+", "-")))
 
 
-def _changes_a_grant(diff: str) -> bool:
+def _changes_a_marker(diff: str) -> bool:
     """An empty line decides whether the markers above it are a doc comment."""
     return any(
-        line.startswith(("+", "-")) and RBAC_MARKER in (line if line[1:].strip() else above)
+        line.startswith(("+", "-")) and has_package_markers(line if line[1:].strip() else above)
         for above, line in pairwise(diff.split("\n"))
     )

@@ -2,7 +2,7 @@
 
 from bot.review.occurrence import Occurrence
 from bot.review.sources.bundles import with_config_sources
-from rules.engine.generated import GO_TYPES, Generator, generator_of
+from rules.engine.generated import GO_TYPES, WEBHOOK_MARKERS, Generator, generator_of
 from rules.engine.snapshot import Snapshot
 from rules.lib.kube.grants import roles_in
 
@@ -25,6 +25,7 @@ def _trace_to_go(findings: list[Occurrence], generated: dict[Occurrence, Generat
     from bot.review.sources.markers import source_in_markers
     from bot.review.sources.restoring import with_restoring_patches
     from bot.review.sources.types import source_in_types
+    from bot.review.sources.webhooks import source_in_webhook_markers
 
     # A chart's copy may have lost the annotation that names the generator.
     from_types = {it.object for it, generator in generated.items() if generator == GO_TYPES}
@@ -33,4 +34,6 @@ def _trace_to_go(findings: list[Occurrence], generated: dict[Occurrence, Generat
             it.source = source_in_types(snapshot, it, it.resource)
         elif it.resource and it in generated and roles_in(it.resource):
             it.source = source_in_markers(it, it.resource)
+        elif it.resource and generated.get(it) == WEBHOOK_MARKERS:
+            it.source = source_in_webhook_markers(it, it.resource)
     with_restoring_patches(findings, snapshot)

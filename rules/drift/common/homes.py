@@ -22,6 +22,11 @@ def is_shipped(snapshot: Snapshot, path: str) -> bool:
     return not re.search(_A_RELEASE, path) and snapshot.settings(path).standing == "installed"
 
 
+def may_be_generated_from(path: str) -> bool:
+    """Markers in a test's or an example's Go are seldom given to controller-gen."""
+    return not re.search(r"(^|/)(tests?|e2e|hack|examples?|docs?)/", path)
+
+
 def home_of(repository: Repository, path: str) -> Home:
     if re.search(r"(^|/)config/(install|manifests|deploy)/[^/]+$", path):  # Built from the rest of `config/`.
         return Home("plain", posixpath.dirname(path))

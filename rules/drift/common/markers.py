@@ -6,12 +6,11 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from rules.drift.common.homes import is_shipped, rank
+from rules.drift.common.homes import is_shipped, may_be_generated_from, rank
 from rules.drift.common.outlines import written_objects
 from rules.engine.snapshot import Snapshot
-from rules.lib.go.layout import MOST_LIKELY_FILES, RBAC_MARKER, is_go_source, likeliest_with_markers
+from rules.lib.go.layout import MOST_LIKELY_FILES, is_go_source, likeliest_with_markers
 from rules.lib.go.rbac import Grant, grants_in
-from rules.lib.go.syntax import parse
 from rules.lib.kube.grants import is_role
 from rules.lib.kube.permissions import Permission, beyond, permissions_in
 from rules.lib.kube.repository import Repository
@@ -30,12 +29,7 @@ class Unmet(NamedTuple):
 
 def roles_behind(before: Snapshot, after: Snapshot, touched: list[str]) -> Iterator[Unmet]:
     repository = after.repository
-    files = [file for file in repository.files(touched) if RBAC_MARKER in file.text]
-    broken = {file.path for file in files if parse(file).is_broken}
-    for path in broken:
-        after.skip(path, "it does not parse as Go, so its markers are not compared with the role")
-    old = list(grants_in(before.repository.files(path for path in touched if path not in broken)))
-    new = list(grants_in(files))
+    old, new = (list(grants_in(side.repository.files(touched))) for side in (before, after))
     for project in sorted({repository.project(grant.marker.location.path) for grant in (*old, *new)}):
         own = ([it for it in side if repository.project(it.marker.location.path) == project] for side in (old, new))
         yield from _Project(before, after, project, *own).unmet()
@@ -82,7 +76,7 @@ class _Project:
         """The file that is seen to be generated from the markers in this one's file, or else from those nearest."""
         path = grant.marker.location.path
         known = _granted(it for it in self._old if it.marker.location.path == path)
-        if not known and self._roles and not re.search(r"(^|/)(tests?|e2e|hack|examples?|docs?)/", path):
+        if not known and self._roles and may_be_generated_from(path):
             others = [it for it in (*self._old, *self._likely) if it.is_read]
             shared = {it: len(posixpath.commonpath([path, it.marker.location.path])) for it in others}
             nearest = max(shared.values(), default=0)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from rules.lib.apiserver.definition import Definition, Version
-from rules.lib.go.facts import LIST_KEYS, REQUIRED, RULES, UNKNOWN, Aspect, Fact, in_schema, is_same
+from rules.lib.go.facts import LIST_KEYS, REQUIRED, RULES, UNKNOWN, Aspect, Fact, GeneratorVersion, in_schema, is_same
 from rules.lib.go.kinds import facts_of_kind, in_definition, members_of
 from rules.lib.go.values import ITEMS, VALUES, Value
 from rules.lib.quoting import code
@@ -35,6 +35,7 @@ class Generated(NamedTuple):
 
     value: Value
     schema: dict[str, Any]
+    generator: GeneratorVersion = ()
 
 
 def lags_of_schema(old: Generated | None, new: Generated, label: str = "") -> Iterator[Lag]:
@@ -45,7 +46,8 @@ def lags_of_schema(old: Generated | None, new: Generated, label: str = "") -> It
         wanted, has = new.value.fact(aspect), in_schema(new.schema, aspect)
         if _lags(aspect, wanted, has, old, new):
             where = _label(label, aspect.entry) if aspect.keyword == REQUIRED else label
-            yield Lag(where, aspect, wanted.location, _difference(aspect, wanted.value, has))
+            lacking = (it.location for it in wanted.entries if isinstance(has, list) and it.value not in has)
+            yield Lag(where, aspect, next(lacking, wanted.location), _difference(aspect, wanted.value, has))
             if aspect.keyword == "type":
                 return
     members, old_members = members_of(new.schema), members_of(old.schema) if old else {}
@@ -57,7 +59,7 @@ def lags_of_schema(old: Generated | None, new: Generated, label: str = "") -> It
             continue
         if name in members and (name in old_children) <= (name in old_members):
             was = Generated(old_children[name], old_members[name]) if name in old_children else None
-            yield from lags_of_schema(was, Generated(child, members[name]), _label(label, name))
+            yield from lags_of_schema(was, Generated(child, members[name], new.generator), _label(label, name))
         elif name not in members and name not in old_children and child.field and has_fields:
             is_kept = new.schema.get("x-kubernetes-preserve-unknown-fields")
             fate = "does not validate it" if is_kept else "drops it from every resource"
@@ -90,12 +92,13 @@ def _lags(aspect: Aspect, wanted: Fact, has: Any, old: Generated | None, new: Ge
     if wanted.value is UNKNOWN or has is UNKNOWN or is_same(aspect, wanted.value, has):
         return False
     if old is None or (aspect.keyword == REQUIRED and aspect not in old.value.facts):
-        return wanted.is_sure
+        return wanted.is_sure_for(new.generator)
     was, had = old.value.fact(aspect), in_schema(old.schema, aspect)
     if is_same(aspect, was.value, wanted.value) or not is_same(aspect, was.value, had):
         return False
     if wanted.value is not None or aspect.keyword == REQUIRED:
-        return wanted.is_sure or (aspect.keyword in ("default", "format") and is_same(aspect, had, has))
+        is_spelt_in_doubt = aspect.keyword in ("default", "format")
+        return wanted.is_sure_for(new.generator) or (is_spelt_in_doubt and is_same(aspect, had, has))
     # Another project's type may say what the marker did.
     return new.value.is_known or (not old.value.is_known and old.value.written == new.value.written)
 

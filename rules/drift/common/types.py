@@ -10,7 +10,8 @@ from rules.drift.common.outlines import written_objects
 from rules.drift.common.schemas import Generated, Lag, lags_of_kind, lags_of_schema
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.definition import CRD_KIND, Definition, definitions
-from rules.lib.go.layout import may_declare_types
+from rules.lib.go.kinds import generator_version
+from rules.lib.go.layout import ENUM_MARKER, may_declare_constants, may_declare_types
 from rules.lib.go.packages import MOST_PACKAGES, Package, Packages
 from rules.lib.go.syntax import Declaration, parse
 from rules.lib.go.values import value_of
@@ -32,7 +33,7 @@ def crds_behind(before: Snapshot, after: Snapshot, touched: list[str]) -> Iterat
     for file in after.repository.files(in_apis):
         if may_declare_types(file.text) and parse(file).is_broken:
             after.skip(file.path, "it does not parse as Go, so its types are not compared with the CRDs")
-    for folder, kind in _kinds_holding(new, _changed_types(old, new, in_apis)):
+    for folder, kind in _kinds_holding(new, _changed_types(old, new, in_apis) | _changed_enums(old, new, in_apis)):
         yield from _behind(after, old, new, folder, kind)
     for folder in sorted({posixpath.dirname(path) for path in touched if path not in after.repository.paths}):
         if folder in old.api_folders:
@@ -72,6 +73,23 @@ def _changed_types(old: Packages, new: Packages, paths: list[str]) -> set[tuple[
     return {(folder, name) for folder, name in changed if name and (folder, name) in now} | whole
 
 
+def _changed_enums(old: Packages, new: Packages, paths: list[str]) -> set[tuple[str, str]]:
+    def constants(packages: Packages) -> set[tuple[str, str, str]]:
+        files = (parse(file) for file in packages.repository.files(paths) if may_declare_constants(file.text))
+        return {
+            (posixpath.dirname(file.path), name, constant.value)
+            for file in files
+            for name, own in file.constants.items()
+            for constant in own
+        }
+
+    def is_enum(folder: str, name: str) -> bool:
+        declared = new.at(folder).types.get(name)
+        return declared is not None and any(f"+{marker.text}" == ENUM_MARKER for marker in declared[1].markers)
+
+    return {(folder, name) for folder, name, _ in constants(old) ^ constants(new) if is_enum(folder, name)}
+
+
 def _kinds_holding(packages: Packages, changed: set[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     """Other packages are searched only for a type that no kind beside it holds."""
     own, unheld = sorted({folder for folder, _ in changed}), set(changed)
@@ -103,15 +121,16 @@ def _behind(after: Snapshot, old: Packages, new: Packages, folder: str, kind: st
     was = next((it for it in olds if it.name == definition.name), None)
     old_version = was.version(name) if was else None
     old_root = value_of(old, *old_package.types[kind]) if kind in old_package.kinds else None
+    generator = generator_version(definition)
     lags: list[Lag] = []
     if not version:
         if not old_root and not old.with_kind(package.group, name, kind):
             lags = [Lag("", None, root.location, "is not among the versions of its CRD, so it is not served")]
     elif was and old_version and old_root:
         lags += lags_of_kind((old_root, root), (was, old_version), (definition, version))
-        lags += lags_of_schema(Generated(old_root, old_version.schema), Generated(root, version.schema))
+        lags += lags_of_schema(Generated(old_root, old_version.schema), Generated(root, version.schema, generator))
     elif not old_version:
-        lags += lags_of_schema(None, Generated(root, version.schema))
+        lags += lags_of_schema(None, Generated(root, version.schema, generator))
     yield from (Behind(kind, name, path, lag) for lag in lags)
 
 

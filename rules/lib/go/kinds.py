@@ -1,10 +1,11 @@
 """A kind's Go type beside its CRD: the markers for the CRD as a whole, and the way from a path to a value."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from rules.lib.apiserver.definition import Definition, Version
-from rules.lib.go.facts import LIST_KEYS, MARKERS, REQUIRED, RULES, Aspect, Fact
+from rules.lib.go.facts import LIST_KEYS, MARKERS, REQUIRED, RULES, Aspect, Fact, GeneratorVersion, rule_aspect
 from rules.lib.go.markers import string, strings
 from rules.lib.go.packages import Packages
 from rules.lib.go.syntax import Declaration
@@ -32,16 +33,22 @@ class Place(NamedTuple):
     def aspect(self) -> Aspect | None:
         keyword = str(self.rest[0]) if self.rest else ""
         if keyword == RULES and len(self.rest) > 1:
-            return Aspect(RULES, string_at(self.schema, *self.rest[:2], "rule"))
+            return rule_aspect(string_at(self.schema, *self.rest[:2], "rule"))
         if keyword in (REQUIRED, LIST_KEYS, RULES):
             first = dig(self.schema, keyword, self.rest[1] if len(self.rest) > 1 else 0)
-            return Aspect(keyword, string_at(first, "rule") if keyword == RULES else str(first))
+            return rule_aspect(string_at(first, "rule")) if keyword == RULES else Aspect(keyword, str(first))
         return Aspect(keyword) if keyword in MARKERS else None
 
 
 def root_of(packages: Packages, definition: Definition, version: str) -> Value | None:
     package = packages.with_kind(definition.group, version, definition.kind)
     return value_of(packages, *package.types[definition.kind]) if package else None
+
+
+def generator_version(definition: Definition) -> GeneratorVersion:
+    """Of the controller-gen that wrote it. Empty where it does not say."""
+    written = string_at(definition.resource.data, "metadata", "annotations", "controller-gen.kubebuilder.io/version")
+    return tuple(map(int, re.findall(r"\d{1,9}", written)[:2]))
 
 
 def members_of(schema: dict[str, Any]) -> dict[str, dict[str, Any]]:

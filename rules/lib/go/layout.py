@@ -1,14 +1,17 @@
-"""Which Go files may feed a CRD or a role, from names and text alone. It imports no parser."""
+"""Which Go files may feed a CRD, a role or a webhook, from names and text alone. It imports no parser."""
 
 import posixpath
 import re
 from collections.abc import Collection, Iterable
 
 RBAC_MARKER = "+kubebuilder:rbac:"
+WEBHOOK_MARKER = "+kubebuilder:webhook:"
+ENUM_MARKER = "+k8s:enum"
 MOST_LIKELY_FILES = 300  # That are read for their markers.
 
 _NEVER_GENERATED_FROM = r"(^|/)(vendor|testdata|third[-_]party|node_modules|[._][^/]*)/|_test\.go$|(^|/)zz_generated"
 _YAML = (".yaml", ".yml")
+_ROLE_FILES = ("role.yaml", "role.yml")
 _CRD_FILE = r"(?i)crd|customresource|\.[a-z]++_[a-z0-9]++\.ya?ml$"
 _ONLY_IN_AN_API = r"/(groupversion_info|zz_generated[._]deepcopy\w*)\.go$"
 _USUAL_IN_AN_API = r"/(v\d+((alpha|beta)\d+)?|apis?(/[^/]+){0,3})/([^/]*types[^/]*|doc|register)\.go$"
@@ -35,10 +38,26 @@ def feeding_crds(touched: Iterable[str], paths: Collection[str]) -> list[str]:
     return [path for path in sources if posixpath.dirname(path) in folders]
 
 
-def feeding_roles(touched: Iterable[str], paths: Collection[str]) -> list[str]:
-    """Any Go file may hold a marker, in a tree that has a role of the name that controller-gen writes."""
+def is_webhook_file(path: str) -> bool:
+    """Whether it has the name that controller-gen writes, in a folder for webhooks."""
+    return bool(re.search(r"webhook.*/manifests(\.v1)?\.yaml$", path))
+
+
+def feeding_markers(touched: Iterable[str], paths: Collection[str]) -> list[str]:
+    """Any Go file may hold a marker, in a tree with a role or webhooks under a name that controller-gen writes."""
     sources = sorted(filter(is_go_source, touched))
-    return sources if sources and any(path.endswith(("role.yaml", "role.yml")) for path in paths) else []
+    yamls = (path for path in paths if path.endswith(_YAML))
+    return sources if sources and any(it.endswith(_ROLE_FILES) or is_webhook_file(it) for it in yamls) else []
+
+
+def has_package_markers(text: str) -> bool:
+    """Those for roles and webhooks, which may stand in any package."""
+    return RBAC_MARKER in text or WEBHOOK_MARKER in text
+
+
+def may_declare_constants(text: str) -> bool:
+    """Strings of a named type, which are its values if it is marked as an enum."""
+    return bool(re.search(r'(?m)^[ \t]*+(?:const[ \t]++)?+\w++[ \t]++(?!string\b)\w++[ \t]*+=[ \t]*+["`]', text))
 
 
 def may_declare_types(text: str) -> bool:
@@ -49,3 +68,7 @@ def may_declare_types(text: str) -> bool:
 def likeliest_with_markers(paths: Iterable[str]) -> list[str]:
     """The Go files in which `+kubebuilder:rbac` markers usually stand."""
     return [path for path in paths if is_go_source(path) and re.search(r"controller|reconcil|rbac|main\.go$", path)]
+
+
+def likeliest_with_webhooks(paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if is_go_source(path) and re.search(r"hook|admission|validat|mutat|default", path)]

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from rules.lib.go.layout import api_folders, is_go_source, may_declare_types
-from rules.lib.go.syntax import Declaration, GoFile, Type, parse
+from rules.lib.go.layout import api_folders, is_go_source, may_declare_constants, may_declare_types
+from rules.lib.go.syntax import Constant, Declaration, GoFile, Type, parse
 from rules.lib.kube.repository import Repository
 from rules.lib.yaml.text import TextFile
 
@@ -23,8 +23,9 @@ class _Module(NamedTuple):
 
 
 class Package:
-    def __init__(self, files: list[GoFile]) -> None:
-        self.files = files
+    def __init__(self, sources: list[TextFile]) -> None:
+        self._sources = sources
+        self.files = files = [parse(it) for it in sources if may_declare_types(it.text) or ") Marshal" in it.text]
         self.types = {name: (file, declaration) for file in files for name, declaration in file.types.items()}
         self.marshalled = {name for file in files for name in file.marshalled}
         self.is_broken = any(file.is_broken for file in files)
@@ -32,6 +33,10 @@ class Package:
         self.group = self._markers.get("groupName", "").strip('"')
         self.version = self._markers.get("versionName") or next((file.package for file in files), "")
         self.is_optional_by_default = "kubebuilder:validation:Optional" in self._markers
+
+    def constants_of(self, name: str) -> list[Constant]:
+        files = (parse(it) for it in self._sources if name in it.text and may_declare_constants(it.text))
+        return [constant for file in files for constant in file.constants.get(name, ())]
 
     @cached_property
     def kinds(self) -> dict[str, Declaration]:
@@ -58,8 +63,7 @@ class Packages:
         if folder not in self._packages:
             paths = (path for path in self.repository.below(folder) if posixpath.dirname(path) == folder)
             files = (self._replaced.get(file.path, file) for file in self.repository.files(filter(is_go_source, paths)))
-            telling = (file for file in files if may_declare_types(file.text) or ") Marshal" in file.text)
-            self._packages[folder] = Package([parse(file) for file in telling if "go:build ignore\n" not in file.text])
+            self._packages[folder] = Package([file for file in files if "go:build ignore\n" not in file.text])
         return self._packages[folder]
 
     def of(self, file: GoFile) -> Package:

@@ -43,6 +43,11 @@ class Declaration(NamedTuple):
     last_line: int
 
 
+class Constant(NamedTuple):
+    value: str
+    location: Location
+
+
 class Comment(NamedTuple):
     text: str  # From after the `//`. Empty for a block comment.
     location: Location
@@ -54,6 +59,7 @@ class GoFile:
         self.package = ""
         self.imports: dict[str, str] = {}  # The path for each name.
         self.types: dict[str, Declaration] = {}
+        self.constants: dict[str, list[Constant]] = {}  # Literal strings, by the name of their type.
         self.package_markers: list[Marker] = []
         self.doc_markers: list[Marker] = []  # In the doc comment of a declaration, where none is the package's.
         self.comments: list[Comment] = []  # Those outside functions.
@@ -81,6 +87,9 @@ class GoFile:
             for inner, _, own_near, own_doc in self._commented(node):
                 if inner and inner.type in ("type_spec", "type_alias"):
                     self._declare(inner, own_near + own_doc if is_group else near + doc)
+        elif node and kind == "const_declaration":
+            for spec in node.named_children:
+                self._define(spec)
         elif node and _text(node.child_by_field_name("name")) in ("MarshalJSON", "MarshalText"):
             self.marshalled.update(re.findall(r"(\w+)\s*\)$", _text(node.child_by_field_name("receiver"))))
 
@@ -92,6 +101,12 @@ class GoFile:
         first = comments[0].location.line if comments else line
         location = Location(self.path, line, line)
         self.types[name] = Declaration(name, _type(written), fields, _markers(comments), location, first, last)
+
+    def _define(self, spec: "Node") -> None:
+        name, values = _text(spec.child_by_field_name("type")), spec.child_by_field_name("value")
+        for value in values.named_children if name and values else ():
+            if value.type.endswith("string_literal"):
+                self.constants.setdefault(name, []).append(Constant(string(_text(value)), self._location(spec)))
 
     def _fields(self, body: "Node") -> Iterator[Field]:
         for node, _, near, doc in self._commented(body):

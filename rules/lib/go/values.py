@@ -1,9 +1,10 @@
 """The schema that controller-gen writes for a Go type, one level at a time, with the line behind each part."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
-from rules.lib.go.facts import REQUIRED, UNKNOWN, VALIDATION, Aspect, Fact, stated_by
+from rules.lib.go.facts import REQUIRED, UNKNOWN, VALIDATION, Aspect, Fact, stated_by, stated_of_a_type
 from rules.lib.go.markers import Marker
 from rules.lib.go.packages import Packages
 from rules.lib.go.syntax import Declaration, Field, GoFile, Type
@@ -93,7 +94,7 @@ class Value:
     @cached_property
     def facts(self) -> dict[Aspect, Fact]:
         facts: dict[Aspect, Fact] = {}
-        for aspect, fact in stated_by(self._markers):
+        for aspect, fact in (*stated_by(self._markers), *self._stated_of_types()):
             # Versions of controller-gen differ on what a field and its type both say.
             is_twice = aspect in facts and not aspect.entry and facts[aspect].value != fact.value
             facts[aspect] = facts[aspect]._replace(value=UNKNOWN) if is_twice else facts.get(aspect, fact)
@@ -104,6 +105,12 @@ class Value:
         is_sure = self.is_known and not any(marker.text.startswith("k8s:") for marker in self._markers)
         is_modelled = not aspect.entry and aspect.keyword not in ("format", "default")
         return self.facts.get(aspect) or Fact(None, self.location, is_sure and is_modelled)
+
+    def _stated_of_types(self) -> Iterator[tuple[Aspect, Fact]]:
+        for declaration in self.declarations:
+            package = self._packages.at(posixpath.dirname(declaration.location.path))
+            for marker in declaration.markers:
+                yield from stated_of_a_type(marker, partial(package.constants_of, declaration.name))
 
     def _implied(self) -> Iterator[tuple[Aspect, Fact]]:
         base = self._base
@@ -127,8 +134,14 @@ class Value:
             else:
                 # Before 0.16, `Required` did not overrule `omitempty`.
                 verdicts = {_PRESENCE[marker.name] for marker in marked}
-                is_sure = verdicts in ({False}, {by_default}) and not marked[0].name.startswith("k8s:")
-                fact = Fact(_PRESENCE[marked[0].name] or None, marked[0].location, is_sure)
+                since = (
+                    (0, 20)
+                    if marked[0].name.startswith("k8s:")
+                    else ()
+                    if verdicts != {True} or by_default
+                    else (0, 16)
+                )
+                fact = Fact(_PRESENCE[marked[0].name] or None, marked[0].location, len(verdicts) == 1, since)
             yield Aspect(REQUIRED, field.json_name), fact
 
 

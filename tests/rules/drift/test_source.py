@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.harness import review
+from tests.harness import fixed, review
 from tests.operators import CONTROLLER, CRD, OPERATOR, ROLE, TYPES, controller, crd, grant, role, types
 
 STRING, NAME = {"type": "string"}, 'Name string `json:"name,omitempty"`'
@@ -207,3 +207,54 @@ def test_an_unknown_expression_in_a_function_hides_nothing(end, rules, skipped):
     function = "func size(of Backup) *int {\n\treturn new(len(of.Name) + 1)\n" + end + "type Size struct {\n}\n"
     report = review(OPERATOR | {TYPES: types(NAME, function)}, OPERATOR)
     assert ([it.rule for it in report.findings], [it.path for it in report.skipped]) == (rules, skipped)
+
+
+@pytest.mark.parametrize(
+    ("marker", "rule"),
+    [
+        ("ExactlyOneOf=name;schedule", "[has(self.name),has(self.schedule)].filter(x,x==true).size() == 1"),
+        ("ExactlyOneOf=name;schedule", "(has(self.name)?1:0)+(has(self.schedule)?1:0) == 1"),
+        ("AtMostOneOf={name,schedule}", "[has(self.name),has(self.schedule)].filter(x,x==true).size() <= 1"),
+        ("AtLeastOneOf=name;schedule", "[has(self.name),has(self.schedule)].filter(x,x==true).size() >= 1"),
+        ("AtLeastOneOf=name;schedule", "has(self.name)||has(self.schedule)"),
+    ],
+)
+def test_a_one_of_marker_must_show_as_a_rule(marker, rule):
+    plain = OPERATOR | {TYPES: types(NAME), CRD: crd({"name": STRING})}
+    marked = plain | {
+        TYPES: types(NAME).replace("type BackupSpec", f"{V}{marker}\ntype BackupSpec"),
+        CRD: crd({"name": STRING}, **{"x-kubernetes-validations": [{"rule": rule}]}),
+    }
+    assert [it.excerpt.strip() for it in drift({TYPES: marked[TYPES]}, plain)] == [V + marker]
+    assert len(drift({TYPES: plain[TYPES]}, marked)) == 1
+    assert drift(plain, marked) == []
+    (comment,) = review(marked, plain).comments
+    assert (comment.lead.rule, comment.lead.excerpt.strip()) == ("crd/cel-rule-added", V + marker)
+    assert fixed(marked, comment)[TYPES] == plain[TYPES]
+
+
+@pytest.mark.parametrize(
+    ("marked", "first", "earlier"),
+    [
+        (types(NAME).replace("type BackupSpec", f"{V}AtLeastOneOf=name;schedule\ntype BackupSpec"), "0.20", "0.19"),
+        (types(f"{V}Required\n{NAME}"), "0.16", "0.15"),
+        (types(f"// +k8s:required\n{NAME}"), "0.20", "0.19"),
+    ],
+)
+def test_a_marker_counts_from_the_controller_gen_that_knows_it(marked, first, earlier):
+    for version, count in (first, 1), (earlier, 0):
+        base = {TYPES: types(NAME), CRD: crd({"name": STRING}).replace("0.21", version)}
+        assert len(drift({TYPES: marked}, base)) == count
+
+
+@pytest.mark.parametrize(("marker", "count"), [("// +k8s:enum\n", 1), ("// +enum\n", 0)])
+def test_the_constants_of_an_enum_must_show_in_the_crd(marker, count):
+    path, constants = "api/v1/modes.go", 'package v1\n\nconst (\n\tFull Mode = "Full"\n\tOther = "x"\n%s)\n'
+    base = {
+        TYPES: types(NAME.replace("string", "Mode"), f"{marker}type Mode string\n"),
+        path: constants % "",
+        CRD: crd({"name": STRING | {"enum": ["Full"]}}),
+    }
+    change = {path: constants % "\tDelta Mode = `Delta`\n"}
+    assert [finding.location for finding in drift(change, base)] == [(path, 6, 6)] * count
+    assert drift(change | {CRD: crd({"name": STRING | {"enum": ["Delta", "Full"]}})}, base) == []
