@@ -15,7 +15,6 @@ from tests.server.pulls import BASE, CHANGE, CLEAN, assert_reviewed_once, open_p
 from tests.waiting import until
 
 HEAVY_QUEUED = 200
-WEBHOOKS_AT_ONCE = 20
 HEAVY_AT_ONCE = 16
 SMALL_AMONG_HEAVY = 10
 FILES = 60_000
@@ -58,14 +57,17 @@ async def mixed_load(workers: int) -> list[Figure]:
         busy = github.create_repository("acme/busy", BASE)
         for number in range(HEAVY_QUEUED):
             busy.open_pull(heavy_chart(number))
-            if (number + 1) % WEBHOOKS_AT_ONCE == 0:
-                assert {delivery.status for delivery in await github.deliver()} == {202}
+        deliveries = await github.deliver()
+        assert {delivery.status for delivery in deliveries} == {202}
         for _ in range(SMALL_AMONG_HEAVY):
             seconds.append(await timed_review(github))
             await asyncio.sleep(1)
-        assert len(busy.check_runs) < HEAVY_QUEUED / 2
+        assert len(busy.check_runs) < HEAVY_QUEUED / 2, "the backlog is gone, so the figures mean nothing"
+        await until(lambda: busy.check_runs, PATIENCE)
+        assert {run.conclusion for run in busy.check_runs} == {"success"}
     name = f"Small review behind {HEAVY_QUEUED} heavy, {f'PostgreSQL and {workers} workers' if workers else 'SQLite'}"
     return [
+        Figure(f"{name}: slowest answer to their webhooks (s)", max(it.seconds for it in deliveries), 10),
         Figure(f"{name}: median (s)", statistics.median(seconds)),
         Figure(f"{name}: slowest of {SMALL_AMONG_HEAVY} (s)", max(seconds), 10),
     ]

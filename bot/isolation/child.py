@@ -23,6 +23,7 @@ from bot.review.result import Report
 from bot.trees.tree import Entry, TaggedTree, Unreadable
 
 _CHECK_SECONDS = 0.05
+_NICENESS = 10  # Webhooks, the queue and its database come first.
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -91,6 +92,7 @@ def _review(review: Callable[..., Report], parent: Parent, config: bytes) -> Rep
 
 
 def _impose(limits: messages.Limits) -> None:
+    os.nice(_NICENESS)
     memory = limits.memory_mib * 1024 * 1024
     PROGRAMS.most_idle_seconds = limits.seconds  # Watching a program that hangs looks like work to the parent.
     # The parent keeps the time. The limit on CPU ends a child that has lost both parent and fork server.

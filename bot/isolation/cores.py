@@ -14,6 +14,7 @@ _KEPT_FOR_NEWCOMERS = 4
 _SPARE_PER_OWNER = 2  # Beyond the cores: so many may wait for files, or pass the heavy ones.
 _HEAVY_SECONDS = 2
 _SLICE_SECONDS = 0.25
+_HALF_LIFE_SECONDS = 5  # Of the time that an owner has had.
 
 
 class Turn:
@@ -65,6 +66,7 @@ class Cores:
     def __init__(self, count: int) -> None:
         self._count = count
         self._turns: list[Turn] = []  # Oldest first.
+        self._had: dict[Hashable, float] = {}  # By owner: seconds on a core, of late.
         self._settled_at = time.monotonic()
         self._timer: asyncio.TimerHandle | None = None
 
@@ -83,10 +85,7 @@ class Cores:
             self._reconsider()
 
     def _reconsider(self) -> None:
-        now = time.monotonic()
-        for turn in self._turns:
-            turn.seconds += (now - self._settled_at) * turn.granted.is_set()
-        self._settled_at = now
+        self._settle()
         chosen: list[Turn] = []
         for turn in self._in_order():
             if len(chosen) < self._count and (turn.is_started or self._may_start(turn.owner)):
@@ -101,14 +100,27 @@ class Cores:
         if self._turns:
             self._timer = asyncio.get_running_loop().call_later(_SLICE_SECONDS, self._reconsider)
 
+    def _settle(self) -> None:
+        now = time.monotonic()
+        passed, self._settled_at = now - self._settled_at, now
+        kept = 0.5 ** (passed / _HALF_LIFE_SECONDS)
+        self._had = {turn.owner: self._had.get(turn.owner, 0) * kept for turn in self._turns}
+        for turn in self._turns:
+            if turn.granted.is_set():
+                turn.seconds += passed
+                self._had[turn.owner] += passed
+
     def _in_order(self) -> list[Turn]:
-        """Every owner's first, then every owner's second. An owner's heavy ones come last, and finish one by one."""
+        """Every owner's first, then every owner's second, each time beginning with the owner who has had least.
+
+        An owner's heavy ones come last, and finish one by one.
+        """
         places = Counter[Hashable]()
         ranks = {}
         for turn in sorted(self._turns, key=lambda turn: turn.seconds >= _HEAVY_SECONDS):
             if turn.is_wanted and (turn.is_started or self._may_start(turn.owner)):
                 places[turn.owner] += 1
-                ranks[turn] = places[turn.owner], turn.seconds // _HEAVY_SECONDS
+                ranks[turn] = places[turn.owner], self._had[turn.owner] // _SLICE_SECONDS
         return sorted(ranks, key=ranks.__getitem__)
 
     def _may_start(self, owner: Hashable) -> bool:

@@ -5,6 +5,7 @@ child, and a lifeline. On that the parent has the child's process group paused a
 lifeline, or dies, the group is killed.
 """
 
+import fcntl
 import gc
 import importlib
 import os
@@ -15,6 +16,7 @@ import signal
 import socket
 import sys
 import tempfile
+import termios
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
@@ -36,6 +38,7 @@ def main(reviewer: str) -> None:
     # Some platforms signal every process at shutdown. The parent decides when a review ends.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _leave_terminal()
     review = pkgutil.resolve_name(reviewer)
     _preload()
     control = socket.socket(fileno=sys.stdin.fileno())
@@ -49,6 +52,12 @@ def main(reviewer: str) -> None:
         for key in selector.get_map().values():
             if key.data:
                 _end(key.data)
+
+
+def _leave_terminal() -> None:
+    """Or a child could read it, and type into it."""
+    with suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:
+        fcntl.ioctl(terminal, termios.TIOCNOTTY)
 
 
 def _preload() -> None:

@@ -74,7 +74,9 @@ class ForkServer:
                 stdout=asyncio.subprocess.DEVNULL,
                 env=environment,
                 cwd="/",
-                start_new_session=True,  # It must outlive a kill of the parent's group, to end the children.
+                # It must outlive a kill of the parent's group, to end the children. In a session of their own, Linux
+                # would give them as much CPU time as the parent, however low their priority.
+                process_group=0,
             )
         try:
             await _read(self._control, 1)

@@ -9,6 +9,8 @@ import tempfile
 import time
 from contextlib import suppress
 
+import psutil
+
 from bot.errors import UserError
 from bot.review.result import Report
 
@@ -39,6 +41,10 @@ def look_around(old, new, tags):
             os.fstat(descriptor)
             descriptors.append(descriptor)
     return {"environment": dict(os.environ), "descriptors": descriptors, "fork_server": os.getppid()}
+
+
+def find_standing(old, new, tags):
+    return {"niceness": os.nice(0), "session": os.getsid(0), "terminal": psutil.Process().terminal()}
 
 
 def hang_with_a_tool(old, new, tags):

@@ -210,3 +210,23 @@ async def test_everything_ends_when_the_parent_is_killed():
     await parent.wait()
     await assert_gone(hanging)
     await until(lambda: is_dead(hanging["fork_server"]))
+
+
+async def test_a_review_gives_way_to_the_server_and_does_not_have_its_terminal():
+    script = """
+import asyncio, fcntl, json, os, termios
+from tests.isolation.test_sandbox import REVIEWER, Sandbox, run
+async def main():
+    async with Sandbox(reviewer=REVIEWER) as sandbox:
+        print(json.dumps(await run(sandbox, "find_standing")))
+fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+asyncio.run(main())
+"""
+    ours, terminal = os.openpty()
+    server = await asyncio.create_subprocess_exec(
+        sys.executable, "-c", script, stdin=terminal, stdout=asyncio.subprocess.PIPE, start_new_session=True
+    )
+    output, _ = await server.communicate()
+    os.close(ours)
+    os.close(terminal)
+    assert json.loads(output) == {"niceness": min(os.nice(0) + 10, 19), "session": server.pid, "terminal": None}

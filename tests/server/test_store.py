@@ -11,8 +11,10 @@ from bot.server.queue.tasks import Task
 
 
 @pytest.fixture
-def store(tmp_path):
-    with open_store(f"sqlite:///{tmp_path}/queue.sqlite") as opened:
+def store(request, tmp_path):
+    on_sqlite = getattr(request, "param", "sqlite") == "sqlite"
+    url = f"sqlite:///{tmp_path}/queue.sqlite" if on_sqlite else request.getfixturevalue("postgres").new_url()
+    with open_store(url) as opened:
         yield opened
 
 
@@ -27,7 +29,7 @@ async def test_each_task_of_a_burst_is_stored_when_its_own_call_returns(store):
 
     deliveries = [str(number % 20) for number in range(30)]
     assert await asyncio.gather(*map(add, deliveries)) == [{delivery} for delivery in deliveries]
-    assert len(await store.unfinished()) == 20
+    assert await store.depths() == {"ENQUEUED": 20}
 
 
 async def test_a_database_that_hangs_fails_every_waiting_call(store, tmp_path, monkeypatch):
@@ -40,11 +42,13 @@ async def test_a_database_that_hangs_fails_every_waiting_call(store, tmp_path, m
     assert await store.known(["b"]) == {"b"}
 
 
+@pytest.mark.parametrize("store", ["sqlite", "postgres"], indirect=True)
 async def test_a_burst_overflows_and_the_jobs_of_one_pull_request_stay_together(store):
     for number in range(1, 31):
-        await store.add(Task(Job(1, "acme/operator", number), f"first-{number}"))
-    later = {"early": Job(1, "acme/operator", 1), "late": Job(1, "acme/operator", 30), "other": Job(2, "b/c", 1)}
+        await store.add(Task(Job(1, "acme/operator", number), f"first-{number}"), delay=number % 3 * 60)
+    assert await store.depths() == {"ENQUEUED": 10, "DELAYED": 20}
+    later = {"early": Job(1, "acme/operator", 1), "late": Job(1, "acme/operator", 30), "other": Job(2**40, "b/c", 1)}
     await asyncio.gather(*(store.add(Task(job, name)) for name, job in later.items()))
-    lanes = {row.workflow_id: row.queue_name for row in await store.unfinished()}
+    lanes = {row.workflow_id: row.queue_name for row in await store._list()}
     assert [lanes[f"first-{number}"] for number in (4, 5, 20, 21)] == ["reviews", *["reviews-more"] * 2, "reviews-rest"]
     assert [lanes[name] for name in later] == ["reviews", "reviews-rest", "reviews"]

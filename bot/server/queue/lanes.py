@@ -9,8 +9,6 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from dbos import WorkflowStatus
-
 from bot.github.events import Job
 
 INSTALLATION = "installation"  # An attribute of each stored job.
@@ -26,11 +24,12 @@ LANES = (Lane("reviews", 16, 4), Lane("reviews-more", 4, 16), Lane("reviews-rest
 
 
 class Lanes:
-    def __init__(self, unfinished: Iterable[WorkflowStatus]) -> None:
+    def __init__(self, unfinished: Iterable[tuple[str | None, int | None, str, int]]) -> None:
+        """Each row has a pull request, its installation, a lane, and a number of jobs."""
         self._of_pull: dict[str | None, str] = {}
         self._counts = Counter[tuple[object, str]]()
         for row in unfinished:
-            self._note(row.queue_partition_key, (row.attributes or {}).get(INSTALLATION), str(row.queue_name))
+            self._note(*row)
 
     def assign(self, job: Job) -> str:
         """Jobs take turns only within a queue, so all those of one pull request go into the same."""
@@ -39,6 +38,6 @@ class Lanes:
         self._note(job.key, job.installation, name)
         return name
 
-    def _note(self, key: str | None, installation: object, name: str) -> None:
+    def _note(self, key: str | None, installation: int | None, name: str, jobs: int = 1) -> None:
         self._of_pull[key] = name
-        self._counts[installation, name] += 1
+        self._counts[installation, name] += jobs

@@ -3,7 +3,7 @@
 import asyncio
 import fcntl
 import sqlite3
-from collections.abc import AsyncIterator, Callable, Collection, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from datetime import UTC, datetime, timedelta
@@ -18,8 +18,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.errors import UserError
 from bot.server.logs import redact
-from bot.server.queue import tables
-from bot.server.queue.lanes import INSTALLATION, LANES, Lanes
+from bot.server.queue import backlog, tables
+from bot.server.queue.lanes import INSTALLATION, LANES
 from bot.server.queue.tasks import Task
 from bot.server.settings import SQLITE_PREFIX
 
@@ -72,8 +72,9 @@ class Store:
     async def known(self, ids: Collection[str]) -> set[str]:
         return {row.workflow_id for row in await self._list(workflow_ids=list(ids))} if ids else set()
 
-    async def unfinished(self) -> list[WorkflowStatus]:
-        return await self._list(status=list(STATES))
+    async def depths(self) -> dict[str, int]:
+        """How many jobs have each of `STATES`."""
+        return await self.read(backlog.depths)
 
     async def lost(self) -> list[WorkflowStatus]:
         """What DBOS has given up on."""
@@ -109,17 +110,16 @@ class Store:
             await self._call(lambda: self._client.delete_workflows([row.workflow_id for row in rows]))
 
     async def _list(self, load_input: bool = False, **filters: Any) -> list[WorkflowStatus]:
-        return await self._call(lambda: self._rows(load_input, **filters))
-
-    def _rows(self, load_input: bool = False, **filters: Any) -> list[WorkflowStatus]:
-        return self._client.list_workflows(name=WORKFLOW, load_input=load_input, load_output=False, **filters)
+        return await self._call(
+            lambda: self._client.list_workflows(name=WORKFLOW, load_input=load_input, load_output=False, **filters)
+        )
 
     async def _call(self, function: Callable[[], T]) -> T:
         async with _promptly():
             return await asyncio.get_running_loop().run_in_executor(self._threads, function)
 
-    def _write(self, transaction: sqlalchemy.Connection, batch: Iterable[tuple[Task, float]]) -> None:
-        lanes = Lanes(self._rows(status=list(STATES)))
+    def _write(self, transaction: sqlalchemy.Connection, batch: Collection[tuple[Task, float]]) -> None:
+        lanes = backlog.lanes_for(transaction, [task.job for task, _ in batch])
         for task, delay in sorted(batch, key=lambda entry: entry[0].id):  # In one order, against deadlocks.
             options: EnqueueOptions = {
                 "workflow_name": WORKFLOW,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import sqlalchemy
-from sqlalchemy import BigInteger, Column, Connection, Double, Engine, Index, MetaData, Table, func, select
+from sqlalchemy import JSON, BigInteger, Column, Connection, Double, Engine, Index, MetaData, Table, Text, func, select
 
 _LOCKS = 0x6D72  # Sets our advisory locks apart from those of others.
 _TABLES = MetaData(schema="dbos")
@@ -16,6 +16,15 @@ WRITES = Table(
     Column("installation", BigInteger, nullable=False),
     Column("at", Double, nullable=False),
     Index("manifest_review_writes_by_installation", "installation", "at"),
+)
+# DBOS creates and writes this one.
+JOBS = Table(
+    "workflow_status",
+    MetaData(schema=_TABLES.schema),
+    Column("status", Text),
+    Column("queue_name", Text),
+    Column("queue_partition_key", Text),
+    Column("attributes", JSON),
 )
 
 

@@ -1,6 +1,5 @@
 """Chores on the queue. Every process does them, and doing one twice is harmless."""
 
-from collections import Counter
 from datetime import timedelta
 
 import msgspec
@@ -19,9 +18,9 @@ log = structlog.get_logger()
 
 
 async def measure_queue(store: Store) -> None:
-    depths = Counter[str](row.status for row in await store.unfinished())
+    depths = await store.depths()
     for status, state in STATES.items():
-        metrics.QUEUE_DEPTH.labels(state).set(depths[status])
+        metrics.QUEUE_DEPTH.labels(state).set(depths.get(status, 0))
 
 
 async def report_lost_jobs(store: Store) -> None:
