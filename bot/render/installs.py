@@ -33,6 +33,7 @@ class Install(NamedTuple):
 
     def finish(self, unit: Unit) -> None:
         unit.installer, unit.prunes, unit.forces = self.installer, self.prunes, self.forces
+        unit.ordered_in = self.inputs[0]
         unit.gaps += self.unseen
         self.afterwards(unit)
 

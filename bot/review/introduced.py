@@ -1,5 +1,6 @@
 """Keeps the findings that a change introduces: those that no ancestor of their object had."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
@@ -11,13 +12,15 @@ from bot.review.invented import charts_own, without_echoes
 from bot.review.journal import OFF, Journal
 from bot.review.occurrence import Occurrence
 from bot.review.running import run_rule
+from bot.review.shelved import lowered_if_shelved
 from bot.review.snapshots import Snapshots
 from bot.review.unknowns import rests_on_unknown
-from rules.engine.pod_pairing import renamed_pods
+from rules.engine.pod_pairing import renamed_parts
 from rules.engine.registry import Rule, rules_for
 from rules.engine.snapshot import Snapshot
+from rules.engine.unit import Unit
+from rules.lib.quoting import code
 from rules.lib.severity import SEVERITIES
-from rules.lib.yaml.fields import stable_name
 
 
 def introduced(
@@ -44,7 +47,7 @@ def introduced(
             findings = _Past(rule, snapshots, config).lacking(findings, journal)
             findings = ahead_of_sources(rule, findings, snapshots, config, journal) if findings else []
         kept += charts_own(findings, journal)
-    return without_consequences(kept, journal)
+    return lowered_if_shelved(without_consequences(kept, journal), journal)
 
 
 class _Past:
@@ -98,7 +101,15 @@ class _Past:
             return False
         path, line, _ = occurrence.location
         before, after = (side.repository.files([path]) for side in (self._snapshots.old, self._snapshots.new))
+        if not before and occurrence.unit and occurrence.unit.kind == "chart":
+            return self._was_remote(path, occurrence.unit)
         return bool(before and after) and after[0].lines(line, line).strip() in before[0].text
+
+    def _was_remote(self, path: str, chart: Unit) -> bool:
+        """Whether the file is of a dependency that the chart used to fetch, and now holds."""
+        old = self._snapshots.new.change.previous_unit(chart)
+        name = code(path.removeprefix(posixpath.join(chart.path, "charts/")).partition("/")[0])
+        return any(gap.reason.startswith(f"the dependency {name} ") for gap in old.gaps) if old else False
 
     @cached_property
     def _in_old_tree(self) -> "_Index":
@@ -131,12 +142,12 @@ class _Index:
 
 
 def _key_before(occurrence: Occurrence) -> str:
-    """A rule that makes its own key says what that was. A field's name follows a renamed pod by itself."""
+    """A rule that makes its own key says what that was. A field's name follows a renamed part by itself."""
     finding, resource = occurrence.finding, occurrence.resource
-    if finding.key or not resource or not (renamed := occurrence.snapshot.shared(renamed_pods).get(resource)):
+    if finding.key or not resource or not (renamed := occurrence.snapshot.shared(renamed_parts).get(resource)):
         return finding.key_before or occurrence.key
-    old, new = (stable_name(pod.resource.data, pod.field).rpartition("]")[0] + "]" for pod in renamed)
-    return old + occurrence.key.removeprefix(new) if occurrence.key.startswith(new) else occurrence.key
+    key = occurrence.key
+    return next((old + key.removeprefix(new) for new, old in renamed.items() if key.startswith(new)), key)
 
 
 def _stops_its_bundle(occurrence: Occurrence) -> bool:

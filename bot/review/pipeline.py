@@ -31,7 +31,7 @@ from rules.engine.snapshot import Release, Snapshot
 from rules.engine.standing import standing_of_file
 from rules.engine.unit import Failure, Gap, Unit
 from rules.lib.go.layout import is_go_source
-from rules.lib.kube.kustomization import BUNDLE_SOURCES
+from rules.lib.kube.kustomization import feeds_bundle, is_kustomization
 from rules.lib.severity import SEVERITIES
 
 
@@ -175,15 +175,18 @@ def _skipped(
             gaps.append(Gap(file.path, f"does not parse: line {file.line_of(problem.offset)}: {problem.message}"))
     for unit in snapshots.new.units:
         if unit.failure and not unit.invented and unit.failure.location.path not in told:
-            gaps += [] if _only_lacks_its_csv(unit, unit.failure) else [_failure_as_gap(unit, unit.failure)]
+            gaps += [] if _only_lacks_a_file(unit, unit.failure, snapshots) else [_failure_as_gap(unit, unit.failure)]
     kept = sorted({gap for gap in gaps if not config.ignores(gap.path) and _matters(gap, snapshots)})
     return tuple(Skipped(path, reason, config.at(path).fail_on_skipped) for path, reason in kept)
 
 
-def _only_lacks_its_csv(unit: Unit, failure: Failure) -> bool:
-    """Operator SDK scaffolds this kustomization with a base that only `make bundle` writes."""
-    is_scaffold = f"/{unit.path}".endswith(f"/{BUNDLE_SOURCES}") and unit.is_built
-    return is_scaffold and ".clusterserviceversion.yaml' : lstat " in failure.error
+def _only_lacks_a_file(unit: Unit, failure: Failure, snapshots: Snapshots) -> bool:
+    """It was built without a file that it lacked before too, or without the base that only `make bundle` writes."""
+    old = snapshots.new.change.previous_unit(unit)
+    is_rewired = any(is_kustomization(path) for path in unit.inputs if path in snapshots.new.touched)
+    is_old = old is not None and old.failure == failure and old.inputs == unit.inputs and not is_rewired
+    is_scaffold = feeds_bundle(unit.path) and ".clusterserviceversion.yaml' : lstat " in failure.error
+    return unit.kind == "kustomization" and unit.is_built and (is_old or is_scaffold)
 
 
 def _searched_by_name(findings: Iterable[Occurrence], new: Snapshot) -> Iterator[Gap]:

@@ -5,7 +5,7 @@ from rules.bundle.common.contents import BUNDLE_FORMAT, deployment_accounts, ear
 from rules.engine.bundles import CSV, bundles
 from rules.engine.finding import Finding
 from rules.engine.fix import Fix, safe, unsafe
-from rules.engine.pod_pairing import renamed_pods
+from rules.engine.pod_pairing import all_pods
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.lib.kube.grants import csv_permissions
@@ -56,8 +56,8 @@ def unknown_service_account(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _name_before(snapshot: Snapshot, csv: Resource, deployment: str) -> str:
-    old, new = snapshot.shared(renamed_pods).get(csv, (None, None))
-    return old.name if old and new and new.name == deployment else deployment
+    pods = (pod for pod in snapshot.shared(all_pods) if pod.resource is csv and pod.name == deployment)
+    return next((pod.before.name for pod in pods if pod.before), deployment)
 
 
 def _run_as(account: str, deployment: str, field: FieldPath, old: Resource | None) -> Fix | None:

@@ -1,10 +1,13 @@
 """The pods of a snapshot, each with what it was before the change."""
 
+import re
+from collections.abc import Callable, Hashable
 from itertools import groupby
 
 from rules.engine.snapshot import Snapshot
-from rules.lib.kube.pods import Pod, pods_in
+from rules.lib.kube.pods import Container, Pod, Scope, pods_in
 from rules.lib.kube.resource import Resource
+from rules.lib.yaml.fields import stable_name, strings_at
 
 
 def all_pods(snapshot: Snapshot) -> list[Pod]:
@@ -16,9 +19,20 @@ def all_pods(snapshot: Snapshot) -> list[Pod]:
     return pods
 
 
-def renamed_pods(snapshot: Snapshot) -> dict[Resource, tuple[Pod, Pod]]:
-    """Old and new, such as a deployment in a CSV. A resource has one at most. Ask through `snapshot.shared`."""
-    return {it.resource: (it.before, it) for it in snapshot.shared(all_pods) if it.before and it.before.name != it.name}
+def renamed_parts(snapshot: Snapshot) -> dict[Resource, dict[str, str]]:
+    """The old `stable_name` for each new one of a container, and then of a pod in a CSV. Ask through `shared`."""
+    renamed: dict[Resource, dict[str, str]] = {}
+    for pod in snapshot.shared(all_pods):
+        olds = {container.name: container for container in pod.before.containers} if pod.before else {}
+        pairs: list[tuple[Scope, Scope | None]] = [(it, olds.get(it.old_name)) for it in pod.containers]
+        for new, old in *pairs, (pod, pod.before):
+            if old and old.name != new.name:
+                renamed.setdefault(pod.resource, {})[_list_item(new)] = _list_item(old)
+    return renamed
+
+
+def _list_item(scope: Scope) -> str:
+    return stable_name(scope.pod.resource.data, scope.field).rpartition("]")[0] + "]"
 
 
 def _pair(olds: list[Pod], news: list[Pod]) -> None:
@@ -33,9 +47,25 @@ def _pair(olds: list[Pod], news: list[Pod]) -> None:
 
 
 def _follow_renames(old: Pod, new: Pod) -> None:
-    """A container that goes and one that comes with the same image are one container."""
+    """A container that goes and one that comes are one, if they have the same image, in any version, or command."""
     old_names, new_names = ({container.name for container in pod.containers} for pod in (old, new))
-    gone = {container.image: container.name for container in old.containers if container.name not in new_names}
-    for container in new.containers:
-        if container.name not in old_names:
-            container.old_name = gone.pop(container.image, container.name)
+    gone = [container for container in old.containers if container.name not in new_names]
+    come = [container for container in new.containers if container.name not in old_names]
+    for likeness in _LIKENESSES if gone else ():
+        waiting = {likeness(container): container for container in gone}
+        for container in come:
+            if container.old_name == container.name and (before := waiting.pop(likeness(container), None)):
+                container.old_name = before.name
+                gone.remove(before)
+
+
+def _program(container: Container) -> str:
+    """The image's name without its registry, owner, tag and digest."""
+    return re.split("[:@]", container.image.rpartition("/")[2])[0]
+
+
+_LIKENESSES: tuple[Callable[[Container], Hashable], ...] = (
+    lambda it: it.image,
+    _program,
+    lambda it: (*strings_at(it.data, "command"), *strings_at(it.data, "args")) or it,
+)

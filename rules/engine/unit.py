@@ -58,8 +58,10 @@ class Unit:
         self.kind, self.path, self.variant = kind, path, variant
         self.entry, self.inputs, self.failure = entry, inputs, failure
         self.installer = _INSTALLERS.get(kind, "kubectl")
+        self.ordered_in = ""  # The file of the object that has Argo CD or Flux install it.
         self.prunes = True  # False where its installer is told to leave what the unit no longer holds.
         self.forces = False  # Its installer makes anew what cannot be updated.
+        self.is_applied = True  # False where it only goes into a bundle, and another unit shows what is applied.
         self.invented: Invented | None = None
         self.values: dict[str, Any] | None = None  # Those that a chart is given beyond its defaults.
         self.command = ""  # It renders a chart with those.

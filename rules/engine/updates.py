@@ -28,7 +28,9 @@ class Update(NamedTuple):
 def updates(snapshot: Snapshot, kinds: Collection[str]) -> Iterator[Update]:
     for unit in snapshot.units:
         for new in () if unit.forces else unit.resources:
-            old = snapshot.change.previous(new) if new.kind in kinds else None
+            # Of what goes into a CSV, OLM updates the Deployments in place, and makes the rest anew.
+            is_written = new.kind in kinds and (unit.is_applied or new.kind == "Deployment")
+            old = snapshot.change.previous(new) if is_written else None
             if old and old.data != new.data and (how := is_updated(old, new, unit.installer)) != "no":
                 yield Update(old, new, unit, how == "by kubectl")
 

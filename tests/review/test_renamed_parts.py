@@ -1,4 +1,6 @@
-"""A deployment that is renamed inside a CSV brings back none of its old faults, and hides no new one."""
+"""A renamed container, or deployment in a CSV, brings back none of its old faults, and hides no new one."""
+
+import pytest
 
 from bot.review import introduced
 from rules.bundle.common.examples import CSV_PATH, csv
@@ -6,6 +8,7 @@ from rules.engine.finding import Finding
 from rules.engine.pod_pairing import all_pods
 from rules.engine.registry import Example, Rule
 from tests.harness import review, rules_of
+from tests.samples import deployment
 
 OLD = csv(account="unknown", more="              containers: [{name: manager, image: cache}]\n")
 RENAMED = OLD.replace("- name: cache-operator", "- name: cache-manager")
@@ -30,3 +33,22 @@ def test_a_default_key_follows_the_rename(monkeypatch):
     rule = Rule("test/rule", "warning", "", "", "", Example("", ""), [], check)
     monkeypatch.setattr(introduced, "rules_for", lambda *snapshots: [rule])
     assert [it.message for it in review({CSV_PATH: RENAMED + HOST_PID}, {CSV_PATH: OLD}).findings] == ["hostPID"]
+
+
+def with_container(name, image, command):
+    faults = f"image: {image}\n        command: [{command}]\n        imagePullPolicy: Sometimes"
+    return deployment(container=name).replace("image: example.com/web:1", faults).replace("false", "true")
+
+
+@pytest.mark.parametrize(
+    ("image", "command", "rules"),
+    [
+        ("example.com/web:1", "run", []),
+        ("example.org/team/web:2@sha256:" + "0" * 64, "run", []),
+        ("example.com/site", "serve", []),
+        ("example.com/proxy", "run", ["object/invalid", "security/privilege-escalation"]),
+    ],
+)
+def test_a_container_that_is_renamed_as_its_file_moves(image, command, rules):
+    base = {"deploy/web.yaml": with_container("web", "example.com/web:1", "serve")}
+    assert rules_of(review({"config/manager.yaml": with_container("manager", image, command)}, base)) == rules

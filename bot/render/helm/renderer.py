@@ -62,8 +62,10 @@ def _jobs(request: Request, workspace: Workspace, folders: Collection[str], rend
     installs = request.installs.new if workspace is request.new else request.installs.old
     jobs = []
     for chart in (chart for chart in charts if chart.folder not in inner):
-        jobs.append(Job(chart, Setup()))
         own = [each for each in installs if each.kind == "chart" and each.folder == chart.folder]
+        if not own and request.config.standing(posixpath.join(chart.folder, "Chart.yaml")) == "vendored":
+            continue
+        jobs.append(Job(chart, Setup()))
         jobs += (Job(chart, Setup.of(each)) for each in own)
         beside = () if chart.is_library else files_beside(workspace, chart.folder)
         # A file that an installer lays over others need not stand alone.

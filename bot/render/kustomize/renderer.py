@@ -8,7 +8,7 @@ from bot.render.kustomize.failure import yaml_inputs
 from bot.render.kustomize.fragments import fragments_among
 from bot.render.kustomize.graph import MOST_READ_IN_FULL, Graph, Top, nearest
 from bot.render.kustomize.references import kustomization_paths
-from bot.render.kustomize.selection import key_of, resource_files, select, with_installs
+from bot.render.kustomize.selection import is_rebuilt_for_bundle, key_of, resource_files, select, with_installs
 from bot.render.kustomize.units import render_all, replay_all
 from bot.render.plain import by_folder, read_files
 from bot.render.rendering import Rendering, Request
@@ -97,6 +97,9 @@ class Renderer:
                 if (top := tops.get(key_of(install))) and top in units:
                     units[top].variant = install.variant
                     install.finish(units[top])
+        for top in self._selection.new.values():
+            if top in units and is_rebuilt_for_bundle(top, self._request.touched):
+                units[top].is_applied = False
         before = {units[top].key: units[top] for top in self._selection.old.values() if top in units}
         self._old.units += before.values()
         for unit in (units[top] for top in self._selection.new.values() if top in units):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from bot.render.installs import Install, Installs
 from bot.render.kustomize.graph import Graph, Top
+from rules.lib.kube.kustomization import feeds_bundle
 
 
 class Selection(NamedTuple):
@@ -15,6 +16,7 @@ class Selection(NamedTuple):
 def select(old: Graph, new: Graph, touched: Collection[str]) -> Selection:
     was, now = old.tops_over(touched), new.tops_over(touched)
     now |= set(filter(new.is_top, was))
+    now |= {child for top in new.tops(now).values() if is_rebuilt_for_bundle(top, touched) for child in _deployed(top)}
     was |= {folder for folder in now if folder in old}
     before, after = old.tops(was), new.tops(now)
     # What a new or vanished kustomization builds may be built by another on the other side.
@@ -22,6 +24,17 @@ def select(old: Graph, new: Graph, touched: Collection[str]) -> Selection:
     now |= {folder for folder in others if new.is_top(folder)}
     was |= {folder for folder in others if folder in old}
     return Selection(old.tops(was), new.tops(now))
+
+
+def is_rebuilt_for_bundle(top: Top, touched: Collection[str]) -> bool:
+    """Whether the change alters what Operator SDK makes of the deployed objects, which then need their own build."""
+    own = (path for path in top.kustomization.inputs - top.files("resource") if path in touched)
+    return feeds_bundle(top.folder) and any(own)
+
+
+def _deployed(top: Top) -> list[str]:
+    """What `make deploy` applies."""
+    return [folder for folder in top.members if folder.endswith("config/default")]
 
 
 def key_of(install: Install) -> str:

@@ -23,6 +23,11 @@ def is_status(label: str) -> bool:
 
 def weighed(found: Break, change: Difference, old: Definition, version: Version) -> Break:
     """For a change to the schema of `version`."""
+    if holder := _holder_of_undeclared(change.pair):
+        if holder.old.properties:
+            advice = "Keys that the old schema did not declare were kept, but nothing invited them."
+            return found._replace(finding=found.finding.but(severity="notice", advice=advice), edits=())
+        found = confined(found, "Only values that the new schema does not foresee are affected.")
     if deprecated := _deprecated_field(change):
         if found.rule == "crd/field-removed":
             advice = "Tell users in the release notes to move their values before they upgrade."
@@ -46,6 +51,14 @@ def confined(found: Break, reason: str) -> Break:
     if finding.severity == "notice":
         return found
     return found._replace(finding=finding.but(message=f"{finding.message} {reason}", severity="warning"))
+
+
+def _holder_of_undeclared(pair: Pair) -> Pair | None:
+    """For a value that the old schema kept without declaring it, the nearest one above that it did declare."""
+    holder = pair
+    while holder.above and not holder.old.field:
+        holder = holder.above
+    return holder if holder is not pair and holder.old.preserves else None
 
 
 def _deprecated_field(change: Difference) -> str:

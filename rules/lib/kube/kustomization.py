@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from rules.lib.kube.located import EACH, Located, documents_of
 from rules.lib.kube.repository import Repository
 from rules.lib.kube.source import SourceFile
+from rules.lib.paths import folders_above
 from rules.lib.yaml.document import parse
 
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
@@ -43,6 +44,7 @@ BUILTIN_FIELDS: dict[tuple[str, ...], Role] = {
 }
 
 _REMOTE = r"(?i)\s*(https?:|git::|[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+[:/]|github\.com[:/])"
+_COMMENTED_OUT = r"(?m)^[ \t]*#[ \t#]*-[ \t]*[\"']?([^\s#\"']+)"
 _SELECTORS = (
     ("patches", EACH, "target"),
     ("patchesJson6902", EACH, "target"),
@@ -87,6 +89,11 @@ class KustomizationFile:
     def paths_of(self, *roles: Role) -> list[str]:
         """Those within the repository. They need not exist."""
         return [entry.path for entry in self.entries if entry.role in roles and not entry.problem]
+
+    def commented_out(self) -> set[str]:
+        """The paths of the list items that stand only in comments."""
+        items = {joined(self.folder, text) for text in re.findall(_COMMENTED_OUT, self.file.text)}
+        return items - {entry.path for entry in self.entries}
 
     def patches(self) -> Iterator[ListedPatch]:
         """In the order in which kustomize applies them."""
@@ -154,6 +161,16 @@ def is_kustomization(path: str) -> bool:
 
 def possible_paths(folder: str) -> list[str]:
     return [posixpath.join(folder, name) for name in KUSTOMIZATION_NAMES]
+
+
+def kustomizations_above(repository: Repository, path: str) -> list[KustomizationFile]:
+    places = (place for folder in folders_above(path) for place in possible_paths(folder))
+    return [KustomizationFile(file) for file in repository.files(places)]
+
+
+def feeds_bundle(folder: str) -> bool:
+    """Whether `make bundle` reads a kustomization's output. Nobody applies that."""
+    return f"/{BUNDLE_SOURCES}/" in f"/{folder}/"
 
 
 def bundle_roots(repository: Repository, project: str) -> list[str]:

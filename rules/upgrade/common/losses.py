@@ -40,7 +40,7 @@ class Loss:
     def finding(self) -> Finding | None:
         old, installer = self._old, self._installer
         is_elsewhere = any(address_of(it) == address_of(old) for it in self._snapshot.resources if it.kind == old.kind)
-        if not self.unit or (is_elsewhere and self.unit.adopts) or helm_hook(old):
+        if not (self.unit and self.unit.is_applied) or (is_elsewhere and self.unit.adopts) or helm_hook(old):
             return None
         is_pruned = self.unit.prunes and (self._removal.upgrade is not None or installer in ("argocd", "flux"))
         takes_data = old.kind != "StatefulSet" or _retention(old) == "Delete"

@@ -85,14 +85,16 @@ def test_a_duplicate_key_is_told_once():
     assert rules_of(review(head, overlay())) == ["yaml/duplicate-key"]
 
 
-@pytest.mark.parametrize("fault", ["secretGenerator: [{name: s, envs: [generated.env]}]\n", "unknown: 1\n"])
-def test_a_change_under_a_kustomization_that_never_built_is_reviewed_with_its_patches(fault):
+@pytest.mark.parametrize(
+    ("fault", "skipped"), [("secretGenerator: [{name: s, envs: [generated.env]}]\n", []), ("unknown: 1\n", [TOP])]
+)
+def test_a_change_under_a_kustomization_that_never_built_is_reviewed_with_its_patches(fault, skipped):
     base = patched(pod_patch("hostIPC: null\n"))
     base[TOP] += fault
     head = base | {"base/web.yaml": DEPLOYMENT + "      hostPID: true\n      hostIPC: true\n"}
     report = review(head, base)
     assert [line_at(head, finding.location)[1] for finding in report.findings] == ["hostPID: true"]
-    assert [entry.path for entry in report.skipped] == [TOP]
+    assert [entry.path for entry in report.skipped] == skipped
 
 
 def test_mending_a_build_does_not_make_old_faults_news():
@@ -141,5 +143,6 @@ def test_the_base_csv_that_make_bundle_writes_is_no_gap(missing, count):
         "config/default/kustomization.yaml": "resources: [web.yaml]\n",
         "config/default/web.yaml": DEPLOYMENT,
     }
-    report = review(base | {"config/default/web.yaml": DEPLOYMENT + "      hostPID: true\n"}, base)
+    head = base | {"config/default/web.yaml": DEPLOYMENT + "      hostPID: true\n"}
+    report = review(head | {"config/default/kustomization.yaml": "resources: [./web.yaml]\n"}, base)
     assert (rules_of(report), len(report.skipped)) == (["security/host-namespaces"], count)

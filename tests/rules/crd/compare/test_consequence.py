@@ -139,3 +139,14 @@ def test_set_that_becomes_a_rule(rule, refuses):
 
     assert any(it.rule == "crd/cel-rule-added" for it in changed(field(as_set), field(ruled))) == refuses
     assert refuses or not changed(field(ruled), field(as_set))
+
+
+@pytest.mark.parametrize(("declared", "severity"), [("", "warning"), ("y: {type: string}, ", "notice")])
+@pytest.mark.parametrize("schema", ["type: string", "type: object, required: [a], properties: {a: {type: string}}"])
+def test_field_that_is_declared_where_unknown_ones_were_kept(declared, schema, severity):
+    old, new = (
+        f"x-kubernetes-preserve-unknown-fields: true, properties: {{{declared}{added}}}"
+        for added in ("", f"x: {{{schema}}}")
+    )
+
+    assert {finding.severity for finding in changed(old, new)} == {severity}

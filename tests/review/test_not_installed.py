@@ -1,0 +1,96 @@
+"""What is commented out, only goes into a bundle, or was another project's all along."""
+
+import pytest
+
+from rules.rbac.common.examples import binding
+from tests.harness import review, rules_of
+from tests.programs import require
+from tests.render.helm.charts import VALUES, chart, depends_on, packaged
+from tests.render.installers.trees import flux
+from tests.samples import deployment, on_host_network
+
+HOST = "security/host-namespaces"
+WEB = {"apps/web/kustomization.yaml": "resources: [web.yaml]\n", "apps/web/web.yaml": deployment()}
+ON_HOST = {"apps/web/web.yaml": on_host_network()}
+ESCALATING = VALUES.replace("false", "true")
+
+
+@pytest.fixture(autouse=True)
+def programs():
+    require("kustomize")
+    require("helm")
+
+
+def told(head, base):
+    return [(it.rule, it.severity) for it in review(head, base).findings if it.rule in (HOST, "render/failed")]
+
+
+def listing(*lines, folder="apps"):
+    return {f"{folder}/kustomization.yaml": "\n".join(["namespace: shop", "resources:", *lines, ""])}
+
+
+@pytest.mark.parametrize(
+    ("lines", "severity"),
+    [(["# - ./web"], "notice"), (["- web"], "error"), (["# - web", "- web"], "error"), (["# - ."], "error")],
+)
+def test_an_overlay_that_is_commented_out(lines, severity):
+    base = WEB | listing(*lines)
+    assert told(base | ON_HOST, base) == [(HOST, severity)]
+    broken = {path: text for path, text in base.items() if path != "apps/web/web.yaml"}
+    assert told(broken, base) == [("render/failed", severity)]
+
+
+def test_a_file_that_is_commented_out():
+    base = WEB | listing("# - web.yaml", folder="apps/web")
+    assert told(base | ON_HOST, base) == [(HOST, "notice")]
+
+
+def test_what_another_overlay_installs_is_not_commented_out():
+    base = WEB | listing("# - web") | listing("- ../apps/web", folder="prod")
+    assert told(base | ON_HOST, base) == [(HOST, "error")]
+
+
+@pytest.mark.parametrize(("line", "severity"), [("# - web.yaml", "notice"), ("- web.yaml", "error")])
+def test_the_object_of_an_installer_decides(line, severity):
+    base = WEB | listing("# - web") | listing(line, folder="clusters") | {"clusters/web.yaml": flux("./apps/web")}
+    assert told(base | ON_HOST, base) == [(HOST, severity)]
+
+
+def test_switching_it_on_again_brings_back_no_old_fault():
+    assert told(WEB | ON_HOST | listing("- web"), WEB | ON_HOST | listing("# - web")) == []
+
+
+OPERATOR = {
+    "config/default/kustomization.yaml": "resources: [binding.yaml]\n",
+    "config/default/binding.yaml": binding("view"),
+    "config/manifests/kustomization.yaml": "resources: [../default]\n",
+}
+FOR_THE_CSV = {
+    "config/manifests/kustomization.yaml": "resources: [../default]\npatches:\n- target: {kind: ClusterRoleBinding}\n"
+    "  patch: '[{op: replace, path: /roleRef/name, value: other}]'\n"
+}
+DEPLOYED = {"config/default/binding.yaml": binding("edit")}
+
+
+@pytest.mark.parametrize(("change", "count"), [(FOR_THE_CSV, 0), (DEPLOYED, 1), (FOR_THE_CSV | DEPLOYED, 1)])
+def test_a_binding_is_updated_only_where_it_is_deployed(change, count):
+    findings = [it for it in review(OPERATOR | change, OPERATOR).findings if it.rule == "rbac/role-ref-changed"]
+    assert ["ClusterRole/edit" in it.message for it in findings] == [True] * count
+
+
+@pytest.mark.parametrize(
+    "held",
+    [
+        chart(folder="web/charts/db", values=ESCALATING),
+        {"web/charts/db-1.0.0.tgz": packaged(chart(folder="db", values=ESCALATING))},
+    ],
+)
+def test_a_dependency_that_was_fetched_and_is_now_held(held):
+    base = chart(template=None, values="global: {}\n", metadata=depends_on("db"))
+    assert rules_of(review(base | held)) == ["security/privilege-escalation"]
+    assert rules_of(review(base | held, base)) == []
+
+
+def test_a_vendored_chart_is_not_rendered():
+    report = review(chart(folder="vendor/db", values=ESCALATING), chart(folder="vendor/db"))
+    assert (report.findings, report.skipped, report.reviewed) == ([], (), ())
