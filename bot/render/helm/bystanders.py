@@ -31,10 +31,9 @@ def bystanders(chart: Chart, setup: Setup) -> set[SourceFile]:
 class _Readership:
     def __init__(self, usage: Usage) -> None:
         self._usage, flow = usage, usage.flow
-        self._reads: defaultdict[str | int, list[Read]] = defaultdict(list)
+        self._readers = _Readers()
         for read in usage.reads:
-            path = usage.canonical(read.path)
-            self._reads[path[0] if path else ANY].append(read if path is read.path else read._replace(path=path))
+            self._readers.add(usage.canonical(read.path), read)
         # All templates share the values and the dot, so what one of them writes there another may read.
         self._written: defaultdict[Run, set[Path]] = defaultdict(set)
         for called in (it for it in flow.calls if it.function in ("set", "unset", "merge") and it.arguments):
@@ -76,17 +75,35 @@ class _Readership:
         return set()
 
     def _affected_by(self, paths: Iterable[Path], has_templates: bool) -> set[Run]:
-        reading = (
-            read.run
-            for path in paths
-            for read in (*self._reads[path[0]], *self._reads[ANY])
-            if overlap(read.path, path) and (read.use != "named" or len(read.path) >= len(path))
-        )
+        reading = {run for path in paths for run in self._readers.of(path)}
         affected = _with_callers([*reading, *self._unfollowed])
         starts = (run for run in affected if not run.callers)
         if has_templates or any(not _name_in_chart(run.tree.name) for run in starts):
             affected |= _with_callers(self._evaluating)
         return affected
+
+
+class _Readers:
+    """A tree of the paths that are read, each with the runs that do so."""
+
+    def __init__(self) -> None:
+        self._below: defaultdict[str | int, _Readers] = defaultdict(_Readers)
+        self._using: set[Run] = set()  # They read this value, and do not only name it.
+        self._within: set[Run] = set()  # They read or name it, or anything below it.
+
+    def add(self, path: Path, read: Read) -> None:
+        node = self
+        for step in path:
+            node = node._below[step]
+            node._within.add(read.run)
+        if read.use != "named":
+            node._using.add(read.run)
+
+    def of(self, path: Path) -> set[Run]:
+        if not path:
+            return self._within
+        steps = self._below.keys() if path[0] == ANY else self._below.keys() & {path[0], ANY}
+        return self._using.union(*(self._below[step].of(path[1:]) for step in steps))
 
 
 def _name_in_chart(path: str) -> str:
