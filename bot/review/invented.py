@@ -59,10 +59,11 @@ def _lacks_hardening(occurrence: Occurrence) -> bool:
 
 def narrowed(findings: Sequence[Occurrence]) -> bool:
     """Asks for renders with fewer values, for each fault that so far shows only in a trial. False if none is due."""
-    known = {_fault(it) for it in findings if not _is_in_trial(it)}
+    doubtful = [it for it in findings if _is_in_trial(it) and it.severity != "notice"]
+    known = {_fault(it) for it in findings if doubtful and not _is_in_trial(it)}
     is_due = False
-    for it in sorted(filter(_is_in_trial, findings), key=lambda it: SEVERITIES.index(it.severity)):
-        if it.unit and it.unit.invented and _fault(it) not in known and it.severity != "notice":
+    for it in sorted(doubtful, key=lambda it: SEVERITIES.index(it.severity)):
+        if it.unit and it.unit.invented and _fault(it) not in known:
             known.add(_fault(it))
             is_due |= it.unit.invented.narrow(it.path, it.location)
     return is_due

@@ -27,9 +27,15 @@ class Shapes:
         self._model = model
         self.hints = Hints(model)
         self._reads: dict[Path, list[Read]] = {}
+        self._samples: dict[tuple[object, ...], Any] = {}
 
     def sample(self, path: Path, now: Any, kind: type | None = None, suffix: str = "", depth: int = 0) -> Any:
         """`now` is its default. `suffix` tells the entries of a collection apart."""
+        if (key := (path, repr(now), kind, suffix, depth)) not in self._samples:
+            self._samples[key] = self._sample(path, now, kind, suffix, depth)
+        return self._samples[key]
+
+    def _sample(self, path: Path, now: Any, kind: type | None, suffix: str, depth: int) -> Any:
         reads = self._reads_at(path)
         name, kind = last_key(tuple(step for step in path if step != ANY)), kind or self._kind(path, now, reads)
         word = word_for(name) + suffix
