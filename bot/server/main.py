@@ -1,9 +1,11 @@
 """The two processes, `serve` and `worker`: how they start and how they stop."""
 
 import asyncio
+import gc
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
@@ -22,6 +24,9 @@ from bot.server.settings import Settings, read_settings
 
 _LAST_SECOND = 24  # Of a shutdown. What is unfinished then is in the database, as after a crash.
 _BACKLOG = 1024
+# After each word with the database, its thread waits so long for a busy event loop. Python's own 5 ms add up to
+# seconds in a burst of webhooks.
+_SWITCH_SECONDS = 0.001
 _ANY_ADDRESS = ("0.0.0.0", "::")
 
 log = structlog.get_logger()
@@ -45,6 +50,7 @@ def worker() -> int:
 
 def _run(settings: Settings, port: int | None, *, is_worker: bool) -> int:
     logs.configure(settings.log_level)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     # Bound first: a webhook that comes during start-up waits in the backlog.
     bound = nullcontext() if port is None else _bind(settings.host, port)
     with bound as listener, open_store(settings.database_url) as store:
@@ -63,6 +69,7 @@ async def _until_stopped(settings: Settings, store: Store, listener: socket.sock
         url = None
         if listener:
             url = await stack.enter_async_context(_listening(site.application(is_worker=is_worker), listener))
+        gc.freeze()  # What is loaded stays, and need not be walked again.
         log.info("started", role="worker" if is_worker else "serve", url=url)
         if settings.credentials is None:
             print(f"To set up the App, open {url}/?token={site.setup.token}", flush=True)

@@ -58,7 +58,12 @@ class Service:
             log.debug("nothing to do", delivery=delivery, github_event=event)
             return False
         task = Task(job, delivery)
-        await self._store.add(task)
+        try:
+            await self._store.add(task)
+        except DatabaseDown:
+            if self.database_is_up:  # It was only slow, or `watch_database` will see it come back.
+                self._webhooks_were_missed.set()
+            raise
         self._consumer.wake()
         log.info("job stored", github_event=event, **task.log_fields())
         return True

@@ -1,10 +1,16 @@
+import asyncio
+from types import SimpleNamespace
+
 import pytest
 
 from bot.github.api.app import App
 from bot.github.api.client import Host, new_session
+from bot.server import service as service_module
 from bot.server.catchup import CatchUp
 from bot.server.queue.store import DatabaseDown
 from tests.fake_github.records import Delivery, Event, new_id
+from tests.server.pulls import open_pull
+from tests.waiting import until
 
 
 class Queue:
@@ -76,3 +82,20 @@ async def test_a_round_that_fails_loses_nothing(github, queue, catch_up):
     queue.is_down = False
     await catch_up.run()
     assert queue.stored == ["old", "new"]
+
+
+async def test_a_webhook_that_was_not_stored_is_looked_for_at_once(github, monkeypatch):
+    async def too_slow(_):
+        raise DatabaseDown("no answer in 8 s")
+
+    monkeypatch.setattr(service_module, "_SECOND_LOOK_SECONDS", 3600)
+    open_pull(github)
+    async with new_session() as session:
+        app = App(Host(session, github.api_url), github.app_id, github.private_key)
+        service = service_module.Service(None, app, SimpleNamespace(add=too_slow), None)
+        looking = asyncio.create_task(service.keep_catching_up(3600))
+        await until(lambda: len(github.calls) == 1)
+        with pytest.raises(DatabaseDown):
+            await service.accept("pull_request", "delivery", github.outbox[0].payload)
+        await until(lambda: len(github.calls) == 2)
+        looking.cancel()

@@ -1,13 +1,18 @@
 import asyncio
 import sqlite3
+import time
 from contextlib import closing
 
+import msgspec
 import pytest
 
+from bot.github.commands.parsing import Command
 from bot.github.events import Job
 from bot.server.queue import store as store_module
 from bot.server.queue.store import DatabaseDown, open_store
 from bot.server.queue.tasks import Task
+
+on_both = pytest.mark.parametrize("store", ["sqlite", "postgres"], indirect=True)
 
 
 @pytest.fixture
@@ -22,6 +27,7 @@ def task(delivery):
     return Task(Job(1, "acme/operator", 1), delivery)
 
 
+@on_both
 async def test_each_task_of_a_burst_is_stored_when_its_own_call_returns(store):
     async def add(delivery):
         await store.add(task(delivery))
@@ -42,7 +48,18 @@ async def test_a_database_that_hangs_fails_every_waiting_call(store, tmp_path, m
     assert await store.known(["b"]) == {"b"}
 
 
-@pytest.mark.parametrize("store", ["sqlite", "postgres"], indirect=True)
+@on_both
+async def test_a_task_is_read_back_as_it_was_stored(store):
+    command = Command(1, "maria", "2026-01-01T00:00:00Z", True, accepts=("it's \0 :fine 100% 🙂",))
+    stored = Task(Job(1, "acme/operator", 1, command=command), "delivery")
+    await store.add(stored, delay=60)
+    (row,) = await store._list(load_input=True)
+    assert msgspec.convert(row.input["args"][0], Task) == stored
+    assert (row.attributes, row.status) == ({"installation": 1}, "DELAYED")
+    assert 50 < row.delay_until_epoch_ms / 1000 - time.time() <= 60
+
+
+@on_both
 async def test_a_burst_overflows_and_the_jobs_of_one_pull_request_stay_together(store):
     for number in range(1, 31):
         await store.add(Task(Job(1, "acme/operator", number), f"first-{number}"), delay=number % 3 * 60)

@@ -13,8 +13,9 @@ import structlog
 from dbos import DBOS, DBOSPortableJSONSerializer
 
 from bot.server import metrics
+from bot.server.queue.enqueueing import APPLICATION, VERSION, WORKFLOW
 from bot.server.queue.lanes import LANES
-from bot.server.queue.store import APPLICATION, VERSION, WORKFLOW, DatabaseDown, Store
+from bot.server.queue.store import DatabaseDown, Store
 from bot.server.queue.tasks import Task
 from bot.server.settings import Settings
 

@@ -18,9 +18,10 @@ class Lane(NamedTuple):
     name: str  # Stored with every job: a release that dropped one would strand the jobs of the release before.
     jobs_at_once: int  # In each process.
     share: float  # How many unfinished jobs an installation may have in it.
+    poll_seconds: float  # Each look for jobs costs as much as a small review, however few it takes.
 
 
-LANES = (Lane("reviews", 16, 4), Lane("reviews-more", 4, 16), Lane("reviews-rest", 8, math.inf))
+LANES = (Lane("reviews", 16, 4, 0.25), Lane("reviews-more", 8, 16, 0.5), Lane("reviews-rest", 16, math.inf, 0.5))
 
 
 class Lanes:

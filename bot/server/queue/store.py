@@ -7,34 +7,28 @@ from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from datetime import UTC, datetime, timedelta
-from itertools import islice
+from itertools import count, islice
 from typing import Any, TypeVar
 
-import msgspec
 import sqlalchemy
-from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, WorkflowStatus
 from dbos import error as dbos_errors
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.errors import UserError
 from bot.server.logs import redact
 from bot.server.queue import backlog, tables
-from bot.server.queue.lanes import INSTALLATION, LANES
+from bot.server.queue.enqueueing import APPLICATION, WORKFLOW, enqueue
+from bot.server.queue.lanes import LANES
 from bot.server.queue.tasks import Task
 from bot.server.settings import SQLITE_PREFIX
 
-# Stored with every job. A release that changed one of these three would strand the jobs of the release before.
-APPLICATION = "manifest-review"
-VERSION = "1"
-WORKFLOW = "review"
-
 STATES = {"ENQUEUED": "waiting", "DELAYED": "delayed", "PENDING": "running"}
 _LOST = ["MAX_RECOVERY_ATTEMPTS_EXCEEDED", "ERROR"]
-_POLL_SECONDS = 0.25
 _TIMEOUT_SECONDS = 8  # GitHub waits 10 for the answer to a webhook.
 _CONNECTIONS = 2
 _BATCH = 500
-_TASKS_PER_WRITE = 50  # On a busy machine, one write for a whole burst would be too late for all of it.
+_TASKS_PER_WRITE = 100  # On a busy machine, one write for a whole burst would be too late for all of it.
 
 T = TypeVar("T")
 
@@ -59,7 +53,7 @@ class Store:
             async with _promptly(), self._writing:
                 if ticket in self._unwritten:
                     batch = dict(islice(self._unwritten.items(), _TASKS_PER_WRITE)) | {ticket: (task, delay)}
-                    await self.transact(lambda transaction: self._write(transaction, batch.values()))
+                    await self.transact(lambda transaction: enqueue(self._client, transaction, batch.values()))
                     for written in batch:
                         self._unwritten.pop(written, None)
         finally:
@@ -76,9 +70,12 @@ class Store:
         """How many jobs have each of `STATES`."""
         return await self.read(backlog.depths)
 
-    async def lost(self) -> list[WorkflowStatus]:
-        """What DBOS has given up on."""
-        return await self._list(status=_LOST, load_input=True)
+    async def lost(self) -> AsyncIterator[list[WorkflowStatus]]:
+        """What DBOS has given up on, in batches."""
+        for offset in count(0, _BATCH):
+            yield (rows := await self._list(status=_LOST, load_input=True, limit=_BATCH, offset=offset))
+            if len(rows) < _BATCH:
+                return
 
     async def running(self) -> list[WorkflowStatus]:
         return await self._list(status="PENDING")
@@ -118,21 +115,6 @@ class Store:
         async with _promptly():
             return await asyncio.get_running_loop().run_in_executor(self._threads, function)
 
-    def _write(self, transaction: sqlalchemy.Connection, batch: Collection[tuple[Task, float]]) -> None:
-        lanes = backlog.lanes_for(transaction, [task.job for task, _ in batch])
-        for task, delay in sorted(batch, key=lambda entry: entry[0].id):  # In one order, against deadlocks.
-            options: EnqueueOptions = {
-                "workflow_name": WORKFLOW,
-                "queue_name": lanes.assign(task.job),
-                "app_version": VERSION,
-                "workflow_id": task.id,
-                "queue_partition_key": task.job.key,
-                "attributes": {INSTALLATION: task.job.installation},
-            }
-            if delay:
-                options["delay_seconds"] = delay
-            self._client.enqueue_in_transaction(transaction, options, msgspec.to_builtins(task))
-
 
 @asynccontextmanager
 async def _promptly() -> AsyncIterator[None]:
@@ -161,9 +143,9 @@ def open_store(url: str) -> Iterator[Store]:
                 retry_connection_errors=False,
             )
             stack.callback(client.destroy)
-            for name, at_once, _ in LANES:
+            for name, at_once, _, poll_seconds in LANES:
                 client.register_queue(
-                    name, partition_concurrency=1, worker_concurrency=at_once, polling_interval_sec=_POLL_SECONDS
+                    name, partition_concurrency=1, worker_concurrency=at_once, polling_interval_sec=poll_seconds
                 )
             writer = tables.connect(url)
             stack.callback(writer.dispose)

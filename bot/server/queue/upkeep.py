@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import msgspec
 import structlog
+from dbos import WorkflowStatus
 
 from bot.server import metrics
 from bot.server.queue.consumer import MOST_STARTS
@@ -25,8 +26,13 @@ async def measure_queue(store: Store) -> None:
 
 async def report_lost_jobs(store: Store) -> None:
     """A job that keeps killing its process cannot report that itself."""
+    async for rows in store.lost():
+        await _report_lost(store, rows)
+
+
+async def _report_lost(store: Store, rows: list[WorkflowStatus]) -> None:
     reports = {}
-    for row in await store.lost():
+    for row in rows:
         try:
             task = msgspec.convert(row.input["args"][0] if row.input else None, Task)
         except msgspec.ValidationError:

@@ -6,7 +6,7 @@ No header tells how much of it is left, and GitHub may ban an App that keeps pas
 import time
 from contextlib import suppress
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from bot.github.api.errors import RateLimited
 from bot.server.queue.store import DatabaseDown, Store
@@ -14,6 +14,13 @@ from bot.server.queue.tables import WRITES
 
 _HOUR = 3600
 _PART_FOR_NEW_JOBS = 0.9  # The rest lets the running ones finish, so that no review stands without its check run.
+_NTH_NEWEST = (
+    select(WRITES.c.at)
+    .where(WRITES.c.installation == bindparam("installation"))
+    .order_by(WRITES.c.at.desc())
+    .offset(bindparam("newer"))
+    .limit(1)
+)
 
 
 class WriteAllowance:
@@ -33,7 +40,7 @@ class WriteAllowance:
     async def spend(self, installation: int) -> None:
         def record(database: Connection) -> None:
             _require_fewer(database, installation, self._per_hour)
-            database.execute(insert(WRITES).values(installation=installation, at=time.time()))
+            database.execute(insert(WRITES), {"installation": installation, "at": time.time()})
 
         if self._per_hour:
             with suppress(DatabaseDown):
@@ -45,7 +52,6 @@ class WriteAllowance:
 
 
 def _require_fewer(database: Connection, installation: int, most: int) -> None:
-    newest_first = select(WRITES.c.at).where(WRITES.c.installation == installation).order_by(WRITES.c.at.desc())
-    at = database.scalar(newest_first.offset(most - 1).limit(1))
+    at = database.scalar(_NTH_NEWEST, {"installation": installation, "newer": most - 1})
     if at is not None and (wait := at + _HOUR - time.time()) > 0:
         raise RateLimited(wait)
