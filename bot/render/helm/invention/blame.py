@@ -47,7 +47,7 @@ class Blame:
         rule, resource = self._rule, self._resource
         if resource.is_dormant:
             return "these values do not install it"
-        if any(each.kind == "minor" for each in self._invented.settings) and not rule.startswith("yaml/"):
+        if any(map(_is_another_cluster, self._invented.settings)) and not rule.startswith("yaml/"):
             return "it is rendered for another version of Kubernetes than the target"
         if rule.startswith("api/"):
             apis = (each.value for each in self._invented.settings if each.kind == "api")
@@ -193,6 +193,12 @@ class Blame:
         found = [(last_key(path), value) for each in self._fills for path, value in scalars(_read(each.value))]
         found += [(last_key(each.path), each.value) for each in self._settings if isinstance(each.value, str | int)]
         return {*found, *(("", str(value)) for _, value in found if not isinstance(value, bool))}
+
+
+def _is_another_cluster(setting: Setting) -> bool:
+    """Many charts have a value that stands in for the cluster's version."""
+    name = _plain("".join(map(str, setting.path[-2:])))
+    return setting.kind == "minor" or bool(re.search("(kube|k8s).*version", name))
 
 
 def _read(value: Any) -> Any:

@@ -40,6 +40,8 @@ def _type(value: Any) -> str:
 
 
 def _printf(form: str, *arguments: Any) -> str:
+    if form == "%T":
+        return _type(*arguments)
     if re.search("%[^svd]", form):
         raise ValueError
     return re.sub("%[vd]", "%s", form) % tuple(map(_text, arguments))

@@ -50,7 +50,7 @@ def _places(place: Place, body: Sequence[Node], changed: set[int]) -> Iterator[P
     def lines_of(start: int, end: int) -> set[int]:
         return changed.intersection(range(file.line_of(start), file.line_of(max(start, end - 1)) + 1))
 
-    if any(isinstance(node, Tag) and _calls(node, "fail") for node in body):
+    if _only_fails(body):
         return
     inner: list[Place] = []
     for node in body:
@@ -58,7 +58,7 @@ def _places(place: Place, body: Sequence[Node], changed: set[int]) -> Iterator[P
             # A changed condition also decides whether the branches after it are taken.
             heads: set[int] = set()
             for branch in node.branches:
-                if own := lines_of(branch.head.start, branch.head.end):
+                if (own := lines_of(branch.head.start, branch.head.end)) and not _only_fails(branch.body):
                     place.tags.append(branch.head)
                 heads |= own
                 around = heads | lines_of(branch.end, branch.end)
@@ -79,9 +79,9 @@ def _places(place: Place, body: Sequence[Node], changed: set[int]) -> Iterator[P
     yield from inner
 
 
-def _calls(tag: Tag, name: str) -> bool:
-    heads = (command[0] for command in (tag.pipeline.commands if tag.pipeline else ()))
-    return any(isinstance(head, Function) and head.name == name for head in heads)
+def _only_fails(body: Sequence[Node]) -> bool:
+    commands = (it for node in body if isinstance(node, Tag) and node.pipeline for it in node.pipeline.commands)
+    return any(isinstance(head, Function) and head.name == "fail" for head, *_ in commands)
 
 
 def changed_values(old: Any, new: Any, path: Path = ()) -> Iterator[Path]:

@@ -75,6 +75,7 @@ _SAMPLES: list[tuple[str, Any]] = [
     ("dnspolicy", "ClusterFirst"),
     ("trafficpolicy", "Local"),
     ("schedule", "7 * * * *"),
+    ("version(override)?", "1.99.7"),
     ("digest|sha", "sha256:" + "7" * 64),
     (".*", "@"),
     (".*", _LABELS),

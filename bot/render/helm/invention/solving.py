@@ -189,7 +189,7 @@ class Solver:
                 samples = self.shapes.of_each_kind(canonical(path), state.at(path))
                 for value in (None,) * (kind in ("invalid", "<nil>")) + samples:
                     yield from self._set(Setting("empty" if value is None else "fill", path, value), state)
-            case "kindOf" | "typeOf", (Value(path),):
+            case ("kindOf" | "typeOf", (Value(path),)) | ("printf", (Constant("%T"), Value(path))):
                 for value in self.shapes.of_each_kind(canonical(path), state.at(path)):
                     yield from self._set(Setting("fill", path, value), state)
             case "ternary", (first, second, test):

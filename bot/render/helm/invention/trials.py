@@ -11,6 +11,7 @@ from bot.render.helm.invention.solving import Solver, cost
 from bot.render.helm.invention.state import State
 from bot.render.helm.invention.wishes import Wish
 from bot.render.helm.jobs import Job
+from rules.engine.invented import Setting
 from rules.lib.gotemplate.terms import ANY, Value
 
 _MOST_REMEDIES = 6
@@ -32,6 +33,7 @@ class Trials:
         self.tried: list[Tried] = []
         self.refused: dict[Wish, str] = {}  # With helm's error, or the limit that it met.
         self.cut_off: list[Wish] = []
+        self._supplied: list[Setting] = []  # What earlier groups lacked. Each took a render to find.
 
     def run(self, wishes: Sequence[Wish]) -> None:
         waiting = self._grouped(wishes)
@@ -72,7 +74,11 @@ class Trials:
         joined = group[0]
         for wish in group[1:]:
             joined = self._joined(joined, wish) or joined
+        supplied = joined.state.with_all(it for it in self._supplied if not joined.state.at(it.path))
+        if self._solver.evaluator.all_hold(joined.goals, supplied) is not False:
+            joined = replace(joined, state=supplied)
         state, job = self._remedied(joined)
+        self._supplied += [it for it in state.settings[len(joined.state.settings) :] if it.kind == "fill"]
         if job.renders:
             self.tried.append(Tried(state, group, job))
             return []

@@ -233,6 +233,22 @@ def test_a_branch_for_an_older_cluster_only_has_to_render(test):
     assert [(it.rule, it.command[-6:]) for it in review(broken, base).findings] == [("yaml/invalid", "1.24.0")]
 
 
+def test_a_value_may_stand_in_for_the_clusters_version():
+    test = 'semverCompare "<=1.24.0" (.Values.kubeVersionOverride | default .Capabilities.KubeVersion.Version)'
+    base, head = (chart(values="kubeVersionOverride: ''\n", template=only_if(test, it)) for it in ("", OLD_CRON_JOB))
+
+    assert review(head, base)[:2] == ((), ())
+
+
+def test_no_render_is_spent_on_a_condition_that_only_leads_to_fail(monkeypatch):
+    retired = "".join(only_if(f".Values.old{n}", '{{ fail "renamed" }}\n') for n in range(8))
+    switches = "".join(only_if(f".Values.s{n}", f"  s{n}: a\n") for n in range(8))
+    base, head = (chart(values="", template=config_map("  a: b") + it) for it in ("", retired + switches))
+    monkeypatch.setattr(budget, "_FOR_TEMPLATES", 0)
+
+    assert review(head, base).skipped == ()
+
+
 def test_an_upgrade_is_judged_only_with_values_that_users_can_have():
     def with_label(condition, values):
         label = f"{{app: web{{{{ if {condition} }}}}, tier: a{{{{ end }}}}}}"

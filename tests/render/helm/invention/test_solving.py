@@ -43,6 +43,7 @@ SCHEMA = '{"properties": {"level": {"enum": ["", "debug"]}}}'
             {"web": {"tls": {"up": True}}},
         ),
         ('if eq (typeOf .Values.other) "bool"', {"other": True}),
+        ('if eq "string" (printf "%T" .Values.free)', {"free": "my-free"}),
         ('if .Capabilities.APIVersions.Has "example.com/v1"', {}),
     ],
 )
