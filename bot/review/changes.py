@@ -10,13 +10,13 @@ from bot.review.result import ChangedField, ChangedObject, HowChanged
 from bot.review.secrecy import OPEN_IN_A_SECRET, holds_a_secret
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
+from rules.lib.helm.secrets import HIDDEN, Secrets
 from rules.lib.kube.address import address_of
 from rules.lib.kube.resource import Resource
 from rules.lib.yaml.differences import MISSING, Differing, differences, without_common_ends
 
 MOST_FIELDS = 30  # Of one object.
 MOST_WITH_FIELDS = 1000  # Further objects are only named.
-HIDDEN = "(hidden)"
 _LONGEST_VALUE = 120
 _MAKES_KEYS = r"\bgen(CA|SelfSignedCert|SignedCert|PrivateKey)"
 _PEM = ("LS0tLS1CRUdJTi", "-----BEGIN ")
@@ -34,13 +34,13 @@ class _Concealed(NamedTuple):
     value: Any
 
 
-def changed_objects(snapshot: Snapshot) -> tuple[ChangedObject, ...]:
+def changed_objects(snapshot: Snapshot, secrets: Secrets) -> tuple[ChangedObject, ...]:
     """Further values add a row only for what the chart's defaults do not show."""
     rows: dict[object, ChangedObject] = {}
     named: set[object] = set()
     pairs = sorted(_pairs(snapshot), key=lambda it: (it.unit.path, bool(it.unit.invented), it.unit.variant))
     for pair in pairs:
-        if row := _row(pair, with_fields=len(rows) < MOST_WITH_FIELDS):
+        if row := _row(pair, secrets, with_fields=len(rows) < MOST_WITH_FIELDS):
             name = row.unit, row.kind, row.namespace, row.name
             if not (pair.unit.invented and name in named):
                 rows.setdefault(row._replace(variant=""), row)
@@ -67,7 +67,7 @@ def _pairs(snapshot: Snapshot) -> Iterator[_Pair]:
             yield _Pair(removal.upgrade or removal.unit, removal.resource, None)
 
 
-def _row(pair: _Pair, *, with_fields: bool) -> ChangedObject | None:
+def _row(pair: _Pair, secrets: Secrets, *, with_fields: bool) -> ChangedObject | None:
     unit, old, new = pair
     resource = new or old
     if resource is None or (old and new and old.data == new.data):
@@ -79,7 +79,7 @@ def _row(pair: _Pair, *, with_fields: bool) -> ChangedObject | None:
         if not fields:
             return None
     how: HowChanged = "changed" if old and new else "added" if new else "removed"
-    shown = tuple(map(_field, fields[: MOST_FIELDS * with_fields]))
+    shown = tuple(_field(it, secrets) for it in fields[: MOST_FIELDS * with_fields])
     namespace = address_of(resource).namespace
     return ChangedObject(
         unit.path,
@@ -126,8 +126,8 @@ def _is_made_anew(difference: Differing, unit: Unit) -> bool:
     return any(re.search(_MAKES_KEYS, file.text) for chart in charts for file in chart.files.values())
 
 
-def _field(difference: Differing) -> ChangedField:
-    path, old, new = difference
+def _field(difference: Differing, secrets: Secrets) -> ChangedField:
+    path, old, new = difference.path, secrets.hidden(difference.old), secrets.hidden(difference.new)
     if isinstance(old, str) and isinstance(new, str) and max(len(old), len(new)) > _LONGEST_VALUE:
         # Of a long text, such as a file in a ConfigMap, the lines or words that differ.
         separator = "\n" if "\n" in old + new else " "

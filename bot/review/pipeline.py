@@ -9,6 +9,7 @@ from bot.render.rendering import Request
 from bot.review.comments import into_comments
 from bot.review.context import SMALL_PROJECT, Context
 from bot.review.fixes import Reviewed, attach_fixes
+from bot.review.given_secrets import secrets_of, without_secrets
 from bot.review.helm_settings import check_helm_values
 from bot.review.ignores import added_ignores
 from bot.review.introduced import introduced
@@ -31,6 +32,7 @@ from rules.engine.snapshot import Release, Snapshot
 from rules.engine.standing import standing_of_file
 from rules.engine.unit import Failure, Gap, Unit
 from rules.lib.go.layout import is_go_source
+from rules.lib.helm.secrets import Secrets
 from rules.lib.kube.kustomization import feeds_bundle, is_kustomization
 from rules.lib.severity import SEVERITIES
 
@@ -109,7 +111,8 @@ def review(
     attach_fixes(reported, silenced, Reviewed(snapshots.new, findings + unselected), after, review_with, journal)
     commented = [*relevant, *sorted(filter(is_go_source, request.touched))]
     snapshots.gaps.extend(_searched_by_name(reported, snapshots.new))
-    return Report(
+    secrets = snapshots.new.shared(secrets_of)
+    report = Report(
         comments=at_sources(with_roundups(into_comments(reported, config), reported), reported),
         skipped=_skipped(snapshots, findings, filter(only, closed) if only else closed, config),
         added_ignores=tuple(added_ignores(before.files(commented), after.files(commented))) if compares else (),
@@ -117,8 +120,9 @@ def review(
         config_problem=_config_problem(after, changes_config, config) if compares else "",
         reviewed=tuple(map(_reviewed_unit, sorted(snapshots.new.units, key=lambda unit: (unit.path, unit.key)))),
         decisions=journal.decisions(),
-        changes=_changes(snapshots) if compares else None,
+        changes=_changes(snapshots, secrets) if compares else None,
     )
+    return without_secrets(report, secrets)
 
 
 def _unselected(snapshots: Snapshots, config: Config, selects: Callable[[str], bool]) -> list[Occurrence]:
@@ -129,10 +133,10 @@ def _unselected(snapshots: Snapshots, config: Config, selects: Callable[[str], b
     return findings
 
 
-def _changes(snapshots: Snapshots) -> tuple[ChangedObject, ...]:
+def _changes(snapshots: Snapshots, secrets: Secrets) -> tuple[ChangedObject, ...]:
     from bot.review.changes import changed_objects
 
-    return changed_objects(snapshots.new)
+    return changed_objects(snapshots.new, secrets)
 
 
 def _reviewed_unit(unit: Unit) -> ReviewedUnit:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice, tee
 
+from bot.review.given_secrets import repeats_a_secret
 from bot.review.hazards import breaks_a_signature, conditions_of_place, edits_of
 from bot.review.journal import Journal
 from bot.review.occurrence import Occurrence
@@ -110,6 +111,8 @@ class Proposal:
             self.refuse("SOPS signs the file, and would no longer decrypt it")
         elif shows_a_secret(self._snapshot, self.edits, patch):
             self.refuse("it would print a Secret's value")
+        elif repeats_a_secret(self._snapshot, patch):
+            self.refuse("it would print a password among a chart's values")
         else:
             return True
         return False

@@ -65,6 +65,7 @@ class Unit:
         self.invented: Invented | None = None
         self.values: dict[str, Any] | None = None  # Those that a chart is given beyond its defaults.
         self.command = ""  # It renders a chart with those.
+        self.secrets: frozenset[str] = frozenset()  # The passwords and tokens among its values. Both hide them.
         self.is_built = False  # Whether helm or kustomize gave its objects. Without them, those are only made out.
         self.resources = list(resources)
         self.gaps: list[Gap] = []

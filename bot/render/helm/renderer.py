@@ -11,6 +11,7 @@ from bot.render.helm.jobs import Job, JobKey, build_defaults_first
 from bot.render.helm.loading import TooLarge, load_charts
 from bot.render.helm.origin import Suspects
 from bot.render.helm.relevant_values import drop_long_broken, stand_in_for_defaults, thin_out
+from bot.render.helm.secrets import secrets_given
 from bot.render.helm.selection import is_chart_material, judged_through_parent, with_dependents
 from bot.render.helm.setups import Given, Setup
 from bot.render.helm.units import pair_invented, plain_unit, rendered_unit
@@ -104,6 +105,7 @@ def _add(request: Request, job: Job, rendering: Rendering, earlier: Job | None) 
     linked = {file.path for file in plain if not list(charts_around(request, file.path))}
     rendering.claimed.update(set(touched) - linked - set(job.setup.inputs))
     rendering.files += [file for file in (*plain, *job.values_files) if file.path in request.touched]
+    secrets = secrets_given(job, earlier)
     if job.build and not job.obstacle:
         rendering.units.append(
             unit := rendered_unit(job.build, Suspects(request.touched, earlier.build if earlier else None))
@@ -111,13 +113,14 @@ def _add(request: Request, job: Job, rendering: Rendering, earlier: Job | None) 
         unit.invented = invented = job.setup.invented
         if invented and invented.aim and unit.failure and unit.failure.location.path not in request.touched:
             unit.failure = unit.failure._replace(location=invented.aim)  # One helper may break many templates.
-        unit.only_tests = is_for_tests(request, *job.key)
+        unit.only_tests, unit.secrets = is_for_tests(request, *job.key), secrets.texts
         if job.setup.variant:
-            unit.values, unit.command = job.setup.values, command_for(job.build.helm)
+            unit.values, unit.command = secrets.hidden(job.setup.values), command_for(job.build.helm, secrets)
         if job.setup.install:
             job.setup.install.finish(unit)
         return
     rendering.units.append(unit := plain_unit(job.chart, job.setup))
+    unit.secrets = secrets.texts
     # The `yaml/` rules speak for a values file that does not parse.
     told = {file.path for file in (*plain, *(file for file in job.values_files if file.parsed.problem))}
     if earlier is not None and not touched:

@@ -51,7 +51,7 @@ def from_text(text: Located) -> list[Given] | None:
     if problem or not documents:
         return None if problem else []
     if text.value == text.file.text:  # A generator took in the whole file.
-        return [Given(text.file, text.file.documents[0])]
+        return [Given(text.file, text.file.documents[0], is_whole_file=True)]
     path, line, end_line = text.location
     # A `|` block with all else blanked out is a values file whose lines are those of the real one.
     block = SourceFile(path, text.file.newline * line + text.file.lines(line + 1, end_line) * (end_line > line))

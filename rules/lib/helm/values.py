@@ -18,6 +18,7 @@ class Given(NamedTuple):
     file: SourceFile
     document: Document | None = None
     root: FieldPath = ()
+    is_whole_file: bool = False  # Although it has a document: a generator puts the file into a ConfigMap.
 
     @property
     def documents(self) -> list[Document]:

@@ -19,6 +19,7 @@ from bot.render.helm.invention.unreached import unreached
 from bot.render.helm.invention.wishes import Wish, Wishes
 from bot.render.helm.jobs import Job, build_all
 from bot.render.helm.program import Helm
+from bot.render.helm.secrets import secrets_given
 from bot.render.helm.setups import Setup
 from bot.render.rendering import Request
 from rules.engine.invented import Invented
@@ -38,7 +39,7 @@ class Plan:
         self._solver = Solver(Evaluator(self._model, helm))
         self._places = _changed_places(request, self._model, before)
         self._probes = Probes(self._places)
-        self._past = Past(self._old)
+        self._past, self._secrets = Past(self._old), secrets_given(self._base)
         self._budget = budget_for(request, self._model, self._places)
         self._trials = Trials(self._solver, self._render, self._budget.renders)
         self._alone: set[Wish] = set()
@@ -129,7 +130,8 @@ class Plan:
     def _render(self, state: State) -> Job:
         values = difference(self._start.values, state.values)
         setup = self._base.setup._replace(invented=Invented(state.settings), further=values)
-        options = invented_options(self._helm._replace(setup=setup, kubernetes=setup.kubernetes(self._helm.kubernetes)))
+        helm = self._helm._replace(setup=setup, kubernetes=setup.kubernetes(self._helm.kubernetes))
+        options = invented_options(helm, self._secrets)
         setup = setup._replace(variant=f"{setup.variant} {shlex.join(options)}".strip())
         job = self._base.with_setup(setup, self._probes.run)
         if not state.settings and self._base.build:
