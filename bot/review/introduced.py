@@ -22,6 +22,8 @@ from rules.engine.unit import Unit
 from rules.lib.quoting import code
 from rules.lib.severity import SEVERITIES
 
+_MET_BY_NO_DEFAULT = ("security/privilege-escalation", "security/capabilities", "security/run-as-non-root")
+
 
 def introduced(
     snapshots: Snapshots, config: Config, selects: Callable[[str], bool] | None = None, journal: Journal = OFF
@@ -62,7 +64,7 @@ class _Past:
         left = {occurrence: self._namesakes(occurrence) for occurrence in findings}
         for word_for_word in True, False:
             for occurrence, olds in list(left.items()):
-                heir = occurrence.resource or occurrence.path
+                heir = occurrence.resource or occurrence.path, occurrence.key
                 for old in olds:
                     fits = not word_for_word or old.finding.message == occurrence.finding.message
                     if fits and (heir, old) not in used and _excuses(old, occurrence):
@@ -103,6 +105,8 @@ class _Past:
         before, after = (side.repository.files([path]) for side in (self._snapshots.old, self._snapshots.new))
         if not before and occurrence.unit and occurrence.unit.kind == "chart":
             return self._was_remote(path, occurrence.unit)
+        if occurrence.rule.id in _MET_BY_NO_DEFAULT and occurrence.severity != "error":
+            return occurrence.path in self._snapshots.old.repository.paths  # The line may only spell the default out.
         return bool(before and after) and after[0].lines(line, line).strip() in before[0].text
 
     def _was_remote(self, path: str, chart: Unit) -> bool:
@@ -137,7 +141,7 @@ class _Index:
                 self._by_subject[subject, occurrence.key].append(occurrence)
 
     def on(self, subjects: Iterable[Hashable], occurrence: Occurrence) -> list[Occurrence]:
-        keys = dict.fromkeys((occurrence.key, _key_before(occurrence)))
+        keys = dict.fromkeys((occurrence.key, _key_before(occurrence), *occurrence.finding.older_forms))
         return [old for subject in subjects for key in keys for old in self._by_subject.get((subject, key), ())]
 
 

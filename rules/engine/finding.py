@@ -58,6 +58,7 @@ class Finding:
         # A finding on a location must have one, and it never holds a line number.
         key: str | None = None,
         key_before: str | None = None,  # What `key` was, if it names a part of the object that the change renames.
+        older_forms: Sequence[str] = (),  # Keys under which an ancestor may have had this fault, written otherwise.
         fix: Fix | None = None,  # From `safe` or `unsafe`.
         witness: Witness | None = None,
         source_line: str = "",  # For a generated file: the line to put in its source, such as a `+kubebuilder` marker.
@@ -70,7 +71,7 @@ class Finding:
         self.message, self.error, self.advice, self.witness = message, error, advice, witness
         self.fix, self.source_line, self.cause = fix, source_line, cause
         self.key, self.key_before, self.grouping = key, key_before, grouping
-        self.explains = explains
+        self.explains, self.older_forms = explains, older_forms
 
     def but(self, **changes: Any) -> "Finding":
         return Finding(**(vars(self) | changes))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from rules.engine.unit import Unit, UnitKey
 from rules.lib.kube.address import address_of
+from rules.lib.kube.pods import WORKLOAD_KINDS, pods_in
 from rules.lib.kube.resource import Resource
 
 _MOST_TRIED = 20  # Old objects that a renamed one is compared with.
@@ -86,6 +87,8 @@ class Pairing:
         self._inherit()
         self._move()
         self._one_to_one(self._place_of_rename, fits=lambda old, new: is_alike(old.resource, new.resource))
+        self._one_to_one(self._name_in_any_kind)
+        self._one_to_one(self._programs, fits=lambda old, new: is_alike(old.resource, new.resource))
         self._share_among_builds()
 
     def _left(self) -> list[Member]:
@@ -134,10 +137,24 @@ class Pairing:
 
     def _place_of_rename(self, member: Member) -> Hashable:
         """An object is renamed within its file, or together with it."""
-        if member.declaration in self._old_declarations and member.declaration in self._new_declarations:
+        if self._stays(member):
             return None
         path = member.resource.path
         return member.resource.kind, path if all(path in paths for paths in self._paths) else None
+
+    def _name_in_any_kind(self, member: Member) -> Hashable:
+        """A Deployment becomes a StatefulSet, or a ClusterRole a Role."""
+        kind = member.resource.kind
+        family = "workload" if kind in WORKLOAD_KINDS else kind.removeprefix("Cluster") if "Role" in kind else None
+        return (member.home, family, member.resource.name) if family and not self._stays(member) else None
+
+    def _programs(self, member: Member) -> Hashable:
+        """A workload that is renamed as it goes to another file is known by its images."""
+        programs = frozenset(it.program for pod in pods_in(member.resource) for it in pod.containers)
+        return programs if any(programs) and not self._stays(member) else None
+
+    def _stays(self, member: Member) -> bool:
+        return member.declaration in self._old_declarations and member.declaration in self._new_declarations
 
     def _share_among_builds(self) -> None:
         """A file that moves into a base is paired through one overlay, and is no newer in the others."""

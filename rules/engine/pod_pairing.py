@@ -1,6 +1,5 @@
 """The pods of a snapshot, each with what it was before the change."""
 
-import re
 from collections.abc import Callable, Hashable
 from itertools import groupby
 
@@ -59,13 +58,8 @@ def _follow_renames(old: Pod, new: Pod) -> None:
                 gone.remove(before)
 
 
-def _program(container: Container) -> str:
-    """The image's name without its registry, owner, tag and digest."""
-    return re.split("[:@]", container.image.rpartition("/")[2])[0]
-
-
 _LIKENESSES: tuple[Callable[[Container], Hashable], ...] = (
     lambda it: it.image,
-    _program,
+    lambda it: it.program,
     lambda it: (*strings_at(it.data, "command"), *strings_at(it.data, "args")) or it,
 )

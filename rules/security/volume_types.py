@@ -1,8 +1,10 @@
 from collections.abc import Iterator
+from typing import Any
 
 from rules.engine.finding import Finding
 from rules.engine.registry import rule
 from rules.engine.snapshot import Snapshot
+from rules.lib.kube.pods import Pod
 from rules.lib.quoting import code
 from rules.lib.yaml.fields import mappings_at, string_at
 from rules.security.common.examples import on_pod
@@ -45,4 +47,10 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                         f"mounts volume {code(name)} directly from `{source}`",
                         refusal=f'restricted volume types (volume "{name}" uses restricted volume type "{source}")',
                         advice="Describe the storage in a PersistentVolume, and mount a claim on it.",
+                        once=f"{source} {_name_before(pod, source, volume)}",
                     )
+
+
+def _name_before(pod: Pod, source: str, volume: dict[str, Any]) -> str:
+    olds = (old for _, old in mappings_at(pod.before.data if pod.before else {}, "volumes"))
+    return string_at(next((old for old in olds if old.get(source) == volume[source]), volume), "name")

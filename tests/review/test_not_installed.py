@@ -7,7 +7,7 @@ from tests.harness import review, rules_of
 from tests.programs import require
 from tests.render.helm.charts import VALUES, chart, depends_on, packaged
 from tests.render.installers.trees import flux
-from tests.samples import deployment, on_host_network
+from tests.samples import deployment, on_host_network, with_fixed_uid
 
 HOST = "security/host-namespaces"
 WEB = {"apps/web/kustomization.yaml": "resources: [web.yaml]\n", "apps/web/web.yaml": deployment()}
@@ -94,3 +94,12 @@ def test_a_dependency_that_was_fetched_and_is_now_held(held):
 def test_a_vendored_chart_is_not_rendered():
     report = review(chart(folder="vendor/db", values=ESCALATING), chart(folder="vendor/db"))
     assert (report.findings, report.skipped, report.reviewed) == ([], (), ())
+
+
+@pytest.mark.parametrize(
+    ("beside", "severity"),
+    [({}, "warning"), ({"sync.yaml": flux("./apps/web")}, "notice")],
+)
+def test_a_fixed_uid_is_advice_where_the_clusters_are_known(beside, severity):
+    (finding,) = review(WEB | beside | {"apps/web/web.yaml": with_fixed_uid()}, WEB | beside).findings
+    assert (finding.rule, finding.severity) == ("security/fixed-uid", severity)

@@ -52,3 +52,51 @@ def with_container(name, image, command):
 def test_a_container_that_is_renamed_as_its_file_moves(image, command, rules):
     base = {"deploy/web.yaml": with_container("web", "example.com/web:1", "serve")}
     assert rules_of(review({"config/manager.yaml": with_container("manager", image, command)}, base)) == rules
+
+
+def workload(kind="Deployment", name="web", pod="{}", container="{}", volume="data"):
+    return f"""\
+apiVersion: apps/v1
+kind: {kind}
+metadata: {{name: {name}}}
+spec:
+  selector: {{matchLabels: {{app: web}}}}
+  template:
+    metadata: {{labels: {{app: web}}}}
+    spec:
+      securityContext: {pod}
+      volumes: [{{name: {volume}, nfs: {{server: files, path: /data}}}}]
+      containers:
+      - {{name: app, image: example.com/web, securityContext: {container}}}
+      - {{name: helper, image: example.com/helper, securityContext: {container}}}
+"""
+
+
+ROLE = "apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata: {name: web}\n"
+ROLE += "rules: [{apiGroups: [''], resources: ['*'], verbs: [get]}]\n"
+UID, ROOT = "{runAsUser: 1000}", "{runAsUser: 0}"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rules"),
+    [
+        (workload(), workload("DaemonSet"), []),
+        (workload(), workload(volume="media"), []),
+        (workload(pod=UID), workload(container=UID), []),
+        (workload(container=ROOT), workload(pod=ROOT), []),
+        (workload(), workload(pod="{runAsNonRoot: false}"), []),
+        (workload(), workload(container="{capabilities: {drop: [ALL], add: [CHOWN, SETUID]}}"), []),
+        (ROLE.replace("Role", "ClusterRole"), ROLE, []),
+        (ROLE, ROLE.replace("Role", "ClusterRole"), ["rbac/wildcard"]),
+        (workload(container=UID).replace(UID, ROOT, 1), workload(pod=ROOT), ["security/run-as-root"]),
+        (workload(pod=ROOT, container=UID), workload(pod=ROOT, container=ROOT), ["security/run-as-root"] * 2),
+    ],
+)
+def test_a_fault_that_is_only_written_otherwise(old, new, rules):
+    assert rules_of(review({"web.yaml": new}, {"web.yaml": old})) == rules
+
+
+@pytest.mark.parametrize(("image", "is_told"), [("example.com/web:2", False), ("example.com/shop", True)])
+def test_a_workload_that_is_renamed_as_it_leaves_a_file(image, is_told):
+    head = {"all.yaml": ROLE, "site.yaml": workload(name="site").replace("example.com/web", image)}
+    assert bool(review(head, {"all.yaml": f"{ROLE}---\n{workload()}"}).findings) == is_told

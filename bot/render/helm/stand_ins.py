@@ -14,7 +14,7 @@ HELPERS = """
 {{- define "manifest-review.bytes" }}{{ repeat (int .) "x" | b64enc }}{{ end }}
 """
 
-_DEFINES_COMMON = re.compile(r'define\s+"common\.names\.fullname"')
+_DEFINITION = re.compile(r'define\s+"([^"\n]+)"')
 _FULL_NAME = (
     "{{ $name := (.Values).nameOverride | default .Chart.Name }}"
     "{{ $usual := contains $name .Release.Name | ternary .Release.Name (print .Release.Name `-` $name) }}"
@@ -46,8 +46,9 @@ def name_helpers(dependency: str, templates: Collection[str]) -> str:
         suffixes[name] = "-" + re.sub(r"[._]", "-", name.removesuffix(".fullname")).lower()
     bodies = {f"{dependency}.{name}": "{{ .Chart.Name }}" + suffix for name, suffix in suffixes.items()}
     # Many dependencies bring this library along. It also names the parent's own objects, so it has to be right.
-    if not any(_DEFINES_COMMON.search(text) for text in templates):
-        bodies["common.names.fullname"] = _FULL_NAME
+    bodies["common.names.fullname"] = _FULL_NAME
+    for name in (name for text in templates for name in _DEFINITION.findall(text)):
+        bodies.pop(name, None)
     return "".join(f"{{{{ define {json.dumps(name)} }}}}{body}{{{{ end }}}}" for name, body in bodies.items())
 
 

@@ -73,6 +73,11 @@ class Container(Scope):
         self.image = string_at(data, "image")
         self.old_name = self.name  # Its name before the change, so that renaming it brings up no old fault.
 
+    @property
+    def program(self) -> str:
+        """The image's name without its registry, owner, tag and digest."""
+        return self.image.rpartition("/")[2].partition("@")[0].partition(":")[0]
+
     def effective(self, key: str) -> Any:
         """A setting of its security context, or else the pod's."""
         own = self.context.get(key)

@@ -119,11 +119,17 @@ def _refusals_of(snapshot: Snapshot, pod: Pod) -> Iterator[Refusal]:
             if setting is True or platform.is_openshift(pod):
                 yield Refusal(demand, "error" if platform.knows_all_grants(pod) else "warning")
             elif demand.is_fixed_id:
-                yield Refusal(demand, "warning")
+                yield Refusal(demand, "notice" if _is_for_known_clusters(snapshot, pod) else "warning")
         elif obstacles[0] and all(obstacles):
             yield Refusal(
                 demand, "error" if platform.knows_all_grants(pod) else "warning", (allowing[0].name, obstacles[0])
             )
+
+
+def _is_for_known_clusters(snapshot: Snapshot, pod: Pod) -> bool:
+    """A repository that runs its own clusters would show it if one were OpenShift. A chart may have other users."""
+    unit = snapshot.unit_of(pod.resource)
+    return unit is not None and unit.kind != "chart" and bool(unit.ordered_in)
 
 
 def _demands(pod: Pod) -> Iterator[Demand]:

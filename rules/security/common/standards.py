@@ -50,6 +50,7 @@ class Policy(NamedTuple):
         advice: str,
         fix: Fix | None = None,
         told_with: Scope | None = None,
+        once: str = "",
     ) -> Finding:
         """`refusal` is the API server's reason and detail. The other arguments are those of `fault`."""
         judge, standard = f"the {level} Pod Security level", f"{level}:latest"
@@ -67,6 +68,7 @@ class Policy(NamedTuple):
             severity=self._severity(level, scope.pod, refusal),
             fix=fix,
             told_with=told_with,
+            once=once,
         )
 
     def _severity(self, level: Level, pod: Pod, refusal: str) -> Severity:

@@ -56,7 +56,11 @@ class Loss:
 
     def _heir(self) -> Resource | None:
         """The same object under another name, or in another namespace."""
-        heirs = (it.resource for it in self._removal.descendants if it.unit is self.unit)
+        heirs = (
+            it.resource
+            for it in self._removal.descendants
+            if it.unit is self.unit and it.resource.kind == self._old.kind
+        )
         return next((it for it in heirs if not it.is_dormant and not self._snapshot.change.previous(it)), None)
 
     def _is_for_another_application(self, heir: Resource) -> bool:

@@ -236,3 +236,17 @@ def test_a_budget_that_is_switched_off_is_migrated_if_it_selects_pods(selector, 
 def test_a_block_that_is_deleted_from_the_values_is_reported_and_put_back_there():
     [comment] = review(chart(values=VALUES[VALUES.index("\nsecurityContext") + 1 :]), chart()).comments
     assert {comment.lead.location.path} == {edit.path for edit in patch_of(comment)} == {"web/values.yaml"}
+
+
+def test_a_missing_library_does_not_hide_the_copy_that_a_subchart_brings():
+    helper = {"templates/_names.tpl": '{{ define "common.names.fullname" }}real{{ end }}'}
+    template = config_map('  name: {{ include "common.names.fullname" . }}')
+    files = chart(template=None, metadata=depends_on("common")) | chart(folder="web/charts/db", template=template)
+    files |= chart(helper, "web/charts/db/charts/common", "type: library\n", None, None)
+    assert only_resource(files).data["data"] == {"name": "real"}
+
+
+def test_a_default_that_is_spelt_out_is_no_news_where_the_old_side_did_not_render():
+    implied = VALUES.replace("  allowPrivilegeEscalation: false\n", "")
+    base = chart({"templates/other.yaml": '{{ include "gone" . }}'}, values=implied)
+    assert rules_of(review(chart(values=ESCALATING + "hostNetwork: true\n"), base)) == ["security/host-namespaces"]
