@@ -1,9 +1,9 @@
 """`manifest-review check` and `diff`."""
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Mapping
-from pathlib import Path
 
 from bot.cli.progress import progress_line
 from bot.cli.selection import selection
@@ -45,7 +45,7 @@ def check(arguments: Namespace) -> tuple[Report, str | None]:
         return first, draft.as_diff()
     draft.write()
     print(f"Fixed {amount}.", file=sys.stderr)
-    if not all(map(bytes.strip, draft.files.values())) and all(Path(path).exists() for path in arguments.paths):
+    if not all(map(bytes.strip, draft.files.values())) and all(map(os.path.exists, arguments.paths)):
         # A file that was empty in memory is gone now, and something may still name it.
         report = _review(find_target(arguments.paths, arguments.base), config, arguments, {})
     return report, None
@@ -82,11 +82,13 @@ def _review(target: Target, config: Config, arguments: Namespace, patched: Mappi
     return report._replace(skipped=report.skipped + skipped)
 
 
-def read_config(root: Path, named: str | None) -> Config:
-    if named is None and not (root / CONFIG_PATH).exists():
+def read_config(root: str, named: str | None) -> Config:
+    path = os.path.join(root, CONFIG_PATH) if named is None else named
+    if named is None and not os.path.exists(path):
         return Config()
     try:
-        content = (root / CONFIG_PATH if named is None else Path(named)).read_bytes()
+        with open(path, "rb") as file:
+            content = file.read()
     except OSError as error:
         raise UserError(f"cannot read {named or CONFIG_PATH}: {error.strerror}") from None
     config = parse_config(content, named or CONFIG_PATH)

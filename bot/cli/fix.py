@@ -16,10 +16,10 @@ from rules.lib.yaml.text import LineEdit, Patch, apply_line_edits, lines_of, spl
 class Draft:
     """The files under a root as patches leave them. Nothing is written before `write`."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: str) -> None:
         self.files: dict[str, bytes] = {}
         self._originals: dict[str, bytes] = {}
-        self._root = root
+        self._root = Path(root)
 
     def apply(self, findings: Sequence[Reported], *, unsafe: bool) -> int:
         """Applies the patches that do not overlap, and counts the findings that they mend."""

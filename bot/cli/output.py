@@ -3,7 +3,6 @@
 import os
 import sys
 from argparse import Namespace
-from pathlib import Path
 
 from bot.errors import UserError
 from bot.review.result import Report
@@ -43,7 +42,8 @@ def write_report(report: Report, arguments: Namespace, diff: str | None = None, 
     """Returns the exit status. A `diff` takes the report's place on standard output."""
     for name, path in arguments.output:
         try:
-            Path(path).write_text(formatted(report, name, brief=brief), encoding="utf-8", errors="backslashreplace")
+            with open(path, "w", encoding="utf-8", errors="backslashreplace") as file:
+                file.write(formatted(report, name, brief=brief))
         except OSError as error:
             raise UserError(f"cannot write {path}: {error.strerror}") from None
     if diff is None:

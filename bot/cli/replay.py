@@ -9,7 +9,6 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
@@ -33,7 +32,7 @@ _Result = dict[str, Any]
 
 def replay(arguments: Namespace) -> int:
     """The exit status is 1 if a review crashed."""
-    clone, as_json = Path(arguments.clone), arguments.format == "json"
+    clone, as_json = arguments.clone, arguments.format == "json"
     config = read_config(clone, arguments.config) if arguments.config else None
     commits = islice(commits_with_manifests(clone, arguments.ref, may_matter), arguments.count)
     results = []
@@ -45,7 +44,7 @@ def replay(arguments: Namespace) -> int:
     return int(bool(totals["crashes"]))
 
 
-def _replayed(clone: Path, commit: Commit, config: Config | None) -> _Result:
+def _replayed(clone: str, commit: Commit, config: Config | None) -> _Result:
     report, crash = Report(), None
     started = time.perf_counter()
     gc.disable()  # As in a real review: the collector would scan the parsed files again and again.
@@ -72,7 +71,7 @@ def _replayed(clone: Path, commit: Commit, config: Config | None) -> _Result:
     }
 
 
-def _review(clone: Path, commit: Commit, config: Config | None) -> Report:
+def _review(clone: str, commit: Commit, config: Config | None) -> Report:
     old = CommitTree(clone, commit.parent)
     if config is None:
         content = Workspace(old, Cache()).read([CONFIG_PATH]).get(CONFIG_PATH)

@@ -5,7 +5,6 @@ import posixpath
 import stat
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from bot.errors import UserError
@@ -16,7 +15,7 @@ _Ignores = tuple[tuple[str, Callable[[str], bool | None]], ...]
 
 
 class FolderTree:
-    def __init__(self, root: Path, entries: Mapping[str, Entry]) -> None:
+    def __init__(self, root: str, entries: Mapping[str, Entry]) -> None:
         self.root = root
         self._entries = entries
 
@@ -72,14 +71,14 @@ def closed_folder(path: str) -> Entry:
     return Entry(f"disk:{path}", is_closed_folder=True)
 
 
-def walk(root: Path, folder: str = "", *, deep: bool = True) -> dict[str, Entry]:
+def walk(root: str, folder: str = "", *, deep: bool = True) -> dict[str, Entry]:
     """The files under a folder that its `.gitignore` files do not ignore."""
     return dict(_walk(root, folder, (), deep))
 
 
-def _walk(root: Path, folder: str, ignores: _Ignores, deep: bool) -> Iterator[tuple[str, Entry]]:
+def _walk(root: str, folder: str, ignores: _Ignores, deep: bool) -> Iterator[tuple[str, Entry]]:
     try:
-        children = {child.name: child for child in os.scandir(root / folder)}
+        children = {child.name: child for child in os.scandir(os.path.join(root, folder))}
     except (FileNotFoundError, NotADirectoryError):
         return
     except OSError as error:
@@ -89,7 +88,7 @@ def _walk(root: Path, folder: str, ignores: _Ignores, deep: bool) -> Iterator[tu
         return
     if ".gitignore" in children:
         with suppress(OSError):  # As git does.
-            ignores = ((folder, _verdicts(root / folder / ".gitignore")), *ignores)
+            ignores = ((folder, _verdicts(children[".gitignore"].path)), *ignores)
     for name, child in children.items():
         path = posixpath.join(folder, name)
         is_folder = child.is_dir(follow_symlinks=False)
@@ -102,11 +101,13 @@ def _walk(root: Path, folder: str, ignores: _Ignores, deep: bool) -> Iterator[tu
             yield from _walk(root, path, ignores, deep)
 
 
-def _verdicts(gitignore: Path) -> Callable[[str], bool | None]:
+def _verdicts(gitignore: str) -> Callable[[str], bool | None]:
     from pathspec import GitIgnoreSpec
 
+    with open(gitignore, encoding="utf-8-sig", errors="replace") as file:
+        lines = file.read().splitlines()
     patterns: list[Any] = []
-    for line in gitignore.read_text(encoding="utf-8-sig", errors="replace").splitlines():
+    for line in lines:
         try:
             patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
         except ValueError:

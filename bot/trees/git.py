@@ -6,7 +6,6 @@ import stat
 import subprocess
 from collections.abc import Collection, Mapping
 from functools import cached_property
-from pathlib import Path
 
 from bot.errors import UserError
 from bot.trees.folder import closed_folder, entry_on_disk
@@ -19,11 +18,11 @@ class GitError(UserError):
     pass
 
 
-def git(repository: Path, *arguments: str, feed: bytes = b"") -> bytes:
+def git(repository: str, *arguments: str, feed: bytes = b"") -> bytes:
     return _run(repository, *arguments, feed=feed).stdout
 
 
-def _run(repository: Path, *arguments: str, feed: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def _run(repository: str, *arguments: str, feed: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     english = os.environ | {"LANGUAGE": "en"}  # Its warnings are read.
     try:
         done = subprocess.run(
@@ -42,8 +41,8 @@ def _records(output: bytes) -> list[str]:
 
 
 class CommitTree:
-    def __init__(self, repository: str | Path, commit: str) -> None:
-        self._repository = Path(repository)
+    def __init__(self, repository: str, commit: str) -> None:
+        self._repository = repository
         self._commit = commit
 
     def entries(self) -> Mapping[str, Entry]:
@@ -79,7 +78,7 @@ class CommitTree:
         return git(self._repository, "cat-file", mode, feed="".join(f"{blob}\n" for blob in ids).encode())
 
 
-def working_entries(root: Path) -> dict[str, Entry]:
+def working_entries(root: str) -> dict[str, Entry]:
     """Tracked files, and untracked ones that are not ignored. The index gives the ids, so no file is read."""
     entries = {}
     for record in _records(git(root, "ls-files", "-z", "--stage")):
@@ -89,7 +88,7 @@ def working_entries(root: Path) -> dict[str, Entry]:
     differing = _run(root, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
     for path in _records(differing.stdout):
         try:
-            file_mode = os.lstat(root / path).st_mode
+            file_mode = os.lstat(os.path.join(root, path)).st_mode
         except (FileNotFoundError, NotADirectoryError):
             file_mode = 0
         except OSError:
@@ -103,7 +102,7 @@ def working_entries(root: Path) -> dict[str, Entry]:
     return entries
 
 
-def merge_base(root: Path, ref: str) -> str:
+def merge_base(root: str, ref: str) -> str:
     try:
         return git(root, "merge-base", "--end-of-options", ref, "HEAD").decode().strip()
     except GitError:
@@ -116,14 +115,13 @@ def merge_base(root: Path, ref: str) -> str:
     raise UserError(f"{ref} and HEAD have no common ancestor{deepen}")
 
 
-def tags_before(repository: str | Path, base: str, head: str) -> list[TaggedTree]:
+def tags_before(root: str, base: str, head: str) -> list[TaggedTree]:
     """The tags that do not hold the change from `base` to `head` already."""
-    root = Path(repository)
     change = git(root, "rev-list", "--reverse", f"{base}..{head}").decode().split()
     return tags_without(root, change[0] if change else None)
 
 
-def tags_without(root: Path, commit: str | None, made_by: float = float("inf")) -> list[TaggedTree]:
+def tags_without(root: str, commit: str | None, made_by: float = float("inf")) -> list[TaggedTree]:
     """The tags of commits that lack a commit and existed at a time, with the newest commit first."""
     fields = "%(refname:strip=2) %(creatordate:unix) %(committerdate:unix) %(*committerdate:unix)"
     without = ["--no-contains", commit] if commit else []

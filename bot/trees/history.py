@@ -1,7 +1,6 @@
 """The commits of a clone that touch manifests."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from bot.trees.git import CommitTree, git
@@ -20,7 +19,7 @@ class Commit(NamedTuple):
     subject: str
 
 
-def commits_with_manifests(clone: Path, ref: str, may_matter: Callable[[str], bool]) -> Iterator[Commit]:
+def commits_with_manifests(clone: str, ref: str, may_matter: Callable[[str], bool]) -> Iterator[Commit]:
     """Newest first along first parents, so that a merge counts as the pull request that it was."""
     log = git(clone, "log", "--first-parent", "--format=%H %ct %P%x00%s", "--end-of-options", ref, "--")
     for line in log.decode(errors="replace").split("\n")[:-1]:
@@ -30,7 +29,7 @@ def commits_with_manifests(clone: Path, ref: str, may_matter: Callable[[str], bo
             yield commit
 
 
-def _touches_manifests(clone: Path, commit: Commit, may_matter: Callable[[str], bool]) -> bool:
+def _touches_manifests(clone: str, commit: Commit, may_matter: Callable[[str], bool]) -> bool:
     names = git(clone, "diff-tree", "-r", "-z", "--name-only", "--no-renames", commit.parent, commit.sha)
     touched = names.decode(errors="replace").split("\0")[:-1]
     paths = list(filter(may_matter, touched))
@@ -45,7 +44,7 @@ def _touches_manifests(clone: Path, commit: Commit, may_matter: Callable[[str], 
     return False
 
 
-def _markers(clone: Path, sha: str, paths: list[str]) -> set[str]:
+def _markers(clone: str, sha: str, paths: list[str]) -> set[str]:
     files = Workspace(CommitTree(clone, sha), Cache()).files(path for path in paths if path.endswith(".go"))
     return {line.strip() for file in files for line in file.text.split("\n") if has_package_markers(line)}
 

@@ -4,7 +4,6 @@ import socket
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -98,8 +97,11 @@ def test_a_program_that_is_ended_from_outside_is_the_machines_trouble(number):
 def test_a_full_disk_is_the_machines_trouble(monkeypatch):
     if not os.path.exists("/dev/full"):
         pytest.skip("there is no /dev/full")
-    write = Path.write_bytes
-    monkeypatch.setattr(Path, "write_bytes", lambda _, content: write(Path("/dev/full"), content))
+
+    def on_a_full_disk(path, mode="r"):
+        return open("/dev/full" if mode == "wb" else path, mode)
+
+    monkeypatch.setattr("bot.render.confine.open", on_a_full_disk, raising=False)
     with pytest.raises(MachineTrouble, match="No space left on device"):
         bash("echo ran", {"a": b"hello"})
 

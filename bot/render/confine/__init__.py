@@ -9,7 +9,6 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import count
-from pathlib import Path
 from typing import IO, NamedTuple
 
 from bot.errors import MachineTrouble
@@ -112,9 +111,10 @@ def _write(root: str, files: Mapping[str, bytes]) -> str:
         if "\0" in path or not {"", ".", ".."}.isdisjoint(path.split("/")):
             return f"{path!r} is not a path inside the repository"
         try:
-            target = Path(root, path)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(content)
+            target = os.path.join(root, path)
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            with open(target, "wb") as file:
+                file.write(content)
         except (OSError, UnicodeError, RecursionError) as error:
             if isinstance(error, OSError) and error.errno not in _UNUSABLE_PATH:
                 raise
@@ -181,7 +181,8 @@ def _wait(process: "subprocess.Popen[bytes]") -> tuple[int, float]:
 def _resident_bytes(pid: int) -> int:
     """Watched because the data limit misses one huge allocation, which Go maps over space that it reserved."""
     try:
-        return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        with open(f"/proc/{pid}/statm") as file:
+            return int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
     except OSError:
         return 0
 

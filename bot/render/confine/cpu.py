@@ -5,7 +5,6 @@ import os
 import threading
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 _LEAST_PROGRESS = 0.05  # In CPU seconds. Go's runtime wakes now and then, also in a program that hangs.
 
@@ -14,8 +13,8 @@ _LEAST_PROGRESS = 0.05  # In CPU seconds. Go's runtime wakes now and then, also 
 def usable_cores() -> int:
     """A container sees all of the machine's, whatever its quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with suppress(OSError, ValueError):
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+    with suppress(OSError, ValueError), open("/sys/fs/cgroup/cpu.max") as file:
+        quota, period = file.read().split()
         cores = min(cores, math.ceil(int(quota) / int(period)))
     return cores
 
