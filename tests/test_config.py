@@ -1,6 +1,9 @@
+from itertools import product
+
 import pytest
 
 from bot.config import Config, ConfigError, parse_config
+from bot.config.settings import matcher
 from rules.engine.settings import Settings
 
 
@@ -21,6 +24,16 @@ def test_a_rule_or_its_family_can_be_switched_off(name, off):
     config = parse_config(f"rules:\n  {name}: {off}\n".encode())
     assert config.severity("rbac/wildcard", "warning", "a.yaml") is None
     assert config.severity("yaml/invalid", "error", "a.yaml") == "error"
+
+
+@pytest.mark.parametrize("config", [Config(), Config().for_tree(["go.mod"])], ids=["any", "a program"])
+def test_the_default_paths_match_as_they_do_in_a_gitignore_file(config):
+    kinds = {"vendored": config.vendor_paths, "test": config.test_paths, "example": config.example_paths}
+    names = ["vendor", "vendors", "my-examples", "samples", "example", "docs", "test", "tests", "e2e-a", "pkg", "a"]
+    names += ["templates", "fixtures", "a.snap.yaml"]
+    for path in ("/".join(parts) for depth in (1, 2, 3) for parts in product(names, repeat=depth)):
+        expected = next((kind for kind, patterns in kinds.items() if matcher(patterns)(path)), "installed")
+        assert config.standing(path) == expected, path
 
 
 def test_a_later_override_wins():

@@ -1,6 +1,5 @@
 """The settings that hold for a path."""
 
-import re
 from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 from types import MappingProxyType
@@ -23,8 +22,7 @@ DEFAULT_EXAMPLE_PATHS = ("examples/", "samples/", "/example/", "/docs/", "/doc/"
 # In a program's repository, `test/` is no environment.
 _PROGRAM_TEST_PATHS = ("/test/", "/pkg/**/test/", "/internal/**/test/", *DEFAULT_TEST_PATHS)
 _SIGNS_OF_A_PROGRAM = ("go.mod", "pom.xml", "build.gradle", "Cargo.toml")
-_DEFAULTS = (DEFAULT_TEST_PATHS, _PROGRAM_TEST_PATHS, DEFAULT_VENDOR_PATHS, DEFAULT_EXAMPLE_PATHS)
-_MAY_MATCH_A_DEFAULT = "test|e2e|snap|fixtures/|vendor/|third_party/|node_modules/|ample|^(doc|Doc|demo/|hack/)"
+_IN_ANY_TEST_PATH = ("test", "e2e", "snap", "fixtures/")
 
 
 class ConfigError(UserError):
@@ -117,9 +115,13 @@ class Config(NamedTuple):
 
 
 def _matches(patterns: tuple[str, ...], path: str) -> bool:
-    if not patterns or (patterns in _DEFAULTS and not re.search(_MAY_MATCH_A_DEFAULT, path)):
-        return False  # Saves loading the matcher.
-    return matcher(patterns)(path)
+    """The defaults seldom need the matcher, which takes a tenth of a small run to load."""
+    if patterns in (DEFAULT_VENDOR_PATHS, DEFAULT_EXAMPLE_PATHS):  # Names of folders, some only at the root.
+        rooted = f"/{path}"
+        return rooted.startswith(patterns) or any(f"/{name}" in rooted for name in patterns if name[0] != "/")
+    if patterns in (DEFAULT_TEST_PATHS, _PROGRAM_TEST_PATHS) and not any(word in path for word in _IN_ANY_TEST_PATH):
+        return False
+    return bool(patterns) and matcher(patterns)(path)
 
 
 @lru_cache(maxsize=256)
