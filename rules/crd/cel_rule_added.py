@@ -10,7 +10,7 @@ _RULE = "              x-kubernetes-validations:\n                - rule: '{}'\n
 @rule(
     "crd/cel-rule-added",
     "error",
-    reads=["CustomResourceDefinition"],
+    reads=["changed:CustomResourceDefinition"],
     summary="A new or changed CEL rule refuses what was accepted.",
     what="""Judges each new or changed entry of `x-kubernetes-validations` by what it admits. A rule that only concerns
 new fields, that the old schema or its rules imply, or that only differs in its message is silent. A transition rule

@@ -7,7 +7,7 @@ from rules.engine.snapshot import Snapshot
 @rule(
     "crd/default-changed",
     "warning",
-    reads=["CustomResourceDefinition"],
+    reads=["changed:CustomResourceDefinition"],
     summary="The default of an existing field is added, changed or removed.",
     what="""Compares what the API server fills in for a field that a resource leaves out. A default on a new field is
 silent, and adding or removing a default of `""` is a notice. It is an error, even on a new field, where the

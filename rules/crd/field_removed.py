@@ -7,7 +7,7 @@ from rules.engine.snapshot import Snapshot
 @rule(
     "crd/field-removed",
     "error",
-    reads=["CustomResourceDefinition"],
+    reads=["changed:CustomResourceDefinition"],
     summary="A field that was stored is now pruned.",
     what="""Reports a removed property, a map that becomes fixed keys, and an object that stops preserving unknown
 fields, also through a move from `apiextensions.k8s.io/v1beta1`. A removed subtree is one finding. A property whose

@@ -7,7 +7,7 @@ from rules.engine.snapshot import Snapshot
 @rule(
     "crd/list-type-changed",
     "error",
-    reads=["CustomResourceDefinition"],
+    reads=["changed:CustomResourceDefinition"],
     summary="A list or map is keyed or merged in another way.",
     what="""Reports a list that becomes a set or a map, or loses a key, where duplicates were possible. A set, map list
 or object that becomes atomic is a warning. Spelling out `atomic` on a list is silent.""",

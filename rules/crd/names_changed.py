@@ -7,7 +7,7 @@ from rules.engine.snapshot import Snapshot
 @rule(
     "crd/names-changed",
     "error",
-    reads=["CustomResourceDefinition"],
+    reads=["changed:CustomResourceDefinition"],
     summary="A CRD's kind, plural or group changes.",
     what="""Reports a change to `spec.names.kind`, `spec.names.plural` or `spec.group` under the same CRD name. The
 singular, the list kind, short names and categories may change.""",

@@ -7,7 +7,7 @@ from rules.engine.snapshot import Snapshot
 @rule(
     "crd/removed",
     "error",
-    reads=["CustomResourceDefinition"],
+    reads=["changed:CustomResourceDefinition"],
     summary="A CRD is removed.",
     what="""Reports a CRD that leaves a chart's render or a kustomization's build, also where its file stays in the
 repository: moved to `crds/`, switched off or unlisted. One that was marked to be kept (`helm.sh/resource-policy: keep`,

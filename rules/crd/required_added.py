@@ -9,7 +9,7 @@ _REQUIRED = "              required: [owner]\n"
 @rule(
     "crd/required-added",
     "error",
-    reads=["CustomResourceDefinition"],
+    reads=["changed:CustomResourceDefinition"],
     summary="An existing object gains a required field without a default.",
     what="""Reports a field that becomes required, or a required field that loses its default, in an object that
 resources could already have. A required field inside a new optional object, or one with a default, is silent.""",

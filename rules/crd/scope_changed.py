@@ -7,7 +7,7 @@ from rules.engine.snapshot import Snapshot
 @rule(
     "crd/scope-changed",
     "error",
-    reads=["CustomResourceDefinition"],
+    reads=["changed:CustomResourceDefinition"],
     summary="A CRD changes between namespaced and cluster-wide.",
     what="Reports a change to `spec.scope` under the same CRD name.",
     why="""The field is immutable, so every cluster that has the CRD refuses the update. Recreating the CRD deletes all

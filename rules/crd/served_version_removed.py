@@ -9,7 +9,7 @@ _TWO_VERSIONS = with_version(QUEUE, "v1beta1")
 @rule(
     "crd/served-version-removed",
     "error",
-    reads=["CustomResourceDefinition"],
+    reads=["changed:CustomResourceDefinition"],
     summary="A served version of a CRD is deleted or switched off.",
     what="""Reports a version that was served and is now deleted or has `served: false`. It is a notice where the
 version was already marked `deprecated`, unless it is the storage version or was at the latest release.""",

@@ -9,7 +9,7 @@ _RENAMED = QUEUE.replace("name: v1", "name: v2")
 @rule(
     "crd/stored-version-removed",
     "error",
-    reads=["CustomResourceDefinition"],
+    reads=["changed:CustomResourceDefinition"],
     summary="A version that clusters have stored is deleted from a CRD.",
     what="""Reports the deletion or renaming of the storage version, or of the version that was stored in the latest
 release. Deleting a version that is neither served nor stored is a notice.""",

@@ -7,7 +7,7 @@ from rules.engine.snapshot import Snapshot
 @rule(
     "crd/subresource-removed",
     "error",
-    reads=["CustomResourceDefinition"],
+    reads=["changed:CustomResourceDefinition"],
     summary="A version loses its `status` or `scale` subresource.",
     what="Reports a subresource that a served version had and no longer has.",
     why="Controllers that write the status, `kubectl scale` and autoscalers get 404.",

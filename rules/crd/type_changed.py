@@ -7,7 +7,7 @@ from rules.engine.snapshot import Snapshot
 @rule(
     "crd/type-changed",
     "error",
-    reads=["CustomResourceDefinition"],
+    reads=["changed:CustomResourceDefinition"],
     summary="A field no longer takes a type that it took.",
     what="""Reports a changed or narrowed type, and a property that is newly declared in a free-form object. Widening,
 such as `integer` to `number` or to int-or-string, is silent.""",

@@ -7,7 +7,7 @@ from rules.engine.snapshot import Snapshot
 @rule(
     "crd/validation-tightened",
     "error",
-    reads=["CustomResourceDefinition"],
+    reads=["changed:CustomResourceDefinition"],
     summary="A field refuses values that it accepted.",
     what="""Compares enums, bounds, lengths, patterns, checked formats, `nullable`, `oneOf`, `anyOf`, `allOf` and `not`
 by what they admit. A change that is wider, or that the old schema already implies, is silent. One that can be

@@ -21,7 +21,7 @@ _MOST_COPIES = 20
 @rule(
     "drift/crd",
     "warning",
-    reads=["CustomResourceDefinition"],
+    reads=["changed:CustomResourceDefinition"],
     summary="Copies of a CRD agreed before the change, and no longer do.",
     what="""\
 Compares the copies of a changed CRD in `config/`, bundles, charts and installers by what the API server makes of them.

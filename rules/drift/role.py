@@ -17,7 +17,7 @@ from rules.lib.yaml.edits import Add
 @rule(
     "drift/role",
     "warning",
-    reads=["Role", "ClusterRole", "ClusterServiceVersion"],
+    reads=["changed:Role", "changed:ClusterRole", "changed:ClusterServiceVersion"],
     summary="Copies of a role agreed before the change, and no longer do.",
     what="""\
 Compares a changed role with its copies in `config/`, a CSV's permissions, charts and installers, by what each allows.

@@ -11,6 +11,7 @@ from rules.lib.kube.kustomization import bundle_roots
 from rules.lib.paths import folders_above
 
 _FILES = "files:"  # Before a glob for a touched file's whole path, in which `*` also crosses folders.
+_CHANGED = "changed:"  # Before what a rule only compares, so that it needs an old tree.
 _GRANT_ENDINGS = ("Role", "RoleBinding", "ClusterServiceVersion", "SecurityContextConstraints")
 
 
@@ -25,6 +26,7 @@ def _touches_project_with_bundle(snapshot: Snapshot) -> bool:
 
 WORDS: dict[str, Callable[[Snapshot], object]] = {
     "any object": lambda it: it.shared(_kinds),
+    "objects besides CRDs": lambda it: it.shared(_kinds) - {"CustomResourceDefinition"},
     "workloads": lambda it: it.shared(all_pods),
     "custom resources": lambda it: any(is_custom_group(resource.group) for resource in it.resources),
     "grants": lambda it: any(kind.endswith(_GRANT_ENDINGS) for kind in it.shared(_kinds)),
@@ -40,11 +42,15 @@ WORDS: dict[str, Callable[[Snapshot], object]] = {
 
 
 def is_readable(what: str) -> bool:
+    what = what.removeprefix(_CHANGED)
     return what in WORDS or what.startswith(_FILES) or (what.isalnum() and what[0].isupper())
 
 
 def has(snapshot: Snapshot, what: str) -> bool:
     """`what` is one of `WORDS`, a glob for files, or a kind."""
+    if what.startswith(_CHANGED):
+        sides = (snapshot, snapshot.before) if snapshot.before and snapshot.before.repository.paths else ()
+        return any(has(side, what.removeprefix(_CHANGED)) for side in sides)
     if what in WORDS:
         return bool(WORDS[what](snapshot))
     if what.startswith(_FILES):

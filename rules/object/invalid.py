@@ -12,7 +12,7 @@ from rules.object.common.subjects import subjects
 @rule(
     "object/invalid",
     "error",
-    reads=["any object"],
+    reads=["objects besides CRDs"],
     summary="The API server refuses a value in a built-in object, or the lack of one.",
     what="""\
 Reports what [the server's validation](objects.md#what-is-checked) refuses: names, labels, quantities, ports and enums;

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @rule(
     "object/unknown-field",
     "error",
-    reads=["any object"],
+    reads=["objects besides CRDs"],
     summary="A built-in object has a field that its kind does not have.",
     what="""\
 Reports a key that is misspelt, stands at the wrong level, or is not in the `kubernetes` target's release, and names

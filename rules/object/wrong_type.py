@@ -26,7 +26,7 @@ _WANTED = {
 @rule(
     "object/wrong-type",
     "error",
-    reads=["any object"],
+    reads=["objects besides CRDs"],
     summary="A value in a built-in object has the wrong type.",
     what="""\
 Reports a number or boolean where a string belongs, as in an unquoted `env` value or annotation; a quoted number or

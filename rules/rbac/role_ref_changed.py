@@ -15,7 +15,7 @@ from rules.rbac.common.access import RBAC_DOCS
 @rule(
     "rbac/role-ref-changed",
     "error",
-    reads=["RoleBinding", "ClusterRoleBinding"],
+    reads=["changed:RoleBinding", "changed:ClusterRoleBinding"],
     summary="An existing binding is pointed at another role.",
     what="""\
 Reports a binding that keeps its name and namespace while its `roleRef` changes. Bindings that Helm, Argo CD or Flux

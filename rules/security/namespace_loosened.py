@@ -17,7 +17,7 @@ _EXAMPLE = f"apiVersion: v1\nkind: Namespace\nmetadata:\n  name: shop\n  labels:
 @rule(
     "security/namespace-loosened",
     "warning",
-    reads=["Namespace"],
+    reads=["changed:Namespace"],
     summary="A Namespace enforces a lower Pod Security level than before.",
     what=f"An existing Namespace whose `{ENFORCE}` label goes down, or goes away from `baseline` or `restricted`.",
     why="The label holds for every pod in the Namespace, whoever creates it. Without one, a cluster admits "

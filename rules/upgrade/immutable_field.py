@@ -4,12 +4,15 @@ from rules.engine.finding import Finding
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.upgrade.common import examples
+from rules.upgrade.common.refused import refused
+from rules.upgrade.common.releases import as_announced
+from rules.upgrade.common.traps import former_hooks, recreate_strategies, versioned_fields
 
 
 @rule(
     "upgrade/immutable-field",
     "error",
-    reads=["any object"],
+    reads=["changed:objects besides CRDs", "charts"],
     summary="A fresh install works, and the upgrade is refused.",
     what="""\
 Reports an object that keeps its name while a field changes that the API server does not let change: a workload's
@@ -31,13 +34,6 @@ upgrade, and must delete the object by hand.""",
     sources=["https://kubernetes.io/docs/concepts/workloads/controllers/deployment/#label-selector-updates"],
 )
 def immutable_field(snapshot: Snapshot) -> Iterator[Finding]:
-    if not (snapshot.before and snapshot.before.units) and all(unit.kind == "plain" for unit in snapshot.units):
-        return
-    # Not loaded for the commonest check, that of files by themselves.
-    from rules.upgrade.common.refused import refused
-    from rules.upgrade.common.releases import as_announced
-    from rules.upgrade.common.traps import former_hooks, recreate_strategies, versioned_fields
-
     yield from versioned_fields(snapshot)
     for unit, finding in (*refused(snapshot), *former_hooks(snapshot)):
         yield as_announced(finding, snapshot, unit)
