@@ -23,7 +23,7 @@ _INVENTED = "invented"  # With such values, an object has the findings that are 
 def breaks_a_signature(snapshot: Snapshot, patch: Patch) -> bool:
     """SOPS refuses to decrypt a file in which any value was changed without it."""
     files = snapshot.repository.files({edit.path for edit in patch})
-    return any("ENC[" in file.text and re.search(_SOPS_MAC, file.text) for file in files)
+    return any(file.holds("ENC[") and re.search(_SOPS_MAC, file.text) for file in files)
 
 
 def edits_of(findings: Iterable[Occurrence]) -> dict[Resource, list[Edit]]:

@@ -47,7 +47,7 @@ class Coverage:
 
 
 def ignores_in(file: TextFile) -> list[Ignore]:
-    if MARK not in file.text:
+    if not file.holds(MARK):
         return []
     return [
         Ignore(line, tuple(filter(None, re.split(r"[\s,]+", comment[1]))), comment[2].strip(" \t:-"), first, last)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from typing import Any
 
 from rules.engine.snapshot import Snapshot
@@ -14,8 +13,9 @@ from rules.lib.yaml.text import Patch, split_lines
 
 OPEN_IN_A_SECRET = ("apiVersion", "kind", "type", "immutable")
 _OPEN = {key.lower() for key in (*OPEN_IN_A_SECRET, "metadata")}
-_KIND = r"""(?i)\bkind["']?\s*:\s*["']?Secret\b"""
-_DATA = r"""(?i)\b(string)?data["']?\s*:"""
+# For text in lower case. Each starts with a literal, which is found ten times as fast in a large file.
+_KIND = r"""kind(?<!\wkind)["']?\s*:\s*["']?secret\b"""
+_DATA = r"""data(?:(?<!\wdata)|(?<=stringdata))["']?\s*:"""
 _SEPARATOR = r"(?m)^(?=---)"
 
 
@@ -25,15 +25,15 @@ def is_secret(resource: Resource | None) -> bool:
 
 def holds_a_secret(text: str) -> bool:
     """By its words, since it may not parse."""
-    return bool(re.search(_KIND, text) and re.search(_DATA, text))
+    text = text.lower()
+    return "secret" in text and bool(re.search(_KIND, text) and re.search(_DATA, text))
 
 
 def is_in_a_secret(file: SourceFile, line: int, end_line: int) -> bool:
     """Whether these lines reach into a document that holds one."""
-    return not _lines_of_secrets(file.text).isdisjoint(range(line, end_line + 1))
+    return not file.once(_lines_of_secrets).isdisjoint(range(line, end_line + 1))
 
 
-@lru_cache(maxsize=4)
 def _lines_of_secrets(text: str) -> frozenset[int]:
     lines: set[int] = set()
     start = 1

@@ -104,7 +104,10 @@ def _widened(
         else:
             others.append(unit)
     present = {resource.path for unit in widened.values() for resource in unit.resources}
-    hinted = re.compile("|".join(["rbac", "account", *map(str.lower, kinds)])).search
+    hints = ["rbac", "account", *map(str.lower, kinds)]
+
+    def is_hinted(path: str) -> bool:
+        return any(map(posixpath.basename(path).lower().__contains__, hints))
 
     def neighbours(folder: str, room: int) -> list[str]:
         beside = (path for path in workspace.below(folder) if "/" not in path[len(folder) + bool(folder) :])
@@ -116,7 +119,7 @@ def _widened(
             reason = f"{len(unseen) - most:,} files of its folder were not searched for what is installed with it"
             for path in {each.path for each in widened[folder].resources if each.kind in kinds}:
                 skip(path, reason)
-        return sorted(unseen, key=lambda path: not hinted(posixpath.basename(path).lower()))[:most]
+        return sorted(unseen, key=lambda path: not is_hinted(path))[:most]
 
     chosen: list[str] = []
     for folder in widened:

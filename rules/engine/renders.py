@@ -26,8 +26,8 @@ def is_render(snapshot: Snapshot, resource: Resource) -> bool:
     if generator_of(snapshot, resource) not in (None, GO_TYPES, RBAC_MARKERS, WEBHOOK_MARKERS):
         return True
     return any(
-        ("# Source: " in file.text and re.search(_HELM_SOURCE, file.text))
-        or (re.search(_NAMED_AS_RENDER, file.path) and len({each.kind for each in file.resources}) > 1)
+        (file.holds("# Source: ") and re.search(_HELM_SOURCE, file.text))
+        or (len({each.kind for each in file.resources}) > 1 and re.search(_NAMED_AS_RENDER, file.path))
         for file in snapshot.repository.files([resource.path])
     )
 

@@ -24,7 +24,7 @@ def is_upstream_file(repository: Repository, path: str) -> bool:
     if file is None or "/templates/" in f"/{path}":
         return False
     header = file.text[:_HEADER_LENGTH].partition("apiVersion")[0]
-    is_fetched, is_generated = bool(re.search(_FETCHED, header)), bool(re.search(GENERATED_HEADER, header))
+    is_fetched, is_generated = ("#" in header and bool(re.search(it, header)) for it in (_FETCHED, GENERATED_HEADER))
     if not (is_fetched or is_generated or _CRD in file.text) or not file.may_hold_manifests:
         return False
     crds = [resource for resource in file.resources if resource.kind == _CRD]

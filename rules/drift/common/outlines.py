@@ -35,7 +35,7 @@ class _Outlined(NamedTuple):
 
 def written_objects(file: SourceFile) -> list[Resource] | None:
     """Those of a template have what all of its branches give. None if it takes a render to know them."""
-    if "{{" not in file.text or "/templates/" not in f"/{file.path}":
+    if "/templates/" not in f"/{file.path}" or not file.holds("{{"):
         return file.resources
     if file not in _outlines:
         _outlines[file] = _outline(file)

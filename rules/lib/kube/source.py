@@ -15,6 +15,7 @@ from rules.lib.yaml.text import Location, Patch
 
 _API_VERSION = lazy_pattern(r"([a-z0-9.-]+/)?v\d\w*")
 _KIND = lazy_pattern(r"[A-Za-z][A-Za-z0-9-]*")
+_HEAD = 1000  # Characters, within which most files have their top keys.
 # These configure a tool and never reach a cluster.
 _TOOL_GROUPS = ("kustomize.config.k8s.io/", "skaffold/", "kind.x-k8s.io/", "scorecard.operatorframework.io/")
 
@@ -39,11 +40,15 @@ class SourceFile(YamlFile):
         return "apiVersion" in self.text and self.has_key("apiVersion") and self.has_key("kind")
 
     def has_key(self, key: str) -> bool:
+        if self.text.startswith(f"{key}:") or f"\n{key}:" in self.text[:_HEAD]:
+            return True
         return bool(re.search(rf"""(?m)(^|[{{,\r\ufeff])[ \t-]*(["']?){key}\2[ \t]*:""", self.text))
 
 
 def is_assertion(path: str) -> bool:
     """KUTTL and Chainsaw match such files against a cluster. Their objects are partial, and never applied."""
+    if not any(word in path.lower() for word in ("assert", "error", "check")):
+        return False
     name = r"(\d+-(assert|errors?|check)[^/]*|([^/]*[-_])?(assert(ions?)?|errors)([-_][^/]*)?\.ya?ml)"
     return bool(re.search(rf"(?i)(^|/)[^/]*(test|e2e|kuttl|chainsaw)[^/]*/(.*/)?{name}$", path))
 
