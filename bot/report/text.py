@@ -1,6 +1,5 @@
 """`--format text`: for a person at a terminal."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -21,14 +20,14 @@ from rules.lib.yaml.text import Patch, split_lines
 _STYLES = {"error": "1;31", "warning": "1;33", "notice": "1;34", "bold": "1", "dim": "2", "-": "31", "+": "32"}
 _LONGEST_PATCH = 40
 _WIDEST_SOURCE = 200
+_CONTROLS = *range(0x09), *range(0x0A, 0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A)
+_SPELT_OUT = {point: ascii(chr(point))[1:-1] for point in _CONTROLS}
 
 
 def printable(text: str) -> str:
     """Nothing from a reviewed file may steer the terminal, or a CI runner that reads the log."""
-    text = re.sub(
-        r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]", lambda odd: ascii(odd[0])[1:-1], text
-    )
-    return re.sub(r"^(\s*):(?=:)", r"\1\\:", text).replace("##[", "#\\#[")
+    text = text.translate(_SPELT_OUT).replace("##[", "#\\#[")
+    return text.replace(":", "\\:", 1) if text.lstrip().startswith("::") else text
 
 
 def as_text(report: Report, colour: bool = False, *, brief: bool = False) -> str:

@@ -52,11 +52,11 @@ def old_objects(snapshot: Snapshot) -> list[OldObject]:
     if not candidates:
         return []
     from rules.engine.own_apis import OwnApis
-    from rules.lib.lifecycle.table import old_apis
+    from rules.lib.lifecycle.table import old_api
 
     return [
         OldObject(unit, resource, api, dormant)
         for unit, resource, dormant in candidates
-        if (api := old_apis().get((resource.api_version, resource.kind)))
+        if (api := old_api(resource.api_version, resource.kind))
         and (api.built_in or not snapshot.shared(OwnApis).serves(unit, resource))
     ]

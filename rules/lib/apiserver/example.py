@@ -1,9 +1,8 @@
 """A small CRD for the rules' documentation."""
 
-from textwrap import indent
-
 
 def queue_crd(spec_properties: str) -> str:
+    indented = "".join(" " * 16 + line for line in spec_properties.splitlines(keepends=True))
     return f"""\
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -24,7 +23,7 @@ spec:
             spec:
               type: object
               properties:
-{indent(spec_properties, " " * 16)}
+{indented}
 """
 
 

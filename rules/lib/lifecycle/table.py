@@ -1,7 +1,6 @@
 """Reads versions.toml."""
 
-import pkgutil
-import tomllib
+import os
 from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
@@ -44,10 +43,21 @@ class OldApi(NamedTuple):
         return bool(release) and (not self.built_in or minor_release(release) <= target)
 
 
+def old_api(api_version: str, kind: str) -> OldApi | None:
+    """Most alpha and beta versions are a project's own, for which the table need not be parsed."""
+    return old_apis().get((api_version, kind)) if f'"{api_version}"' in _text() else None
+
+
 @cache
 def old_apis() -> Mapping[tuple[str, str], OldApi]:
     """By `apiVersion` and `kind`."""
-    content = pkgutil.get_data(__package__, "versions.toml")
-    assert content is not None
-    rows = (OldApi(**row) for row in tomllib.loads(content.decode())["api"])
+    import tomllib
+
+    rows = (OldApi(**row) for row in tomllib.loads(_text())["api"])
     return {(version, kind): row for row in rows for version in row.versions for kind in row.kinds}
+
+
+@cache
+def _text() -> str:
+    with open(os.path.join(os.path.dirname(__file__), "versions.toml"), encoding="utf-8") as file:
+        return file.read()

@@ -3,7 +3,6 @@
 import datetime
 import re
 from collections.abc import Callable
-from fractions import Fraction
 
 from rules.lib.openapi.addresses import parse_cidr, parse_ip, parse_url
 from rules.lib.openapi.patterns import matches
@@ -27,6 +26,8 @@ _SPELLED_UNITS = {
 def nanoseconds(duration: str) -> int | None:
     """Go's `1h30m`, or any text with something like `3 days` in it."""
     if re.fullmatch(rf"[-+]?(0|({_GO_DURATION_PART})+)", duration):
+        from fractions import Fraction  # Few schemas have a duration.
+
         total = sum(int(Fraction(count) * _GO_UNITS[unit]) for count, unit in re.findall(_GO_DURATION_PART, duration))
         if total < 2**63:
             return -total if duration.startswith("-") else total

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from decimal import Decimal
 from typing import Any
 
 from rules.lib.openapi.schema import type_of
@@ -14,6 +13,8 @@ _GO_ESCAPES = dict(zip('\a\b\f\n\r\t\v"\\', 'abfnrtv"\\', strict=True))
 
 
 def _number(value: float, plain_exponents: range, exponent_format: str) -> str:
+    from decimal import Decimal  # Few messages have a fraction.
+
     digits = Decimal(repr(value)).normalize()
     if digits.adjusted() in plain_exponents:
         return f"{digits:f}"

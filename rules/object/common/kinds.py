@@ -141,9 +141,9 @@ def _is_short_for(group: str, built_in: str) -> bool:
 
 
 def _is_told_as_old(version: str, kind: str) -> bool:
-    from rules.lib.lifecycle.table import old_apis
+    from rules.lib.lifecycle.table import old_api
 
-    return (version, kind) in old_apis()
+    return old_api(version, kind) is not None
 
 
 def _may_be_custom(snapshot: Snapshot, unit: Unit, resource: Resource) -> bool:

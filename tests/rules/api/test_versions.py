@@ -2,7 +2,7 @@ import pytest
 
 from rules.api.common.old_versions import may_be_old
 from rules.api.common.remedy import MIGRATIONS
-from rules.lib.lifecycle.table import old_apis
+from rules.lib.lifecycle.table import old_api, old_apis
 from tests.harness import fixed, patch_of, tier_of
 from tests.programs import require
 from tests.rules.manifests import CHART, configured, crd, found, load, manifest, text
@@ -14,6 +14,7 @@ REMOVED, DEPRECATED = "api/removed-version", "api/deprecated-version"
 def test_every_row_is_reachable_and_complete():
     for (api_version, kind), api in old_apis().items():
         assert may_be_old(api_version, kind)
+        assert old_api(api_version, kind) == api
         assert api.removed or api.deprecated
         assert api.migration in MIGRATIONS if api.migration else api.note
         assert bool(api.since) == bool(api.built_in and api.use)
