@@ -13,7 +13,7 @@ RUN = "import sys; from bot.cli.main import main; print(main(), *sys.modules, fi
 NEVER = {"aiohttp", "dataclasses", "inspect", "msgspec", "rules.bundle.invalid", "rules.rbac.wildcard"}
 NEVER |= {"semver", "rules.lib.images.dockerfile", "rules.render.failed", "rules.security.namespace_loosened"}
 VALIDATION = "rules.lib.apiserver.builtin.validation"
-NEVER |= {"pathlib", "pathspec", "pkgutil", "textwrap"}
+NEVER |= {"pathlib", "pathspec", "textwrap"}
 NEVER |= {"shutil", "subprocess", "tomllib", "tree_sitter", f"{VALIDATION}.access", f"{VALIDATION}.networking"}
 COMPILED_AT_IMPORT = """
 import re, sys

@@ -1,6 +1,6 @@
 """Reads versions.toml."""
 
-import os
+import pkgutil
 from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
@@ -59,5 +59,4 @@ def old_apis() -> Mapping[tuple[str, str], OldApi]:
 
 @cache
 def _text() -> str:
-    with open(os.path.join(os.path.dirname(__file__), "versions.toml"), encoding="utf-8") as file:
-        return file.read()
+    return (pkgutil.get_data(__package__, "versions.toml") or b"").decode()

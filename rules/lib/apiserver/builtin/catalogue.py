@@ -1,7 +1,7 @@
 """The kinds and resources that Kubernetes serves itself. `tools/schemas.py` writes the data."""
 
 import json
-import os
+import pkgutil
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple
@@ -23,8 +23,7 @@ class ApiResource(NamedTuple):
 
 @cache
 def load(name: str) -> Any:
-    with open(os.path.join(os.path.dirname(__file__), "data", f"{name}.json"), "rb") as file:
-        return json.load(file)
+    return json.loads(pkgutil.get_data(__package__, f"data/{name}.json") or b"")
 
 
 def newest_run() -> KubeVersion:
