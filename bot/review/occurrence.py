@@ -16,12 +16,13 @@ from rules.lib.yaml.text import Location, Patch
 
 
 class Source(NamedTuple):
-    """The Go line from which the place of a finding is generated."""
+    """The line of Go, or of a CSV in `config/`, from which the place of a finding is generated."""
 
     location: Location  # On the finding's side.
     is_touched: bool  # Whether the change has its file, so that a comment can stand there.
     covered_at: list[Location]  # The lines of the new tree on which an ignore comment excuses it.
     patch: Callable[[Resource, Sequence[Edit]], Patch]  # What generates the edits to a resource. Empty if nothing does.
+    command: str = "make manifests"
 
 
 class Occurrence:

@@ -20,13 +20,13 @@ _ADVICE = "Run `make manifests`, or whatever runs controller-gen here, and commi
 @rule(
     "drift/source",
     "warning",
-    reads=["files:*.go"],
+    reads=["files:*.go", "files:*config/rbac/role.yaml"],
     summary="Go types or markers changed, and what is generated from them did not.",
     what="""\
 Works out what a change to Go fields, JSON tags and `+kubebuilder` markers does to the CRD, role or webhooks that
 controller-gen writes, and reports each part that the file does not show. Descriptions do not count, and neither does
-what was out of step before. The Go is parsed, never compiled or run. [Operators](operators.md) lists the markers that
-are read.""",
+what was out of step before. It also reports a grant that is written into the generated role by hand. The Go is parsed,
+never compiled or run. [Operators](operators.md) lists the markers that are read.""",
     why="""\
 The cluster gets the generated file. The API server silently drops a field that the CRD lacks, and refuses the
 controller what its role lacks.""",
@@ -54,6 +54,25 @@ def source(snapshot: Snapshot) -> Iterator[Finding]:
     for finding in findings:
         # One command mends them all.
         yield finding.but(grouping=Grouping(comment_key="regenerate"))
+    for path in sorted(it for it in snapshot.touched if it.endswith("config/rbac/role.yaml")):
+        yield from _of_role(before, snapshot, path)
+
+
+def _of_role(before: Snapshot, after: Snapshot, path: str) -> Iterator[Finding]:
+    from rules.drift.common.by_hand import unmarked_grants
+    from rules.lib.go.rbac import marker_for
+    from rules.lib.kube.permissions import as_rules, in_words
+
+    for role, permissions in unmarked_grants(before, after, path):
+        first = min(permissions)
+        granting = role.allowing(first.verb, first.group, first.resource, first.name)
+        yield Finding(
+            role.resource,
+            granting.field if granting else role.field,
+            f"No marker grants {in_words(permissions)}, so the next `make manifests` takes that out of this role.",
+            source_line="\n".join(marker_for(rule, role.resource.namespace) for rule in as_rules(permissions)),
+            key="by hand",
+        )
 
 
 def _of_types(before: Snapshot, after: Snapshot, touched: list[str]) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from rules.engine.bundles import CRD, CSV, bundles
-from rules.engine.finding import Finding, Grouping
+from rules.engine.finding import Finding, Grouping, Roundup
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.lib.kube.resource import Resource, named
@@ -77,16 +77,19 @@ def _upgrade_refusals(snapshot: Snapshot, crd: Resource) -> Iterator[Finding]:
         # Clusters have the last release: what came after it may still change.
         checks = {refusal[:2] for each in released for refusal in refusals(each.data, crd.data)}
         found = [refusal for refusal in found if refusal[:2] in checks]
+    others = Roundup(f"Other changes to {crd.name} that OLM v1 refuses")
     for refusal in found:
+        is_gone = bool(refusal.old_field) and old.path == crd.path
         yield Finding(
-            crd,
-            refusal.field,
+            old if is_gone else crd,
+            refusal.old_field if is_gone else refusal.field,
             f"OLM v1 refuses to upgrade {named(crd)}: {code(refusal.words)}.",
             error=f'validating upgrade for CRD "{crd.name}": {refusal.words}',
             advice="Make the change in a new version of the API, or tell users to set "
             "`install.preflight.crdUpgradeSafety.enforcement: None` for this upgrade.",
             key=refusal.words,
-            grouping=Grouping(comment_key="preflight"),
+            side="base" if is_gone else "head",
+            grouping=Grouping("preflight", f"{crd.name} {refusal.words}", is_copy=True, roundup=others),
         )
 
 

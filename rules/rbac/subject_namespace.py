@@ -1,3 +1,4 @@
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -54,9 +55,11 @@ def subject_namespace(snapshot: Snapshot) -> Iterator[Finding]:
     for unit, grants in snapshot.shared(grants_by_unit).items():
         if unit.failure:  # The build that would have filled in the namespaces did not run.
             continue
-        accounts = _shipped_accounts(unit)
+        accounts, bound_by_csv = _shipped_accounts(unit), _bound_by_a_csv(unit)
         for binding in grants.bindings:
-            subjects = [subject for subject in binding.subjects if subject.kind == "ServiceAccount" and subject.name]
+            is_also_deployed = re.search("(^|/)config/(rbac|default)/", binding.resource.path)
+            in_csv = set() if is_also_deployed else bound_by_csv
+            subjects = [it for it in binding.subjects if it.kind == "ServiceAccount" and it.name not in ("", *in_csv)]
             reached = {subject.name for subject in subjects if subject.namespace in accounts.get(subject.name, ())}
             for subject in subjects:
                 shipped = accounts.get(subject.name, {})
@@ -69,6 +72,14 @@ def subject_namespace(snapshot: Snapshot) -> Iterator[Finding]:
                     yield _fixed_in_bundle(binding, subject, shipped)
                 elif subject.name not in reached and all(map(is_literal_name, (subject.namespace, *shipped))):
                     yield _elsewhere(snapshot, unit, binding, subject, shipped)
+
+
+def _bound_by_a_csv(unit: Unit) -> set[str]:
+    """`make bundle` turns the bindings of its deployments' accounts into permissions, and goes by their names alone."""
+    if unit.kind != "kustomization" or not any(it.kind == "ClusterServiceVersion" for it in unit.resources):
+        return set()
+    deployments = (it for it in unit.resources if it.kind == "Deployment")
+    return {string_at(it.data, "spec", "template", "spec", "serviceAccountName") for it in deployments}
 
 
 def _written_namespace(binding: Binding, subject: Subject) -> object:

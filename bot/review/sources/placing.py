@@ -1,9 +1,10 @@
-"""Moves comments from generated files to the Go lines behind them."""
+"""Moves comments from generated files to the lines behind them."""
 
 from collections.abc import Callable, Hashable, Sequence
 
 from bot.review.occurrence import Occurrence
 from bot.review.result import Comment, Reported
+from bot.review.sources.echoes import with_their_echoes
 from bot.review.sources.samples import with_their_samples
 from rules.lib.quoting import code
 
@@ -31,7 +32,7 @@ def at_sources(comments: Sequence[Comment], findings: Sequence[Occurrence]) -> t
             kept[key] = first._replace(findings=first.findings + told, copies=first.copies + comment.copies)
         else:
             kept[key] = first._replace(copies=first.copies + comment.findings + comment.copies)
-    return tuple(kept.values() if traced else comments)
+    return with_their_echoes(list(kept.values()) if traced else comments, findings)
 
 
 def _led_from_go(comment: Comment, moved: Callable[[Reported], Reported]) -> Comment:
@@ -68,9 +69,9 @@ def _at_source(finding: Reported, occurrence: Occurrence) -> Reported:
         return finding
     path, line, end_line = source.location
     if source.is_touched:
-        where = f"{code(finding.location.path)} is generated from this: run `make manifests` after you mend it."
+        where = f"{code(finding.location.path)} is generated from this: run {code(source.command)} after you mend it."
     else:
-        where = f"`make manifests` writes this from {code(f'{path}:{line}')}, so make the change there."
+        where = f"{code(source.command)} writes this from {code(f'{path}:{line}')}, so make the change there."
     patch = finding.fix or (finding.unsafe_fix.edits if finding.unsafe_fix else ())
     finding = finding._replace(
         advice=f"{occurrence.finding.advice.partition(_GUESSED_MARKER)[0].strip()} {where}".strip(),

@@ -18,13 +18,14 @@ _CONDITION = "Only if the change was not meant, and the controller still handles
 
 
 def with_restoring_patches(findings: Iterable[Occurrence], snapshot: Snapshot) -> None:
-    """Only for a single slip. Many breaks of one kind are a decision, and may share a comment."""
+    """Only for one line, or one field. Many breaks of one kind are a decision, and may share a comment."""
     by_rule = defaultdict(list)
     for it in findings:
         if it.source and it.rule.id in _RULES and it.finding.side == "head" and not it.finding.fix:
             by_rule[it.rule.id].append((it, it.source))
     for own in by_rule.values():
-        is_a_slip = len(own) <= _MOST_PLACES and len({source.location for _, source in own}) == 1
+        lines, fields = {source.location for _, source in own}, {source.covered_at[-1] for _, source in own}
+        is_a_slip = len({it.batch for it, _ in own}) <= _MOST_PLACES and 1 in (len(lines), len(fields))
         for it, source in own if is_a_slip else ():
             if it.resource and (old := snapshot.change.ancestor(it.resource)):
                 edits = list(_restoring(it.resource, old, it.finding.field))

@@ -9,14 +9,13 @@ from typing import NamedTuple
 from rules.drift.common.homes import is_shipped, may_be_generated_from, rank
 from rules.drift.common.outlines import written_objects
 from rules.engine.snapshot import Snapshot
-from rules.lib.go.layout import MOST_LIKELY_FILES, is_go_source, likeliest_with_markers
+from rules.lib.go.layout import MOST_GO_FILES, MOST_LIKELY_FILES, is_go_source, likeliest_with_markers
 from rules.lib.go.rbac import Grant, grants_in
 from rules.lib.kube.grants import is_role
 from rules.lib.kube.permissions import Permission, beyond, permissions_in
 from rules.lib.kube.repository import Repository
 from rules.lib.yaml.fields import list_at
 
-MOST_GO_FILES = 3000
 _MOST_ROLE_FILES = 40
 
 

@@ -40,14 +40,14 @@ def _in_project(
     had, has = _configured(before.repository, paths), _configured(after.repository, paths)
     untouched = likeliest_with_webhooks(path for path in below if path not in after.touched)
     others = list(hooks_in(after.repository.files(untouched[:MOST_LIKELY_FILES])))
-    earlier = {hook.key: hook for hook in old if hook.is_read}
+    earlier = {hook.key: hook for hook in old}
     for hook in new:
         if any(hook.key in own for own in has.values()):
-            yield from _changed(hook, earlier.get(hook.key), had, has) if hook.is_read else ()
+            yield from _changed(hook, earlier.get(hook.key), had, has)
         elif all(it.key != hook.key for it in old) and (path := _file_for(hook, [*old, *others], had)):
             yield Unheeded(hook, f"is not in {code(path)}, so the API server never calls it")
     kept = {hook.key for hook in (*new, *others)}
-    for hook in earlier.values():
+    for hook in (it for it in old if it.is_read):
         if left := [path for path, own in has.items() if hook.key in own and hook.key not in kept]:
             yield Unheeded(hook, f"has no marker any more, and {code(left[0])} still has it called", "base")
 

@@ -8,6 +8,7 @@ RBAC_MARKER = "+kubebuilder:rbac:"
 WEBHOOK_MARKER = "+kubebuilder:webhook:"
 ENUM_MARKER = "+k8s:enum"
 MOST_LIKELY_FILES = 300  # That are read for their markers.
+MOST_GO_FILES = 3000  # That are read to be sure that no marker grants something.
 
 _NEVER_GENERATED_FROM = r"(^|/)(vendor|testdata|third[-_]party|node_modules|[._][^/]*)/|_test\.go$|(^|/)zz_generated"
 _YAML = (".yaml", ".yml")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from rules.lib.apiserver.definition import Definition
 from rules.lib.go.facts import LIST_KEYS, MARKERS, REQUIRED, RULES, VALIDATION, Aspect, aspects_in, in_schema, is_same
-from rules.lib.go.kinds import members_of, root_of
+from rules.lib.go.kinds import facts_of_kind, members_of, root_of
 from rules.lib.go.markers import Marker, spelt
 from rules.lib.go.packages import Packages
 from rules.lib.go.rbac import Grant, grant_of, marker_for
@@ -35,7 +35,7 @@ def patch_for_crd(new: Packages, old: Packages | None, definition: Definition, e
     edited = apply_edits(definition.resource.data, edits)
     schemas = [version.schema_field for version in definition.versions]
     if not all(any(edit.field[: len(field)] == field for field in schemas) for edit in edits):
-        return ()
+        return _restored_kind_markers(new, old, definition, edited, edits) if old else ()
     wishes = [
         wish
         for version in definition.versions
@@ -61,6 +61,27 @@ def patch_for_role(repository: Repository, grant: Grant, removed: set[Permission
     opening = file.lines(line).partition("+")[0]
     kept = "" if removed else file.lines(line).rstrip("\r\n") + file.newline
     return (file.replace_lines(line, line, kept + "".join(opening + text[3:] + file.newline for text in texts)),)
+
+
+def _restored_kind_markers(
+    new: Packages, old: Packages, definition: Definition, edited: Any, edits: Sequence[Edit]
+) -> Patch:
+    """Puts back the marker of a subresource, where each edit brings one back."""
+    lines = []
+    for version in definition.versions:
+        own = [edit for edit in edits if edit.field[: len(version.field) + 1] == (*version.field, "subresources")]
+        edits = [edit for edit in edits if edit not in own]
+        now, before = (root_of(side, definition, version.name) for side in (new, old)) if own else (None, None)
+        for name in mapping_at(edited, *version.field, "subresources").keys() - version.subresources.keys():
+            fact = before and facts_of_kind(before.declarations[0]).get(Aspect("subresources", name))
+            if not (fact and now and now.declarations[0].markers):
+                return ()
+            lines.append((now.declarations[0].markers[0].location, _lines(old, fact.location)))
+    if edits or len(lines) != 1:
+        return ()
+    ((first, marker),) = lines
+    (file,) = new.repository.files([first.path])
+    return (file.replace_lines(*first[1:], file.lines(*first[1:]) + marker),)
 
 
 def _applied(file: TextFile, patch: Patch) -> TextFile:
@@ -121,7 +142,7 @@ class _Rewriter:
         elif value is None or is_same(aspect, value.fact(aspect).value, wanted):
             return  # The Go is mended already, and the CRD is still to be generated.
         elif aspect.keyword == REQUIRED:
-            yield from self._optional(value, aspect) if not wanted else ()
+            yield from self._required(value, aspect) if wanted else self._optional(value, aspect)
         elif aspect.keyword == "type":
             yield from self._restored_type(value)
         else:
@@ -137,6 +158,14 @@ class _Rewriter:
             )
         elif "omitempty" not in field.options:
             yield self._edited(field.location, lambda text: re.sub(_TAG, r'\1,omitempty"', text, count=1))
+
+    def _required(self, holder: Value, aspect: Aspect) -> Iterator[LineEdit]:
+        if not (field := (child := holder.children.get(aspect.entry)) and child.field):
+            return
+        if (marker := holder.fact(aspect).location) != field.location:
+            yield self._edited(marker, lambda it: it.replace("Optional", "Required").replace("optional", "required"))
+        if "omitempty" in field.options:
+            yield self._edited(field.location, lambda text: text.replace(",omitempty", "", 1))
 
     def _marker(self, value: Value, aspect: Aspect, wanted: Any) -> Iterator[LineEdit]:
         name = MARKERS.get(aspect.keyword, "")
@@ -162,12 +191,22 @@ class _Rewriter:
         if not (holder and old_holder and self._old and name in old_holder.children):
             return
         field = old_holder.children[name].field
+        renamed = (it for it in holder.children.values() if field and it.field and it.field.go_name == field.go_name)
+        if field and (namesake := next(renamed, None)):
+            yield from self._restored_tag(holder, namesake, name)
+            return
         earlier = list(old_holder.children)[: list(old_holder.children).index(name)]
         kept = [holder.children[it].location for it in earlier if it in holder.children]
         after = kept[-1] if kept else holder.declarations[0].location if holder.declarations else None
         if field and after:
             lines = _lines(self._old, field.location._replace(line=field.first_line))
             yield self._edited(after, lambda text: text + text[len(text.rstrip("\r\n")) :] * bool(kept) + lines)
+
+    def _restored_tag(self, holder: Value, renamed: Value, name: str) -> Iterator[LineEdit]:
+        """Only its JSON name is new. A second field of its Go name would not compile."""
+        new_name = renamed.field.json_name if renamed.field else ""
+        if not any(aspect.keyword in (RULES, LIST_KEYS) and new_name in aspect.entry for aspect in holder.facts):
+            yield self._edited(renamed.location, lambda text: text.replace(f'json:"{new_name}', f'json:"{name}', 1))
 
     def _restored_type(self, value: Value) -> Iterator[LineEdit]:
         was = self._before(self._wish.names)

@@ -31,6 +31,7 @@ class Field(NamedTuple):
     markers: tuple[Marker, ...]
     location: Location
     first_line: int  # That of its comments.
+    go_name: str  # Empty for one that is embedded.
 
 
 class Declaration(NamedTuple):
@@ -121,6 +122,7 @@ class GoFile:
                     _markers(comments),
                     location,
                     comments[0].location.line if comments else location.line,
+                    _text(node.child_by_field_name("name")),
                 )
 
     def _commented(self, parent: "Node") -> Iterator[tuple["Node | None", list[Comment], list[Comment], list[Comment]]]:

@@ -67,13 +67,13 @@ def _hook_of(marker: Marker, is_read: bool) -> Hook | None:
     if not arguments or "name" not in arguments:
         return None
     is_mutating = arguments.get("mutating") == "true"
-    written: dict[str, object] = {**_DEFAULT_SERVICE} if "path" in arguments else {}
+    written: dict[str, object] = {**_DEFAULT_SERVICE}
     written |= {name: strings(text) if name in _LISTS else string(text) for name, text in arguments.items()}
     written["groups"] = ["" if it == "core" else it for it in strings(arguments.get("groups", ""))] or [""]
     settings = {name: _set(name, written.get(name)) for name in _FIELDS}
     settings |= {name: settings[name] & choices for name, choices in _CHOICES.items()}
-    if not is_mutating:
-        settings["reinvocationPolicy"] = frozenset()
+    unused = [name for name in _FIELDS if name.startswith("service") and "url" in arguments]
+    settings |= dict.fromkeys(unused if is_mutating else [*unused, "reinvocationPolicy"], frozenset())
     key = Key(KINDS[is_mutating], string(arguments["name"]))
     return Hook(marker, key, {} if "patch" in arguments else settings, is_read)
 

@@ -91,16 +91,11 @@ def annotation_fault(
     if not file or not new.channels or any(map(is_placeholder, new.channels)):
         return None
     packages = {each.package for each in earlier if literal(each.package)}
-    if (
-        packages
-        and literal(new.package)
-        and new.package not in packages
-        and new.node.replaces in {it.csv.name for it in earlier}
-    ):
+    if packages and literal(new.package) and new.package not in packages and any(_follows(new, it) for it in earlier):
         return Finding(
             file,
             ("annotations", PACKAGE),
-            f"The bundle is in the package {code(new.package)}, but what it replaces is in {code(min(packages))}. "
+            f"The bundle is in the package {code(new.package)}, but what it upgrades is in {code(min(packages))}. "
             "Subscriptions do not cross packages, so nobody is upgraded.",
             severity="warning",
             key=f"package {new.package}",
@@ -142,6 +137,13 @@ def annotation_fault(
             condition=f"Only if {code(meant)} is meant.",
         ),
     )
+
+
+def _follows(new: Published, earlier: Published) -> bool:
+    """A range names no package, so it counts only where the CSV keeps its name."""
+    is_namesake = new.csv.name.partition(".")[0] == earlier.csv.name.partition(".")[0]
+    is_spanned = is_namesake and not new.is_stand_in and new.version != earlier.version and new.node.spans(earlier.node)
+    return new.node.replaces == earlier.csv.name or is_spanned
 
 
 def _misspelt(channel: str, known: Collection[str]) -> str:

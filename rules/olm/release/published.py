@@ -26,7 +26,10 @@ class Published:
         self.csv, self.annotations = csv, annotations
         self.folder = posixpath.dirname(csv.path)
         self.version = csv_version(dig(csv.data, *VERSION))
-        replaces, skip_range = string_at(csv.data, *REPLACES), string_at(csv.data, *SKIP_RANGE)
+        # A key in the wrong case is one fault, which `bundle/invalid` tells.
+        spelt = (key for key in mapping_at(csv.data, *SKIP_RANGE[:-1]) if str(key).lower() == "olm.skiprange")
+        skip_range = string_at(csv.data, *SKIP_RANGE) or string_at(csv.data, *SKIP_RANGE[:-1], next(spelt, ""))
+        replaces = string_at(csv.data, *REPLACES)
         self.node = Node(csv.name, self.version, replaces, tuple(strings_at(csv.data, "spec", "skips")), skip_range)
         self.has_placeholders = holds_stand_in([csv.name, replaces, self.node.skips]) or is_placeholder(skip_range)
         values = mapping_at(annotations and annotations.data, "annotations")

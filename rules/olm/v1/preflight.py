@@ -29,6 +29,7 @@ class Refusal(NamedTuple):
     check: str
     error: str
     field: FieldPath
+    old_field: FieldPath = ()  # Of a field that is gone from its version.
 
     @property
     def words(self) -> str:
@@ -40,14 +41,16 @@ def refusals(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Refusal]:
     if scopes[0] != scopes[1]:
         yield Refusal("", "scope", 'scope changed : "{}" -> "{}"'.format(*scopes), ("spec", "scope"))
     olds, news = _versions(old), _versions(new)
-    for name, (_, version) in olds.items():
+    for name, (old_at, version) in olds.items():
         if name in news:
-            yield from _compare(f"{name}: ^", _schema(version), _schema(news[name][1]), _root(news[name][0]))
+            at, successor = news[name]
+            for refusal in _compare(f"{name}: ^", _schema(version), _schema(successor), _root(at)):
+                yield refusal._replace(old_field=refusal.old_field and (*old_at, *refusal.old_field[len(at) :]))
         elif version.get("storage"):
             yield Refusal("", "storedVersionRemoval", f"stored versions removed : [{name}]", ("spec", "versions"))
     if string_at(new, "spec", "conversion", "strategy") != "Webhook":
         known = {refusal.words for refusal in _between_served(olds)}
-        yield from (refusal for refusal in _between_served(news) if refusal.words not in known)
+        yield from (it._replace(old_field=()) for it in _between_served(news) if it.words not in known)
 
 
 _Versions = dict[str, tuple[FieldPath, dict[str, Any]]]
@@ -81,14 +84,17 @@ def _compare(place: str, old: dict[str, Any], new: dict[str, Any], at: FieldPath
     if old == new:
         return
     for keyword, check, error in _changes(old, new):
-        yield Refusal(place, check, error, (*at, keyword) if keyword in new else at)
+        field = (*at, keyword) if keyword in new else at
+        if keyword == "required":
+            field += (next(index for index, name in enumerate(new[keyword]) if name not in list_at(old, keyword)),)
+        yield Refusal(place, check, error, field)
     children: list[FieldPath] = [("properties", name) for name in mapping_at(old, "properties")]
     for step in children + [("items",)] * isinstance(old.get("items"), dict):
         inner = f"{place}.{step[-1]}"
         if isinstance(dig(new, *step), dict):
             yield from _compare(inner, mapping_at(old, *step), mapping_at(new, *step), (*at, *step))
         else:
-            yield Refusal(inner, "existingFieldRemoval", "removed field", at)
+            yield Refusal(inner, "existingFieldRemoval", "removed field", at, (*at, *step))
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
@@ -109,7 +115,7 @@ def _changes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[tuple[str, st
             isinstance(was, int | float) and isinstance(now, int | float) and (now < was if end == "max" else now > was)
         ):
             yield keyword, keyword, f"{end}imum {'decreased' if end == 'max' else 'increased'} : {was} -> {now}"
-    if added := sorted(set(map(str, list_at(new, "required"))) - set(map(str, list_at(old, "required")))):
+    if added := sorted({str(name) for name in list_at(new, "required") if name not in list_at(old, "required")}):
         yield "required", "required", f"new required fields: [{' '.join(added)}]"
     if old.get("type") != new.get("type"):
         yield "type", "type", f'type changed : "{old.get("type", "")}" -> "{new.get("type", "")}"'

@@ -29,4 +29,5 @@ def meant_verb(verb: str, *, is_built_in: bool) -> str | None:
         return ""  # Several in one string.
     if is_built_in and word in _FOREIGN:
         return _FOREIGN[word]
-    return next(iter(get_close_matches(word, USUAL, 1, 0.8)), None)
+    shuffled = [usual for usual in USUAL if sorted(usual) == sorted(word)]
+    return next(iter(shuffled or get_close_matches(word, USUAL, 1, 0.8)), None)

@@ -6,12 +6,13 @@ from tests.programs import require
 
 GROWN = crd({"bucket": {"type": "string"}})
 SECRETS = grant("secrets", "get")
+MARKED = {"main.go": "package main\n\n// +kubebuilder:rbac:groups=core,resources=secrets,verbs=get\n"}
 CHART = {"chart/Chart.yaml": "apiVersion: v2\nname: backup\nversion: 1.0.0\n", "chart/values.yaml": "on: true\n"}
 CHART_ROLE, CHART_CRD = "chart/templates/rbac.yaml", "chart/templates/crd.yaml"
 
 
 def drift(change, base, release=None):
-    base = OPERATOR | base
+    base = OPERATOR | MARKED | base
     report = review(base | change, base, release)
     return [comment for comment in report.comments if comment.lead.rule.startswith("drift/")]
 

@@ -258,3 +258,12 @@ def test_the_constants_of_an_enum_must_show_in_the_crd(marker, count):
     change = {path: constants % "\tDelta Mode = `Delta`\n"}
     assert [finding.location for finding in drift(change, base)] == [(path, 6, 6)] * count
     assert drift(change | {CRD: crd({"name": STRING | {"enum": ["Delta", "Full"]}})}, base) == []
+
+
+def test_a_grant_that_is_written_into_the_role_by_hand():
+    change = {ROLE: role(grant("secrets", "get"))}
+    (finding,) = drift(change)
+    assert (finding.location.path, finding.source_line) == (ROLE, SECRETS.strip().replace("core", '""'))
+    assert drift(change, {"pkg/far.go": f"package pkg\n\n{SECRETS}"}) == []
+    by_hand_before = {ROLE: role(grant("pods", "get"))}
+    assert drift({ROLE: role(grant("pods", "get", "list"))}, by_hand_before) == []

@@ -74,3 +74,16 @@ def test_a_fault_in_a_generated_webhook_is_told_on_its_marker():
     by_hand["webhooks"][0]["timeoutSeconds"] = 60
     (comment,) = review(BASE | {HOOKS: yaml.safe_dump(by_hand), HOOK: BASE[HOOK] + "\n"}, BASE).comments
     assert (comment.lead.location.path, comment.fix) == (HOOKS, ())
+
+
+def test_a_marker_that_was_never_read_is_told_once_it_is_edited():
+    base = BASE | {HOOK: BASE[HOOK].replace("v1\n\n// V", "v1\n// V")}
+    (finding,) = drift({HOOK: base[HOOK].replace("create;", "")}, base)
+    assert "empty line" in finding.advice
+
+
+def test_a_url_takes_the_place_of_the_service():
+    manifests = yaml.safe_load(BASE[HOOKS])
+    manifests["webhooks"][0]["clientConfig"] = {"url": "https://example.com"}
+    marker = HOOK_MARKER.replace("path=/validate", 'url="https://example.com",servicePort=9443')
+    assert drift({HOOK: hook_file(marker), HOOKS: yaml.safe_dump(manifests)}) == []

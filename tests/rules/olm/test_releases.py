@@ -132,3 +132,19 @@ def test_what_is_read_does_not_grow_with_the_catalog():
         return len(read)
 
     assert files_read(20) == files_read(60)
+
+
+def test_a_range_does_not_cross_packages():
+    head = release("1.2.0", span=">=1.0.0 <1.2.0")
+    path = "bundle/metadata/annotations.yaml"
+    head[path] = head[path].replace("package.v1: cache", "package.v1: cache-operator")
+    [finding] = found("olm/", head, SPANNING)
+
+    assert line_of(head, finding).endswith("package.v1: cache-operator")
+
+
+def test_a_range_under_a_key_in_the_wrong_case_is_one_fault():
+    head = release("1.2.0", span=">=1.0.0 <1.2.0")
+    head[CSV_PATH] = head[CSV_PATH].replace("skipRange", "skiprange")
+
+    assert [finding.rule for finding in review(head, SPANNING).findings] == ["bundle/invalid"]

@@ -84,3 +84,12 @@ def test_a_field_that_no_release_has_may_change(released, count):
     errors = [finding.error for finding in report.findings if finding.rule == "olm/v1-refused"]
     refusal = "v1: ^.size: default: default added when there was none previously"
     assert errors == [f'validating upgrade for CRD "caches.{GROUP}": {refusal}'] * count
+
+
+def test_a_refusal_in_two_bundles_is_one_comment():
+    def files(schema):
+        one = bundle(csv(owns=[owned()]), crd=with_field(schema))
+        return one | {path.replace("bundle/", "bundle-ocp/"): it for path, it in one.items()} | V1
+
+    (comment,) = review(files({"type": "string"}), files({"type": "string", "pattern": "a"})).comments
+    assert (comment.lead.rule, len(comment.findings), len(comment.copies)) == ("olm/v1-refused", 1, 1)

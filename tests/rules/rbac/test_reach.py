@@ -39,6 +39,7 @@ MEANT = [
     (allow("get", "pods/*", ""), "Role", "get - pods/log", True),
     (allow("GET", "pods", ""), "Role", "get - pods", True),
     (allow("put", "pods", ""), "Role", "update - pods", True),
+    (allow("lsit", "pods", ""), "Role", "list - pods", True),
     (allow("get,list", "pods", ""), "Role", "get - pods", True),
     (
         allow("get", "tokenreviews", "authentication.k8s.io"),

@@ -91,3 +91,15 @@ def test_another_namespace_is_safe_only_for_an_account_that_the_binding_reached(
 
     assert [*map(tier_of, found(RULE, head, deploy(binding(), account(namespace="cache"))))] == ["safe"]
     assert [*map(tier_of, found(RULE, head))] == ["unsafe"]
+
+
+@pytest.mark.parametrize(("name", "count"), [("cache-operator", 0), ("prometheus", 1)])
+def test_a_binding_that_only_goes_into_a_csv_needs_no_namespace(name, count):
+    require("kustomize")
+    root, base = "config/manifests/kustomization.yaml", project()
+    added = {
+        root: base[root].replace("]", ", plugin.yaml]"),
+        "config/manifests/plugin.yaml": text(binding("manager", subject(name, None))).replace("manager", "plugin"),
+    }
+
+    assert len(found(RULE, base | added, base)) == count

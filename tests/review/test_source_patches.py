@@ -1,0 +1,96 @@
+"""A slip in Go is one comment, whatever else refuses it, and its patch compiles."""
+
+import pytest
+import yaml
+
+from tests.harness import fixed, review
+from tests.operators import BUNDLE, BUNDLED_CRD, CRD, CSV, OPERATOR, TYPES, crd, types
+from tests.review.test_sources import NAME, PLAIN, SHORT, STRING, V, generated
+from tests.rules.manifests import configured
+
+V1 = configured(olm="v1")
+RENAMED = NAME.replace('"name', '"title')
+
+
+def renamed(fields, **keywords):
+    text = crd({"title": STRING}, **keywords)
+    return OPERATOR | BUNDLE | {TYPES: fields, CRD: text, BUNDLED_CRD: text}
+
+
+def test_several_markers_on_one_field_are_taken_back_together():
+    limits = {"maxLength": 9, "minLength": 2, "pattern": "^a"}
+    head = generated(f"{V}MaxLength=9\n{V}MinLength=2\n{V}Pattern=`^a`\n{NAME}", STRING | limits)
+    (comment,) = review(head, PLAIN).comments
+    assert fixed(head, comment)[TYPES] == PLAIN[TYPES]
+
+
+def test_a_renamed_tag_is_put_back_and_no_second_field_added():
+    head = renamed(types(RENAMED))
+    (comment,) = review(head, PLAIN).comments
+    assert fixed(head, comment)[TYPES] == PLAIN[TYPES]
+
+
+def test_a_rule_that_names_a_renamed_field_is_told_with_it():
+    def ruled(field):
+        return types(field).replace("type BackupSpec", f'{V}XValidation:rule="has(self.name)"\ntype BackupSpec')
+
+    rules = {"x-kubernetes-validations": [{"rule": "has(self.name)"}]}
+    head = renamed(ruled(RENAMED), **rules)
+    (comment,) = review(head, generated(NAME, STRING, **rules) | {TYPES: ruled(NAME)}).comments
+    assert [finding.rule for finding in comment.findings] == ["crd/field-removed", "crd/invalid"]
+    assert fixed(head, comment)[TYPES] == ruled(NAME)
+
+
+@pytest.mark.parametrize(
+    ("head", "line"),
+    [
+        (SHORT, "MaxLength"),
+        (generated(f"// +kubebuilder:default=a\n{NAME}", STRING | {"default": "a"}), "default"),
+        (generated('Name string `json:"name"`', STRING, required=["name"]), "Name"),
+        (generated("", None), "Name"),
+    ],
+)
+def test_what_olm_v1_refuses_too_is_one_comment(head, line):
+    (comment,) = review(head | V1, PLAIN | V1).comments
+    assert sorted(finding.rule[:3] for finding in comment.findings) == ["crd", "olm"]
+    assert (comment.lead.severity, comment.lead.location.path) == ("error", TYPES)
+    assert line in comment.lead.excerpt
+    assert fixed(head, comment)[TYPES].split() == PLAIN[TYPES].split()
+
+
+def test_a_refusal_of_another_field_keeps_its_own_comment():
+    def schedule(files, pattern):
+        return {path: text.replace("schedule:\n", f"schedule:\n{' ' * 16}{pattern}\n") for path, text in files.items()}
+
+    comments = review(schedule(SHORT, "pattern: a|b") | V1, schedule(PLAIN, "pattern: a") | V1).comments
+    rules = sorted([finding.rule for finding in comment.findings] for comment in comments if not comment.is_quiet)
+    assert rules == [["crd/validation-tightened", "olm/v1-refused"], ["olm/v1-refused"]]
+
+
+def test_a_lost_subresource_gets_its_marker_back():
+    marker = "// +kubebuilder:subresource:status\n"
+    base = OPERATOR | {TYPES: types(markers=marker), CRD: crd(version={"subresources": {"status": {}}})}
+    (comment,) = review(OPERATOR, base).comments
+    assert fixed(OPERATOR, comment)[TYPES] == base[TYPES]
+
+
+def test_a_list_key_is_made_required():
+    keyed = {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]}
+    zones = {"type": "array", "items": {"type": "object", "properties": {"name": STRING}}, **keyed}
+    field = '// +listType=map\n// +listMapKey=name\nName []Zone `json:"name,omitempty"`'
+    head = generated(field, zones, f"type Zone struct {{\n\t{NAME}\n}}\n")
+    (comment,) = review(head, OPERATOR | BUNDLE).comments
+    assert fixed(head, comment)[TYPES] == head[TYPES].replace(NAME, 'Name string `json:"name"`')
+
+
+@pytest.mark.parametrize(("was", "is_on_base"), [("1.27.0", True), ("1.28", False)])
+def test_a_fault_in_the_csv_is_told_on_its_base_if_the_change_writes_it_there(was, is_on_base):
+    path = "config/manifests/bases/backup.clusterserviceversion.yaml"
+
+    def csv(version, **more):
+        data = yaml.safe_load(PLAIN[CSV])
+        return yaml.safe_dump(data | {"spec": data["spec"] | {"minKubeVersion": version, **more}})
+
+    head = PLAIN | {path: csv("1.28", maturity="beta"), CSV: csv("1.28")}
+    (comment,) = review(head, PLAIN | {path: csv(was), CSV: csv("1.27.0")}).comments
+    assert (comment.lead.location.path, "minKubeVersion" in comment.lead.excerpt) == (path if is_on_base else CSV, True)
