@@ -11,7 +11,7 @@ from bot.render.rendering import Request
 from rules.engine.unit import Gap
 from rules.lib.gotemplate.nodes import Tree
 from rules.lib.gotemplate.records import Conditions, Run
-from rules.lib.gotemplate.terms import Path, Value, overlap, parts
+from rules.lib.gotemplate.terms import ANY, Path, PathSet, Value, parts
 from rules.lib.helm.usage import Usage, usage_of
 from rules.lib.helm.values import Given, leaves
 from rules.lib.kube.source import SourceFile
@@ -95,16 +95,10 @@ def _bearing_on_change(old: Chart, new: Chart, files: dict[str, SourceFile], tou
     at_stake = {*_at_stake(after, before, touched), *_at_stake(before, after, touched)}
     for path in _changed_in_schema(old, new):
         at_stake |= {path} if path else {(key,) for file in files.values() for key in Given(file).merged}
-    by_top: dict[object, list[Path]] = {}
-    for path in filter(None, at_stake):
-        by_top.setdefault(path[0], []).append(path)
+    bearing = PathSet(path for path in at_stake if path and path[0] != ANY)
     settings: dict[str, tuple[str, int]] = {}
     for name, file in files.items():
-        own = sorted(
-            (keys, repr(value))
-            for keys, value in leaves(Given(file).merged)
-            if any(overlap(keys, path) for path in by_top.get(keys[0], ()))
-        )
+        own = sorted((keys, repr(value)) for keys, value in leaves(Given(file).merged) if bearing.overlaps(keys))
         if own:
             settings.setdefault(repr(own), (name, len(own)))
     return [name for name, _ in sorted(settings.values(), key=lambda each: -each[1])]
@@ -128,7 +122,7 @@ def _at_stake(usage: Usage, other: Usage, touched: Collection[str]) -> Iterator[
     }
     others = dict(leaves(other.defaults))
     defaults = [keys for keys, value in leaves(usage.defaults) if keys not in others or others[keys] != value]
-    tops = {keys[0] for keys in defaults}
+    tops, changed_defaults = {keys[0] for keys in defaults}, PathSet(defaults)
     yield from defaults
 
     def is_changed(run: Run, start: int, end: int) -> bool:
@@ -141,7 +135,7 @@ def _at_stake(usage: Usage, other: Usage, touched: Collection[str]) -> Iterator[
     for read in usage.reads:
         if read.use != "named" and (read.run in included or is_changed(read.run, read.start, read.end)):
             yield read.path
-        elif tops.intersection(read.path[:1]) and any(overlap(read.path, each) for each in defaults):
+        elif tops.intersection(read.path[:1]) and changed_defaults.overlaps(read.path):
             yield from _values_in(read.conditions)
     for tree, spans in changed.items():
         for start, _ in spans:

@@ -137,3 +137,22 @@ def _below(term: Term, key: str | int) -> Term:
 def overlap(one: Path, other: Path) -> bool:
     """Whether two paths may be the same, or one lie below the other."""
     return all(a == b or ANY in (a, b) for a, b in zip(one, other, strict=False))
+
+
+class PathSet:
+    """Asks `overlap` of many paths at once."""
+
+    def __init__(self, paths: Iterable[Path] = ()) -> None:
+        self._ends_here = False
+        self._below: dict[str | int, PathSet] = {}
+        for path in paths:
+            node = self
+            for step in path:
+                node = node._below.get(step) or node._below.setdefault(step, PathSet())
+            node._ends_here = True
+
+    def overlaps(self, path: Path) -> bool:
+        if self._ends_here or not path:
+            return self._ends_here or bool(self._below)
+        steps = self._below if path[0] == ANY else self._below.keys() & {path[0], ANY}
+        return any(self._below[step].overlaps(path[1:]) for step in steps)
