@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bot.config import Config
 from bot.render.installs import Installs
 from bot.trees.workspace import Workspace
-from rules.engine.unit import DeadEnd, Gap, Unit
+from rules.engine.unit import DeadEnd, Gap, Unit, UnitKey
 from rules.lib.kube.source import SourceFile
 
 
@@ -16,6 +16,7 @@ class Request(NamedTuple):
     touched: frozenset[str]  # Added, changed or deleted; not ignored, and not claimed by an earlier renderer.
     config: Config
     installs: Installs = Installs()
+    at_stake: frozenset[UnitKey] | None = None  # While patches are verified: the units whose findings they bear on.
 
 
 class Rendering:

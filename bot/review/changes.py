@@ -18,7 +18,7 @@ from rules.lib.yaml.differences import MISSING, Differing, differences, without_
 MOST_FIELDS = 30  # Of one object.
 MOST_WITH_FIELDS = 1000  # Further objects are only named.
 _LONGEST_VALUE = 120
-_MAKES_KEYS = r"\bgen(CA|SelfSignedCert|SignedCert|PrivateKey)"
+_MAKES_KEYS = r"gen(CA|SelfSignedCert|SignedCert|PrivateKey)"
 _PEM = ("LS0tLS1CRUdJTi", "-----BEGIN ")
 
 

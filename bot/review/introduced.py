@@ -162,7 +162,7 @@ def _stops_its_bundle(occurrence: Occurrence) -> bool:
 def _excuses(old: Occurrence, new: Occurrence) -> bool:
     if SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity):
         return False
-    if not (old.unit and new.unit and old.path == new.path and old.unit.key != new.unit.key):
+    if not (old.unit and new.unit and old.path == new.path and old.unit.key != new.unit.key) or new.unit.invented:
         return True
     # Two builds of one file may each have a patch, or a values file, of its own that brings the fault.
     return old.location.path == new.location.path or old.location.path not in new.snapshot.repository.paths

@@ -69,6 +69,21 @@ def narrowed(findings: Sequence[Occurrence]) -> bool:
     return is_due
 
 
+def worth_placing(findings: Sequence[Occurrence], journal: Journal) -> list[Occurrence]:
+    """Finding a line costs renders for each set of values. A trial's findings and a repeated notice are spared them."""
+    invented = [it for it in findings if it.unit and it.unit.invented]
+    first: dict[Hashable, Occurrence] = {}
+    spared = set()
+    for it in sorted(invented, key=lambda it: _rank(it, it.unit)):
+        if _is_in_trial(it):
+            journal.note("finding dropped", [it], "it counts only where one set of invented values shows it alone")
+            spared.add(it)
+        elif it.severity == "notice" and (known := first.setdefault((it.rule.id, _wording(it)), it)).unit != it.unit:
+            journal.note("finding dropped", [it], "it is told once, with the fewest values", by=known)
+            spared.add(it)
+    return [it for it in findings if it not in spared]
+
+
 def with_fewest_values(findings: Sequence[Occurrence], journal: Journal) -> list[Occurrence]:
     """One fault under several sets of values is one finding."""
     units = {it: shown_in(it) for it in findings}
@@ -76,14 +91,11 @@ def with_fewest_values(findings: Sequence[Occurrence], journal: Journal) -> list
         return list(findings)
     best: dict[Hashable, Occurrence] = {}
     for it in sorted(findings, key=lambda it: _rank(it, units[it])):
-        if not _is_in_trial(it):
-            best.setdefault(_fault(it), it)
+        best.setdefault(_fault(it), it)
     kept = []
     for it in findings:
-        first, unit = best.get(_fault(it)), units[it]
-        if first is None:
-            journal.note("finding dropped", [it], "it shows only with several sets of invented values at once")
-        elif units[first] is not unit and ((unit and unit.invented) or (it.resource and it.resource.is_dormant)):
+        first, unit = best[_fault(it)], units[it]
+        if units[first] is not unit and ((unit and unit.invented) or (it.resource and it.resource.is_dormant)):
             journal.note("finding dropped", [it], "it is told once, with the fewest values", by=first)
         else:
             kept.append(it)

@@ -13,7 +13,7 @@ from bot.review.given_secrets import secrets_of, without_secrets
 from bot.review.helm_settings import check_helm_values
 from bot.review.ignores import added_ignores
 from bot.review.introduced import introduced
-from bot.review.invented import MOST_NARROWINGS, narrowed, with_fewest_values
+from bot.review.invented import MOST_NARROWINGS, narrowed, shown_in, with_fewest_values, worth_placing
 from bot.review.journal import Journal
 from bot.review.occurrence import Occurrence
 from bot.review.relevance import may_matter
@@ -91,16 +91,19 @@ def review(
         snapshots = take_snapshots(request, releases)
         findings = introduced(snapshots, config, selects, journal)
     trace_to_sources(findings, snapshots.new)
-    silenced = set(silenced_among(findings, snapshots.new, config, journal))
+    placed = worth_placing(findings, journal)
+    silenced = set(silenced_among(placed, snapshots.new, config, journal))
     still_there = {resource.identity for resource in snapshots.new.resources}
     unasked = dict.fromkeys(it for it in findings if it.path in unnamed and it.object not in still_there)
     journal.note("finding dropped", unasked, "its file is deleted, and is not among the paths that were named")
-    heard = [it for it in findings if it not in silenced and it not in unasked]
+    heard = [it for it in placed if it not in silenced and it not in unasked]
     reported = _told_once(with_fewest_values(heard, journal), journal)
 
     def review_with(files: Mapping[str, bytes]) -> Reviewed | None:
         patched = Workspace(MemoryTree(files, under=new), shared)
-        again = take_snapshots(request._replace(new=patched, touched=request.touched.union(files)), releases)
+        at_stake = frozenset(unit.key for it in (*reported, *silenced) if (unit := shown_in(it)))
+        touched = request.touched.union(files)
+        again = take_snapshots(request._replace(new=patched, touched=touched, at_stake=at_stake), releases)
         return Reviewed(again.new, introduced(again, config)) if _unread(again) <= _unread(snapshots) else None
 
     progress(f"Verifying fixes for {len(reported)} findings")

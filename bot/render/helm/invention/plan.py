@@ -23,12 +23,13 @@ from bot.render.helm.secrets import secrets_given
 from bot.render.helm.setups import Setup
 from bot.render.rendering import Request
 from rules.engine.invented import Invented
-from rules.engine.unit import Gap
+from rules.engine.unit import Gap, UnitKey
 from rules.lib.gotemplate.terms import Path
 from rules.lib.helm.values import laid_over
 from rules.lib.yaml.text import Location
 
 _TRIED_FOR_A_FAULT = 2
+_WIDEST_FOR_PATCHES = 5
 
 
 class Plan:
@@ -67,7 +68,13 @@ class Plan:
                 invented = Invented(tried.state.settings, is_new, is_trial, partial(self._narrow, tried), first.aim)
                 key = setup.variant if tried.job.renders else self._trials.refused[first]
                 found.setdefault(key, setup._replace(invented=invented))
-        return list(found.values())
+        setups = list(found.values())
+        return setups if request.at_stake is None else self._for_patches(setups, request.at_stake)
+
+    def _for_patches(self, setups: list[Setup], at_stake: frozenset[UnitKey]) -> list[Setup]:
+        """Those that show a finding, and the widest few of the rest, which show what else a patch changes."""
+        folder, widest = self._model.chart.folder, setups[-_WIDEST_FOR_PATCHES:]
+        return [it for it in setups if ("chart", folder, it.variant) in at_stake or any(it is each for each in widest)]
 
     def _explore(self, ground: State, others: Sequence[State]) -> None:
         wishes = Wishes(self._solver, ground, others)

@@ -3,16 +3,18 @@
 import json
 import shlex
 import subprocess
+from unittest.mock import patch
 
 import pytest
 
-from bot.render.helm.invention import budget
+from bot.render.helm import program
+from bot.render.helm.invention import budget, plan
 from bot.report.annotations import as_annotations
 from bot.report.data import as_json
 from bot.report.markdown import as_markdown
 from bot.report.sarif import as_sarif
 from bot.report.text import as_text
-from tests.harness import review
+from tests.harness import patch_of, review
 from tests.render.helm.charts import (
     DEPLOYMENT,
     OLD_CRON_JOB,
@@ -282,6 +284,20 @@ def test_renders_follow_the_change_and_what_is_cut_off_is_listed(monkeypatch):
     assert (len(report.reviewed), report.skipped) == (2, ())
     report = review(widest, base)
     assert (len(report.reviewed), reasons(report)[MAIN].partition(": ")[2]) == (3, "the limit on renders was met")
+
+
+def test_a_patch_is_verified_with_the_values_that_show_its_finding_and_only_a_few_others(monkeypatch):
+    modes = "".join(only_if(f'eq .Values.mode "m{n}"', f"      hostname: m{n}\n") for n in range(1, 5))
+    fixed_uid = only_if('eq .Values.mode "m0"', "            runAsUser: 1000\n")
+    head, base = with_lines(fixed_uid + modes, "mode: none\n")
+    monkeypatch.setattr(plan, "_WIDEST_FOR_PATCHES", 1)
+    with patch.object(program, "run_confined", wraps=program.run_confined) as run:
+        (finding,) = review(head, base).findings
+
+    assert (finding.values, bool(patch_of(finding))) == ({"mode": "m0"}, True)
+    copies = [call.args[2] for call in run.call_args_list]
+    patched = [it for it in copies if b"m4" in it["chart/templates/main.yaml"] and b"1000" not in b"".join(it.values())]
+    assert {it.get("invented.yaml") for it in patched} == {None, b'{"mode": "m0"}', b'{"mode": "m4"}'}
 
 
 @pytest.mark.parametrize(
