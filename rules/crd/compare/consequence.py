@@ -2,7 +2,8 @@
 
 import re
 
-from rules.crd.compare.breaks import Break
+from rules.crd.compare.breaks import LOSING_DATA, Break
+from rules.engine.finding import Roundup
 from rules.lib.apiserver.definition import Definition, Version
 from rules.lib.crd_diff.descriptions import says_deprecated
 from rules.lib.crd_diff.difference import Difference, Pair
@@ -10,6 +11,7 @@ from rules.lib.openapi.schema import node
 from rules.lib.quoting import code
 from rules.lib.yaml.fields import dig, mapping_at
 
+MOST_OF_A_STATUS_APART = 3
 _OPENSHIFT_PREVIEW = "NoUpgrade"  # Ends the name of each feature set whose clusters cannot be upgraded.
 
 
@@ -38,6 +40,18 @@ def weighed(found: Break, change: Difference, old: Definition, version: Version)
     if is_deprecated(old, version) and not version.storage:
         return confined(found, "The version was deprecated.")
     return found
+
+
+def with_status_gathered(breaks: list[Break]) -> list[Break]:
+    """A status that takes another type, as for its conditions, breaks in many ways for one cause."""
+    if len({found.topic for found in breaks if is_status(found.label)}) <= MOST_OF_A_STATUS_APART:
+        return breaks
+    return [
+        it._replace(edits=(), roundup=Roundup("Other changes to the status", it.rule not in LOSING_DATA))
+        if is_status(it.label)
+        else it
+        for it in breaks
+    ]
 
 
 def in_its_channel(breaks: list[Break], old: Definition | None, new: Definition | None) -> list[Break]:

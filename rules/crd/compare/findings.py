@@ -79,12 +79,12 @@ def _by_consequence(
     if not breaks:
         return breaks
     from rules.crd.compare.bump import with_bump_gathered
-    from rules.crd.compare.consequence import in_its_channel
+    from rules.crd.compare.consequence import in_its_channel, with_status_gathered
     from rules.crd.compare.removals import with_removals_gathered
 
     if old and new:
         breaks = with_removals_gathered(with_bump_gathered(breaks, after, old, new), new.name)
-    return in_its_channel(breaks, old, new)
+    return in_its_channel(with_status_gathered(breaks), old, new)
 
 
 def _most_patches(snapshot: Snapshot) -> int:

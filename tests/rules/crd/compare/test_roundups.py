@@ -123,3 +123,18 @@ def test_many_removed_fields_are_one_comment(removed, comments):
     report = review({PATH: crd()}, {PATH: crd(version(f"properties: {{{names}}}"))})
 
     assert (summary(report.findings), len(report.comments)) == ([("field-removed", "error")] * removed, comments)
+
+
+@pytest.mark.parametrize(("required", "comments"), [("a, b", 3), ("a, b, c", 1)])
+def test_many_breaks_of_a_status(required, comments):
+    old, new = (
+        crd(version(schema)).replace("          spec:", "          status:")
+        for schema in (
+            f"properties: {{{strings(*'abcd')}}}",
+            f"required: [{required}], properties: {{{strings(*'abc')}}}",
+        )
+    )
+    report = review({PATH: new}, {PATH: old})
+
+    assert len(report.comments) == comments
+    assert "crd/field-removed" in [comment.lead.rule for comment in report.comments]
