@@ -12,7 +12,8 @@ from contextlib import suppress
 
 import psutil
 
-from benchmarks.app_load import heavy_at_once, large_repositories, mixed_load
+from benchmarks.app_load import heavy_at_once, mixed_load
+from benchmarks.app_memory import extremes, large_repositories
 from benchmarks.servers import MIB, Figure, fresh_server, last_answer, timed_review
 from tests.server.pulls import BASE, CHANGE, CLEAN, FAULTY, assert_reviewed_once
 
@@ -95,7 +96,7 @@ PARTS = {
     "burst": [burst],
     "heavy": [heavy_at_once],
     "mixed": [lambda: mixed_load(workers=0), lambda: mixed_load(workers=2)],
-    "memory": [large_repositories],
+    "memory": [large_repositories, extremes],
 }
 
 

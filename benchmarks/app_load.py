@@ -1,25 +1,19 @@
-"""The App under heavy reviews and large repositories. `python -m benchmarks.app` runs these."""
+"""The App under heavy reviews. `python -m benchmarks.app` runs these."""
 
 import asyncio
 import math
-import random
-import re
 import statistics
-from pathlib import Path
 
 import psutil
 
-from benchmarks.servers import MIB, Figure, fresh_server, timed_review
+from benchmarks.servers import Figure, fresh_server, timed_review
 from bot.render.confine.cpu import usable_cores
-from tests.server.pulls import BASE, CHANGE, CLEAN, assert_reviewed_once, open_pull
+from tests.server.pulls import BASE, CLEAN, open_pull
 from tests.waiting import until
 
 HEAVY_QUEUED = 200
 HEAVY_AT_ONCE = 16
 SMALL_AMONG_HEAVY = 10
-FILES = 60_000
-LARGE_REPOSITORIES = 28
-MEMORY_BOUND_MIB = 512
 PATIENCE = 900
 
 
@@ -71,37 +65,3 @@ async def mixed_load(workers: int) -> list[Figure]:
         Figure(f"{name}: median (s)", statistics.median(seconds)),
         Figure(f"{name}: slowest of {SMALL_AMONG_HEAVY} (s)", max(seconds), 10),
     ]
-
-
-def large_tree(top_folders: int) -> dict[str, str]:
-    """A tenth are manifests. No two names or contents are the same."""
-    chance = random.Random(0)
-    files = {}
-    for number in range(FILES):
-        name = f"app-{chance.getrandbits(48):x}"
-        stem = f"team-{number % top_folders}/services/service-{number % 1000}/{name}"
-        is_manifest = chance.random() < 0.1
-        files[f"{stem}.yaml" if is_manifest else f"{stem}.ts"] = CLEAN.format(name=name) if is_manifest else name
-    return files
-
-
-async def large_repositories() -> list[Figure]:
-    """GitHub cuts such a listing short. Every seventh has so many top folders that it is read level by level."""
-    async with fresh_server() as (github, server):
-        narrow, wide = (github.create_repository(f"acme/of-{tops}", BASE | large_tree(tops)) for tops in (10, 200))
-        pulls = []
-        for number in range(LARGE_REPOSITORIES):
-            installation = github.install() if number < 12 else github.installation  # 20 run at once.
-            repository = github.create_repository(f"acme/large-{number}", {}, installation)
-            repository.git = (narrow if number % 7 else wide).git  # The server cannot tell, and shares nothing.
-            pulls.append(repository.open_pull(CHANGE, head=repository.git.sha("refs/pull/1/head")))
-        await github.deliver()
-        await until(lambda: all(pull.check_runs for pull in pulls), PATIENCE)
-        assert_reviewed_once(*pulls)
-        name = f"{LARGE_REPOSITORIES} repositories of {FILES:,} files at once: the server's peak memory (MiB)"
-        return [Figure(name, peak_bytes(server.process.pid) / MIB, MEMORY_BOUND_MIB)]
-
-
-def peak_bytes(pid: int) -> int:
-    """As Linux records it."""
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024

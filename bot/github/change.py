@@ -1,8 +1,9 @@
 """What a pull request changes, from its merge base, and the engine's report on that."""
 
 import posixpath
-from collections.abc import Collection
-from itertools import accumulate, islice
+from collections.abc import Collection, Iterator
+from heapq import merge
+from itertools import accumulate, groupby, islice
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -10,14 +11,16 @@ from bot.config import CONFIG_PATH, ConfigError, parse_config
 from bot.github.api.errors import GitHubError
 from bot.github.api.remote import Remote, each
 from bot.github.publishing.overlaps import merge_overlaps
-from bot.github.reading.blobs import BLOBS_PER_BATCH, LARGEST_IN_BATCH, Blobs
+from bot.github.reading.blobs import BLOBS_PER_BATCH, BYTES_PER_PATH, LARGEST_IN_BATCH, Blobs
 from bot.github.reading.commits import CommitReader, Engine, TaggedCommit, list_tags
-from bot.github.reading.comparison import Comparison, compare, lacks_diff
+from bot.github.reading.comparison import DIFF, Comparison, compare, lacks_diff
 from bot.github.reading.diff import Diff
 from bot.github.reading.go_changes import generating_files
 from bot.github.reading.packed import Blob, Listing
 from bot.github.reading.pull import ConfigFile
 from bot.github.reading.reach import is_read
+from bot.isolation.messages import REPORT
+from bot.memory import hold, size_of
 from bot.review.relevance import may_matter
 from bot.review.result import Report
 
@@ -73,7 +76,9 @@ class Change:
         async def review(new: CommitReader) -> Report:
             return await engine(self._old, new, content, tags)
 
-        report = await merge_overlaps(await review(self._new), self._new, review)
+        report = await review(self._new)
+        hold(REPORT, size_of(report))
+        report = await merge_overlaps(report, self._new, review)
         return Examined(report, ran=True, bad_config=bad_config)
 
     async def diff(self, number: int, paths: Collection[str]) -> Diff:
@@ -91,6 +96,7 @@ class Change:
                     raise
                 break  # What has no line in the diff is told in the review's body.
             files += [file for file in listed if missing & _names([file])]
+            hold(DIFF, size_of(files))
             missing = missing - _names(listed) if more else set()
         return Diff(files)
 
@@ -107,7 +113,12 @@ class Change:
         if not self._is_cut:
             return sorted(_names(self._files))
         old, new = await each(CommitReader.files, (self._old, self._new))
-        return sorted({path for path, _ in set(old.items()).symmetric_difference(new.items())})
+        touched, size = [], 0
+        for path in _differing(old, new):
+            touched.append(path)
+            size += len(path) + 2 * BYTES_PER_PATH  # It is fetched on both sides.
+            hold("the names of the changed files", size)
+        return touched
 
     async def _prefetch(self, paths: list[str]) -> None:
         """The engine asks for one side, then the other, then context piece by piece. This makes one call of that."""
@@ -116,6 +127,13 @@ class Change:
         blobs += _surroundings(sides[1], paths, room=BLOBS_PER_BATCH - len(blobs))
         totals = accumulate(blob.size for blob in blobs)
         await self._blobs.read(it for it, total in zip(blobs, totals, strict=True) if total <= _MOST_PREFETCHED_BYTES)
+
+
+def _differing(old: Listing, new: Listing) -> Iterator[str]:
+    for path, items in groupby(merge(old.items(), new.items()), key=lambda item: item[0]):
+        first, *second = items
+        if second != [first]:
+            yield path
 
 
 def _surroundings(files: Listing, touched: list[str], room: int) -> list[Blob]:

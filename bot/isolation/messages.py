@@ -14,6 +14,7 @@ from bot.review.result import Report
 LENGTH = struct.Struct("!Q")
 EXIT_CODE = struct.Struct("!i")
 MAX_MESSAGE_BYTES = 32 * 1024 * 1024
+REPORT = "its report"
 OUT_OF_MEMORY, OUT_OF_TIME = 77, 78  # The child's exit codes.
 PID = struct.Struct("!i")
 PAUSE, RESUME = b"p", b"r"  # Said to the fork server, on a child's lifeline.

@@ -11,6 +11,7 @@ import msgspec
 
 from bot.isolation import messages
 from bot.isolation.errors import ReviewAborted, SandboxError
+from bot.memory import hold, parsed_size
 
 # PATH finds helm and kustomize. Some builds of Python need the two after it to start.
 _KEPT_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "PYTHONHOME", "TMPDIR")
@@ -42,8 +43,11 @@ class Child:
         (length,) = messages.LENGTH.unpack(await _read(self._channel, messages.LENGTH.size))
         if length > messages.MAX_MESSAGE_BYTES:
             raise ReviewAborted(f"the report is larger than the limit of {messages.MAX_MESSAGE_BYTES >> 20} MB")
+        hold(messages.REPORT, length, "message")
+        encoded = await _read(self._channel, length)
+        hold(messages.REPORT, parsed_size(encoded), "message")
         try:
-            return _DECODER.decode(await _read(self._channel, length))
+            return _DECODER.decode(encoded)
         except (msgspec.DecodeError, RecursionError) as error:
             raise ReviewAborted("the review's process gave an answer that cannot be read", str(error)) from None
 
@@ -55,6 +59,8 @@ class Child:
                 return int(*messages.EXIT_CODE.unpack(await _read(self._lifeline, messages.EXIT_CODE.size)))
             except (OSError, Gone):
                 return None
+            finally:
+                hold(messages.REPORT, 0, "message")  # Whoever keeps the report says so.
 
 
 class ForkServer:

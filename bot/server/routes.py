@@ -22,6 +22,7 @@ class Site:
         self._store = store
         self._lifetime = lifetime
         self._service: Service | None = None
+        self._bodies = webhook.memory_for_bodies()
         self.setup = Setup(settings, host, self.start)
 
     async def start(self, credentials: Credentials) -> None:
@@ -29,7 +30,7 @@ class Site:
         self._service = await self._lifetime.enter_async_context(service)
 
     def application(self, *, is_worker: bool) -> web.Application:
-        application = web.Application(client_max_size=webhook.MAX_BODY_BYTES)
+        application = web.Application()
         application.add_routes([web.get("/healthz", self._health), web.get("/metrics", self._metrics)])
         if not is_worker:
             application.add_routes(
@@ -46,7 +47,7 @@ class Site:
         return status.status_page(self._settings, self._service) if self._service else await self.setup.show(request)
 
     async def _webhook(self, request: web.Request) -> web.Response:
-        return await webhook.receive(request, self._service)
+        return await webhook.receive(request, self._service, self._bodies)
 
     async def _health(self, _: web.Request) -> web.Response:
         return status.health(self._service)

@@ -51,13 +51,19 @@ class Service:
 
     async def accept(self, event: str, delivery: str, payload: object) -> bool:
         """Whether the event leads to a job, which is then stored. Raises `UnreadableEvent`."""
+        if task := self.task_for(event, delivery, payload):
+            await self.queue(task, event)
+        return task is not None
+
+    def task_for(self, event: str, delivery: str, payload: object) -> Task | None:
         if event in _INSTALLATION_EVENTS:
             self._note_installation(delivery, payload)
         job = job_for(event, payload)
         if job is None:
             log.debug("nothing to do", delivery=delivery, github_event=event)
-            return False
-        task = Task(job, delivery)
+        return Task(job, delivery) if job else None
+
+    async def queue(self, task: Task, event: str) -> None:
         try:
             await self._store.add(task)
         except DatabaseDown:
@@ -66,7 +72,6 @@ class Service:
             raise
         self._consumer.wake()
         log.info("job stored", github_event=event, **task.log_fields())
-        return True
 
     async def watch_database(self) -> None:
         try:

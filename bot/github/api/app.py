@@ -15,7 +15,7 @@ from gidgethub.apps import get_jwt
 
 from bot.errors import UserError
 from bot.github.api.cache import ObjectCache
-from bot.github.api.client import Api, Host, places_for_large_replies
+from bot.github.api.client import Api, Host
 from bot.github.api.remote import Remote
 
 _TOKEN_SECONDS = 55 * 60  # They last an hour.
@@ -35,7 +35,6 @@ class App:
         self._id = int(app_id)
         self.api = Api(host, _Jwt(app_id, _load_key(private_key)))
         self._cache = ObjectCache()
-        self._large_replies = places_for_large_replies()
         self._before_write = before_write
         self._installations: LRUCache[int, Api] = LRUCache(_MOST_INSTALLATIONS)
 
@@ -45,7 +44,7 @@ class App:
             minting = Api(self.host, self.api.credential)
             token = _InstallationToken(minting, installation_id)
             before_write = self._before_write and partial(self._before_write, installation_id)
-            self._installations[installation_id] = Api(self.host, token, self._large_replies, before_write)
+            self._installations[installation_id] = Api(self.host, token, before_write)
         return self._installations[installation_id]
 
     def forget(self, installation_id: int) -> None:

@@ -24,7 +24,7 @@ class ObjectCache:
     def __init__(self, max_bytes: int = MAX_CACHE_BYTES) -> None:
         self._items: LRUCache[tuple[Hashable, str], _Item] = LRUCache(max_bytes, getsizeof=lambda item: item.size)
         self._locks: WeakValueDictionary[tuple[Hashable, str], asyncio.Lock] = WeakValueDictionary()
-        # Held while a listing that GitHub cut short is put together: until it is packed, it takes much memory.
+        # Held while a listing that GitHub cut short is put together: its parts take as much memory again.
         self.assembling = Places(in_all=2, for_each=1)
 
     def get(self, scope: Hashable, key: str) -> Any:

@@ -1,29 +1,30 @@
 """REST and GraphQL calls with one credential, on gidgethub. Every failure comes out as a `GitHubError`."""
 
 import asyncio
-import json
 import time
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from contextlib import AsyncExitStack
 from functools import partial
 from http import HTTPStatus
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import aiohttp
 import gidgethub
+import msgspec
 from gidgethub import sansio
 from yarl import URL
 
-from bot.github.api.errors import RateLimited, Refused, Unavailable
-from bot.github.api.places import Places
+from bot.github.api.errors import RateLimited, Refused, ReplyTooLarge, Unavailable
+from bot.github.api.spool import Spool
+from bot.memory import MIB
 
 T = TypeVar("T")
 
 DEFAULT_API_URL = "https://api.github.com"
+MAX_REPLY_BYTES = 16 * MIB
 _API_VERSION = "2022-11-28"
 _MOST_CALLS_AT_ONCE = 50  # GitHub allows a credential 100, over all machines.
 _DEFAULT_RATE_LIMIT_WAIT = 60
-_SMALL_REPLY_BYTES = 128 * 1024
+_SMALL_REPLY_BYTES = 64 * 1024
 _GRAPHQL_STATUS = {"FORBIDDEN": 403, "INSUFFICIENT_SCOPES": 403, "NOT_FOUND": 404, "UNPROCESSABLE": 422}
 
 
@@ -85,10 +86,6 @@ class Token(NamedTuple):
         return False
 
 
-def places_for_large_replies() -> Places:
-    return Places(in_all=4, for_each=2)
-
-
 class Api:
     """`before_write` is awaited before each call that creates content, and may raise `RateLimited`."""
 
@@ -96,23 +93,21 @@ class Api:
         self,
         host: Host,
         credential: Credential,
-        large_replies: Places | None = None,
         before_write: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
         self.host = host
         self.credential = credential
         self._slots = asyncio.Semaphore(_MOST_CALLS_AT_ONCE)
-        self._large_replies = large_replies or places_for_large_replies()
         self._before_write = before_write
         self._limited_until = 0.0
         self._accepted_token = ""
 
-    async def get(self, url: str) -> Any:
-        return (await self.page(url))[0]
+    async def get(self, url: str, limit: int = MAX_REPLY_BYTES) -> Any:
+        return (await self.page(url, limit))[0]
 
-    async def page(self, url: str) -> tuple[Any, str | None]:
+    async def page(self, url: str, limit: int = MAX_REPLY_BYTES) -> tuple[Any, str | None]:
         """A reply, and the address of the next page."""
-        return await self.host.retrying(lambda: self._call("GET", url))
+        return await self.host.retrying(lambda: self._with_token(partial(self._send, "GET", url, None, limit=limit)))
 
     async def write(self, method: str, url: str, data: Any = None, *, idempotent: bool = False) -> Any:
         """Sent only once unless it is idempotent: after `Unavailable`, look whether it took effect."""
@@ -146,8 +141,8 @@ class Api:
 
         return await self.host.retrying(lambda: self._with_token(attempt))
 
-    async def _call(self, method: str, url: str, data: Any = None) -> tuple[Any, str | None]:
-        return await self._with_token(partial(self._send, method, url, data, writes=method != "GET"))
+    async def _call(self, method: str, url: str, data: Any) -> tuple[Any, str | None]:
+        return await self._with_token(partial(self._send, method, url, data, writes=True))
 
     async def _with_token(self, send: Callable[[str], Awaitable[T]]) -> T:
         token = await self.credential.token()
@@ -170,15 +165,17 @@ class Api:
             await asyncio.sleep(delay)
         return await send(token)
 
-    async def _send(self, method: str, url: str, data: Any, token: str, *, writes: bool) -> tuple[Any, str | None]:
+    async def _send(
+        self, method: str, url: str, data: Any, token: str, *, writes: bool = False, limit: int = MAX_REPLY_BYTES
+    ) -> tuple[Any, str | None]:
         url = sansio.format_url(url, None, base_url=self.host.api_url)
         headers = sansio.create_headers("manifest-review") | {"x-github-api-version": _API_VERSION}
-        async with self._slots, AsyncExitStack() as until_parsed:
+        async with self._slots:
             if (wait := self._limited_until - time.monotonic()) > 0:
                 raise RateLimited(wait)
             if writes and self._before_write:
                 await self._before_write()
-            status = 0
+            status, spool = 0, Spool(_SMALL_REPLY_BYTES)
             try:
                 async with self.host.session.request(
                     method,
@@ -188,10 +185,12 @@ class Api:
                     allow_redirects=method == "GET",  # A redirect would turn a POST into a GET.
                     middlewares=[_bearing(token, url)],
                 ) as response:
-                    body, status = await self._body(response, until_parsed), response.status
+                    await _receive(response, spool, limit)
+                body, status = spool.read(0, spool.size), response.status
             except (aiohttp.ClientError, TimeoutError) as error:
                 raise Unavailable(f"GitHub could not be reached ({type(error).__name__})") from None
             finally:
+                spool.close()
                 self.host.on_call("GRAPHQL" if url == self.host.graphql_url else method, status)
             if _is_rate_limit(status, response.headers, body):
                 wait = _rate_limit_wait(response.headers)
@@ -201,15 +200,13 @@ class Api:
                 self._accepted_token = token
             return _deciphered(status, response.headers, body)
 
-    async def _body(self, response: aiohttp.ClientResponse, held: AsyncExitStack) -> bytes:
-        """The rest of a large one waits in the network, not in memory, until it has a place."""
-        start = b""
-        while len(start) < _SMALL_REPLY_BYTES:
-            if not (piece := await response.content.read(_SMALL_REPLY_BYTES)):
-                return start
-            start += piece
-        await held.enter_async_context(self._large_replies.one_for(self))
-        return start + await response.content.read()
+
+async def _receive(response: aiohttp.ClientResponse, body: Spool, limit: int) -> None:
+    """Many replies arrive at once, and are parsed one at a time."""
+    async for piece in response.content.iter_any():
+        if body.size + len(piece) > limit:
+            raise ReplyTooLarge(limit)
+        body.append(piece)
 
 
 def _bearing(token: str, url: str) -> aiohttp.ClientMiddlewareType:
@@ -229,10 +226,13 @@ def _deciphered(status: int, headers: Mapping[str, str], body: bytes) -> tuple[A
     if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         raise Unavailable(f"GitHub answered {status}", status)
     try:
-        data, _, next_url = sansio.decipher_response(status, headers, body)
+        # gidgethub would parse a decoded copy, at up to 4 bytes a character.
+        is_success = status < HTTPStatus.MULTIPLE_CHOICES
+        _, _, next_url = sansio.decipher_response(status, headers, b"" if is_success else body)
+        data = msgspec.json.decode(body)
     except gidgethub.HTTPException as error:
         raise Refused(status, str(error)) from None
-    except ValueError:
+    except (ValueError, msgspec.DecodeError):
         data = next_url = None
     if not isinstance(data, dict | list):
         raise Unavailable(f"GitHub answered {status} with something that is not JSON")
@@ -245,7 +245,7 @@ def _is_rate_limit(status: int, headers: Mapping[str, str], body: bytes) -> bool
     if status == HTTPStatus.UNPROCESSABLE_ENTITY:
         return b"was submitted too quickly" in body
     if status == HTTPStatus.OK and b'"RATE_LIMIT' in body:  # GraphQL says it among its errors.
-        reply = json.loads(body)
+        reply = msgspec.json.decode(body)
         errors = reply.get("errors") if isinstance(reply, dict) else None
         return any(str(error.get("type")).startswith("RATE_LIMIT") for error in errors or ())
     return status == HTTPStatus.TOO_MANY_REQUESTS

@@ -34,3 +34,11 @@ class Refused(GitHubError):
 
     def __str__(self) -> str:
         return f"GitHub answered {self.status}: {self.message}"
+
+
+class ReplyTooLarge(Refused):
+    def __init__(self, limit: int) -> None:
+        super().__init__(413, f"GitHub's reply is larger than the limit of {limit >> 20} MB")
+
+    def __str__(self) -> str:
+        return self.message

@@ -67,4 +67,5 @@ async def _has_reply(remote: Remote, listing: str, command: Command) -> bool:
         of_bots = (read_marker(it["body"]) for it in comments if it["user"] and it["user"]["type"] == "Bot")
         if any(marked and marked.marker.answers == command.comment_id for marked in of_bots):
             return True
+        comments.clear()  # Or they would stay in memory while the next page is fetched.
     return False

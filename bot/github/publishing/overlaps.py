@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 
 from bot.github.publishing.placement import overlap, span_of
 from bot.github.reading.commits import CommitReader
+from bot.memory import hold
 from bot.review.result import Comment, Report
 from rules.lib.yaml.text import LineEdit, Location, apply_line_edits, split_lines
 
@@ -50,6 +51,7 @@ async def _merged(first: Comment, second: Comment, new: CommitReader, review: Re
     original = (await new.read([path]))[path]
     if not isinstance(original, bytes) or original.count(b"\n") > _MOST_LINES:
         return None
+    hold("a file that it patches", 2 * len(original))
     patched = apply_line_edits(original, first.fix)
     wanted = {finding.fingerprint for finding in second.findings if finding.fix}
     left = [

@@ -1,25 +1,25 @@
 """Fetches the content of files: small ones in batches through GraphQL, the others through REST."""
 
-import base64
-import os
-import weakref
+import binascii
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from tempfile import SpooledTemporaryFile
-from typing import IO
 
-from bot.errors import MachineTrouble
 from bot.github.api.remote import Remote, each
+from bot.github.api.spool import Spool
 from bot.github.reading.lazy import LazyValues
 from bot.github.reading.packed import Blob
+from bot.memory import hold
 from bot.trees.memory import blob_id
 from bot.trees.tree import MAX_FILE_BYTES, TOO_LARGE, Unreadable
 
 MAX_REVIEW_BYTES = 128 * 1024 * 1024
 LARGEST_IN_BATCH = 500_000  # GraphQL cuts a text at 512,000 bytes.
 BLOBS_PER_BATCH = 100
+FILES_READ = "the names of the files that it reads"
+BYTES_PER_PATH = 700  # Beside its characters: all that is kept while a file is fetched.
 _BYTES_PER_BATCH = 2_000_000  # GitHub gives up on a query after 10 s.
-_MOST_BYTES_IN_MEMORY = 512 * 1024
+_MOST_BYTES_IN_MEMORY = 256 * 1024
+_BYTES_PER_SPAN = 250
+_LARGEST_REPLY = MAX_FILE_BYTES * 3 // 2  # Base64, with line ends.
 _PAST_BUDGET = Unreadable(f"the review has read its limit of {MAX_REVIEW_BYTES // 1024 // 1024} MB from GitHub")
 
 
@@ -29,7 +29,7 @@ class Blobs:
     def __init__(self, remote: Remote, budget: int = MAX_REVIEW_BYTES) -> None:
         self._remote = remote
         self._budget = budget
-        self._contents = _Spool()
+        self._contents = _Contents()
 
     async def read(self, blobs: Iterable[Blob]) -> Mapping[str, bytes | Unreadable]:
         """By blob id."""
@@ -66,43 +66,32 @@ class Blobs:
                 self._keep(sha, content)
 
     async def _fetch_one(self, sha: str) -> None:
-        reply = await self._remote.api.get(f"{self._remote.url}/git/blobs/{sha}")
-        self._keep(sha, base64.b64decode(reply["content"]))
+        reply = await self._remote.api.get(f"{self._remote.url}/git/blobs/{sha}", _LARGEST_REPLY)
+        self._keep(sha, binascii.a2b_base64(reply.pop("content")))
 
     def _keep(self, sha: str, content: bytes) -> None:
         self._contents.add(sha, content)
         self._remote.cache.put(self._remote.scope, sha, content, len(content))
 
 
-class _Spool:
-    """Contents by id. Past a small size they are in a temporary file that has no name."""
+class _Contents:
+    """By id."""
 
     def __init__(self) -> None:
-        self._file = SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY)  # noqa: SIM115
-        weakref.finalize(self, _discard, self._file)
+        self._spool = Spool(_MOST_BYTES_IN_MEMORY)
         self._spans: dict[str, tuple[int, int]] = {}
 
     def __contains__(self, sha: str) -> bool:
         return sha in self._spans
 
     def add(self, sha: str, content: bytes) -> None:
-        try:
-            start = self._file.seek(0, os.SEEK_END)
-            self._file.write(content)
-            self._file.flush()
-        except OSError as error:
-            raise MachineTrouble(f"the files could not be kept on this machine: {error.strerror or error}") from None
+        hold(FILES_READ, min(self._spool.size, _MOST_BYTES_IN_MEMORY) + _BYTES_PER_SPAN * len(self._spans), "kept")
+        start = self._spool.size
+        self._spool.append(content)
         self._spans[sha] = start, len(content)
 
     def read(self, sha: str) -> bytes:
-        start, size = self._spans[sha]
-        self._file.seek(start)
-        return self._file.read(size)
-
-
-def _discard(file: IO[bytes]) -> None:
-    with suppress(OSError):  # On a full disk, closing tries to write once more.
-        file.close()
+        return self._spool.read(*self._spans[sha])
 
 
 def _batches(blobs: Iterable[Blob]) -> Iterator[list[str]]:

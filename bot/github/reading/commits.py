@@ -1,13 +1,15 @@
 """Commits on GitHub as trees whose answers are awaited, and what an engine is."""
 
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from heapq import merge
 from typing import Any, NamedTuple
 
 from bot.github.api.remote import Remote
-from bot.github.reading.blobs import Blobs
+from bot.github.reading.blobs import BYTES_PER_PATH, FILES_READ, Blobs
 from bot.github.reading.lazy import LazyValues
-from bot.github.reading.listing import list_files
+from bot.github.reading.listing import LISTINGS, list_files
 from bot.github.reading.packed import Listing
+from bot.memory import hold
 from bot.review.result import Report
 from bot.trees.releases import read_tag
 from bot.trees.tree import Entry, Unreadable
@@ -43,6 +45,7 @@ class CommitReader:
 
     async def read(self, paths: Collection[str]) -> Mapping[str, bytes | Unreadable]:
         files = await self.files()
+        hold(FILES_READ, BYTES_PER_PATH * len(paths))
         wanted: dict[str, Any] = dict.fromkeys(paths)  # In the caller's order, which decides what the budget covers.
         wanted.update((path, files[path]) for path in sorted(paths))
         contents = await self._blobs.read(wanted.values())
@@ -50,7 +53,9 @@ class CommitReader:
 
     async def with_file(self, path: str, content: bytes) -> "CommitReader":
         patched = CommitReader(self._remote, self._sha, self._blobs)
-        patched._files = Listing([*(await self.files()).items(), (path, self._blobs.add(content))])
+        others = (item for item in (await self.files()).items() if item[0] != path)
+        patched._files = Listing(merge(others, [(path, self._blobs.add(content))]))
+        hold(LISTINGS, patched._files.bytes_held, "patched")
         return patched
 
 

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 from bot.errors import UserError
 from bot.github.api.errors import GitHubError
 from bot.github.api.remote import Remote, each
+from bot.memory import hold, size_of
 
+DIFF = "its diff"
 _MOST_COMPARED_FILES = 300
 _MOST_PAGES_OF_HISTORY = 50
 _COMMITS_PER_PAGE = 100
-# What GitHub answers, however often it is asked, when a diff is too large or takes too long.
-_NO_DIFF = (406, 422, 500, 502, 504)
+# What GitHub answers, however often it is asked, when a diff is too large or takes too long. 413 is our own limit.
+_NO_DIFF = (406, 413, 422, 500, 502, 504)
 
 Parents = dict[str, list[str]]
 
@@ -36,6 +38,7 @@ async def compare(remote: Remote, base: str, head: str) -> Comparison:
                 raise
         else:
             files = reply.get("files") or []
+            hold(DIFF, size_of(files))
             return Comparison(reply["merge_base_commit"]["sha"], files, page > 1 or len(files) >= _MOST_COMPARED_FILES)
     return Comparison(await _walk_to_merge_base(remote, base, head), [], is_cut=True)
 
@@ -52,6 +55,7 @@ async def _walk_to_merge_base(remote: Remote, base: str, head: str) -> str:
 
     for _ in range(_MOST_PAGES_OF_HISTORY):
         await each(read_on, list(urls))
+        hold("the branches' history", size_of(histories))
         if found := _merge_base(histories[base], histories[head], head):
             return found
     most = _MOST_PAGES_OF_HISTORY * _COMMITS_PER_PAGE

@@ -7,8 +7,13 @@ from typing import Any, NamedTuple
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchSet
 
+from bot.github.reading.comparison import DIFF
+from bot.memory import hold
 from rules.lib.severity import Side
 from rules.lib.yaml.text import Location
+
+_MOST_LINES_PARSED = 50_000  # At a time. GitHub shows 20,000 of one file.
+_BYTES_PER_LINE = 400
 
 
 class Row(NamedTuple):
@@ -38,6 +43,7 @@ class Diff:
         """Takes GitHub's entries for changed files."""
         self._entries: dict[tuple[Side, str], Any] = {}
         self._parsed: dict[str, FileDiff] = {}
+        self._lines_parsed = 0
         for file in files:
             self._entries["head", file["filename"]] = file
             if file["status"] not in ("added", "copied"):
@@ -50,7 +56,14 @@ class Diff:
             return FileDiff(path, [])
         name = entry["filename"]
         if name not in self._parsed:
-            self._parsed[name] = FileDiff(name, _hunks(entry.get("patch") or ""))
+            patch = entry.get("patch") or ""
+            if (lines := patch.count("\n")) > _MOST_LINES_PARSED:
+                return FileDiff(name, [])
+            if self._lines_parsed + lines > _MOST_LINES_PARSED:
+                self._parsed, self._lines_parsed = {}, 0
+            self._lines_parsed += lines
+            hold(DIFF, _BYTES_PER_LINE * self._lines_parsed, "parsed")
+            self._parsed[name] = FileDiff(name, _hunks(patch))
         return self._parsed[name]
 
 

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Iterable
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 from bot.github.reading.commits import CommitReader
@@ -39,10 +39,9 @@ async def generating_files(head: CommitReader, touched: Iterable[str], entries: 
     unshown = likeliest_with_markers(path for path in anywhere if diffs.get(path) is None and path in files)
     # A constant is a part of a schema only if its type is marked so, which may be in a file beside it.
     constants = {posixpath.dirname(path): path for path in in_apis if _changes(diffs.get(path), may_declare_constants)}
-    beside = (
-        [path for path in files if posixpath.dirname(path) in constants and is_go_source(path)] if constants else []
-    )
-    wanted = [*unshown[:_MOST_READ_FOR_MARKERS], *beside[:_MOST_READ_FOR_ENUMS]]
+    near = (path for path in (files if constants else ()) if posixpath.dirname(path) in constants)
+    beside = list(islice(filter(is_go_source, near), _MOST_READ_FOR_ENUMS))
+    wanted = [*unshown[:_MOST_READ_FOR_MARKERS], *beside]
     for path, content in (await head.read(list(dict.fromkeys(wanted))) if wanted else {}).items():
         text = content.decode(errors="replace") if isinstance(content, bytes) else ""
         if path in unshown and has_package_markers(text):

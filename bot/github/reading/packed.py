@@ -1,16 +1,16 @@
 """A commit's files in a tenth of the memory that a dict takes. The server holds those of many reviews at once."""
 
+import sys
 import zlib
 from bisect import bisect_right
 from collections.abc import ItemsView, Iterable, Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
 
-from bot.github.api.remote import batches
-
 _FILES_PER_BLOCK = 128
-_BYTES_PER_BLOCK = 100  # Beside its content.
+_BYTES_PER_OPEN_FILE = 300  # Beside its path.
 
 
 class Blob(NamedTuple):
@@ -26,17 +26,22 @@ class Listing(Mapping[str, Blob]):
     """Sorted by path, in compressed blocks. Looking up neighbours one after another is as quick as walking them."""
 
     def __init__(self, files: Iterable[tuple[str, Blob]]) -> None:
-        rows = sorted(dict(files).items())
-        self._count = len(rows)
-        blocks = batches(rows, _FILES_PER_BLOCK)
-        self._first_paths = [block[0][0] for block in blocks]
-        self._blocks = [zlib.compress(msgspec.msgpack.encode(dict(block)), 1) for block in blocks]
+        """`files` must be sorted. They are packed as they come."""
+        self._count = 0
+        self._first_paths: list[str] = []
+        self._blocks: list[bytes] = []
+        rows = iter(files)
+        while block := dict(islice(rows, _FILES_PER_BLOCK)):
+            self._count += len(block)
+            self._first_paths.append(next(iter(block)))
+            self._blocks.append(zlib.compress(msgspec.msgpack.encode(block), 1))
         self._opened: tuple[int, dict[str, Blob]] = -1, {}
 
     @property
     def bytes_held(self) -> int:
-        opened = 400 * min(self._count, _FILES_PER_BLOCK)
-        return opened + sum(map(len, self._blocks + self._first_paths)) + _BYTES_PER_BLOCK * len(self._blocks)
+        longest = max(map(sys.getsizeof, self._first_paths), default=0)
+        opened = (_BYTES_PER_OPEN_FILE + longest) * min(self._count, _FILES_PER_BLOCK)
+        return opened + sum(map(sys.getsizeof, [*self._blocks, *self._first_paths]))
 
     def __len__(self) -> int:
         return self._count

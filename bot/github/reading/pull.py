@@ -1,6 +1,6 @@
 """A pull request as it is now, with its configuration and all that the App has written on it, in one query."""
 
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
@@ -10,6 +10,10 @@ from bot.github.api.checks import CHECK_NAME, CheckRun, Verdict
 from bot.github.api.errors import Unavailable
 from bot.github.api.remote import Remote
 from bot.github.markers import Marked, read_marker
+from bot.memory import hold, size_of
+
+_SAID = "the comments and check runs of the pull request"
+_COPIES = 3  # A job has the pull request as it first was, as it last was, and as it is being loaded.
 
 _REVIEWS = """
 reviews(first: 100, after: $after) {
@@ -113,13 +117,21 @@ async def load_pull(remote: Remote, number: int, commit: str = "") -> PullReques
     )
     repository, viewer = data["repository"], data["viewer"]["login"]
     pull, checked = repository["pullRequest"], repository.get("commit")
+    hold(_SAID, size_of(data) + (_COPIES - 1) * size_of(checked), "first page")
     if remote.app_id and not commit and (checked is None or checked["oid"] != pull["headRefOid"]):
         again = await load_pull(remote, number, pull["headRefOid"])
         if again.head != pull["headRefOid"]:
             raise Unavailable("the pull request is being pushed to")
         return again
-    reviews = await _all_nodes(remote, number, pull["reviews"], _REVIEWS)
-    threads = await _all_nodes(remote, number, pull["reviewThreads"], _THREADS)
+    reviews: list[Review] = []
+    threads: list[Thread] = []
+    size = 0
+    async for nodes in _pages(remote, number, pull["reviews"], _REVIEWS):
+        reviews += (own := _reviews(nodes, viewer))
+        hold(_SAID, size := size + _COPIES * size_of(own))
+    async for nodes in _pages(remote, number, pull["reviewThreads"], _THREADS):
+        threads += (begun := _threads(nodes, viewer))
+        hold(_SAID, size := size + _COPIES * size_of(begun))
     is_open = pull["state"] == "OPEN"
     tip = pull["baseRef"] and pull["baseRef"]["target"]
     return PullRequest(
@@ -134,17 +146,8 @@ async def load_pull(remote: Remote, number: int, commit: str = "") -> PullReques
         # `baseRefOid` goes stale while it is open. Once it is merged, the branch holds the change itself.
         base=tip["oid"] if tip and is_open else pull["baseRefOid"],
         config=_config(tip and tip["file"], data["organisation"], variables["owner"]),
-        reviews=[
-            Review(node["id"], marked, node["createdAt"], node["state"] == "PENDING")
-            for node in reviews
-            if (marked := _own(node, viewer))
-        ],
-        threads=[
-            _thread(node, first, marked)
-            for node in threads
-            for first in node["comments"]["nodes"]
-            if first["state"] != "PENDING" and (marked := _own(first, viewer))
-        ],
+        reviews=reviews,
+        threads=threads,
         check_runs=[
             _check_run(node)
             for suite in (checked["checkSuites"]["nodes"] if checked else ())
@@ -159,13 +162,30 @@ def _is_absent_config(status: int, path: Collection[Any]) -> bool:
     return "organisation" in path or (status == HTTPStatus.NOT_FOUND and "file" in path)
 
 
-async def _all_nodes(remote: Remote, number: int, page: Any, selection: str) -> list[Any]:
-    nodes: list[Any] = page["nodes"]
+async def _pages(remote: Remote, number: int, page: Any, selection: str) -> AsyncIterator[list[Any]]:
+    yield page["nodes"]
     while page["pageInfo"]["hasNextPage"]:
         variables = {**remote.variables, "number": number, "after": page["pageInfo"]["endCursor"]}
         (page,) = (await remote.api.graphql(_NEXT_PAGE % selection, variables))["repository"]["pullRequest"].values()
-        nodes += page["nodes"]
-    return nodes
+        hold(_SAID, size_of(page), "later page")
+        yield page["nodes"]
+
+
+def _reviews(nodes: list[Any], viewer: str) -> list[Review]:
+    return [
+        Review(node["id"], marked, node["createdAt"], node["state"] == "PENDING")
+        for node in nodes
+        if (marked := _own(node, viewer))
+    ]
+
+
+def _threads(nodes: list[Any], viewer: str) -> list[Thread]:
+    return [
+        _thread(node, first, marked)
+        for node in nodes
+        for first in node["comments"]["nodes"]
+        if first["state"] != "PENDING" and (marked := _own(first, viewer))
+    ]
 
 
 def _own(node: Any, viewer: str) -> Marked | None:

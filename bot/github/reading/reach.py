@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 
 from bot.github.reading.commits import CommitReader
 from bot.github.reading.packed import Listing
+from bot.memory import MIB, hold
 from bot.render.helm.folders import METADATA_NAMES
 from bot.render.installers.search import first_searched, holds_installer, searchable
 from bot.render.kustomize.graph import nearest
@@ -27,22 +28,25 @@ _VALUES_FILES = re.compile(r"values?Files?")
 _MOST_SEARCHED = 1000
 _MOST_LINKS_IN_A_ROW = 8
 _LONGEST_TEXT = 100_000  # Past this, the engine decides: it has limits on its time.
+_MOST_BYTES_OF_TEXT = 4 * MIB  # The same, for those that are read together.
+_BYTES_PER_NAME = 120
+_SEARCH = "the search for what reads the changed files"
 
 
 async def is_read(head: CommitReader, touched: Collection[str], config: bytes) -> bool:
     """Costs the head's listing, and one batch of kustomizations and links. A unit that only the base has is
     deleted, and that shows in the changed names."""
     files = await head.files()
-    whole = set(_folders_read_whole(files))
+    whole = set(_kept(_folders_read_whole(files), "whole"))
     if _any_inside(touched, whole):
         return True
-    kustomizations = [path for path in files if posixpath.basename(path) in KUSTOMIZATION_NAMES]
+    kustomizations = _kept((path for path in files if posixpath.basename(path) in KUSTOMIZATION_NAMES), "builds")
     if not whole and not kustomizations:
         return False
     near = set(nearest({posixpath.dirname(path) for path in kustomizations}, touched))
     kustomizations = [path for path in kustomizations if posixpath.dirname(path) in near]
-    links = [path for path, blob in files.items() if blob.is_link]
-    manifests = [path for path in searchable(files) if files[path].size <= _LONGEST_TEXT]
+    links = _kept((path for path, blob in files.items() if blob.is_link), "links")
+    manifests = _kept((path for path in searchable(files) if files[path].size <= _LONGEST_TEXT), "manifests")
     probed = first_searched(manifests, has_batch=bool(kustomizations)) if whole else []
     texts = await _texts(head, {*kustomizations, *links, *probed})
     if texts is None or any(files[path].is_link for path in kustomizations):
@@ -61,7 +65,8 @@ async def is_read(head: CommitReader, touched: Collection[str], config: bytes) -
         *installers,
         config.decode(errors="replace"),
     ]
-    words = {word for text in naming for word in _WORD.findall(_COMMENT.sub("", text))}
+    sought = {word for path in paths for word in _WORD.findall(posixpath.basename(path))}
+    words = {word for text in naming for word in _WORD.findall(_COMMENT.sub("", text)) if word in sought}
     if whole and _matches_helm_values(paths, config):
         return True
     return _any_inside(paths, whole) or any(words.issuperset(_WORD.findall(posixpath.basename(it))) for it in paths)
@@ -71,6 +76,12 @@ async def _installers(head: CommitReader, manifests: Collection[str]) -> list[st
     """The texts of Argo CD's and Flux's objects, and of patches to them. They name values files."""
     texts = await _texts(head, manifests) if len(manifests) <= _MOST_SEARCHED else None
     return None if texts is None else [text for text in texts.values() if _VALUES_FILES.search(text)]
+
+
+def _kept(paths: Iterable[str], which: str) -> list[str]:
+    kept = list(paths)
+    hold(_SEARCH, sum(map(len, kept)) + _BYTES_PER_NAME * len(kept), which)
+    return kept
 
 
 def _matches_helm_values(paths: Iterable[str], config: bytes) -> bool:
@@ -101,8 +112,10 @@ def _any_inside(paths: Iterable[str], folders: set[str]) -> bool:
 async def _texts(head: CommitReader, paths: Collection[str]) -> dict[str, str] | None:
     """None if one is too long, or cannot be read."""
     files = await head.files()
-    if any(files[path].size > _LONGEST_TEXT for path in paths):
+    sizes = [files[path].size for path in paths]
+    if max(sizes, default=0) > _LONGEST_TEXT or sum(sizes) > _MOST_BYTES_OF_TEXT:
         return None
+    hold(_SEARCH, 4 * sum(sizes), which=object())
     contents = await head.read(paths)
     texts = {path: it.decode(errors="replace") for path, it in contents.items() if isinstance(it, bytes)}
     return texts if len(texts) == len(contents) else None

@@ -14,6 +14,7 @@ from bot.github.api.errors import RateLimited, Refused, Unavailable
 from bot.github.jobs import report_failure, run_job
 from bot.github.reading.commits import Engine
 from bot.isolation.errors import ReviewAborted
+from bot.memory import MIB, Pool
 from bot.review.result import Report
 from bot.server import metrics
 from bot.server.queue.consumer import Next
@@ -26,6 +27,7 @@ _MOST_RUNS = 700  # A day of an outage.
 _JOB_SECONDS = 15 * 60  # For all but the engine, which has limits of its own and may wait long for a core.
 # What GitHub may answer for a moment about a new token, pull request or commit.
 _WHILE_NEW = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
+_SHARED_BYTES, _BYTES_FOR_EACH = 128 * MIB, MIB
 
 log = structlog.get_logger()
 
@@ -37,6 +39,7 @@ class Runner:
         self._app = app
         self._engine_for = engine_for
         self._admit = admit
+        self._memory = Pool(_SHARED_BYTES, _BYTES_FOR_EACH)
 
     async def run(self, task: Task) -> list[Next]:
         if task.run >= _MOST_RUNS:
@@ -53,8 +56,7 @@ class Runner:
 
     async def _try(self, task: Task) -> list[Next]:
         try:
-            async with asyncio.timeout(_JOB_SECONDS) as deadline:
-                return await self._review(task, _untimed(self._engine_for(task.job.installation), deadline))
+            return await self._memory.run(lambda: self._review(task), _note_wait)
         except RateLimited:
             raise
         except MachineTrouble as error:
@@ -75,9 +77,10 @@ class Runner:
             metrics.FAILURES.labels("internal").inc()
             return await self._retry(task, f"the review met a fault in manifest-review ({type(error).__name__})")
 
-    async def _review(self, task: Task, engine: Engine) -> list[Next]:
+    async def _review(self, task: Task) -> list[Next]:
         started = time.monotonic()
-        outcome = await run_job(self._app, task.job, engine)
+        async with asyncio.timeout(_JOB_SECONDS) as deadline:
+            outcome = await run_job(self._app, task.job, _untimed(self._engine_for(task.job.installation), deadline))
         seconds = time.monotonic() - started
         log.info("job done", outcome=outcome.status, findings=len(outcome.raised), seconds=round(seconds, 3))
         metrics.JOBS.labels(outcome.status).inc()
@@ -105,6 +108,10 @@ class Runner:
         log.error("job failed", cause=cause)
         metrics.JOBS.labels("failed").inc()
         return []
+
+
+def _note_wait(needed: int) -> None:
+    log.info("job waits for memory", mib=needed // MIB)
 
 
 def _untimed(engine: Engine, deadline: asyncio.Timeout) -> Engine:

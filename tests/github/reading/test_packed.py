@@ -18,7 +18,7 @@ def some_files(count):
 @pytest.mark.parametrize("count", [0, 1, 3000])
 def test_a_listing_answers_as_a_dict_does(count):
     files = some_files(count)
-    listing = Listing(files.items())
+    listing = Listing(sorted(files.items()))
     assert (dict(listing), list(listing), len(listing)) == (files, sorted(files), len(files))
     assert not any(path in listing for path in ("", "a/", "b", "ü"))
     for prefix in "", "a/", "a-b/ab/", "é/", "none/", "ü":
@@ -28,7 +28,7 @@ def test_a_listing_answers_as_a_dict_does(count):
 def test_a_listing_is_small_and_knows_its_size():
     files = some_files(20_000)
     tracemalloc.start()
-    listing = Listing(files.items())
+    listing = Listing(sorted(files.items()))
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert listing.bytes_held < 50 * len(files)
