@@ -92,7 +92,7 @@ def _parser() -> ArgumentParser:
 
     replay = commands.add_parser("replay", help="show what the App would have said on a clone's last commits")
     replay.add_argument("clone", nargs="?", default=".", metavar="CLONE", help="it may be bare (default: .)")
-    replay.add_argument("count", nargs="?", default=30, type=_count, metavar="COUNT", help="of commits (default: 30)")
+    replay.add_argument("count", nargs="?", type=_count, metavar="COUNT", help="of commits (default: 30)")
     replay.add_argument("--ref", default="HEAD", help="where to start (default: HEAD)")
     replay.add_argument("--config", metavar="FILE", help="instead of each parent commit's configuration")
     replay.add_argument("--format", choices=("text", "json"), default="text", help="json: a line a commit, then totals")
@@ -160,6 +160,9 @@ def _diff(arguments: Namespace) -> int:
 def _replay(arguments: Namespace) -> int:
     from bot.cli.replay import replay
 
+    if arguments.count is None and arguments.clone.isdecimal() and not os.path.isdir(arguments.clone):
+        arguments.clone, arguments.count = ".", int(arguments.clone)
+    arguments.count = 30 if arguments.count is None else arguments.count
     return replay(arguments)
 
 

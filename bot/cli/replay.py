@@ -21,7 +21,7 @@ from bot.report.wording import counted
 from bot.review.pipeline import review
 from bot.review.relevance import may_matter
 from bot.review.result import Comment, Report
-from bot.trees.git import CommitTree, tags_without
+from bot.trees.git import CommitTree, is_shallow, tags_without
 from bot.trees.history import Commit, commits_with_manifests
 from bot.trees.workspace import Cache, Workspace
 from rules.lib.severity import SEVERITIES
@@ -41,7 +41,15 @@ def replay(arguments: Namespace) -> int:
         _show([json.dumps(result)] if as_json else _result_lines(result))
     totals = _totals(results)
     _show([json.dumps({"totals": totals})] if as_json else _total_lines(totals))
+    if len(results) < arguments.count:
+        print(f"manifest-review: {_why_no_more(clone, bool(results))}", file=sys.stderr)
     return int(bool(totals["crashes"]))
+
+
+def _why_no_more(clone: str, has_some: bool) -> str:
+    if is_shallow(clone):
+        return "this clone is shallow; `git fetch --unshallow` brings its earlier commits"
+    return f"no {'earlier ' * has_some}commit changes a manifest (the very first has no parent to be compared with)"
 
 
 def _replayed(clone: str, commit: Commit, config: Config | None) -> _Result:

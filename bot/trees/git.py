@@ -102,12 +102,16 @@ def working_entries(root: str) -> dict[str, Entry]:
     return entries
 
 
+def is_shallow(root: str) -> bool:
+    return git(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
+
+
 def merge_base(root: str, ref: str) -> str:
     try:
         return git(root, "merge-base", "--end-of-options", ref, "HEAD").decode().strip()
     except GitError:
-        is_shallow = git(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
-    deepen = "; this clone is shallow, so run `git fetch --unshallow` (in Actions: `fetch-depth: 0`)" * is_shallow
+        deepen = "; this clone is shallow, so run `git fetch --unshallow` (in Actions: `fetch-depth: 0`)"
+        deepen *= is_shallow(root)
     try:
         git(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
     except GitError:

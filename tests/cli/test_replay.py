@@ -1,6 +1,9 @@
 import json
 import os
 import subprocess
+import sys
+import termios
+from pathlib import Path
 
 import pytest
 
@@ -96,3 +99,30 @@ def test_a_crash_is_counted_and_the_replay_goes_on(run, clone, capsys, monkeypat
 def test_a_folder_that_is_no_clone_is_explained(run, tmp_path, capsys):
     assert run(str(tmp_path)) == 2
     assert "not a git repository" in capsys.readouterr().err
+
+
+def test_a_number_alone_is_the_count(run, clone, capsys, monkeypatch):
+    monkeypatch.chdir(clone)
+    assert run("2", "--format", "json") == 0
+    assert records(capsys)[1]["commits"] == 2
+
+
+def test_it_says_why_there_are_fewer_commits_than_were_asked_for(run, clone, capsys, tmp_path):
+    run(clone)
+    assert "no earlier commit changes a manifest" in capsys.readouterr().err
+    subprocess.run(["git", "clone", "--quiet", "--depth=1", f"file://{clone}", tmp_path / "shallow"], check=True)
+    run(str(tmp_path / "shallow"))
+    assert "git fetch --unshallow" in capsys.readouterr().err
+
+
+def test_a_terminal_gets_a_progress_bar(clone):
+    ours, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    command = [Path(sys.executable).with_name("manifest-review"), "replay", clone, "2"]
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=terminal, check=True, text=True)
+    drawn = os.read(ours, 65536).decode()
+    os.close(ours)
+    os.close(terminal)
+    assert "| 0/2 [" in drawn
+    assert "2 commits in " in done.stdout
+    assert "%|" not in done.stdout
