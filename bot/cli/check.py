@@ -73,6 +73,7 @@ def _review(target: Target, config: Config, arguments: Namespace, patched: Mappi
             only=target.covers,
             selects=selects,
             explain=arguments.verbose,
+            is_local=True,
             progress=progress,
         )
     named = (name for name in target.named if name in target.new.entries())

@@ -24,6 +24,8 @@ def as_json(report: Report) -> str:
     }
     if report.changes is not None:
         data["changes"] = list(map(_change, report.changes))
+    if report.notes:
+        data["notes"] = report.notes
     if report.config_problem:
         data["config_problem"] = report.config_problem
     return json.dumps(data, indent=2) + "\n"
@@ -38,6 +40,7 @@ def _change(row: ChangedObject) -> dict[str, Any]:
         "name": row.name,
         "change": row.change,
         "fields": [field._asdict() for field in row.fields],
+        "more_fields": row.has_more,
     }
 
 

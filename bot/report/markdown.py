@@ -116,6 +116,7 @@ def as_markdown(report: Report) -> str:
     if report.skipped:
         listed = "\n".join(f"- {code_span(entry.path)}: {prose(entry.reason)}" for entry in report.skipped)
         parts += ["### Not reviewed", listed]
+    parts += map(prose, report.notes)
     return "\n\n".join(parts) + "\n"
 
 

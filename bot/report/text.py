@@ -65,6 +65,7 @@ def _in_turn(report: Report, brief: bool) -> Iterator[Line]:
 
 
 def _closing(report: Report, brief: bool, is_folded: bool) -> Iterator[Line]:
+    yield from ([("dim", note)] for note in report.notes)
     if report.config_problem:
         yield [("error", "invalid configuration"), ("", f" {report.config_problem}")]
     summary = [totals(report).capitalize()]

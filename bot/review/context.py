@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from bot.review.text_search import Sifted, sift
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Workspace, has_manifest_suffix
 from rules.engine.unit import Gap
@@ -24,6 +25,7 @@ MOST_FILES_WIDENED = 3000
 class _Read(NamedTuple):
     files: list[SourceFile]
     gaps: dict[str, str]  # For each file that was within reach and not read, why not.
+    passed_over: list[str]  # For their names. Nearest first.
 
 
 class Context:
@@ -37,6 +39,9 @@ class Context:
         self._read: dict[tuple[frozenset[str], frozenset[str], Reach], _Read] = {}
         self._answers: dict[tuple[frozenset[str], frozenset[str], str, Reach], tuple[list[SourceFile], str]] = {}
         self.gaps: list[Gap] = []
+        # Of the searches that go by file name: how many files one left unread, by project, and what only text found.
+        self.unsearched: dict[str, int] = {}
+        self.found_by_text: set[str] = set()
 
     @property
     def paths(self) -> Collection[str]:
@@ -79,12 +84,23 @@ class Context:
             projects = self._touched_projects if is_shared else frozenset([project])
             if (hints, projects, reach) not in self._read:
                 self._read[hints, projects, reach] = self._read_untouched(projects, hints, reach)
-            others, gaps = self._read[hints, projects, reach]
+            others, gaps, passed_over = self._read[hints, projects, reach]
+            others = others + self._among(passed_over, words, project, room=MOST_HINTED_FILES - len(others))
             touched = [path for path in self.below(project) if path in self._touched_manifests]
             files = dict.fromkeys((*self.files(touched), *(file for file in others if is_inside(file.path))))
             gap = next((gap for path, gap in (gaps | self._unreadable(touched)).items() if is_inside(path)), "")
             self._answers[key] = [file for file in files if any(map(file.holds, words))], gap
         return self._answers[key]
+
+    def _among(self, passed_over: list[str], words: Collection[str], project: str, room: int) -> list[SourceFile]:
+        is_local = self._workspace.is_local
+        found, unsearched = (
+            sift(self._workspace, passed_over, words, room) if is_local else Sifted([], len(passed_over))
+        )
+        self.found_by_text.update(found)
+        if unsearched:
+            self.unsearched[project] = max(unsearched, self.unsearched.get(project, 0))
+        return self.files(found)
 
     def _is_project(self, folder: str) -> bool:
         paths = self.paths
@@ -112,12 +128,14 @@ class Context:
             filter(has_manifest_suffix, untouched),
             key=lambda path: (not is_hinted(path.lower()), self._distance(path), path),
         )
+        passed_over: list[str] = []
         if reach == "hinted" and len(ranked) > SMALL_PROJECT:
-            ranked = ranked[: max(MOST_UNTOUCHED_FILES, sum(bool(is_hinted(path.lower())) for path in ranked))]
+            named = max(MOST_UNTOUCHED_FILES, sum(bool(is_hinted(path.lower())) for path in ranked))
+            ranked, passed_over = ranked[:named], ranked[named:]
         most = {"near": MOST_UNTOUCHED_FILES, "hinted": MOST_HINTED_FILES, "all": MOST_FILES_WIDENED}[reach]
         gaps = dict.fromkeys(ranked[most:], f"the search stops at {most:,} files")
         gaps |= {path: f"the folder {code(path)} cannot be read" for path in untouched & self._workspace.closed_folders}
-        return _Read(self.files(ranked[:most]), gaps | self._unreadable(ranked[:most]))
+        return _Read(self.files(ranked[:most]), gaps | self._unreadable(ranked[:most]), passed_over)
 
     def _unreadable(self, paths: Collection[str]) -> dict[str, str]:
         """A link that leads nowhere hides nothing."""

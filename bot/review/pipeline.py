@@ -1,13 +1,13 @@
 """From two trees to a report."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
 
 from bot.config import CONFIG_PATH, Config, parse_config
 from bot.errors import UserError
 from bot.render.rendering import Request
 from bot.review.comments import into_comments
-from bot.review.context import SMALL_PROJECT, Context
+from bot.review.context import Context
 from bot.review.fixes import Reviewed, attach_fixes
 from bot.review.given_secrets import secrets_of, without_secrets
 from bot.review.helm_settings import check_helm_values
@@ -16,6 +16,7 @@ from bot.review.introduced import introduced
 from bot.review.invented import MOST_NARROWINGS, narrowed, shown_in, with_fewest_values, worth_placing
 from bot.review.journal import Journal
 from bot.review.occurrence import Occurrence
+from bot.review.passed_over import notes_on_search, verdicts_in_doubt
 from bot.review.relevance import may_matter
 from bot.review.remote import is_untouched_remote
 from bot.review.result import ChangedObject, Report, ReviewedUnit, Skipped
@@ -27,8 +28,8 @@ from bot.review.sources.placing import at_sources
 from bot.trees.memory import MemoryTree
 from bot.trees.releases import latest_releases
 from bot.trees.tree import CLOSED_FOLDER, TaggedTree, Tree
-from bot.trees.workspace import Cache, Workspace, has_manifest_suffix
-from rules.engine.snapshot import Release, Snapshot
+from bot.trees.workspace import Cache, Workspace
+from rules.engine.snapshot import Release
 from rules.engine.standing import standing_of_file
 from rules.engine.unit import Failure, Gap, Unit
 from rules.lib.go.layout import is_go_source
@@ -46,11 +47,12 @@ def review(
     only: Callable[[str], bool] | None = None,
     selects: Callable[[str], bool] | None = None,  # Narrows the rules, by id.
     explain: bool = False,  # Fills the report's `decisions`.
+    is_local: bool = False,  # Reading costs no API calls, so context is also sought by its text.
     progress: Callable[[str], None] = lambda stage: None,
 ) -> Report:
     """Reports what `new` introduces; with no `old`, everything. `only` narrows the files that count as changed."""
     shared, journal = Cache(), Journal(is_on=explain)
-    before, after = Workspace(old or MemoryTree({}), shared), Workspace(new, shared)
+    before, after = (Workspace(tree, shared, is_local=is_local) for tree in (old or MemoryTree({}), new))
     config = config.for_tree(after.paths)
     differing = {path for path, _ in before.entries.items() ^ after.entries.items()}
     # What lies in a folder that cannot be listed is neither deleted nor new.
@@ -100,7 +102,7 @@ def review(
     reported = _told_once(with_fewest_values(heard, journal), journal)
 
     def review_with(files: Mapping[str, bytes]) -> Reviewed | None:
-        patched = Workspace(MemoryTree(files, under=new), shared)
+        patched = Workspace(MemoryTree(files, under=new), shared, is_local=is_local)
         at_stake = frozenset(unit.key for it in (*reported, *silenced) if (unit := shown_in(it)))
         touched = request.touched.union(files)
         again = take_snapshots(request._replace(new=patched, touched=touched, at_stake=at_stake), releases)
@@ -113,7 +115,7 @@ def review(
     silenced.update(silenced_among(unselected, snapshots.new, config))
     attach_fixes(reported, silenced, Reviewed(snapshots.new, findings + unselected), after, review_with, journal)
     commented = [*relevant, *sorted(filter(is_go_source, request.touched))]
-    snapshots.gaps.extend(_searched_by_name(reported, snapshots.new))
+    snapshots.gaps.extend(verdicts_in_doubt(reported, snapshots.context))
     secrets = snapshots.new.shared(secrets_of)
     report = Report(
         comments=at_sources(with_roundups(into_comments(reported, config), reported), reported),
@@ -124,6 +126,7 @@ def review(
         reviewed=tuple(map(_reviewed_unit, sorted(snapshots.new.units, key=lambda unit: (unit.path, unit.key)))),
         decisions=journal.decisions(),
         changes=_changes(snapshots, secrets) if compares else None,
+        notes=tuple(notes_on_search(snapshots.context, is_local=is_local)),
     )
     return without_secrets(report, secrets)
 
@@ -194,21 +197,6 @@ def _only_lacks_a_file(unit: Unit, failure: Failure, snapshots: Snapshots) -> bo
     is_old = old is not None and old.failure == failure and old.inputs == unit.inputs and not is_rewired
     is_scaffold = feeds_bundle(unit.path) and ".clusterserviceversion.yaml' : lstat " in failure.error
     return unit.kind == "kustomization" and unit.is_built and (is_old or is_scaffold)
-
-
-def _searched_by_name(findings: Iterable[Occurrence], new: Snapshot) -> Iterator[Gap]:
-    """A Namespace's label, a sign of OpenShift or a grant in a file that was passed over may change these verdicts."""
-
-    @cache
-    def is_large(project: str) -> bool:
-        untouched = (path for path in new.repository.below(project) if path not in new.touched)
-        return sum(map(has_manifest_suffix, untouched)) > SMALL_PROJECT
-
-    reason = f"among over {SMALL_PROJECT} manifests, its Namespace and SCCs were sought only nearby and by file name"
-    for it in findings:
-        hangs_on_context = it.rule.id.startswith("security/") and it.resource and it.severity != "notice"
-        if hangs_on_context and is_large(new.repository.project(it.path)):
-            yield Gap(it.path, reason)
 
 
 def _matters(gap: Gap, snapshots: Snapshots) -> bool:

@@ -135,6 +135,7 @@ class Report(NamedTuple):
     reviewed: tuple[ReviewedUnit, ...] = ()
     decisions: tuple[Decision, ...] = ()  # Only where the review was asked to explain itself.
     changes: tuple[ChangedObject, ...] | None = None  # None where there is no old tree.
+    notes: tuple[str, ...] = ()  # On how far the review looked. Plain text in which backticks mark code.
 
     @property
     def findings(self) -> list[Reported]:

@@ -24,10 +24,15 @@ MOST_NEIGHBOURS = 2000
 class Snapshots(NamedTuple):
     old: Snapshot
     new: Snapshot
-    gaps: list[Gap]  # It grows while the rules run.
+    context: Context  # Of the new tree.
     files_before: Callable[[str], Sequence[str]]  # Those of the old tree that an added file follows or copies.
     precedents: Callable[[], Snapshot]  # Of all those files.
     as_they_were: Callable[[frozenset[str]], Snapshot]  # Of any files of the old tree, with their units.
+
+    @property
+    def gaps(self) -> list[Gap]:
+        """It grows while the rules run."""
+        return self.context.gaps
 
 
 def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]]) -> Snapshots:
@@ -77,7 +82,7 @@ def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]
         precedents=Precedents(files_before_one, lambda: precedents().units) if request.old.paths else None,
         standing=cache(request.config.standing),
     )
-    return Snapshots(before, after, context.gaps, files_before_one, precedents, as_they_were)
+    return Snapshots(before, after, context, files_before_one, precedents, as_they_were)
 
 
 def _unread_files(new: Rendering) -> set[str]:

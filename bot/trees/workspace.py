@@ -29,9 +29,10 @@ class Cache:
 
 
 class Workspace:
-    def __init__(self, tree: Tree, cache: Cache) -> None:
+    def __init__(self, tree: Tree, cache: Cache, *, is_local: bool = False) -> None:
         self.tree = tree
         self.cache = cache
+        self.is_local = is_local  # Reading is cheap, so all files may be searched for a word.
 
     @cached_property
     def entries(self) -> Mapping[str, Entry]:

@@ -42,8 +42,14 @@ def test_a_base_shows_in_each_overlay_that_does_not_override_it():
     base, head = (overlays | {"base/a.yaml": config_map(f"  level: {level}")} for level in ("info", "debug"))
     assert json.loads(as_json(review(head, base)))["changes"] == [
         {"unit": "dev", "variant": "", "kind": "ConfigMap", "namespace": "dev", "name": "web", "change": "changed"}
-        | {"fields": [{"path": "data.level", "old": '"info"', "new": '"debug"'}]}
+        | {"fields": [{"path": "data.level", "old": '"info"', "new": '"debug"'}], "more_fields": False}
     ]
+
+
+def test_json_says_where_fields_were_cut():
+    old, new = ({"a.yaml": config_map("\n".join(f"  key{n}: {it}" for n in range(31)))} for it in "ab")
+    (change,) = json.loads(as_json(review(new, old)))["changes"]
+    assert (len(change["fields"]), change["more_fields"]) == (30, True)
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,10 @@
 
 import pytest
 
-from bot.config import CONFIG_PATH
-from bot.review import context, snapshots
+from bot.config import CONFIG_PATH, parse_config
+from bot.review import context, pipeline, snapshots, text_search
 from bot.trees.tree import MAX_FILE_BYTES
-from tests.harness import review, rules_of
+from tests.harness import review, rules_of, tree
 from tests.rules.crd.builders import PATH, comparisons, crd, summary, version
 from tests.rules.crd.compare.test_findings import CSV, DIVERGED
 from tests.samples import deployment, with_fixed_uid
@@ -150,3 +150,45 @@ def test_a_large_project_is_searched_under_any_name_for_a_crd_and_for_its_resour
 )
 def test_a_search_by_name_is_told_where_it_may_have_changed_a_verdict(beside, head, skipped):
     assert [entry.path for entry in review(beside | {"web.yaml": head}, beside).skipped] == skipped
+
+
+RESTRICTED = (
+    "apiVersion: v1\nkind: Namespace\nmetadata: {name: shop, labels: {pod-security.kubernetes.io/enforce: %s}}\n"
+)
+WEB = with_fixed_uid()
+
+
+def both_ways(head, base):
+    """As the App reviews, and as `check` does."""
+    config = parse_config(head.get(CONFIG_PATH, "").encode())
+    return [pipeline.review(tree(base), tree(head), config, is_local=is_local) for is_local in (False, True)]
+
+
+def test_check_finds_a_grant_under_any_name_and_both_say_how_they_looked():
+    base = LARGE | {FAR: GRANT, CONFIG_PATH: "openshift: true\n"}
+    by_name, by_text = both_ways(base | {"web.yaml": WEB}, base)
+    assert (rules_of(by_name), [entry.path for entry in by_name.skipped]) == (["security/fixed-uid"], ["web.yaml"])
+    assert [note.split(" in ")[1] for note in by_name.notes] == [
+        "403 files whose names do not tell. `manifest-review check` searches their text."
+    ]
+    assert (rules_of(by_text), by_text.skipped) == ([], ())
+    assert [f"`{FAR}`" in note and "the App" in note for note in by_text.notes] == [True]
+
+
+def test_check_finds_a_namespace_under_any_name_and_says_nothing_where_there_is_none():
+    pod = {"web.yaml": deployment().replace("metadata:\n", "metadata:\n  namespace: shop\n", 1)}
+    pod["web.yaml"] = pod["web.yaml"].replace("allowPrivilegeEscalation: false", "allowPrivilegeEscalation: true")
+    base = LARGE | {FAR: RESTRICTED % "restricted"}
+    by_name, by_text = both_ways(base | pod, base)
+    assert (by_name.fails, by_text.fails) == (False, True)
+    assert by_name.notes
+    _, by_text = both_ways(LARGE | pod, LARGE)
+    assert (by_text.notes, by_text.skipped) == ((), ())
+
+
+def test_a_text_search_that_stops_at_its_limit_says_so(monkeypatch):
+    monkeypatch.setattr(text_search, "MOST_BYTES_SEARCHED", 100)
+    base = LARGE | {FAR: GRANT, CONFIG_PATH: "openshift: true\n"}
+    _, by_text = both_ways(base | {"web.yaml": WEB}, base)
+    assert [entry.path for entry in by_text.skipped] == ["web.yaml"]
+    assert ["were not sought" in note for note in by_text.notes] == [True]

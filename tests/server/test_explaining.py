@@ -6,7 +6,7 @@ from bot.github.publishing.links import rule_explained
 from rules.engine.registry import rule_ids
 from tests.programs import require
 from tests.render.helm.charts import VALUES, chart
-from tests.server.pulls import RULE, open_pull, settle
+from tests.server.pulls import BASE, CHANGE, RULE, open_pull, settle
 
 
 def said_by_the_app(comments):
@@ -79,3 +79,10 @@ def test_an_explanation_links_only_to_the_web():
     targets = {target for id in rule_ids() for target in re.findall(r"\]\((.{8})", rule_explained(id))}
     assert targets <= {"https://"}
     assert "OLM has the table" in rule_explained("bundle/invalid")
+
+
+async def test_the_check_run_says_which_files_a_search_passed_over(github, server):
+    others = {f"apps/{number}/app.yaml": f"# {number}\n" for number in range(600)}
+    pull = github.create_repository("acme/large", BASE | others).open_pull(CHANGE)
+    await settle(github, server)
+    assert "were not sought in 501 files whose names do not tell. `manifest-review check`" in pull.check_runs[0].summary

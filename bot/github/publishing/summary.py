@@ -47,6 +47,7 @@ def verdict_of(examined: Examined, history: History, links: Links, unposted: Seq
         _listed("Fixed", [f"{code_span(topic.rule)} in {_path(topic.path)}" for topic in history.fixed()]),
         _listed("Ignore comments that this pull request adds", list(_ignores(report))),
         _listed("Reviewed", reviewed_lines(report.reviewed)),
+        *map(_message, report.notes),
         _rules(comments),
         _HOW_TO_ACCEPT if fails else "",
     ]
