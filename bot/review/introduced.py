@@ -21,6 +21,7 @@ from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.lib.quoting import code
 from rules.lib.severity import SEVERITIES
+from rules.lib.yaml.fields import dig
 
 _MET_BY_NO_DEFAULT = ("security/privilege-escalation", "security/capabilities", "security/run-as-non-root")
 
@@ -164,5 +165,17 @@ def _excuses(old: Occurrence, new: Occurrence) -> bool:
         return False
     if not (old.unit and new.unit and old.path == new.path and old.unit.key != new.unit.key) or new.unit.invented:
         return True
+    if _is_charts_own(old) and _is_charts_own(new) and old.finding.error == new.finding.error != "":
+        return True
     # Two builds of one file may each have a patch, or a values file, of its own that brings the fault.
     return old.location.path == new.location.path or old.location.path not in new.snapshot.repository.paths
+
+
+def _is_charts_own(occurrence: Occurrence) -> bool:
+    """Whether the values that its chart is given are plainly about something else. To be sure would cost a render."""
+    unit, keys = occurrence.unit, [step.lower() for step in occurrence.finding.field[-2:] if isinstance(step, str)]
+    if not (unit and unit.kind == "chart" and occurrence.resource and keys):
+        return False
+    value = dig(occurrence.resource.data, *occurrence.finding.field)
+    words = keys if isinstance(value, dict | list | None) else [*keys, str(value).lower()]
+    return not any(word in given.text.lower() for given in unit.given for word in words)
