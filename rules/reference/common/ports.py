@@ -1,5 +1,6 @@
 """Ports by name that the selected pods, or Services, do not have."""
 
+import re
 from collections.abc import Iterator
 
 from rules.engine.finding import Cause, Finding, Grouping
@@ -37,6 +38,8 @@ def missing_ports(scope: Scope) -> Iterator[Finding]:
             is_all = not offered.keys() & asked.values() and not _takes_sidecars(selected)
             if not (was_met or is_all or any(is_misspelt(name, it) for it in offered)):
                 continue
+            if not was_met and _comes_with_another_switch(scope, selected, name):
+                continue
             holder = named(selected[0].resource)
             yield Finding(
                 resource,
@@ -49,6 +52,14 @@ def missing_ports(scope: Scope) -> Iterator[Finding]:
                 cause=Cause([place for it, place in offered.items() if it not in offered_before][:3]),
                 grouping=Grouping(comment_key="ports"),
             )
+
+
+def _comes_with_another_switch(scope: Scope, selected: list[Labelled], name: str) -> bool:
+    """Whoever turns a monitor on also turns the exporter on. Invented values do not."""
+    paths = {it.resource.path for it in selected} | {it.path for it in scope.unit.dormant if it.kind == "Service"}
+    written = rf"""(?m)\bname: *["']?{re.escape(name)}["']?\s*$"""
+    files = scope.snapshot.repository.files(sorted(paths)) if scope.unit.invented else ()
+    return any(re.search(written, file.text) for file in files)
 
 
 def _asked(resource: Resource) -> dict[FieldPath, str]:

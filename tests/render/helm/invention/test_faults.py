@@ -164,6 +164,19 @@ def test_a_text_that_is_only_seen_to_be_tested(name):
     assert ([it.command for it in report.findings if it.values], report.skipped) == ([], ())
 
 
+@pytest.mark.parametrize(("port", "rules"), [("metrics", []), ("stats", ["reference/missing"])])
+def test_a_monitor_may_ask_for_a_port_that_another_switch_adds(port, rules):
+    service = "apiVersion: v1\nkind: Service\nmetadata: {name: web, labels: {app: web}}\nspec:\n  ports:\n"
+    service += "  - {name: http, port: 80}\n" + only_if(".Values.exporter", "  - port: 90\n    name: metrics\n")
+    monitor = "apiVersion: monitoring.coreos.com/v1\nkind: ServiceMonitor\nmetadata: {name: web}\nspec:\n"
+    monitor += f"  selector: {{matchLabels: {{app: web}}}}\n  endpoints: [{{port: {port}}}]\n"
+    base = chart(values="exporter: false\nmonitor: false\n", template=service)
+
+    report = review(base | {"web/templates/monitor.yaml": only_if(".Values.monitor", monitor)}, base)
+
+    assert [it.rule for it in report.findings] == rules
+
+
 def test_a_wrong_dot_is_not_laid_to_a_missing_dependency():
     loop = "  a: {{ range list 1 }}{{ %s.Values.db.user }}{{ end }}"
     head, base = (
