@@ -53,9 +53,13 @@ def weighed(occurrence: Occurrence, severity: Severity, new: Snapshot) -> Weight
         case "upstream" if not (_is_refusal(occurrence, severity) or _deletes_own_resources(occurrence, new)):
             is_advice = severity == "notice" or (severity == "warning" and occurrence.rule.id.startswith("security/"))
             return Weight("notice" if is_advice else "warning", "its file is another project's")
-    if occurrence.unit and occurrence.unit.only_tests and occurrence.rule.id.startswith(_PRIVILEGES):
+    if occurrence.unit and occurrence.unit.only_tests and _is_privilege(occurrence.rule.id):
         return Weight("notice", "only the chart's own tests install it with these values")
     return Weight(severity)
+
+
+def _is_privilege(rule: str) -> bool:
+    return rule.startswith(_PRIVILEGES) and rule != "security/misplaced-field"
 
 
 def _in_example(occurrence: Occurrence, severity: Severity) -> Weight:

@@ -128,3 +128,10 @@ def test_a_values_file_stands_in_for_defaults_that_never_render():
     report = review(head, base)
 
     assert ([it.variant for it in report.reviewed], report.skipped) == (["web/ci/0-values.yaml"], ())
+
+
+def test_a_misplaced_field_is_told_once_although_a_test_file_shows_it_too():
+    base = chart({"ci/a-values.yaml": "hostNetwork: false\n"})
+    head = base | {"web/templates/main.yaml": base["web/templates/main.yaml"] + "            fsGroup: 1\n"}
+
+    assert [(it.rule, it.severity) for it in review(head, base).findings] == [("security/misplaced-field", "error")]
