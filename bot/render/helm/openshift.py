@@ -17,7 +17,7 @@ _APIS = (
     "route.openshift.io/v1/Route",
     "security.openshift.io/v1/SecurityContextConstraints",
 )
-_API_TEST = r"APIVersions\.Has\W{1,5}\w+\.openshift\.io"
+_API_TEST = r'APIVersions\.Has\W{1,5}\w+\.openshift\.io|"common\.compatibility\.(isOpenshift|renderSecurityContext)"'
 _SWITCH = r"(?i)(^|\.)(is|on|use|enable)?_?openshift(\.enabled?|_?enabled)?$"
 
 

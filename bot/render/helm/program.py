@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from bot.errors import MachineTrouble
 from bot.render.confine import Outcome, run_confined
 from bot.render.helm.chart import Chart, data_of, is_plain
+from bot.render.helm.missing_helpers import helpers_of
 from bot.render.helm.setups import VENDOR_SUFFIX, Setup
-from bot.render.helm.stand_ins import HELPERS, HELPERS_NAME, name_helpers, with_stand_ins
+from bot.render.helm.stand_ins import HELPERS, HELPERS_NAME, with_stand_ins
 from bot.render.helm.walking import nested
 from rules.lib.kube.placeholders import is_literal_name
 from rules.lib.kube.source import SourceFile
@@ -68,7 +69,8 @@ class Helm(NamedTuple):
             for index, dependency in enumerate(chart.missing):
                 empty_chart = {"apiVersion": "v2", "name": dependency.name, "version": "0.0.0"}
                 files[f"{place}charts/missing-{index}/Chart.yaml"] = json.dumps(empty_chart)
-                files[f"{place}charts/missing-{index}/{HELPERS_NAME}"] = name_helpers(dependency.name, templates)
+                helpers = self._with_stand_ins(helpers_of(dependency, templates))
+                files[f"{place}charts/missing-{index}/{HELPERS_NAME}"] = helpers
         arguments = ["template", f"--namespace={self.setup.namespace}"]
         arguments += [f"--kube-version={self.kube_version}", *["--is-upgrade"] * self.setup.has("upgrade")]
         arguments += (f"--api-versions={version}" for version in self.served)
@@ -99,6 +101,9 @@ class Helm(NamedTuple):
             return None
         if name.startswith("templates/") and is_plain(name, file) and (len(text) > LARGE_FILE or file.parsed.problem):
             return "# Read as it is written. Helm only has to say whether it is installed."
+        return self._with_stand_ins(text)
+
+    def _with_stand_ins(self, text: str) -> str:
         return with_stand_ins(text, len(self.served), VENDOR_SUFFIX * self.setup.has("vendor"))
 
 

@@ -87,6 +87,7 @@ def test_a_charts_demands_are_met(demand, keys):
 def test_a_missing_dependency_that_is_asked_for_a_name_and_a_value(enabled):
     body = '  a: {{ include "db.primary.fullname" .Subcharts.db }}\n  b: {{ .Values.db.image.tag }}'
     body += '\n  c: {{ include "common.names.fullname" . }}'
+    body += '\n  d: {{ include "db.v1.username" dict }}@db:{{ include "db.v1.service.port" dict }}'
     template = f"{{{{ if .Values.db.enabled }}}}\n{config_map(body)}{{{{ end }}}}"
     files = chart(
         metadata=depends_on("db", condition="db.enabled"), values=f"db: {{enabled: {enabled}}}", template=template
@@ -94,7 +95,12 @@ def test_a_missing_dependency_that_is_asked_for_a_name_and_a_value(enabled):
 
     (resource,) = (resource for unit in render(files).units for resource in unit.resources)
 
-    assert resource.data["data"] == {"a": "db-primary", "b": "my-tag", "c": "release-name-web"}
+    assert resource.data["data"] == {
+        "a": "db-primary",
+        "b": "my-tag",
+        "c": "release-name-web",
+        "d": "v1-username@db:8123",
+    }
 
 
 def test_a_key_that_a_loop_looks_for():

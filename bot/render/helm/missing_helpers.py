@@ -1,0 +1,42 @@
+"""Stands in for the helpers of a dependency that is missing. Names and ports decide no finding; other helpers may."""
+
+import re
+from collections.abc import Collection
+
+from bot.render.helm.chart import Dependency
+from bot.render.helm.common_library import brings_common, common_helpers, definitions
+
+_DEFINITION = re.compile(r'define\s+"([^"\n]+)"')
+_IN_COMMON = ("common.names.", "common.images.", "common.secrets.")
+_FULL_NAME = (
+    '{{ define "common.names.fullname" }}'
+    "{{ $name := (.Values).nameOverride | default .Chart.Name }}"
+    "{{ $usual := contains $name .Release.Name | ternary .Release.Name (print .Release.Name `-` $name) }}"
+    "{{ (.Values).fullnameOverride | default $usual | trunc 63 | trimSuffix `-` }}{{ end }}"
+)
+
+
+def helpers_of(missing: Dependency, templates: Collection[str]) -> str:
+    defined = {name for text in templates for name in _DEFINITION.findall(text)}
+    bodies = _usual(missing.name, [text for text in templates if f'"{missing.name}.' in text])
+    own = definitions({it: body for it, body in bodies.items() if it not in defined and not it.startswith(_IN_COMMON)})
+    if "common.names.fullname" in defined:
+        return own
+    # Many dependencies bring a library with this helper. It also names the parent's own objects, so it has to be right.
+    return own + (common_helpers(templates) if brings_common(missing) else _FULL_NAME)
+
+
+def _usual(dependency: str, templates: Collection[str]) -> dict[str, str]:
+    bodies = {
+        f"{dependency}.{it}": "{{ .Chart.Name }}" for it in ("name", "fullname", "namespace", "serviceAccountName")
+    }
+    for name in (it for text in templates for it in re.findall(rf'"{re.escape(dependency)}\.([\w.]{{1,80}})"', text)):
+        # The names of its parts, such as `postgresql.v1.primary.fullname`, have to differ.
+        word = re.sub(r"[._]", "-", name.removesuffix(".fullname")).lower()
+        if name.endswith((".fullname", "secretName")):
+            bodies.setdefault(f"{dependency}.{name}", "{{ .Chart.Name }}-" + word)
+        elif re.search(r"(\bport|Port)$", name):
+            bodies.setdefault(f"{dependency}.{name}", "8123")
+        elif word.endswith(("name", "user", "database", "key", "host")):
+            bodies.setdefault(f"{dependency}.{name}", word)
+    return bodies

@@ -1,0 +1,62 @@
+"""A chart that takes Bitnami's `common` library from a registry."""
+
+import pytest
+
+from tests.harness import review, rules_of
+from tests.render.helm.charts import DEPLOYMENT, WITH_UID, chart, config_map, depends_on, only_resource, reasons
+
+BITNAMI = depends_on("common", repository="oci://registry-1.docker.io/bitnamicharts")
+VALUES = """\
+global: {imageRegistry: example.com, imagePullSecrets: [a], defaultStorageClass: "-"}
+image: {registry: docker.io, repository: web, tag: 1.2-r0, pullSecrets: [{name: b}, a]}
+labels: {team: "{{ .Release.Name }}", app.kubernetes.io/name: site}
+"""
+SELECTOR = {"app.kubernetes.io/instance": "release-name", "app.kubernetes.io/name": "site"}
+# The arguments of each helper, and what it prints, read as YAML.
+ANSWERS = {
+    "names.fullname": (".", "release-name-web"),
+    "names.dependency.fullname": ('(dict "chartName" "db" "chartValues" dict "context" $)', "release-name-db"),
+    "labels.matchLabels": ('(dict "customLabels" .Values.labels "context" $)', SELECTOR),
+    "tplvalues.merge": ('(dict "values" (list (dict "a" 1) "{a: 2, b: {{ 3 }} }") "context" $)', {"a": 1, "b": 3}),
+    "images.image": ('(dict "imageRoot" .Values.image "global" .Values.global)', "example.com/web:1.2-r0"),
+    "images.version": ('(dict "imageRoot" .Values.image "chart" .Chart)', "1.2.0"),
+    "images.renderPullSecrets": (
+        '(dict "images" (list .Values.image) "context" $)',
+        {"imagePullSecrets": [{"name": "a"}, {"name": "b"}]},
+    ),
+    "storage.class": ('(dict "persistence" dict "global" .Values.global)', {"storageClassName": ""}),
+    "ingress.backend": (
+        '(dict "serviceName" "a" "servicePort" 80)',
+        {"service": {"name": "a", "port": {"number": 80}}},
+    ),
+    "secrets.name": ('(dict "defaultNameSuffix" "db" "context" $)', "release-name-web-db"),
+    "capabilities.hpa.apiVersion": ('(dict "context" $)', "autoscaling/v2"),
+    "capabilities.apiVersions.has": ('(dict "version" "policy/v1beta1" "context" $)', None),
+    "capabilities.psp.supported": (".", None),
+    "warnings.rollingTag": (".Values.image", None),
+}
+
+
+def test_what_its_helpers_print():
+    lines = (f'  {name}: {{{{ include "common.{name}" {it[0]} | nindent 4 }}}}' for name, it in ANSWERS.items())
+    files = chart(metadata=BITNAMI, values=VALUES, template=config_map("\n".join(lines)))
+
+    assert only_resource(files).data["data"] == {name: printed for name, (_, printed) in ANSWERS.items()}
+
+
+@pytest.mark.parametrize(("mode", "rules"), [("auto", []), ("disabled", ["security/fixed-uid"])])
+def test_a_security_context_adapts_to_openshift(mode, rules):
+    helper = (
+        'include "common.compatibility.renderSecurityContext" (dict "secContext" .Values.securityContext "context" $)'
+    )
+    values = WITH_UID + f"global: {{compatibility: {{openshift: {{adaptSecurityContext: {mode}}}}}}}\n"
+    template = DEPLOYMENT.replace("toYaml .Values.securityContext", helper)
+
+    assert rules_of(review(chart(metadata=BITNAMI, values=values, template=template))) == rules
+
+
+def test_another_library_of_that_name_has_no_stand_in():
+    other = depends_on("common", repository="https://charts.example.com")
+    report = review(chart(metadata=other, template=config_map('  a: {{ include "common.names.name" . }}')))
+
+    assert "does not render without its dependency" in reasons(report)["web/templates/main.yaml"]
