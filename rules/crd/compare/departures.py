@@ -11,8 +11,10 @@ from rules.engine.lifetime import is_kept
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.lib.apiserver.definition import CRD_KIND, Definition, definition_of, is_crd
+from rules.lib.kube.pods import WORKLOAD_KINDS
 from rules.lib.kube.resource import Resource
 from rules.lib.quoting import code
+from rules.lib.severity import Severity
 
 _DEPRECATE = "Keep it for a release with its versions marked `deprecated: true`, so that users can move their data."
 _KEEP = {
@@ -35,14 +37,22 @@ def _judged(snapshot: Snapshot, removal: Removal, old: Definition) -> Finding | 
         return _deleted_by(removal.upgrade, removal, old)
     if _remains(snapshot, removal, old):
         return None
-    if not is_pruned and removal.unit.is_built:
+    is_left_by_helm = removal.unit.installer == "helm" and old.resource in removal.unit.created_once
+    if removal.unit.is_built and (is_left_by_helm or not is_pruned):
         message = f"The CRD {code(old.name)} is removed. Clusters that have it keep it, and new installs lack it."
-        return Finding(old.resource, (), message, severity="notice", side="base")
+        return Finding(old.resource, (), message, severity="warning" if is_pruned else "notice", side="base")
     message = (
         f"The CRD {code(old.name)} is removed. Once it is pruned from a cluster, every {api_name(old)} there is "
         "deleted and none can be made."
     )
-    return Finding(old.resource, (), message, advice=_DEPRECATE, side="base")
+    severity: Severity | None = "warning" if _goes_with_its_controller(snapshot, removal.unit) else None
+    return Finding(old.resource, (), message, advice=_DEPRECATE, severity=severity, side="base")
+
+
+def _goes_with_its_controller(snapshot: Snapshot, unit: Unit) -> bool:
+    """A whole chart or kustomization is retired, as its owner means it to be."""
+    is_gone = bool(unit.entry) and unit.entry not in snapshot.repository.paths
+    return is_gone and (unit.kind == "chart" or any(it.kind in WORKLOAD_KINDS for it in unit.resources))
 
 
 def _deleted_by(unit: Unit, removal: Removal, old: Definition) -> Finding | None:

@@ -131,6 +131,8 @@ def _behind(after: Snapshot, old: Packages, new: Packages, folder: str, kind: st
         lags += lags_of_schema(Generated(old_root, old_version.schema), Generated(root, version.schema, generator))
     elif not old_version:
         lags += lags_of_schema(None, Generated(root, version.schema, generator))
+    if not generator and not any(it.name.startswith("kubebuilder:") for it in root.declarations[0].markers):
+        lags = [lag for lag in lags if lag.aspect is None]  # A CRD that is written by hand shares only its fields.
     yield from (Behind(kind, name, path, lag) for lag in lags)
 
 

@@ -267,3 +267,13 @@ def test_a_grant_that_is_written_into_the_role_by_hand():
     assert drift(change, {"pkg/far.go": f"package pkg\n\n{SECRETS}"}) == []
     by_hand_before = {ROLE: role(grant("pods", "get"))}
     assert drift({ROLE: role(grant("pods", "get", "list"))}, by_hand_before) == []
+
+
+def test_a_crd_that_is_written_by_hand_shares_only_its_fields():
+    def by_hand(field):
+        written = crd({"name": STRING}).replace("controller-gen.kubebuilder.io/version", "note")
+        return {TYPES: types(field).replace("+kubebuilder:object:root=true", "+genclient"), CRD: written}
+
+    assert drift(by_hand('Name string `json:"name"`'), by_hand(NAME)) == []
+    (finding,) = drift(by_hand(f'{NAME}\nOwner string `json:"owner"`'), by_hand(NAME))
+    assert "drops it from every resource" in finding.message

@@ -40,11 +40,13 @@ DELETED = [("crd/removed", "error")]
         (chart({"templates/crd.yaml": CRD}), chart({"crds/crd.yaml": CRD}, folder="charts/web"), DELETED),
         (chart({"templates/crd.yaml": CRD}), chart(metadata=depends_on("crds", repository="https://example.com")), []),
         (chart({"crds/crd.yaml": CRD}), chart() | {"deploy/crd.yaml": CRD}, []),
+        (chart({"crds/crd.yaml": CRD}), chart(), [("crd/removed", "warning")]),
+        (chart({"templates/crd.yaml": CRD}), {}, [("crd/removed", "warning")]),
     ],
     ids=[
         *("to crds", "behind a switch", "default off", "optional to crds", "to another chart", "copy elsewhere"),
         *("kept too late", "kept", "kept and gone", "another template", "chart moves", "chart moves, and to crds"),
-        *("to a dependency", "never deleted from crds"),
+        *("to a dependency", "never deleted from crds", "gone from crds", "chart retired"),
     ],
 )
 def test_in_a_chart(base, head, expected):
