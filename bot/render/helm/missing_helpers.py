@@ -7,7 +7,6 @@ from bot.render.helm.chart import Dependency
 from bot.render.helm.common_library import brings_common, common_helpers, definitions
 
 _DEFINITION = re.compile(r'define\s+"([^"\n]+)"')
-_IN_COMMON = ("common.names.", "common.images.", "common.secrets.")
 _FULL_NAME = (
     '{{ define "common.names.fullname" }}'
     "{{ $name := (.Values).nameOverride | default .Chart.Name }}"
@@ -18,12 +17,14 @@ _FULL_NAME = (
 
 def helpers_of(missing: Dependency, templates: Collection[str]) -> str:
     defined = {name for text in templates for name in _DEFINITION.findall(text)}
-    bodies = _usual(missing.name, [text for text in templates if f'"{missing.name}.' in text])
-    own = definitions({it: body for it, body in bodies.items() if it not in defined and not it.startswith(_IN_COMMON)})
-    if "common.names.fullname" in defined:
-        return own
     # Many dependencies bring a library with this helper. It also names the parent's own objects, so it has to be right.
-    return own + (common_helpers(templates) if brings_common(missing) else _FULL_NAME)
+    if "common.names.fullname" in defined:
+        library = ""
+    else:
+        library = common_helpers(templates) if brings_common(missing) else _FULL_NAME
+    defined.update(_DEFINITION.findall(library))
+    bodies = _usual(missing.name, [text for text in templates if f'"{missing.name}.' in text])
+    return library + definitions({name: body for name, body in bodies.items() if name not in defined})
 
 
 def _usual(dependency: str, templates: Collection[str]) -> dict[str, str]:

@@ -32,6 +32,7 @@ ANSWERS = {
     "secrets.name": ('(dict "defaultNameSuffix" "db" "context" $)', "release-name-web-db"),
     "capabilities.hpa.apiVersion": ('(dict "context" $)', "autoscaling/v2"),
     "capabilities.apiVersions.has": ('(dict "version" "policy/v1beta1" "context" $)', None),
+    "ingress.supportsIngressClassname": (".", True),
     "capabilities.psp.supported": (".", None),
     "warnings.rollingTag": (".Values.image", None),
 }
