@@ -11,7 +11,7 @@ _COMMENT = r"\+?manifest-review:[ \t]*ignore\[([^\]]*)\](.*)"
 
 
 def go_comments(file: TextFile) -> Iterator[tuple[int, re.Match[str], int, int]]:
-    """Each with its line, and the first and last that it covers: a field, a type, or else the next marker."""
+    """Each with its line, and the first and last that it covers: a field, type or constant, or else the next marker."""
     from rules.lib.go.syntax import parse
 
     parsed = parse(file)
@@ -21,6 +21,8 @@ def go_comments(file: TextFile) -> Iterator[tuple[int, re.Match[str], int, int]]
         parts += [(it.first_line, it.location.end_line, it.location.end_line) for it in declaration.fields]
         for first, last_comment, last in parts:
             spans |= dict.fromkeys(range(first, last_comment + 1), (first, last))
+    for _, location, first in (constant for own in parsed.constants.values() for constant in own):
+        spans |= dict.fromkeys(range(first, location.line + 1), (first, location.end_line))
     others = (comment for comment in parsed.comments if not re.match(_COMMENT, comment.text))
     markers = {comment.location.line: comment.text for comment in others if comment.text.startswith("+")}
     marker_lines = sorted(markers)

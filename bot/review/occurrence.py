@@ -18,11 +18,12 @@ from rules.lib.yaml.text import Location, Patch
 class Source(NamedTuple):
     """The line of Go, or of a CSV in `config/`, from which the place of a finding is generated."""
 
-    location: Location  # On the finding's side.
+    location: Location  # On the finding's side, unless `is_deleted`.
     is_touched: bool  # Whether the change has its file, so that a comment can stand there.
     covered_at: list[Location]  # The lines of the new tree on which an ignore comment excuses it.
     patch: Callable[[Resource, Sequence[Edit]], Patch]  # What generates the edits to a resource. Empty if nothing does.
     command: str = "make manifests"
+    is_deleted: bool = False  # The fault is that this line of the old tree is gone.
 
 
 class Occurrence:

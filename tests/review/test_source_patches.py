@@ -94,3 +94,28 @@ def test_a_fault_in_the_csv_is_told_on_its_base_if_the_change_writes_it_there(wa
     head = PLAIN | {path: csv("1.28", maturity="beta"), CSV: csv("1.28")}
     (comment,) = review(head, PLAIN | {path: csv(was), CSV: csv("1.27.0")}).comments
     assert (comment.lead.location.path, "minKubeVersion" in comment.lead.excerpt) == (path if is_on_base else CSV, True)
+
+
+def test_a_constant_that_leaves_an_enum_is_told_and_restored_on_its_line():
+    path, delta = "api/v1/modes.go", '\t// Delta is less.\n\tDelta Mode = "Delta"\n'
+
+    def files(constant, *values):
+        mode = "// +k8s:enum\ntype Mode string\n"
+        enum = generated(NAME.replace("string", "Mode"), STRING | {"enum": [*values]}, mode)
+        return enum | {path: f'package v1\n\nconst (\n\tFull Mode = "Full"\n{constant})\n'}
+
+    base, head = files(delta, "Delta", "Full"), files("", "Full")
+    (comment,), (behind,) = review(head, base).comments, review(files("", "Delta", "Full"), base).comments
+    assert [(it.lead.location, it.lead.side) for it in (comment, behind)] == [((path, 6, 6), "base")] * 2
+    assert fixed(head, comment)[path] == base[path]
+    assert review(files(f"\t// +manifest-review:ignore[drift/] soon\n{delta}", "Full"), head).findings == []
+
+
+@pytest.mark.parametrize(("second", "side"), [(["self.size() < 10"], "head"), ([], "base")])
+def test_olm_v1_refuses_the_rule_that_changed_and_not_its_neighbour(second, side):
+    def files(*rules):
+        markers = "".join(f'{V}XValidation:rule="{rule}"\n' for rule in rules)
+        return generated(markers + NAME, STRING | {"x-kubernetes-validations": [{"rule": it} for it in rules]}) | V1
+
+    findings = review(files("self != 'a'", *second), files("self != 'a'", "self.size() < 9")).findings
+    assert [(it.location.line, it.side) for it in findings if it.rule == "olm/v1-refused"] == [(8, side)]

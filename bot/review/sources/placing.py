@@ -75,9 +75,13 @@ def _at_source(finding: Reported, occurrence: Occurrence) -> Reported:
     patch = finding.fix or (finding.unsafe_fix.edits if finding.unsafe_fix else ())
     finding = finding._replace(
         advice=f"{occurrence.finding.advice.partition(_GUESSED_MARKER)[0].strip()} {where}".strip(),
-        source_line="" if any(edit.path.endswith(".go") for edit in patch) else finding.source_line,
+        source_line=""
+        if source.is_deleted or any(edit.path.endswith(".go") for edit in patch)
+        else finding.source_line,
     )
     if not source.is_touched:
         return finding
-    excerpt = "".join(file.lines(line, end_line) for file in occurrence.snapshot.repository.files([path]))
-    return finding._replace(location=source.location, excerpt=excerpt[:_LONGEST_EXCERPT])
+    snapshot = (source.is_deleted and occurrence.snapshot.before) or occurrence.snapshot
+    excerpt = "".join(file.lines(line, end_line) for file in snapshot.repository.files([path]))
+    side = "base" if source.is_deleted else finding.side
+    return finding._replace(location=source.location, side=side, excerpt=excerpt[:_LONGEST_EXCERPT])

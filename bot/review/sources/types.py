@@ -44,8 +44,19 @@ def source_in_types(after: Snapshot, occurrence: Occurrence, crd: Resource) -> S
         written = (it for it in (*lines, *outer) if it.path in after.touched and _is_only_in(own, other, it))
         location = next(written, lines[0])
         covering = [*([] if is_gone else lines), *_lines_of(trail)]
-        return Source(location, location.path in after.touched, covering, partial(_patch, after))
+        source = Source(
+            location, location.path in after.touched, covering, partial(_patch, after), _command(occurrence)
+        )
+        if other_root and not is_gone and place.aspect == Aspect("enum") and location == lines[0]:
+            was = follow(other_root, version.schema, inner).trail[-1].fact(place.aspect)
+            if gone := was.entries_beyond(place.trail[-1].fact(place.aspect)):
+                return source._replace(location=gone[0].location, is_touched=True, is_deleted=True)
+        return source
     return None
+
+
+def _command(occurrence: Occurrence) -> str:
+    return "make manifests bundle" if occurrence.unit and occurrence.unit.kind == "bundle" else "make manifests"
 
 
 def _patch(after: Snapshot, crd: Resource, edits: Sequence[Edit]) -> Patch:

@@ -46,8 +46,8 @@ def lags_of_schema(old: Generated | None, new: Generated, label: str = "") -> It
         wanted, has = new.value.fact(aspect), in_schema(new.schema, aspect)
         if _lags(aspect, wanted, has, old, new):
             where = _label(label, aspect.entry) if aspect.keyword == REQUIRED else label
-            lacking = (it.location for it in wanted.entries if isinstance(has, list) and it.value not in has)
-            yield Lag(where, aspect, next(lacking, wanted.location), _difference(aspect, wanted.value, has))
+            lag = Lag(where, aspect, wanted.location, _difference(aspect, wanted.value, has))
+            yield _at_a_constant(lag, old.value.fact(aspect), wanted) if old else lag
             if aspect.keyword == "type":
                 return
     members, old_members = members_of(new.schema), members_of(old.schema) if old else {}
@@ -69,6 +69,13 @@ def lags_of_schema(old: Generated | None, new: Generated, label: str = "") -> It
         if name not in new.value.children and name in members and child.field:
             what = "is gone from the Go type and still in the CRD, so users can set it to no effect"
             yield Lag(_label(label, name), None, child.location, what, "base")
+
+
+def _at_a_constant(lag: Lag, was: Fact, wanted: Fact) -> Lag:
+    if added := wanted.entries_beyond(was):
+        return lag._replace(location=added[0].location)
+    gone = was.entries_beyond(wanted)
+    return lag._replace(location=gone[0].location, side="base") if gone else lag
 
 
 def lags_of_kind(

@@ -59,12 +59,13 @@ def _changed(hook: Hook, earlier: Hook | None, had: _Files, has: _Files) -> Iter
         if now is None or (then is None) != (earlier is None):
             continue
         lagging = [
-            f"{_shown(name, wanted)} in its marker and {_shown(name, now[name])} in {code(path)}"
+            name
             for name, wanted in hook.settings.items()
             if wanted != now[name] and (not (earlier and then) or wanted != earlier.settings.get(name) == then[name])
         ]
         if lagging:
-            yield Unheeded(hook, f"has {'; and '.join(lagging)}")
+            what = f"has {_shown(hook.settings, lagging)} in its marker, and {_shown(now, lagging)} in {code(path)}"
+            yield Unheeded(hook, what)
 
 
 def _file_for(hook: Hook, known: list[Hook], had: _Files) -> str | None:
@@ -83,5 +84,7 @@ def _configured(repository: Repository, paths: list[str]) -> _Files:
     }
 
 
-def _shown(name: str, values: frozenset[str]) -> str:
-    return code(f"{name}={';'.join(sorted(values))}") if values else f"no {code(name)}"
+def _shown(settings: Settings, names: list[str]) -> str:
+    return ", ".join(
+        code(f"{it}={';'.join(sorted(settings[it]))}") if settings[it] else f"no {code(it)}" for it in names
+    )

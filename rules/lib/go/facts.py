@@ -67,6 +67,10 @@ class Fact(NamedTuple):
     def is_sure_for(self, generator: GeneratorVersion) -> bool:
         return self.is_sure and generator >= self.since
 
+    def entries_beyond(self, other: "Fact") -> list[Constant]:
+        """Where both take their values from constants."""
+        return [it for it in self.entries if other.entries and all(it.value != own.value for own in other.entries)]
+
 
 def stated_by(markers: Iterable[Marker]) -> Iterator[tuple[Aspect, Fact]]:
     for marker in markers:

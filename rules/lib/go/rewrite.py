@@ -6,7 +6,18 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from rules.lib.apiserver.definition import Definition
-from rules.lib.go.facts import LIST_KEYS, MARKERS, REQUIRED, RULES, VALIDATION, Aspect, aspects_in, in_schema, is_same
+from rules.lib.go.facts import (
+    LIST_KEYS,
+    MARKERS,
+    REQUIRED,
+    RULES,
+    VALIDATION,
+    Aspect,
+    Fact,
+    aspects_in,
+    in_schema,
+    is_same,
+)
 from rules.lib.go.kinds import facts_of_kind, members_of, root_of
 from rules.lib.go.markers import Marker, spelt
 from rules.lib.go.packages import Packages
@@ -145,6 +156,8 @@ class _Rewriter:
             yield from self._required(value, aspect) if wanted else self._optional(value, aspect)
         elif aspect.keyword == "type":
             yield from self._restored_type(value)
+        elif value.fact(aspect).entries and wanted is not None:
+            yield from self._restored_constants(value.fact(aspect), aspect)
         else:
             yield from self._marker(value, aspect, wanted)
 
@@ -183,6 +196,16 @@ class _Rewriter:
         elif text.startswith("//"):
             on_type = was and value.declarations and was.declarations and not _is_on_field(was, aspect)
             yield self._above(value.declarations[0].location if on_type else value.location, text)
+
+    def _restored_constants(self, now: Fact, aspect: Aspect) -> Iterator[LineEdit]:
+        """After one that stood in their file, and like them inside or outside a group."""
+        was = self._before(self._wish.names)
+        if not (was and self._old and (gone := was.fact(aspect).entries_beyond(now))):
+            return
+        lines = [_lines(self._old, it.location._replace(line=it.first_line)) for it in gone]
+        beside = [it.location for it in now.entries if it.location.path == gone[0].location.path]
+        if beside and len({text[:1].isspace() for text in (*lines, _lines(self._new, beside[-1]))}) == 1:
+            yield self._edited(beside[-1], lambda text: text + "".join(dict.fromkeys(lines)))
 
     def _restored_field(self) -> Iterator[LineEdit]:
         """After the field that it followed."""

@@ -47,6 +47,7 @@ class Declaration(NamedTuple):
 class Constant(NamedTuple):
     value: str
     location: Location
+    first_line: int
 
 
 class Comment(NamedTuple):
@@ -89,8 +90,9 @@ class GoFile:
                 if inner and inner.type in ("type_spec", "type_alias"):
                     self._declare(inner, own_near + own_doc if is_group else near + doc)
         elif node and kind == "const_declaration":
-            for spec in node.named_children:
-                self._define(spec)
+            for inner, _, _, own_doc in self._commented(node):
+                if inner:
+                    self._define(inner, own_doc if any(child.type == "(" for child in node.children) else doc)
         elif node and _text(node.child_by_field_name("name")) in ("MarshalJSON", "MarshalText"):
             self.marshalled.update(re.findall(r"(\w+)\s*\)$", _text(node.child_by_field_name("receiver"))))
 
@@ -103,11 +105,13 @@ class GoFile:
         location = Location(self.path, line, line)
         self.types[name] = Declaration(name, _type(written), fields, _markers(comments), location, first, last)
 
-    def _define(self, spec: "Node") -> None:
+    def _define(self, spec: "Node", doc: list[Comment]) -> None:
+        location = self._location(spec)
+        first = doc[0].location.line if doc else location.line
         name, values = _text(spec.child_by_field_name("type")), spec.child_by_field_name("value")
         for value in values.named_children if name and values else ():
             if value.type.endswith("string_literal"):
-                self.constants.setdefault(name, []).append(Constant(string(_text(value)), self._location(spec)))
+                self.constants.setdefault(name, []).append(Constant(string(_text(value)), location, first))
 
     def _fields(self, body: "Node") -> Iterator[Field]:
         for node, _, near, doc in self._commented(body):

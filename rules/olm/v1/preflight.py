@@ -10,6 +10,7 @@ from rules.lib.yaml.fields import FieldPath, dig, list_at, mapping_at, mappings_
 
 _MOST_SERVED = 12  # Each pair is compared.
 _LIMITS = {f"{end}{what}": end for end in ("max", "min") for what in ("imum", "Items", "Length", "Properties")}
+_ENTRIES = ("required", "x-kubernetes-validations", "x-kubernetes-list-map-keys")  # Each has a line of its own in Go.
 _HANDLED = {
     "description",
     "properties",
@@ -29,7 +30,7 @@ class Refusal(NamedTuple):
     check: str
     error: str
     field: FieldPath
-    old_field: FieldPath = ()  # Of a field that is gone from its version.
+    old_field: FieldPath = ()  # Of what is gone from its version.
 
     @property
     def words(self) -> str:
@@ -84,10 +85,9 @@ def _compare(place: str, old: dict[str, Any], new: dict[str, Any], at: FieldPath
     if old == new:
         return
     for keyword, check, error in _changes(old, new):
-        field = (*at, keyword) if keyword in new else at
-        if keyword == "required":
-            field += (next(index for index, name in enumerate(new[keyword]) if name not in list_at(old, keyword)),)
-        yield Refusal(place, check, error, field)
+        written, gone = _only_in(new, old, keyword), _only_in(old, new, keyword)
+        is_cut = not written or (keyword in _ENTRIES and len(written) < len(gone))
+        yield Refusal(place, check, error, (*at, *written), (*at, *gone) if is_cut else ())
     children: list[FieldPath] = [("properties", name) for name in mapping_at(old, "properties")]
     for step in children + [("items",)] * isinstance(old.get("items"), dict):
         inner = f"{place}.{step[-1]}"
@@ -95,6 +95,13 @@ def _compare(place: str, old: dict[str, Any], new: dict[str, Any], at: FieldPath
             yield from _compare(inner, mapping_at(old, *step), mapping_at(new, *step), (*at, *step))
         else:
             yield Refusal(inner, "existingFieldRemoval", "removed field", at, (*at, *step))
+
+
+def _only_in(schema: dict[str, Any], other: dict[str, Any], keyword: str) -> FieldPath:
+    """The way to the first entry of a keyword that the other side lacks, or else to the keyword."""
+    entries = enumerate(list_at(schema, keyword) if keyword in _ENTRIES else ())
+    own = ((keyword, index) for index, entry in entries if entry not in list_at(other, keyword))
+    return next(own, (keyword,) if keyword in schema else ())
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
