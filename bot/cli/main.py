@@ -9,6 +9,7 @@ from bot import __version__
 from bot.errors import UserError
 
 FORMATS = ("text", "json", "markdown", "sarif", "github")
+_STATUSES = "Exit status: 0 nothing at or above failOn, 1 findings, 2 could not run."
 COULD_NOT_RUN, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 
@@ -64,9 +65,8 @@ def _parser() -> ArgumentParser:
     parser = _Parser(prog="manifest-review", description="Reviews Kubernetes manifests, with proof and patches.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    statuses = "Exit status: 0 nothing at or above failOn, 1 findings, 2 could not run."
 
-    check = commands.add_parser("check", help="review files, or a change to them", epilog=statuses)
+    check = commands.add_parser("check", help="review files, or a change to them", epilog=_STATUSES)
     check.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: .)")
     check.add_argument("--base", metavar="REF", help="report only what is new since a git ref or an old tree's folder")
     check.add_argument("--fix", action="store_true", help="apply the safe patches, and report what is left")
@@ -81,7 +81,10 @@ def _parser() -> ArgumentParser:
         action="store_true",
         help="notices in full; on stderr, what was rendered, and what was dropped and why",
     )
+    _add_formats(check)
     check.set_defaults(run=_check)
+    if sys.argv[1:2] == ["check"]:
+        return parser  # Describing the others would take a fiftieth of a small run.
 
     diff = commands.add_parser("diff", help="show how a change alters the rendered objects")
     diff.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: .)")
@@ -98,16 +101,11 @@ def _parser() -> ArgumentParser:
     replay.add_argument("--format", choices=("text", "json"), default="text", help="json: a line a commit, then totals")
     replay.set_defaults(run=_replay)
 
-    review = commands.add_parser("review", help="review a pull request on GitHub, with GITHUB_TOKEN", epilog=statuses)
+    review = commands.add_parser("review", help="review a pull request on GitHub, with GITHUB_TOKEN", epilog=_STATUSES)
     review.add_argument("url", metavar="URL", help="https://github.com/OWNER/REPO/pull/NUMBER")
     review.add_argument("--post", action="store_true", help="post the review")
+    _add_formats(review)
     review.set_defaults(run=_review)
-
-    for command in check, review:
-        command.add_argument("--format", choices=FORMATS, default="text", help="of standard output (default: text)")
-        command.add_argument(
-            "--output", action="append", default=[], type=_output, metavar="FORMAT=FILE", help="also write a file"
-        )
 
     rules = commands.add_parser("rules", help="list the rules, or explain one")
     rules.add_argument("id", nargs="?", metavar="ID", help="a rule or a family")
@@ -115,6 +113,13 @@ def _parser() -> ArgumentParser:
     commands.add_parser("serve", help="run the GitHub App").set_defaults(run=_serve)
     commands.add_parser("worker", help="run one more reviewer on the App's PostgreSQL").set_defaults(run=_worker)
     return parser
+
+
+def _add_formats(command: ArgumentParser) -> None:
+    command.add_argument("--format", choices=FORMATS, default="text", help="of standard output (default: text)")
+    command.add_argument(
+        "--output", action="append", default=[], type=_output, metavar="FORMAT=FILE", help="also write a file"
+    )
 
 
 def _output(text: str) -> tuple[str, str]:

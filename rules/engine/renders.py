@@ -10,6 +10,7 @@ from rules.engine.standing import standing_of
 from rules.lib.kube.kustomization import KUSTOMIZATION_NAMES
 from rules.lib.kube.repository import Repository
 from rules.lib.kube.resource import Resource
+from rules.lib.kube.source import SourceFile
 from rules.lib.paths import folders_above
 from rules.lib.yaml.fields import string_at
 
@@ -26,10 +27,16 @@ def is_render(snapshot: Snapshot, resource: Resource) -> bool:
     if generator_of(snapshot, resource) not in (None, GO_TYPES, RBAC_MARKERS, WEBHOOK_MARKERS):
         return True
     return any(
-        (file.holds("# Source: ") and re.search(_HELM_SOURCE, file.text))
-        or (len({each.kind for each in file.resources}) > 1 and re.search(_NAMED_AS_RENDER, file.path))
+        _names_templates(file)
+        or (len({it.kind for it in file.resources}) > 1 and re.search(_NAMED_AS_RENDER, file.path))
         for file in snapshot.repository.files([resource.path])
     )
+
+
+def _names_templates(file: SourceFile) -> bool:
+    """Helm writes the name above each document, so a CRD's megabytes need not be searched."""
+    text = file.text[: file.text.find("apiVersion")] if len(file.documents) == 1 else file.text
+    return "# Source: " in text and re.search(_HELM_SOURCE, text) is not None
 
 
 def source_files(snapshot: Snapshot, render: Resource, repository: Repository) -> list[str]:

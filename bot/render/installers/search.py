@@ -18,7 +18,7 @@ _TELLING = lazy_pattern(
     r"(?i)argo-?cd|(^|/)(argo|clusters)/|flux|gotk|gitops|app(lication)?-?set|helm-?release|(^|/)(ks|hr)\."
 )
 _LIKELY = lazy_pattern(r"(?i)(^|/)(apps|applications?|bootstrap)/|(^|[/_.-])(application|app|release)\.ya?ml$")
-_OF_A_CHART = lazy_pattern(r"(^|/)(templates|crds|\.github)/|(^|/)(Chart\.yaml|values\.yaml)$")
+_HOLDS_NONE = lazy_pattern(r"(^|/)(templates|crds|crd/bases|\.github)/|(^|/)(Chart\.yaml|values\.yaml)$")
 _VERSION = lazy_pattern(
     rb"""apiVersion["']?\s*:\s*["']?(argoproj\.io|(helm|kustomize|source)\.(toolkit|extensions)\.fluxcd\.io)/"""
 )
@@ -56,7 +56,7 @@ def installer_files(request: Request) -> Found:
 
 
 def searchable(paths: Iterable[str]) -> list[str]:
-    return [path for path in paths if has_manifest_suffix(path) and not _OF_A_CHART.search(path)]
+    return [path for path in paths if has_manifest_suffix(path) and not _HOLDS_NONE.search(path)]
 
 
 def first_searched(manifests: list[str], *, has_batch: bool, has_builds: bool = True) -> list[str]:
