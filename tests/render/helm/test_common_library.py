@@ -58,6 +58,6 @@ def test_a_security_context_adapts_to_openshift(mode, rules):
 
 def test_another_library_of_that_name_has_no_stand_in():
     other = depends_on("common", repository="https://charts.example.com")
-    report = review(chart(metadata=other, template=config_map('  a: {{ include "common.names.name" . }}')))
+    report = review(chart(metadata=other, template=config_map('  a: {{ include "common.labels.standard" . }}')))
 
     assert "does not render without its dependency" in reasons(report)["web/templates/main.yaml"]

@@ -182,6 +182,10 @@ class Solver:
             case "hasKey", (Value(path), Value(key_path)):
                 for name in list(mapping_at(state.at(path)))[:1]:
                     yield from self._set(Setting("switch", key_path, name), state)
+            case "hasKey", (Value(path), Call("key", (looped,)) as key):
+                for varied in islice(self._satisfy(looped, True, state), 1):
+                    if isinstance(name := self.evaluator.value(key, varied), str):
+                        yield from self.filled((*path, name), varied)
             case "has", (Constant(item), Value(path)) if isinstance(items := state.at(path) or [], list):
                 changed = [it for it in items if it != item] if item in items else [*items, item]
                 yield from self._set(Setting("switch", path, changed), state)

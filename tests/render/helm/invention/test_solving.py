@@ -103,6 +103,13 @@ def test_a_missing_dependency_that_is_asked_for_a_name_and_a_value(enabled):
     }
 
 
+def test_a_key_that_a_loop_looks_up_in_another_mapping():
+    loop = "{{ range $key, $_ := .Values.ports }}{{ if hasKey $.Values.nodePorts $key }}\n  b: c{{ end }}{{ end }}"
+    files = chart(values="ports: {http: 80}\nnodePorts: {}\n", template=config_map("  a: b" + loop))
+
+    assert any("b" in it.data["data"] for unit in render(files).units for it in unit.resources)
+
+
 def test_a_key_that_a_loop_looks_for():
     loop = '{{ range $key, $it := .Values.inputs }}{{ if eq $key "statsd" }}\n  b: {{ $it.address }}{{ end }}{{ end }}'
 
