@@ -73,11 +73,13 @@ def _was_exempt(snapshot: Snapshot, pod: Pod) -> bool:
 def _is_declared_as_system(snapshot: Snapshot, pod: Pod) -> bool:
     unit = snapshot.unit_of(pod.resource)
     annotations = {**mapping_at(pod.resource.data, "metadata", "annotations"), **pod.annotations}
+    is_new = pod.before is None and bool(snapshot.before and snapshot.before.repository.paths)  # Made to serve nodes.
+    has_driver = bool(unit and any(it.kind == "CSIDriver" for it in unit.resources))
     return (
         pod.resource.namespace == "kube-system"
         or pod.data.get("priorityClassName") == "system-node-critical"
         or any(re.search(_WAIVER, key) for key in annotations)
-        or (pod.resource.kind == "DaemonSet" and bool(unit and any(it.kind == "CSIDriver" for it in unit.resources)))
+        or (pod.resource.kind == "DaemonSet" and (is_new or has_driver))
     )
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import RenderedChart, Unit
@@ -29,6 +29,7 @@ class _Installed:
         self._grants = Grants(resources)
         self._names: dict[Account, set[str]] = {}
         self._listed: dict[str, list[tuple[str, str]]] = defaultdict(list)  # By account: its namespace and an SCC.
+        self.has_sign = cache(self._has_sign)
         self.defined: dict[str, Constraint] = {}
         for scc in resources:
             if scc.kind == "SecurityContextConstraints":
@@ -41,9 +42,8 @@ class _Installed:
     def pods(self) -> dict[tuple[str, ...], Pod]:
         return {pod.identity: pod for resource in self._resources for pod in pods_in(resource)}
 
-    @cached_property
-    def has_sign(self) -> bool:
-        return any(map(is_sign, self._resources))
+    def _has_sign(self, counts_rules: bool) -> bool:
+        return any(is_sign(it, counts_rules=counts_rules) for it in self._resources)
 
     def granted(self, account: Account) -> set[str]:
         """The names of the SCCs that an account may use."""
@@ -75,10 +75,11 @@ class _Project:
         self._near = near
         self._files = repository.search(WORDS, near=near, hints=_HINTS).widened("hinted")
         self.gap = self._files.gap
+        self.has_sign = cache(self._has_sign)
 
-    @cached_property
-    def has_sign(self) -> bool:
-        return any(map(holds_sign, sorted(self._files, key=lambda file: len(file.text))))
+    def _has_sign(self, folder: str, counts_rules: bool) -> bool:
+        files = (file for file in self._files if not folder or file.path.startswith(f"{folder}/"))
+        return any(holds_sign(it, counts_rules=counts_rules) for it in sorted(files, key=lambda it: len(it.text)))
 
     @cached_property
     def installed(self) -> _Installed:
@@ -103,7 +104,12 @@ class Platform:
         self._projects: dict[str, _Project] = {}
 
     def is_openshift(self, pod: Pod) -> bool:
-        return self._unit(pod).has_sign or self._project(pod).has_sign
+        """A chart is installed by itself, so what lies outside it says nothing of its users."""
+        unit = self._snapshot.unit_of(pod.resource)
+        is_for_own_cluster = bool(unit and unit.ordered_in)
+        folder = unit.path if unit and unit.kind == "chart" and not is_for_own_cluster else ""
+        counts_rules = not is_for_own_cluster
+        return self._unit(pod).has_sign(counts_rules) or self._project(pod).has_sign(folder, counts_rules)
 
     def as_installed(self, pod: Pod) -> Pod | None:
         """A chart may print another pod on OpenShift, or none."""

@@ -77,3 +77,10 @@ def test_a_label_goes_before_any_sign():
     base = {"ns.yaml": RESTRICTED, "web.yaml": within("a", privileged(deployment()))}
     head = {**base, "web.yaml": within("a", unconfined(privileged(deployment(pod=HOST_PATH))))}
     assert severities("host-path", head, base) == severities("seccomp", head, base) == ["error"]
+
+
+@pytest.mark.parametrize(("path", "severity"), [("agent.yaml", "error"), ("other.yaml", "warning")])
+def test_a_daemon_set_that_comes_with_host_access_is_meant_to_have_it(path, severity):
+    old, new = (deployment(name, pod).replace("Deployment", "DaemonSet") for name, pod in (("a", ""), ("b", HOST_PATH)))
+    base = {path: old}
+    assert severities("host-path", base | {"agent.yaml": new}, base) == [severity]

@@ -1,6 +1,9 @@
 import pytest
 
 from tests.harness import patch_of
+from tests.programs import require
+from tests.render.helm.charts import WITH_UID, chart
+from tests.render.installers.trees import flux
 from tests.rules.security.manifests import (
     PATH,
     ROUTE,
@@ -65,6 +68,24 @@ def beside(pod_spec, *contents):
 )
 def test_signs_of_openshift_make_it_an_error(content, severity):
     [finding] = found(*beside(UID, content))
+    assert (finding.rule, finding.severity) == ("security/fixed-uid", severity)
+
+
+@pytest.mark.parametrize(("path", "severity"), [("web/files/route.yaml", "error"), ("shop/route.yaml", "warning")])
+def test_only_the_signs_in_a_chart_count_for_it(path, severity):
+    require("helm")
+    base = chart() | {path: text(ROUTE)}
+    [finding] = found(base | {"web/values.yaml": WITH_UID}, base)
+    assert (finding.rule, finding.severity) == ("security/fixed-uid", severity)
+
+
+@pytest.mark.parametrize(
+    ("content", "severity"), [(ROUTE, "error"), (resource(RBAC, "Role", rules=[use_rule("other")]), "notice")]
+)
+def test_a_rule_that_a_program_brings_does_not_make_a_cluster_openshift(content, severity):
+    require("kustomize")
+    base = {"flux.yaml": flux("./web"), "other/install.yaml": text(content), "web/web.yaml": text(deployment(spec()))}
+    [finding] = found(base | {"web/web.yaml": text(deployment(UID))}, base)
     assert (finding.rule, finding.severity) == ("security/fixed-uid", severity)
 
 
