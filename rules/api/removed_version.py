@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from rules.api.common.old_versions import DEPRECATION_GUIDE, old_objects
+from rules.api.common.old_versions import DEPRECATION_GUIDE, OldObject, old_objects
 from rules.engine.finding import Finding
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
@@ -24,7 +24,8 @@ spec:
 Reports an object whose own group, version and kind are gone at the `kubernetes` target, also in a part of a chart
 that is off by default. Removed versions of cert-manager are errors too. Those of Gateway API, Flux, External
 Secrets, Traefik and volume snapshots are warnings, as the installed release is unknown. A version that a CRD in
-the repository serves is left alone.""",
+the repository serves is left alone. Where the repository has Flux or Argo CD install the object, and an untouched
+one has the same version, that of another project is a notice.""",
     why="""\
 The install stops at `no matches for kind`. Changing only the version is often not enough: kubectl refuses a
 leftover field, and lenient clients drop it without a word.""",
@@ -52,5 +53,14 @@ def removed_version(snapshot: Snapshot) -> Iterator[Finding]:
                 f"{named(resource)} uses `{resource.api_version}`, which {api.project} {api.removed} and later "
                 "do not serve.",
                 error=f'no matches for kind "{resource.kind}" in version "{resource.api_version}"',
-                severity=None if api.built_in else api.severity,
+                severity=None if api.built_in else "notice" if _is_still_run(snapshot, old) else api.severity,
             )
+
+
+def _is_still_run(snapshot: Snapshot, old: OldObject) -> bool:
+    """On the repository's own clusters, untouched objects of that version show which release is installed."""
+    version, kind = old.resource.api_version, old.resource.kind
+    if not (old.unit.ordered_in and snapshot.before and snapshot.before.repository.paths):
+        return False
+    others = snapshot.repository.find([kind], near=old.resource.path, hints=[kind.lower()])
+    return any(it.api_version == version and it.path not in snapshot.touched for it in others)

@@ -3,8 +3,9 @@ import pytest
 from rules.api.common.old_versions import may_be_old
 from rules.api.common.remedy import MIGRATIONS
 from rules.lib.lifecycle.table import old_api, old_apis
-from tests.harness import fixed, patch_of, tier_of
+from tests.harness import fixed, patch_of, review, tier_of
 from tests.programs import require
+from tests.render.installers.trees import flux
 from tests.rules.manifests import CHART, configured, crd, found, load, manifest, text
 
 PATH = "deploy/app.yaml"
@@ -168,3 +169,15 @@ def test_no_fix_cuts_a_patch_off_from_its_target():
 
     assert not patch_of(finding)
     assert "selects it by its old version" in finding.advice
+
+
+@pytest.mark.parametrize(
+    ("installer", "version", "severity"),
+    [(flux("./web"), "v1beta1", "notice"), (flux("./web"), "v1", "warning"), ("", "v1beta1", "warning")],
+)
+def test_a_version_that_the_repositorys_own_cluster_still_serves(installer, version, severity):
+    require("kustomize")
+    secret = "apiVersion: external-secrets.io/{}\nkind: ExternalSecret\nmetadata: {{name: {}}}\n".format
+    base = {"flux.yaml": installer, "web/old.yaml": secret(version, "old")}
+    [finding] = review(base | {"web/new.yaml": secret("v1beta1", "new")}, base).findings
+    assert (finding.rule, finding.severity) == ("api/removed-version", severity)
