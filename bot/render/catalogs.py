@@ -6,7 +6,6 @@ from collections import defaultdict
 from bot.render.rendering import Rendering, Request
 from bot.trees.workspace import Workspace, has_manifest_suffix
 from rules.engine.unit import Unit
-from rules.lib.kube.olm.catalog import is_catalog
 
 
 def read_catalogs(request: Request) -> tuple[Rendering, Rendering]:
@@ -18,7 +17,13 @@ def read_catalogs(request: Request) -> tuple[Rendering, Rendering]:
 
 
 def _catalogs(workspace: Workspace, paths: list[str]) -> Rendering:
-    rendering = Rendering(file.path for file in workspace.files(paths) if is_catalog(file))
+    # Most files open as a manifest, and a large CRD need not be read to its end.
+    suspects = [it for it in workspace.files(paths) if not it.text.startswith(("apiVersion:", "---\napiVersion:"))]
+    if not suspects:
+        return Rendering()
+    from rules.lib.kube.olm.catalog import is_catalog
+
+    rendering = Rendering(file.path for file in suspects if is_catalog(file))
     folders = defaultdict(set)
     for path in sorted(rendering.claimed):
         folders[posixpath.dirname(path)].add(path)

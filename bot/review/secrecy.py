@@ -16,6 +16,7 @@ _OPEN = {key.lower() for key in (*OPEN_IN_A_SECRET, "metadata")}
 # For text in lower case. Each starts with a literal, which is found ten times as fast in a large file.
 _KIND = r"""kind(?<!\wkind)["']?\s*:\s*["']?secret\b"""
 _DATA = r"""data(?:(?<!\wdata)|(?<=stringdata))["']?\s*:"""
+_CRD_BY_CONTROLLER_GEN = "---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\n"
 _SEPARATOR = r"(?m)^(?=---)"
 
 
@@ -31,6 +32,8 @@ def holds_a_secret(text: str) -> bool:
 
 def is_in_a_secret(file: SourceFile, line: int, end_line: int) -> bool:
     """Whether these lines reach into a document that holds one."""
+    if file.text.startswith(_CRD_BY_CONTROLLER_GEN) and len(file.documents) == 1:
+        return False  # Spares searching its megabytes.
     return not file.once(_lines_of_secrets).isdisjoint(range(line, end_line + 1))
 
 

@@ -41,7 +41,7 @@ def too_large(snapshot: Snapshot) -> Iterator[Finding]:
         options = string_at(crd.data, "metadata", "annotations", "argocd.argoproj.io/sync-options")
         if (unit and unit.kind == "bundle") or "ServerSideApply=true" in options or "Replace=true" in options:
             continue
-        if old and (old.resource.data == crd.data or _descriptions_are_too_large(old)):
+        if old and (old.resource.data == crd.data or _was_far_too_large(old)):
             continue
         if (size := annotation_bytes(crd)) > ANNOTATION_BYTES >= (annotation_bytes(old.resource) if old else 0):
             yield Finding(
@@ -53,6 +53,10 @@ def too_large(snapshot: Snapshot) -> Iterator[Finding]:
                 "(controller-gen: `crd:maxDescLen=0`).",
                 grouping=Grouping(fault_key=crd.name, is_copy=True),
             )
+
+
+def _was_far_too_large(old: Definition) -> bool:
+    return old.resource.kept(_descriptions_are_too_large, lambda: _descriptions_are_too_large(old))
 
 
 def _descriptions_are_too_large(definition: Definition) -> bool:

@@ -1,10 +1,8 @@
 """Follows a finding in a generated file to where it is written, so that it is told, excused and mended there."""
 
 from bot.review.occurrence import Occurrence
-from bot.review.sources.bundles import with_config_sources
 from rules.engine.generated import GO_TYPES, WEBHOOK_MARKERS, Generator, generator_of
 from rules.engine.snapshot import Snapshot
-from rules.lib.kube.grants import roles_in
 
 
 def trace_to_sources(findings: list[Occurrence], snapshot: Snapshot) -> None:
@@ -16,6 +14,8 @@ def trace_to_sources(findings: list[Occurrence], snapshot: Snapshot) -> None:
     }
     if not generated:
         return
+    from bot.review.sources.bundles import with_config_sources
+
     if any(path.endswith(".go") for path in snapshot.repository.paths):
         _trace_to_go(findings, generated, snapshot)
     with_config_sources(findings, {it: generator for it, generator in generated.items() if not it.source})
@@ -26,6 +26,7 @@ def _trace_to_go(findings: list[Occurrence], generated: dict[Occurrence, Generat
     from bot.review.sources.restoring import with_restoring_patches
     from bot.review.sources.types import source_in_types
     from bot.review.sources.webhooks import source_in_webhook_markers
+    from rules.lib.kube.grants import roles_in
 
     # A chart's copy may have lost the annotation that names the generator.
     from_types = {it.object for it, generator in generated.items() if generator == GO_TYPES}

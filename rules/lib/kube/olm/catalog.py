@@ -41,8 +41,6 @@ class Catalog(NamedTuple):
 
 def is_catalog(file: SourceFile) -> bool:
     """From the text alone. A manifest, such as a ConfigMap, may hold a catalog and is none."""
-    if file.text.startswith(("apiVersion:", "---\napiVersion:")):  # Spares reading a large CRD to its end.
-        return False
     if "olm." not in file.text or not re.search(_SCHEMA, file.text):
         return False
     if re.search(r"(?m)(^|[:-] +)#@ ", file.text):  # ytt fills it in.
