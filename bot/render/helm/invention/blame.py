@@ -154,7 +154,8 @@ class Blame:
         """Whether something is empty or absent where the template leaves it to the values."""
         field = outline.present(self._finding.field)
         value, along = dig(outline.data, *field), outline.along(field)
-        was_given = self._before is not None and not _is_blank(dig(self._before.data, *self._finding.field))
+        before = None if self._invented.is_new else self._before
+        was_given = before is not None and not _is_blank(dig(before.data, *self._finding.field))
         if not along or outline.literal(field) or (was_given and _is_blank(self._value)):
             return False
         entry = along[-1][1]

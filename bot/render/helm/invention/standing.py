@@ -33,7 +33,14 @@ class Past:
         # The last two words may have stood under another key.
         is_read = is_declared or all(text in self._text for text in (".".join(words[-2:]), *words[:-2]))
         is_word = setting.kind == "switch" and isinstance(setting.value, str)
-        return is_read and not (is_word and setting.value not in self._text)
+        return is_read and not (is_word and not self._knew_word(setting))
+
+    def _knew_word(self, setting: Setting) -> bool:
+        """A chart that compares a value knows its own words, and those of Kubernetes, such as `NodePort`."""
+        compared = self._old.compared.get(setting.path) if self._old else None
+        if compared and not setting.value[:1].isupper():
+            return setting.value in compared
+        return setting.value in self._text
 
     @cached_property
     def _text(self) -> str:
