@@ -4,10 +4,11 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from rules.lib.gotemplate.syntax import ACTION
+from rules.lib.gotemplate.nodes import Chain, Function, Literal
+from rules.lib.gotemplate.syntax import ACTION, inside, pipeline_in
 from rules.lib.kube.source import SourceFile
 from rules.lib.patterns import lazy_pattern
 
@@ -16,7 +17,6 @@ SILENT, PRINTS = "\x01", "\x02"
 
 _KEY = lazy_pattern(r"""(?m)^[ \x01]*+(?:-[ \x01]++)*+(["']?)(\w[\w./-]*+)\1 *:(?![^\s\x01\x02])""")
 _OPENERS = ("if", "with", "range", "define", "block")
-_KEYWORD = lazy_pattern(r"(if|with|range|define|block|else|end|break|continue)\b|/\*|\$\w+\s*:?=")
 
 
 class Action(NamedTuple):
@@ -25,6 +25,18 @@ class Action(NamedTuple):
     code: str  # Without braces and trim markers; empty for a comment.
     keyword: str  # "if", "end" and so on; empty for all else.
     prints: bool
+
+    @property
+    def names(self) -> "Names":
+        return _names_in(self.code)
+
+
+class Names(NamedTuple):
+    """What an action refers to."""
+
+    assigned: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()  # Those that it reads or assigns.
+    helpers: tuple[str, ...] = ()  # Those that it includes or defines.
 
 
 @dataclass(eq=False)
@@ -111,12 +123,24 @@ class Template:
 
 
 def _action(match: re.Match[str]) -> Action:
-    code = match[0][2:].removesuffix("}}").removeprefix("-").removesuffix("-").strip()
-    silent = _KEYWORD.match(code)
-    keyword = (silent and silent[1]) or ""
-    return Action(match.start(), match.end(), "" if code.startswith("/*") else code, keyword, not silent)
+    first, last, keyword = inside(match)
+    code = "" if keyword == "comment" else match.string[first:last].strip()
+    prints = keyword in ("", "template") and not (code.startswith("$") and _names_in(code).assigned)
+    return Action(*match.span(), code, "" if keyword in ("comment", "template") else keyword.partition(" ")[0], prints)
+
+
+@lru_cache(maxsize=16384)
+def _names_in(code: str) -> Names:
+    if not (pipeline := pipeline_in(code)):
+        return Names()
+    commands = list(pipeline.all_commands())
+    heads = (it.head for command in commands for it in command if isinstance(it, Chain))
+    variables = (head for head in heads if isinstance(head, str) and len(head) > 1)
+    calls = (it[1:2] for it in commands if isinstance(it[0], Function) and it[0].name in ("include", "template"))
+    names = commands[0][:1] if code.startswith("define") else [name for call in calls for name in call]
+    helpers = tuple(str(name.value) for name in names if isinstance(name, Literal))
+    return Names(pipeline.variables, (*pipeline.variables, *variables), helpers)
 
 
 def _name_in(head: Action) -> str:
-    name = re.search(r'["`]([^"`]*)', head.code)
-    return name[1] if name else ""
+    return next(iter(head.names.helpers), "")

@@ -10,13 +10,9 @@ from itertools import pairwise
 
 from bot.render.helm.chart import Chart
 from bot.render.helm.template import Action, Template
-from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.fields import FieldPath
 
 _MOST_ACTIONS = 400
-_INCLUDED = lazy_pattern(r'\b(?:include|template)\s+"([^"]+)"')
-_VARIABLE = lazy_pattern(r"\$\w+")
-_ASSIGNED = lazy_pattern(r"(?:(?:else|if|with|range)\s+)*(\$\w+)(?:\s*,\s*(\$\w+))?\s*:?=")
 
 
 class Mentions:
@@ -63,11 +59,11 @@ class Wording:
                 if name.startswith("templates/") and re.search(r"\{\{-?\s*(define|block)\b", file.text)
             ]
             self._definitions = {name: (each, *span) for each in templates for name, span in each.definitions.items()}
-        names = (name for action in actions for name in _INCLUDED.findall(action.code))
+        names = (name for action in actions for name in action.names.helpers if action.keyword != "define")
         return (self._definitions[name] for name in names if name in self._definitions)
 
     def _used_by(self, template: Template, action: Action) -> Iterator[tuple[Template, Action]]:
-        for variable in _VARIABLE.findall(action.code):
+        for variable in action.names.variables:
             for assignment in self._assignments_in(template).get(variable, ()):
                 if assignment.start < action.start:
                     yield template, assignment
@@ -78,9 +74,8 @@ class Wording:
         if template not in self._assignments:
             found = self._assignments[template] = defaultdict(list)
             for action in template.actions:
-                if assigned := _ASSIGNED.match(action.code):
-                    for variable in filter(None, assigned.groups()):
-                        found[variable].append(action)
+                for variable in action.names.assigned if "=" in action.code else ():
+                    found[variable].append(action)
         return self._assignments[template]
 
 

@@ -1,5 +1,6 @@
 """The tree of a template. Every `start` and `end` is an offset into its text."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -32,6 +33,14 @@ class Pipeline(NamedTuple):
     commands: tuple[tuple[Operand, ...], ...]
     variables: tuple[str, ...] = ()
     declares: bool = False  # `:=`, and not `=`.
+
+    def all_commands(self) -> Iterator[tuple[Operand, ...]]:
+        """With those in parentheses."""
+        for command in self.commands:
+            yield command
+            for operand in command:
+                if isinstance(operand, Chain) and isinstance(operand.head, Pipeline):
+                    yield from operand.head.all_commands()
 
 
 class Text(NamedTuple):

@@ -103,6 +103,6 @@ def _number(text: str) -> int | float:
         return int(text, 8 if re.fullmatch(r"[+-]?0[0-7]+", text) else 0)
     except ValueError:
         try:
-            return float(text)
-        except ValueError:
+            return float.fromhex(text) if "x" in text.lower() else float(text)
+        except (ValueError, OverflowError):
             raise BadSyntax("bad number syntax") from None

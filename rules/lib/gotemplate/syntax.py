@@ -45,16 +45,30 @@ def _text(text: str, start: int, end: int, trims_start: bool, trims_end: bool) -
     return [Text(start, end, printed)] if start < end else []
 
 
-def _tag(match: re.Match[str]) -> Tag:
-    text, (start, end) = match.string, match.span()
-    if not match[0][2:].endswith("}}"):
-        raise BadSyntax("unclosed action")
-    before = text[start + 2] == "-" and text[start + 3] in _SPACE
-    after = text[end - 3] == "-" and text[end - 4] in _SPACE
-    first, last = start + 2 + before, end - 2 - after
+def inside(action: re.Match[str]) -> tuple[int, int, str]:
+    """The offsets of what stands between an action's braces and trim markers, and its keyword. It need not parse."""
+    text, (start, end) = action.string, action.span()
+    first = start + 2 + (text[start + 2 : start + 3] == "-" and text[start + 3 : start + 4] in _SPACE)
+    last = end - 2 - (text[end - 3] == "-" and text[end - 4] in _SPACE) if action[0][2:].endswith("}}") else end
     found = _KEYWORD.match(text, first, last)
-    keyword = " ".join((found[1] or "comment").split()) if found else ""
+    return first, last, " ".join((found[1] or "comment").split()) if found else ""
+
+
+def pipeline_in(code: str) -> Pipeline | None:
+    """Of one action, given without its braces. None if it has none, or does not parse."""
+    try:
+        return next((_tag(match).pipeline for match in ACTION.finditer(f"{{{{ {code} }}}}")), None)
+    except BadSyntax:
+        return None
+
+
+def _tag(match: re.Match[str]) -> Tag:
+    text, (start, end), (first, last, keyword) = match.string, match.span(), inside(match)
+    if last == end:
+        raise BadSyntax("unclosed action")
+    before, after = first > start + 2, last < end - 2
     is_bare = keyword in ("comment", "else", "end", "break", "continue")
+    found = _KEYWORD.match(text, first, last) if keyword and not is_bare else None
     pipeline = None if is_bare else parse_pipeline(text, found.end() if found else first, last)
     if pipeline and keyword in ("template", "block"):
         (name, *argument), *further = pipeline.commands

@@ -46,6 +46,7 @@ def whole(text):
         ("{{ (mustMergeOverwrite (deepCopy .Values.a) .Values.b).c }}", {"a.c", "b.c"}),
         ("{{ .Subcharts.db.Values.a }}", {"db.a"}),
         ("{{ toYaml . }}", {""}),
+        ("{{ divf .Values.a 0x1p20 }}", {"a"}),
         ("{{ tpl .Values.a . }}", {"a"}),
     ],
 )
