@@ -11,6 +11,7 @@ from rules.lib.yaml.fields import string_at
 
 _CRD = "CustomResourceDefinition"
 _FETCHED = r"(?im)^#.*\b(source|upstream|origin|(copied|downloaded|taken|vendored|fetched|imported) from)\W+https?://"
+_FROM_GO_TYPES = "controller-gen.kubebuilder.io/version"
 _OF_CLUSTERS = r"(^|/)(clusters?|flux-system|argo-?cd)/"
 _MAKES_MANIFESTS = r"(^|/)(Chart\.yaml|Makefile|go\.mod|PROJECT|pom\.xml|Cargo\.toml)$|\.(jsonnet|cue|dhall|k|nix)$"
 _BUILDS_A_PROGRAM = ("go.mod", "PROJECT", "pom.xml", "build.gradle", "Cargo.toml")
@@ -23,6 +24,8 @@ def is_upstream_file(repository: Repository, path: str) -> bool:
     file = next(iter(repository.files([path])), None)
     if file is None or "/templates/" in f"/{path}":
         return False
+    if "/upstream/" in f"/{path}" and not _builds_a_program(repository):
+        return True
     header = file.text[:_HEADER_LENGTH].partition("apiVersion")[0]
     is_fetched, is_generated = ("#" in header and bool(re.search(it, header)) for it in (_FETCHED, GENERATED_HEADER))
     if not (is_fetched or is_generated or _CRD in file.text) or not file.may_hold_manifests:
@@ -36,7 +39,8 @@ def is_upstream_file(repository: Repository, path: str) -> bool:
         return is_generated and runs_something and (is_fetched or not _has_path(repository, _MAKES_MANIFESTS))
     if is_fetched or (is_generated and runs_something):
         return not _defines(repository, path, crds)
-    return (is_generated or runs_something) and _only_runs_clusters(repository) and not _defines(repository, path, crds)
+    is_from_a_tool = is_generated or runs_something or _FROM_GO_TYPES in file.text
+    return is_from_a_tool and _only_runs_clusters(repository) and not _defines(repository, path, crds)
 
 
 def _names_a_source(repository: Repository, header: str) -> bool:
@@ -50,7 +54,11 @@ def _has_path(repository: Repository, pattern: str) -> bool:
 
 def _only_runs_clusters(repository: Repository) -> bool:
     """A GitOps repository installs operators, and builds none."""
-    return not any(name in repository.paths for name in _BUILDS_A_PROGRAM) and _has_path(repository, _OF_CLUSTERS)
+    return not _builds_a_program(repository) and _has_path(repository, _OF_CLUSTERS)
+
+
+def _builds_a_program(repository: Repository) -> bool:
+    return any(name in repository.paths for name in _BUILDS_A_PROGRAM)
 
 
 def _defines(repository: Repository, path: str, crds: list[Resource]) -> bool:

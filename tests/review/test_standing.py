@@ -200,3 +200,18 @@ def test_a_catalog_that_ytt_fills_in_is_not_judged(version, fails):
         f"properties:\n- type: olm.package\n  value:\n    packageName: web\n    version: {version}\n"
     )
     assert review({"catalog/web.yaml": catalog}, {}).fails == fails
+
+
+@pytest.mark.parametrize(
+    ("path", "beside", "severity"),
+    [
+        ("apps/cache/upstream/crd.yaml", "README.md", "warning"),
+        ("apps/cache/upstream/crd.yaml", "go.mod", "error"),
+        ("apps/cache/crd.yaml", "clusters/home/README.md", "warning"),
+        ("apps/cache/crd.yaml", "README.md", "error"),
+    ],
+)
+def test_a_bare_crd_that_is_taken_from_another_project(path, beside, severity):
+    note = "metadata:\n  annotations: {controller-gen.kubebuilder.io/version: v0.21.0}\n"
+    old, new = ({path: it.replace("metadata:\n", note), beside: ""} for it in (crd("size", "tier"), crd("size")))
+    assert told(new, old) == [("crd/field-removed", severity)]

@@ -3,6 +3,7 @@
 import re
 
 from rules.crd.compare.breaks import LOSING_DATA, Break
+from rules.crd.compare.limits import is_generous
 from rules.engine.finding import Roundup
 from rules.lib.apiserver.definition import Definition, Version
 from rules.lib.crd_diff.descriptions import says_deprecated
@@ -39,7 +40,7 @@ def weighed(found: Break, change: Difference, old: Definition, version: Version)
         return confined(found, "As a rule only the controller writes the status, but others may read it.")
     if is_deprecated(old, version) and not version.storage:
         return confined(found, "The version was deprecated.")
-    return found
+    return confined(found, "Few values are that large.") if is_generous(change) else found
 
 
 def with_status_gathered(breaks: list[Break]) -> list[Break]:

@@ -7,6 +7,7 @@ TITLE = "Other limits that get tighter"
 
 _FLOORS = ("minimum", "minLength", "minItems", "minProperties")
 _CEILINGS = ("maximum", "maxLength", "maxItems", "maxProperties")
+_GENEROUS = {"maxLength": 253, "maxItems": 64, "maxProperties": 64}
 
 
 def roundup_of(change: Difference) -> Roundup | None:
@@ -16,3 +17,10 @@ def roundup_of(change: Difference) -> Roundup | None:
     if change.aspect in (*_FLOORS, *_CEILINGS):
         return Roundup(TITLE, 0 if change.aspect in change.pair.old.schema else 1 if change.aspect in _CEILINGS else 2)
     return Roundup(TITLE, 3) if change.is_as_described else None
+
+
+def is_generous(change: Difference) -> bool:
+    """A first ceiling that real values seldom reach. Such are added to bound the cost of CEL rules."""
+    limit = change.pair.new.schema.get(change.aspect)
+    is_first = change.aspect in _GENEROUS and change.aspect not in change.pair.old.schema
+    return is_first and isinstance(limit, int) and limit >= _GENEROUS[change.aspect]

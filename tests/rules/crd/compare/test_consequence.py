@@ -150,3 +150,12 @@ def test_field_that_is_declared_where_unknown_ones_were_kept(declared, schema, s
     )
 
     assert {finding.severity for finding in changed(old, new)} == {severity}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "severity"), [("", 253, "warning"), ("", 63, "error"), (", maxLength: 4096", 1024, "error")]
+)
+def test_ceiling(old, new, severity):
+    findings = changed(field(f"type: string{old}"), field(f"type: string, maxLength: {new}"))
+
+    assert summary(findings) == [("validation-tightened", severity)]
