@@ -6,6 +6,7 @@ from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.lib.kube.resource import Resource, named
 from rules.lib.quoting import code
+from rules.lib.yaml.fields import mappings_at, strings_at
 
 _CONTROLLER = "https://github.com/operator-framework/operator-controller/tree/main/internal/operator-controller"
 _CSV = """\
@@ -52,8 +53,10 @@ def v1_refused(snapshot: Snapshot) -> Iterator[Finding]:
         for csv in bundle.of_kind(CSV)[:1]:
             if snapshot.settings(csv.path).olm == "v1":
                 yield from install_refusals(bundle, csv)
+                hooks = (it for _, it in mappings_at(csv.data, "spec", "webhookdefinitions"))
+                converted = {name for hook in hooks for name in strings_at(hook, "conversionCRDs")}
                 for crd in bundle.of_kind(CRD):
-                    yield from _upgrade_refusals(snapshot, crd)
+                    yield from _upgrade_refusals(snapshot, crd, crd.name in converted)
     catalogs = snapshot.shared(Catalogs)
     for file in catalogs.touched:
         for blob in catalogs.read(file).blobs if snapshot.settings(file.path).olm == "v1" else ():
@@ -66,13 +69,13 @@ def _paths(snapshot: Snapshot) -> Iterator[str]:
             yield from (*unit.inputs, *(resource.path for resource in unit.resources))
 
 
-def _upgrade_refusals(snapshot: Snapshot, crd: Resource) -> Iterator[Finding]:
+def _upgrade_refusals(snapshot: Snapshot, crd: Resource, is_converted: bool) -> Iterator[Finding]:
     from rules.olm.v1.preflight import refusals
 
     old = snapshot.change.ancestor(crd)
     if not old or old.name != crd.name or {old.version, crd.version} != {"v1"}:
         return
-    found = list(refusals(old.data, crd.data))
+    found = list(refusals(old.data, crd.data, is_converted=is_converted))
     if found and old.path == crd.path and (released := _released(snapshot, crd)) is not None:
         # Clusters have the last release: what came after it may still change.
         checks = {refusal[:2] for each in released for refusal in refusals(each.data, crd.data)}

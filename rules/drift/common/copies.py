@@ -12,8 +12,10 @@ from rules.engine.finding import Grouping
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.definition import CRD_KIND, Definition, definitions
 from rules.lib.kube.grants import ROLE_KINDS
+from rules.lib.kube.pods import pods_in
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile
+from rules.lib.yaml.fields import string_at
 
 CRD_HINTS = ("crd", "customresource", "bundle/manifests", "install")
 # Whatever a project's copies lack, the same step was left out.
@@ -87,7 +89,16 @@ class Copies:
         csvs = [it for it in repository.below(home.folder) if "clusterserviceversion" in it and home.kind == "bundle"]
         if any(csv in self.after.touched for csv in csvs):
             return False
-        return self._lags_already(home, path) or self._is_as_released([*csvs, path])
+        return self._is_cut_for_a_release(csvs) or self._lags_already(home, path) or self._is_as_released([*csvs, path])
+
+    def _is_cut_for_a_release(self, csvs: list[str]) -> bool:
+        """A bundle that installs one build of the controller needs that build's CRDs and rights."""
+        for csv in (resource for file in self.after.repository.files(csvs) for resource in file.resources):
+            images = [container.image for pod in pods_in(csv) for container in pod.containers[:1]]
+            is_preview = re.search(r"-(alpha|beta|rc)\.?\d", string_at(csv.data, "spec", "version"))
+            if is_preview or (images and all("@sha256:" in image for image in images)):
+                return True
+        return False
 
     def _lags_already(self, home: Home, near: str) -> bool:
         paths = self.in_order(file.path for file in self.search([CRD_KIND], near, CRD_HINTS))
@@ -97,10 +108,11 @@ class Copies:
         return any(crd.name in by_name and not agree(by_name[crd.name], crd) for crd in own)
 
     def _is_as_released(self, paths: list[str]) -> bool:
-        """Whether the files name the latest release, and are as they were in it."""
+        """Whether the files name the latest release, and are as they were in it or were written after its tag."""
         texts = [file.text for file in self.after.repository.files(paths)]
         for tag, released in self.after.releases(paths[-1]):
             version = re.sub(r"^\D*", "", posixpath.basename(tag))
-            if version in texts[0] and texts == [file.text for file in released.files(paths)]:
+            tagged = [file.text for file in released.files(paths)] if version in texts[0] else []
+            if tagged and (tagged == texts or version not in tagged[0]):
                 return True
         return False

@@ -21,6 +21,7 @@ _HANDLED = {
     "type",
     "pattern",
     "nullable",
+    "oneOf",
     *_LIMITS,
 }
 
@@ -37,7 +38,8 @@ class Refusal(NamedTuple):
         return ": ".join(filter(None, self[:3]))
 
 
-def refusals(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Refusal]:
+def refusals(old: dict[str, Any], new: dict[str, Any], *, is_converted: bool = False) -> Iterator[Refusal]:
+    """`is_converted` where the CSV gives it a conversion webhook, which OLM writes into the CRD."""
     scopes = [string_at(crd, "spec", "scope") for crd in (old, new)]
     if scopes[0] != scopes[1]:
         yield Refusal("", "scope", 'scope changed : "{}" -> "{}"'.format(*scopes), ("spec", "scope"))
@@ -49,7 +51,7 @@ def refusals(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Refusal]:
                 yield refusal._replace(old_field=refusal.old_field and (*old_at, *refusal.old_field[len(at) :]))
         elif version.get("storage"):
             yield Refusal("", "storedVersionRemoval", f"stored versions removed : [{name}]", ("spec", "versions"))
-    if string_at(new, "spec", "conversion", "strategy") != "Webhook":
+    if not is_converted and string_at(new, "spec", "conversion", "strategy") != "Webhook":
         known = {refusal.words for refusal in _between_served(olds)}
         yield from (it._replace(old_field=()) for it in _between_served(news) if it.words not in known)
 
@@ -114,6 +116,10 @@ def _changes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[tuple[str, st
         yield "enum", "enum", "enum constraint added when there was none previously"
     elif before - after:
         yield "enum", "enum", f"allowed enum values removed : [{' '.join(sorted(before - after))}]"
+    before, after = ({_text(value) for value in list_at(schema, "oneOf")} for schema in (old, new))
+    if before != after:
+        change = "allowed oneOf schemas removed" if before - after else "oneOf schemas added"
+        yield "oneOf", "oneOf", change if before else "oneOf constraint added"
     for keyword, end in _LIMITS.items():
         was, now = old.get(keyword), new.get(keyword)
         if now is not None and was is None:

@@ -62,9 +62,19 @@ def test_a_copy_that_differed_is_not_news():
 def test_a_bundle_may_stay_as_it_was_released():
     change = {CRD: GROWN, ROLE: role(SECRETS)}
     assert drift(change, BUNDLE, release=OPERATOR | BUNDLE) == []
-    assert drift(change, BUNDLE, release=OPERATOR | BUNDLE | {CSV: csv(version="0.9.0")})
+    assert drift(change, BUNDLE, release=OPERATOR | BUNDLE | {CSV: csv(version="0.9.0")}) == []
+    assert drift(change, BUNDLE, release=OPERATOR | BUNDLE | {CSV: csv(grant("pods", "get"))})
     assert drift(change | {CSV: csv(version="1.1.0")}, BUNDLE, release=OPERATOR | BUNDLE)
     assert drift({ROLE: role(SECRETS)}, BUNDLE | {CRD: GROWN}) == []
+
+
+@pytest.mark.parametrize(
+    ("version", "image", "count"),
+    [("1.1.0-beta.2", "a:1", 0), ("1.1.0", "a@sha256:" + "0" * 64, 0), ("1.1.0-dev", "a:latest", 1)],
+)
+def test_a_bundle_that_installs_one_build_waits_for_the_next(version, image, count):
+    manager = {"name": "manager", "spec": {"template": {"spec": {"containers": [{"name": "a", "image": image}]}}}}
+    assert len(drift({CRD: GROWN}, BUNDLE | {CSV: csv(version=version, deployments=[manager])})) == count
 
 
 def test_an_edit_to_the_copy_alone():

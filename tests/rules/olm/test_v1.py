@@ -56,6 +56,7 @@ def with_field(schema, versions=("v1",)):
         ({}, {"type": "integer"}, "type"),
         ({"x-kubernetes-validations": [{"rule": "true"}]}, {}, "unhandled"),
         ({"additionalProperties": {}}, {"additionalProperties": {"description": "a"}}, "unhandled"),
+        ({}, {"oneOf": [{"format": "ipv4"}]}, "oneOf"),
         ({"items": {"properties": {"a": {}}}}, {"items": {}}, "existingFieldRemoval"),
     ],
 )
@@ -70,6 +71,10 @@ def test_served_versions_are_compared_unless_a_webhook_converts():
     new["spec"]["versions"][1]["schema"]["openAPIV3Schema"]["properties"] = {}
 
     assert [refusal.place for refusal in refusals(old, new)] == ["v1beta1 -> v1: ^.size"]
+    converting = hooks(webhook(type="ConversionWebhook", conversionCRDs=[f"caches.{GROUP}"]))
+    for more, count in ({}, 1), (converting, 0):
+        head, base = (bundle(csv(owns=[owned()], **more), crd=each) | V1 for each in (new, old))
+        assert len(found("olm/", head, base)) == count
     new["spec"]["conversion"] = {"strategy": "Webhook"}
     assert not list(refusals(old, new))
 
