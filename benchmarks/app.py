@@ -1,8 +1,9 @@
 """The App's speed, API calls and memory: the real server against the fake GitHub, at 50 ms a call.
 
-Run `python -m benchmarks.app [PART...]`. It exits with 1 if a figure misses its target.
+Run `python -m benchmarks.app [PART...] [--earlier COMMAND]`. It exits with 1 if a figure misses its target.
 """
 
+import argparse
 import asyncio
 import statistics
 import sys
@@ -52,8 +53,8 @@ async def api_calls(manifests: int) -> list[Figure]:
     return figures
 
 
-async def burst() -> list[Figure]:
-    async with fresh_server() as (github, server):
+async def burst(command: str = "") -> list[Figure]:
+    async with fresh_server(command=command) as (github, server):
         repository = github.create_repository("acme/busy", BASE)
         pulls = [
             repository.open_pull({path: f"{text}# {number}\n" for path, text in CHANGE.items()})
@@ -81,6 +82,10 @@ async def burst() -> list[Figure]:
         ]
 
 
+async def earlier_burst(command: str) -> list[Figure]:
+    return [Figure(f"Earlier version, {figure.name}", figure.value) for figure in await burst(command)]
+
+
 def resident_bytes(process: psutil.Process) -> int:
     """An upper bound: a page that several processes share counts for each."""
     total = 0
@@ -100,10 +105,11 @@ PARTS = {
 }
 
 
-async def main(parts: list[str]) -> int:
+async def main(parts: list[str], earlier: str | None) -> int:
     print("| Figure | Measured | At most |\n|---|---|---|")
     missed = False
-    for measure in (measure for part in parts for measure in PARTS[part]):
+    measures = [measure for part in parts for measure in PARTS[part]]
+    for measure in measures + ([lambda: earlier_burst(earlier)] if earlier else []):
         for figure in await measure():
             note = " **missed**" if figure.misses else ""
             target = "" if figure.target is None else figure.target
@@ -113,6 +119,10 @@ async def main(parts: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    if set(sys.argv[1:]) - PARTS.keys():
-        sys.exit(f"The parts are: {', '.join(PARTS)}")
-    sys.exit(asyncio.run(main(sys.argv[1:] or list(PARTS))))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} (default: all)")
+    parser.add_argument("--earlier", metavar="COMMAND", help="another version's, with which to repeat `burst`")
+    arguments = parser.parse_args()
+    if set(arguments.parts) - PARTS.keys():
+        parser.error(f"the parts are: {', '.join(PARTS)}")
+    sys.exit(asyncio.run(main(arguments.parts or list(PARTS), arguments.earlier)))

@@ -28,14 +28,18 @@ class Figure(NamedTuple):
 
 
 @asynccontextmanager
-async def fresh_server(workers: int = 0, **variables: str) -> AsyncIterator[tuple[FakeGitHub, Server]]:
-    """On SQLite, or with workers beside it on PostgreSQL."""
+async def fresh_server(
+    workers: int = 0, command: str = "", **variables: str
+) -> AsyncIterator[tuple[FakeGitHub, Server]]:
+    """On SQLite, or with workers beside it on PostgreSQL. `command` is that of another version."""
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         if workers:
             variables["DATABASE_URL"] = stack.enter_context(running_postgres()).new_url()
         async with FakeGitHub(folder) as github:
             github.latency = API_SECONDS
             servers = [Server(github, Path(folder), role, **variables) for role in ["serve", *["worker"] * workers]]
+            for server in servers if command else ():
+                server.command = [command]
             try:
                 await asyncio.gather(*(server.start() for server in servers))
                 yield github, servers[0]

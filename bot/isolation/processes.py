@@ -15,6 +15,7 @@ from bot.memory import hold, parsed_size
 
 # PATH finds helm and kustomize. Some builds of Python need the two after it to start.
 _KEPT_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "PYTHONHOME", "TMPDIR")
+_BEING_SENT = "a file that it reads"
 _DECODER: msgspec.json.Decoder[messages.Question | messages.Outcome] = msgspec.json.Decoder(
     messages.Question | messages.Outcome
 )
@@ -36,8 +37,11 @@ class Child:
             self._lifeline.send(messages.PAUSE if is_paused else messages.RESUME)
 
     async def send(self, message: object) -> None:
+        pickled = pickle.dumps(message)
+        hold(_BEING_SENT, 2 * len(pickled))  # The child may be slow to take it.
         with suppress(ConnectionError):  # The next `receive` will tell.
-            await asyncio.get_running_loop().sock_sendall(self._channel, pickle.dumps(message))
+            await asyncio.get_running_loop().sock_sendall(self._channel, pickled)
+        hold(_BEING_SENT, 0)
 
     async def receive(self) -> messages.Question | messages.Outcome:
         (length,) = messages.LENGTH.unpack(await _read(self._channel, messages.LENGTH.size))

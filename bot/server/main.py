@@ -1,6 +1,7 @@
 """The two processes, `serve` and `worker`: how they start and how they stop."""
 
 import asyncio
+import ctypes
 import gc
 import os
 import signal
@@ -8,7 +9,7 @@ import socket
 import sys
 import threading
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
 
 import structlog
 from aiohttp import web
@@ -27,6 +28,7 @@ _BACKLOG = 1024
 # After each word with the database, its thread waits so long for a busy event loop. Python's own 5 ms add up to
 # seconds in a burst of webhooks.
 _SWITCH_SECONDS = 0.001
+_M_MMAP_THRESHOLD, _LARGE_BLOCK_BYTES = -3, 512 * 1024
 _ANY_ADDRESS = ("0.0.0.0", "::")
 
 log = structlog.get_logger()
@@ -51,6 +53,7 @@ def worker() -> int:
 def _run(settings: Settings, port: int | None, *, is_worker: bool) -> int:
     logs.configure(settings.log_level)
     sys.setswitchinterval(_SWITCH_SECONDS)
+    _return_freed_memory()
     # Bound first: a webhook that comes during start-up waits in the backlog.
     bound = nullcontext() if port is None else _bind(settings.host, port)
     with bound as listener, open_store(settings.database_url) as store:
@@ -75,6 +78,12 @@ async def _until_stopped(settings: Settings, store: Store, listener: socket.sock
             print(f"To set up the App, open {url}/?token={site.setup.token}", flush=True)
         await stopping.wait()
         log.info("stopping")
+
+
+def _return_freed_memory() -> None:
+    """Left to itself, glibc soon keeps blocks of up to 32 MB for later, and the process is far larger than its data."""
+    with suppress(AttributeError):  # Another C library.
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK_BYTES)
 
 
 def _bind(host: str, port: int) -> socket.socket:

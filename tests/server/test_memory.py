@@ -31,14 +31,15 @@ async def test_large_jobs_take_turns_a_small_one_passes_and_one_too_large_is_ref
     second, small, too_large = (open_pull(github, with_diff(size)) for size in (3500, 0, 6000))
     ignores = "# manifest-review: ignore[security/privileged] why not\n" * 8000
     long_report = open_pull(github, {"a.yaml": f"{ignores}a: b\n"})
+    large_file = open_pull(github, {"a.yaml": f"a: {'x' * 3_000_000}\n"})
     await github.deliver()
-    await until_checked(small, too_large, long_report)
+    await until_checked(small, too_large, long_report, large_file)
     await until(lambda: server.logged("job waits for memory"))
     assert not second.check_runs
     hold.release()
     await until_checked(first, second)
     assert_reviewed_once(first, second, small)
-    for pull, cause in (too_large, "its diff"), (long_report, "its report"):
+    for pull, cause in (too_large, "its diff"), (long_report, "its report"), (large_file, "a file that it reads"):
         assert f"memory than the limit of 4 MiB, most of all for {cause}" in pull.check_runs[0].summary
 
 

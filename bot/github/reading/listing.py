@@ -1,10 +1,12 @@
 """Lists the files of a commit, also where GitHub cuts the listing short. They are never all unpacked at once."""
 
+import asyncio
 import stat
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import nullcontext
 from heapq import merge
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -22,6 +24,7 @@ _LARGEST_REPLY = 32 * MIB  # GitHub cuts a listing at 100,000 entries.
 _BYTES_PER_FOLDER = 400  # In memory, beside its path.
 _MOST_FOLDERS_ONE_BY_ONE = 40
 _FOLDERS_PER_QUERY = 100
+_FILES_AT_A_TIME = 8192
 _TOO_WIDE = "a folder of this repository has more entries than GitHub lists"
 
 _Entry = tuple[str, bool, Blob]  # A name, and whether it is a folder's.
@@ -63,9 +66,19 @@ async def _assembled(remote: Remote, sha: str) -> Listing:
         tally.add(folder, listing)
         return ((f"{folder}/{path}", blob) for path, blob in listing.items())
 
-    files = Listing(merge(own.items(), *await each(list_folder, folders)))
+    files = await _packed(iter(merge(own.items(), *await each(list_folder, folders))), sha)
     for part in folders.values():
         hold(LISTINGS, 0, part)
+    return files
+
+
+async def _packed(rows: Iterator[tuple[str, Blob]], sha: str) -> Listing:
+    """The largest take seconds, in which the server has other things to do."""
+    files = Listing(())
+    while files.extend(islice(rows, _FILES_AT_A_TIME)):
+        hold(LISTINGS, files.bytes_held, ("growing", sha))
+        await asyncio.sleep(0)
+    hold(LISTINGS, 0, ("growing", sha))
     return files
 
 
@@ -87,6 +100,7 @@ class _Levels:
 
     def __init__(self, remote: Remote, sha: str) -> None:
         self._remote = remote
+        self._sha = sha
         self._which = "levels", sha
         self._packed: dict[str, bytes] = {}  # The entries of each folder, by its id.
         self._bytes_held = 0
@@ -103,7 +117,7 @@ class _Levels:
                 below = {f"{path}/{name}": blob.id for name, is_folder, blob in entries if is_folder}
                 self._hold(sum(map(len, below)) + _BYTES_PER_FOLDER * len(below))
                 level |= below
-        files = Listing(merge(own.items(), self._walk(folders)))
+        files = await _packed(iter(merge(own.items(), self._walk(folders))), self._sha)
         hold(LISTINGS, 0, self._which)
         return files
 

@@ -26,16 +26,21 @@ class Listing(Mapping[str, Blob]):
     """Sorted by path, in compressed blocks. Looking up neighbours one after another is as quick as walking them."""
 
     def __init__(self, files: Iterable[tuple[str, Blob]]) -> None:
-        """`files` must be sorted. They are packed as they come."""
+        """`files` must be sorted."""
         self._count = 0
         self._first_paths: list[str] = []
         self._blocks: list[bytes] = []
-        rows = iter(files)
+        self._opened: tuple[int, dict[str, Blob]] = -1, {}
+        self.extend(files)
+
+    def extend(self, files: Iterable[tuple[str, Blob]]) -> bool:
+        """With files that sort after its own, which are packed as they come. Tells whether there were any."""
+        before, rows = self._count, iter(files)
         while block := dict(islice(rows, _FILES_PER_BLOCK)):
             self._count += len(block)
             self._first_paths.append(next(iter(block)))
             self._blocks.append(zlib.compress(msgspec.msgpack.encode(block), 1))
-        self._opened: tuple[int, dict[str, Blob]] = -1, {}
+        return self._count > before
 
     @property
     def bytes_held(self) -> int:
