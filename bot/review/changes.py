@@ -1,7 +1,6 @@
 """How the rendered objects differ: what the diff of a chart or an overlay does not show."""
 
 import json
-import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
@@ -18,8 +17,6 @@ from rules.lib.yaml.differences import MISSING, Differing, differences, without_
 MOST_FIELDS = 30  # Of one object.
 MOST_WITH_FIELDS = 1000  # Further objects are only named.
 _LONGEST_VALUE = 120
-_MAKES_KEYS = r"gen(CA|SelfSignedCert|SignedCert|PrivateKey)"
-_PEM = ("LS0tLS1CRUdJTi", "-----BEGIN ")
 
 
 class _Pair(NamedTuple):
@@ -75,7 +72,7 @@ def _row(pair: _Pair, secrets: Secrets, *, with_fields: bool) -> ChangedObject |
     fields = []
     if old and new:
         found = differences(_without_secrets(old.data), _without_secrets(new.data))
-        fields = list(islice((it for it in found if not _is_made_anew(it, unit)), MOST_FIELDS + 1))
+        fields = list(islice(found, MOST_FIELDS + 1))
         if not fields:
             return None
     how: HowChanged = "changed" if old and new else "added" if new else "removed"
@@ -113,17 +110,6 @@ def _without_secrets(data: Any) -> Any:
 
 def _conceal(value: Any) -> Any:
     return {key: _Concealed(each) for key, each in value.items()} if isinstance(value, dict) else _Concealed(value)
-
-
-def _is_made_anew(difference: Differing, unit: Unit) -> bool:
-    """A key or certificate that the chart generates differs between any two renders."""
-    values = (it.value if isinstance(it, _Concealed) else it for it in (difference.old, difference.new))
-    if not (unit.chart and all(isinstance(it, str) and it.startswith(_PEM) for it in values)):
-        return False
-    charts = [unit.chart]
-    for chart in charts:
-        charts += chart.subcharts.values()
-    return any(re.search(_MAKES_KEYS, file.text) for chart in charts for file in chart.files.values())
 
 
 def _field(difference: Differing, secrets: Secrets) -> ChangedField:

@@ -1,6 +1,7 @@
 """Rewrites the actions whose answer would be wrong offline, or differ from run to run. No line moves."""
 
 import re
+from base64 import b64encode
 from functools import lru_cache
 
 from rules.lib.gotemplate.syntax import ACTION
@@ -12,7 +13,21 @@ HELPERS = """
 {{- define "manifest-review.bytes" }}{{ repeat (int .) "x" | b64enc }}{{ end }}
 """
 
+
+def _pem(label: str) -> str:
+    """An expression without quotes or line breaks, since it may stand in a string of a values file."""
+    text = f"-----BEGIN {label}-----\nMIIx\n-----END {label}-----\n"
+    return f"(b64dec `{b64encode(text.encode()).decode()}`)"
+
+
+_KEY = _pem("PRIVATE KEY")
+_MAKING_CERTIFICATES = [f"gen{it}{way}" for it in ("CA", "SelfSignedCert", "SignedCert") for way in ("", "WithKey")]
 _STEADY = {
+    # A real key takes up to seconds. `coalesce` gives its first argument, and passes over the chart's.
+    **dict.fromkeys(_MAKING_CERTIFICATES, f"coalesce (dict `Cert` {_pem('CERTIFICATE')} `Key` {_KEY})"),
+    "genPrivateKey": f"coalesce {_KEY}",
+    "bcrypt": "printf `$2a$10$xxxx%.0s`",
+    "htpasswd": "printf `%s:$2a$10$xxxx%.0s`",
     **dict.fromkeys(("randAlphaNum", "randAlpha", "randAscii"), "include `manifest-review.letters`"),
     "randNumeric": "include `manifest-review.digits`",
     "randBytes": "include `manifest-review.bytes`",

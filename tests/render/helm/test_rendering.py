@@ -250,3 +250,16 @@ def test_a_default_that_is_spelt_out_is_no_news_where_the_old_side_did_not_rende
     implied = VALUES.replace("  allowPrivilegeEscalation: false\n", "")
     base = chart({"templates/other.yaml": '{{ include "gone" . }}'}, values=implied)
     assert rules_of(review(chart(values=ESCALATING + "hostNetwork: true\n"), base)) == ["security/host-namespaces"]
+
+
+def test_keys_and_hashes_are_the_same_in_every_render():
+    body = """\
+  {{- $ca := genCA "web" 1 }}
+  a: {{ (genSignedCert "web" nil (list "web") 1 $ca).Cert | quote }}
+  b: {{ "rsa" | genPrivateKey | quote }}
+  c: {{ htpasswd "ann" "secret" | quote }}"""
+
+    first, second = (only_resource(chart(template=config_map(body))).data["data"] for _ in range(2))
+
+    assert first == second
+    assert [it[:22] for it in first.values()] == ["-----BEGIN CERTIFICATE", "-----BEGIN PRIVATE KEY", "ann:$2a$10$xxxx"]
