@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 
 from bot.review.journal import Journal
 from bot.review.occurrence import Occurrence
+from rules.engine.invented import Invented
 from rules.engine.unit import Unit
 from rules.lib.severity import SEVERITIES
 from rules.lib.yaml.fields import dig
@@ -63,15 +64,15 @@ def narrowed(findings: Sequence[Occurrence]) -> bool:
     known = {_fault(it) for it in findings if doubtful and not _is_in_trial(it)}
     is_due = False
     for it in sorted(doubtful, key=lambda it: SEVERITIES.index(it.severity)):
-        if it.unit and it.unit.invented and _fault(it) not in known:
+        if (invented := _invented(it)) and _fault(it) not in known:
             known.add(_fault(it))
-            is_due |= it.unit.invented.narrow(it.path, it.location)
+            is_due |= invented.narrow(it.path, it.location)
     return is_due
 
 
 def worth_placing(findings: Sequence[Occurrence], journal: Journal) -> list[Occurrence]:
     """Finding a line costs renders for each set of values. A trial's findings and a repeated notice are spared them."""
-    invented = [it for it in findings if it.unit and it.unit.invented]
+    invented = list(filter(_invented, findings))
     first: dict[Hashable, Occurrence] = {}
     spared = set()
     for it in sorted(invented, key=lambda it: _rank(it, it.unit)):
@@ -107,6 +108,8 @@ def shown_in(occurrence: Occurrence) -> Unit | None:
     finding = occurrence.finding
     if occurrence.unit or not finding.error:
         return occurrence.unit
+    if occurrence.resource:
+        return next((unit for unit in occurrence.snapshot.units if occurrence.resource in unit.untyped), None)
     failing = (
         unit for unit, failure in occurrence.snapshot.new_failures() if failure[:2] == (finding.subject, finding.error)
     )
@@ -123,7 +126,12 @@ def _invented_count(unit: Unit | None) -> int:
 
 
 def _is_in_trial(occurrence: Occurrence) -> bool:
-    return bool(occurrence.unit and occurrence.unit.invented and occurrence.unit.invented.is_trial)
+    return bool((invented := _invented(occurrence)) and invented.is_trial)
+
+
+def _invented(occurrence: Occurrence) -> Invented | None:
+    unit = shown_in(occurrence) if occurrence.resource else None
+    return unit.invented if unit else None
 
 
 def _fault(occurrence: Occurrence) -> Hashable:

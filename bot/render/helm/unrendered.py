@@ -101,7 +101,8 @@ def _unguarded_objects(template: Template, wording: Wording) -> Iterator[_Object
             scope = template.scope_at(version.start("key"))
             kind = _belonging_to(version, kinds, template)
             conditions = conditions_at(template, version.start("key"))
-            if kind is None or scope.defined_name or _may_test_version(conditions, wording):
+            is_a_choice = bool(scope.heads) and not any(scope in template.scope_at(it.end()).chain() for it in kinds)
+            if kind is None or is_a_choice or scope.defined_name or _may_test_version(conditions, wording):
                 continue
             data: dict[str, Any] = {"apiVersion": version["value"], "kind": kind}
             if name := _name_after(version, headers):

@@ -53,6 +53,8 @@ class Blame:
             apis = (each.value for each in self._invented.settings if each.kind == "api")
             if any(api.partition("/")[0] == resource.group for api in apis):
                 return "the chart asks first whether the cluster has this API"
+            if self._chooses_version():
+                return "a value chooses this version, for an older cluster"
         if self._finding.side == "base" or rule.startswith(_COMPARING) or self._compares_crds:
             return self._excuse_for_upgrade()
         if rule.startswith(_GRANTING) and not rule.startswith(_ABOUT_CONTENT) and self._is_asked_for():
@@ -84,6 +86,17 @@ class Blame:
         if is_removal and any(each.kind != "switch" or each.value is False for each in self._settings):
             return "an invented value names another, or turns it off"
         return ""
+
+    def _chooses_version(self) -> bool:
+        """Whether one of the values decides the `apiVersion`, and not only that the object is there."""
+        if not isinstance(self._resource.origin, Rendered):
+            return False
+        outline = self._resource.origin.outline
+        if not ((version := outline.entry(("apiVersion",))) and (kind := outline.entry(("kind",)))):
+            return False
+        heads = (head for scope in set(version.scope.chain()) - set(kind.scope.chain()) for head in scope.heads)
+        mentions = outline.build.wording.mentions((version.template, it) for it in (*version.actions, *heads))
+        return any(not mentions.gaps(each.path)[0] for each in self._settings)
 
     def _is_asked_for(self) -> bool:
         field = self._finding.field

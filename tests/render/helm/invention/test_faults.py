@@ -255,6 +255,35 @@ def test_a_value_may_stand_in_for_the_clusters_version():
     assert review(head, base)[:2] == ((), ())
 
 
+def test_a_value_may_choose_among_api_versions():
+    choice = '{{ if eq .Values.flavour "new" }}\napiVersion: batch/v1\n{{ else if eq .Values.flavour "old" }}\n'
+    choice += "apiVersion: batch/v1beta1\n{{ else }}\napiVersion: {{ .Values.flavour }}\n{{ end }}\n"
+    rest = OLD_CRON_JOB.partition("\n")[2]
+
+    def rules(default):
+        base = chart(values="flavour: new\n", template="apiVersion: batch/v1\n" + rest)
+        return [it.rule for it in review(chart(values=f"flavour: {default}\n", template=choice + rest), base).findings]
+
+    assert (rules("new"), rules("old")) == ([], ["api/removed-version"])
+
+
+def test_a_wrong_test_of_the_version_behind_a_switch():
+    choice = '{{ if .Capabilities.APIVersions.Has "batch/v1" }}\napiVersion: batch/v1beta1\n{{ else }}\n'
+    job = choice + "apiVersion: batch/v1\n{{ end }}\n" + OLD_CRON_JOB.partition("\n")[2]
+    base, head = (chart(values="x: false\n", template=only_if(".Values.x", it)) for it in ("", job))
+
+    assert [(it.rule, it.values) for it in review(head, base).findings] == [("api/removed-version", {"x": True})]
+
+
+def test_an_object_without_a_kind_names_the_values_that_show_it():
+    base, head = (
+        chart(values="x: false\n", template=only_if(".Values.x", it))
+        for it in ("", "apiVersion: v1\nmetadata: {name: a}\n")
+    )
+
+    assert [(it.rule, it.values) for it in review(head, base).findings] == [("object/unknown-kind", {"x": True})]
+
+
 def test_no_render_is_spent_on_a_condition_that_only_leads_to_fail(monkeypatch):
     retired = "".join(only_if(f".Values.old{n}", '{{ fail "renamed" }}\n') for n in range(8))
     switches = "".join(only_if(f".Values.s{n}", f"  s{n}: a\n") for n in range(8))
