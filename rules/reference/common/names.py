@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rules.engine.finding import Cause, Finding, Grouping
 from rules.engine.fix import Fix, unsafe
+from rules.lib.kube.address import RELEASE_NAME
 from rules.lib.kube.grants import is_binding
 from rules.lib.kube.placeholders import holds_stand_in
 from rules.lib.kube.references import Reference
@@ -99,7 +100,10 @@ def _near_miss(scope: Scope, reference: Reference) -> Resource | None:
 
 def _is_left_for_nothing(scope: Scope, reference: Reference, heir: Resource) -> bool:
     """What it led to is still made, and the new name looks like one of the unit's own."""
-    if reference.kind in ("Secret", "ConfigMap") and scope.is_referred_to(heir):
+    # Programs make Secrets under a release's name, but hardly a ConfigMap that only drops or gains a `-config`.
+    is_own = reference.kind == "ConfigMap" and RELEASE_NAME in reference.name
+    is_slip = is_own and differs_by_affix(reference.name, heir.name)
+    if reference.kind in ("Secret", "ConfigMap") and scope.is_referred_to(heir) and not is_slip:
         return False
     return scope.unit.is_whole and is_related(reference.name, heir.name)
 

@@ -113,6 +113,15 @@ def test_new_objects(objects, expected):
     assert severities(kustomization(*objects)) == expected
 
 
+@pytest.mark.parametrize(("name", "expected"), [("release-name", ["warning"]), ("release-name-db", []), ("config", [])])
+def test_one_of_two_readers_that_leaves_a_config_map(name, expected):
+    own = "release-name-config"
+    other = reader(own) | {"metadata": {"name": "worker"}}
+    head, base = (chart(reader(it), other, config_map(own)) for it in (name, own))
+
+    assert severities(head, base) == expected
+
+
 def test_a_port_that_a_monitor_loses():
     spec = {"selector": {"matchLabels": WEB}, "podMetricsEndpoints": [{"port": "metrics"}]}
     monitor = manifest(MONITORING, "PodMonitor", spec=spec)
