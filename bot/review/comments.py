@@ -24,9 +24,7 @@ _LONGEST_EXCERPT = 2_000
 def into_comments(findings: list[Occurrence], config: Config) -> tuple[Comment, ...]:
     batches: defaultdict[Hashable, list[Occurrence]] = defaultdict(list)
     for occurrence in findings:
-        # Nobody here can mend another project's file, so all that is wrong with it is told together.
-        is_upstream = occurrence.standing == "upstream"
-        batches[_upstream_batch(occurrence) if is_upstream else occurrence.batch].append(occurrence)
+        batches[_batch_of(occurrence)].append(occurrence)
     groups = sorted(map(_Group, batches.values()), key=lambda group: group.precedence)
     fingerprints = _fingerprints(findings)
 
@@ -46,8 +44,12 @@ def into_comments(findings: list[Occurrence], config: Config) -> tuple[Comment, 
     return tuple(sorted(comments, key=lambda it: (SEVERITIES.index(it.lead.severity), it.lead.location, it.lead.rule)))
 
 
-def _upstream_batch(occurrence: Occurrence) -> Hashable:
-    return occurrence.path, occurrence.severity == "notice"
+def _batch_of(it: Occurrence) -> Hashable:
+    """Nobody here can mend another project's file or packaged chart, so all that is wrong with it is told together."""
+    if it.standing == "upstream":
+        return it.path, it.severity == "notice"
+    is_packaged = it.unit is not None and it.unit.kind == "chart" and it.path == it.location.path == it.unit.entry
+    return (it.location, it.severity == "notice") if is_packaged and not (it.fix or it.unsafe_fix) else it.batch
 
 
 class _Group:

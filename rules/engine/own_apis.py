@@ -81,7 +81,8 @@ class OwnApis:
             yield project.plurals_in_file_names
             files = self._crd_files(near).widened("hinted")
             files.leaves_open("which CRDs the project has")
-            yield _by_group(name for file in files if project.is_own(file.path) for name in _crd_names(file.text))
+            found = (self._plurals_in(file) for file in files if project.is_own(file.path))
+            yield _by_group(f"{plural}.{group}" for it in found for group in it for plural in it[group])
 
     def _crd_files(self, near: str) -> Answer[SourceFile]:
         return self._repository.search([_CRD], near=near, hints=("crd", "customresource"))

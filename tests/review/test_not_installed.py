@@ -103,3 +103,9 @@ def test_a_vendored_chart_is_not_rendered():
 def test_a_fixed_uid_is_advice_where_the_clusters_are_known(beside, severity):
     (finding,) = review(WEB | beside | {"apps/web/web.yaml": with_fixed_uid()}, WEB | beside).findings
     assert (finding.rule, finding.severity) == ("security/fixed-uid", severity)
+
+
+def test_a_packaged_chart_that_nobody_here_can_mend_gets_one_comment():
+    archive = packaged(chart(folder="db", template=f"{on_host_network('a')}---\n{on_host_network('b')}"))
+    head = chart({"charts/db-1.0.0.tgz": archive}, template=None, values="global: {}\n", metadata=depends_on("db"))
+    assert [[it.rule for it in comment.findings] for comment in review(head).comments] == [[HOST, HOST]]

@@ -69,11 +69,12 @@ def confined(found: Break, reason: str) -> Break:
 
 
 def _holder_of_undeclared(pair: Pair) -> Pair | None:
-    """For a value that the old schema kept without declaring it, the nearest one above that it did declare."""
-    holder = pair
-    while holder.above and not holder.old.field:
-        holder = holder.above
-    return holder if holder is not pair and holder.old.preserves else None
+    """For what lies in a field that was kept as unknown and is now declared, the object that has the field."""
+    while pair.above and not pair.above.old.field:
+        pair = pair.above
+    holder = pair.above
+    is_declared = holder and not pair.old.field and pair.at[-1] in holder.new.properties
+    return holder if holder and is_declared and holder.old.preserves else None
 
 
 def _deprecated_field(change: Difference) -> str:

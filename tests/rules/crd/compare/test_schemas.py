@@ -52,14 +52,13 @@ HARMLESS_OBJECTS = [
 BROKEN_FIELDS = [
     ("type: string, pattern: '^[a-z]*$'", "type: string, pattern: '^[a-z]+$'", "validation-tightened", ""),
     ("type: string, pattern: '^\\pL$'", "type: string, pattern: '^[a-zA-Z]$'", "validation-tightened", "é"),
-    ("type: string, pattern: '^x+$'", "type: string, maxLength: 253", "validation-tightened", "x" * 254),
+    ("type: string, pattern: '^x+$'", "type: string, maxLength: 63", "validation-tightened", "x" * 64),
     ("type: string, enum: [a, b]", "type: string, enum: [a, c]", "validation-tightened", "b"),
     ("type: integer, multipleOf: 5", "type: integer, maximum: 12", "validation-tightened", 15),
     ("type: number, minimum: 0", "type: number, minimum: 0, exclusiveMinimum: true", "validation-tightened", 0),
     ("type: string, nullable: true", "type: string", "validation-tightened", None),
     (f"{PRESERVE}, enum: [1]", f"{PRESERVE}, enum: [true]", "validation-tightened", 1),
     ("type: number", "type: integer, minimum: 3", "type-changed", 0.5),
-    (f"type: object, {PRESERVE}", f"type: object, {PRESERVE}, {TWO}", "type-changed", {"a": "example"}),
     (f"type: object, {TWO}", f"type: object, {TWO}, required: [b]", "required-added", {}),
     (f"type: object, {PRESERVE}", "type: object", "field-removed", {"example": "example"}),
     (STRINGS, f"{STRINGS}, x-kubernetes-list-type: set", "list-type-changed", ["example", "example"]),
@@ -114,6 +113,12 @@ def test_witness_satisfies_its_siblings():
     assert finding.error == 'strict decoding error: unknown field "spec.x"'
 
 
+def test_free_form_object_that_declares_fields():
+    [finding] = changed(field(f"type: object, {PRESERVE}"), field(f"type: object, {PRESERVE}, {TWO}"))
+
+    assert (finding.rule, finding.witness.resource["spec"]) == ("crd/type-changed", {"x": {"a": "example"}})
+
+
 def test_default_change_is_shown_by_leaving_the_field_out():
     [finding] = changed(field(f"{PRESERVE}, default: 1"), field(f"{PRESERVE}, default: true"))
 
@@ -134,10 +139,10 @@ def test_pattern_past_the_limits_is_a_warning_that_says_so():
     assert "neither proved nor refuted" in finding.message
 
 
-def test_bound_too_large_to_show_is_still_an_error():
+def test_bound_too_large_to_show_is_still_told():
     [finding] = changed(field(STRINGS), field(f"{STRINGS}, maxItems: 1000000000"))
 
-    assert (finding.severity, finding.witness) == ("error", None)
+    assert (finding.severity, finding.witness) == ("warning", None)
 
 
 @pytest.mark.parametrize(
