@@ -1,5 +1,6 @@
 """Changes to the fields of an object: which are required, and what they default to."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,8 @@ from rules.lib.solver.conditions import frozen
 from rules.lib.solver.shape import Shape
 from rules.lib.solver.views import Ref
 from rules.lib.yaml.edits import Remove, Set
+
+_IMAGE = r"([a-z0-9][\w.:-]*(?:/[\w.-]+)+):[\w.-]+(?:@sha256:\w+)?"
 
 
 def changes(pair: Pair) -> Iterator[Difference]:
@@ -132,8 +135,14 @@ def _default_changed(pair: Pair, name: str, before: Shape, after: Shape) -> Diff
         advice="Let the controller fill it in." if was is ABSENT else "Keep the old default in this version.",
         effect="defaulted",
         # Controllers read an absent string as the empty one. Kubernetes' own types brought this to most CRDs.
-        severity="notice" if (was, now) in ((ABSENT, ""), ("", ABSENT)) else None,
+        severity="notice" if (was, now) in ((ABSENT, ""), ("", ABSENT)) or _is_next_image(was, now) else None,
     )
+
+
+def _is_next_image(was: Any, now: Any) -> bool:
+    """Each release moves the tag of a default image."""
+    names = [re.fullmatch(_IMAGE, it) if isinstance(it, str) else None for it in (was, now)]
+    return all(names) and len({it[1] for it in names if it}) == 1
 
 
 def _left_out(pair: Pair, name: str, rule: str, what: str) -> Difference:

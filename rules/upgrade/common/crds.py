@@ -7,7 +7,7 @@ from rules.engine.lifetime import has_mark, helm_hook
 from rules.engine.rendered import depends_on
 from rules.engine.unit import Unit
 from rules.lib.apiserver.definition import Definition, definitions, is_crd
-from rules.lib.apiserver.outcome import no_matches, refusal, unknown_fields
+from rules.lib.apiserver.outcome import Outcome, no_matches, refusal, unknown_fields
 from rules.lib.kube.pods import pods_in
 from rules.lib.kube.resource import Resource, named
 from rules.lib.quoting import code
@@ -50,7 +50,7 @@ def needing_the_folder(old: Unit, unit: Unit) -> Iterator[Finding]:
             continue
         if _serves(was, resource) or not _serves(now, resource):
             if was and not _has_hook_for_crds(unit):
-                yield from _lacking_fields(resource, was, now)
+                yield from _lacking_fields(resource, was, now, old)
             continue
         # Users got the CRD by other means if the old chart already made such resources.
         is_there = any((it.api_version, it.kind) == (resource.api_version, resource.kind) for it in old.resources)
@@ -59,14 +59,19 @@ def needing_the_folder(old: Unit, unit: Unit) -> Iterator[Finding]:
             yield _finding(resource, ("apiVersion",), what, now, no_matches(resource.data))
 
 
-def _lacking_fields(resource: Resource, was: Definition, now: Definition) -> Iterator[Finding]:
+def _lacking_fields(resource: Resource, was: Definition, now: Definition, old: Unit) -> Iterator[Finding]:
     from rules.lib.apiserver.admission import create
 
-    data = {**resource.data, "metadata": {"name": "example"}}
-    before, after = create(was, data), create(now, data)
-    if after.errors:
+    def tried(definition: Definition, it: Resource) -> Outcome:
+        return create(definition, {**it.data, "metadata": {"name": "example"}})
+
+    before, after = tried(was, resource), tried(now, resource)
+    olds = [tried(was, it) for it in old.resources if it.identity == resource.identity and _serves(was, it)]
+    # Nobody installed a chart whose own CRD refused it.
+    if after.errors or any(it.errors for it in olds):
         return
-    for field in [it for it in before.pruned if it not in after.pruned][:1]:
+    no_news = {*after.pruned, *(field for it in olds for field in it.pruned)}
+    for field in [it for it in before.pruned if it not in no_news][:1]:
         finding = _finding(resource, field, f"the field {code(dotted(field))}", now, unknown_fields([field]))
         yield finding.but(message=f"{finding.message} Helm 3 drops the field instead.")
     for problem in before.errors[:1]:

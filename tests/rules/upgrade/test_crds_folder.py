@@ -34,3 +34,9 @@ def test_a_crd_that_users_had_to_install_themselves():
 
 def test_a_new_chart():
     assert told(chart(CACHE, crds=[OLD]), {"README.md": ""}) == []
+
+
+def test_a_crd_that_catches_up_with_its_template():
+    assert told(chart(AGED, crds=[NEW]), chart(AGED, crds=[OLD])) == []
+    wrong = CACHE | {"spec": {"size": {"in": "words"}}}
+    assert told(chart(AGED, crds=[NEW]), chart(wrong, crds=[OLD])) == []

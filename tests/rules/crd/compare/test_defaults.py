@@ -159,3 +159,10 @@ def test_server_puts_the_default_of_a_member_in_the_place_of_a_null(apiserver):
 
     assert [stored[f"t{number}"] for number in range(4)] == [["a"], {"k": "a"}, {}, [None]]
     assert written(apiserver, installed, {"t4": [None]}).status == 422
+
+
+@pytest.mark.parametrize(("image", "severity"), [("example.com/web:1.1", "notice"), ("example.com/shop:1", "warning")])
+def test_the_next_tag_of_a_default_image(image, severity):
+    old, new = (field(f"type: string, default: '{it}'") for it in ("example.com/web:1.0", image))
+
+    assert summary(changed(old, new)) == [("default-changed", severity)]
