@@ -68,7 +68,7 @@ def _finding(subject: Subject, misfit: Misfit) -> Finding:
     if subject.target > newest_read() and severity:
         outcome, error = f"Unless it is newer than Kubernetes 1.{newest_read()[1]}, it is refused or dropped.", ""
     finding = subject.finding(
-        misfit.field,
+        Printing(misfit.field),
         f"{subject.label} has {code(key)} {place}, {reason}. {outcome}",
         told_with=dotted(parent) or "top",
         error=error,

@@ -12,7 +12,7 @@ from rules.lib.kube.source import SourceFile
 from rules.lib.patterns import lazy_pattern
 
 _NAME = r"(values[-_.][^/]+|[^/]+[-_.]values)\.ya?ml"
-_BESIDE = lazy_pattern(rf"(ci|values)/[^/]+\.ya?ml|{_NAME}")
+_BESIDE = lazy_pattern(rf"(ci|values)/[^/.][^/]*\.ya?ml|{_NAME}")
 _ANYWHERE = lazy_pattern(rf"(.*/)?({_NAME}|values\.ya?ml|values/[^/]+\.ya?ml)")
 _NO_VALUES = lazy_pattern(r"(^|/)(unittests?|templates|\.github)/")
 _UNRENDERED = "no chart was rendered with this values file; `helm.values` can name it for a chart of the repository"
@@ -51,7 +51,7 @@ def unrendered_files(request: Request, claimed: Collection[str]) -> Iterator[Gap
         is_ci = posixpath.basename(folder) == "ci" and f"{folder[:-2]}Chart.yaml" in request.new.entries
         if posixpath.basename(path) == "values.yaml" and metadata_in(request.new, folder):
             continue
-        is_named = _ANYWHERE.fullmatch(path) or (is_ci and path.endswith((".yaml", ".yml")))
+        is_named = _ANYWHERE.fullmatch(path) or (is_ci and is_beside(path, folder[:-3]))
         if is_named and path not in claimed and not _NO_VALUES.search(path) and not request.config.is_test(path):
             file = request.new.file(path)
             if file and _holds_values(file) and (file.documents or file.parsed.problem):

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class Printing(tuple[str | int, ...]):
-    """The path of a field whose quotes or indentation are at fault. A template gives those, and not a values file."""
+    """The path of a field whose key, quotes or indentation are at fault. A template gives those, and not its values."""
 
 
 class Origin(Protocol):

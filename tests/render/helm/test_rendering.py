@@ -263,3 +263,12 @@ def test_keys_and_hashes_are_the_same_in_every_render():
 
     assert first == second
     assert [it[:22] for it in first.values()] == ["-----BEGIN CERTIFICATE", "-----BEGIN PRIVATE KEY", "ann:$2a$10$xxxx"]
+
+
+def test_a_misspelt_key_is_told_in_the_template_and_not_on_the_value_that_it_prints():
+    head, base = (
+        chart(values=VALUES + "count: 2\n", template=DEPLOYMENT + f"  {key}: {{{{ .Values.count }}}}\n")
+        for key in ("replica", "replicas")
+    )
+
+    assert [it.location.path for it in review(head, base).findings] == ["web/templates/main.yaml"]

@@ -135,3 +135,9 @@ def test_a_misplaced_field_is_told_once_although_a_test_file_shows_it_too():
     head = base | {"web/templates/main.yaml": base["web/templates/main.yaml"] + "            fsGroup: 1\n"}
 
     assert [(it.rule, it.severity) for it in review(head, base).findings] == [("security/misplaced-field", "error")]
+
+
+def test_a_hidden_file_among_the_test_values_is_another_tools():
+    report = review(chart({"ci/.snapshots.yaml": "dynamicFields: []\n"}), chart())
+
+    assert (report.findings, report.skipped) == ([], ())
