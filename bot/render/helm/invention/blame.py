@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import permutations
 from typing import Any
 
 from bot.render.helm.origin import Rendered
@@ -63,6 +64,8 @@ class Blame:
         if may_be_supplied and any(each.value is False or each.kind == "empty" for each in self._settings):
             return "whoever turns a part of the chart off may bring their own"
         if isinstance(resource.origin, Rendered) and (outline := resource.origin.outline).data is resource.data:
+            if rule == "yaml/duplicate-key" and self._is_in_rival_blocks(outline):
+                return "each has a condition of its own, and users choose one of them"
             if self._is_made_up(outline):
                 return "it lies in an invented value"
             if rule.startswith(_ABOUT_CONTENT) and not rule.startswith(_ABOUT_THE_KEY) and self._is_left_out(outline):
@@ -110,6 +113,15 @@ class Blame:
         ]
         return any(name in words for name in map(_plain, names) if len(name) > 2 for words in asked)
 
+    def _is_in_rival_blocks(self, outline: Outline) -> bool:
+        """Whether a key is written under several conditions, none of which lies in another."""
+        *parent, key = self._finding.field
+        entries = outline.children(tuple(parent))
+        scopes = [it.scope for it in entries if it.file.text.startswith(f"{key}:", it.start)]
+        return len(scopes) > 1 and all(
+            one.heads and one not in other.chain() for one, other in permutations(scopes[:5], 2)
+        )
+
     def _is_made_up(self, outline: Outline) -> bool:
         if not self._settings:
             return False
@@ -130,7 +142,8 @@ class Blame:
             is_switch = isinstance(value, bool) and self._rule != "object/wrong-type"
             if value is True and not is_switch and self._may_be_a_text(outline, field):
                 return True
-            return self._holds_made_up(value) or _prints(outline, field, self._settings if is_switch else self._fills)
+            printed = [each for each in self._settings if is_switch or each.kind != "switch"]
+            return self._holds_made_up(value) or _prints(outline, field, printed)
         if self._fills and (self._rule == "object/wrong-type" or "must be of type" in self._finding.error):
             return self._holds_made_up(value)
         is_about_key = self._rule.startswith(_ABOUT_THE_KEY) or "unknown field" in self._finding.error

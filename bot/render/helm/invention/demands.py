@@ -66,6 +66,8 @@ def _refusals(solver: Solver, state: State, error: str) -> Iterator[Goals]:
         for way in islice(model.flow.ways_into(demand.run), _MOST_WAYS * (1 + 9 * is_named)):
             goals = (*model.goals(Way(way.entry, way.conditions + demand.conditions)), *missing)
             holds = evaluator.all_hold(goals, state)
+            if holds and not is_named and solver.sound and evaluator.all_hold(goals, solver.sound):
+                continue  # It is evaluated wrongly, since helm did not stop there.
             if holds or (holds is None and is_named):
                 yield goals
 

@@ -77,6 +77,7 @@ class Plan:
         return [it for it in setups if ("chart", folder, it.variant) in at_stake or any(it is each for each in widest)]
 
     def _explore(self, ground: State, others: Sequence[State]) -> None:
+        self._solver.sound = ground
         wishes = Wishes(self._solver, ground, others)
         is_shown = {place: wishes.is_reached(place, [ground, *others]) for place in self._places}
         for place in self._budget.places:

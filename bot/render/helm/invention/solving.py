@@ -39,6 +39,7 @@ class Solver:
         self.evaluator, self.model = evaluator, evaluator.model
         self.shapes = Shapes(self.model)
         self._built_in_groups = {version.partition("/")[0] for version, _ in built_in_kinds(evaluator.helm.kubernetes)}
+        self.sound: State | None = None  # Values that the chart is known to render with.
         self._tries, self._insists = 0, False
 
     def solve(self, goals: Goals, state: State, insists: bool = False) -> State | None:

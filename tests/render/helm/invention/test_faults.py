@@ -95,6 +95,10 @@ def test_what_the_template_itself_wrote_is_a_fault(lines, values, rule):
         ("{{- if .Values.x }}\n      hostname: {{ .Values.y.z | upper }}\n{{- end }}\n", "x: false\ny: null"),
         ("{{- with .Values.x }}\n{{- tpl . $ | nindent 8 }}\n{{- end }}\n", "x: ''"),
         ("{{- with .Values.x }}\n      volumes: {{- tpl . $ | nindent 8 }}\n{{- end }}\n", "x: ''"),
+        (
+            only_if(".Values.x", "      hostname: a\n") + only_if(".Values.z", "      hostname: b\n"),
+            "x: true\nz: false",
+        ),
         ("{{- if .Values.host.pid }}\n      hostPID: true\n{{- end }}\n", "host: {pid: false}"),
     ],
 )
@@ -265,6 +269,28 @@ def test_a_value_may_choose_among_api_versions():
         return [it.rule for it in review(chart(values=f"flavour: {default}\n", template=choice + rest), base).findings]
 
     assert (rules("new"), rules("old")) == ([], ["api/removed-version"])
+
+
+def test_a_default_that_is_taken_away_is_not_the_charts_doing():
+    text = "apiVersion: example.com/{{ .Values.version }}\nkind: Thing\nmetadata: {name: a}\n"
+    head, base = (
+        chart(values="version: v1\n", template=it) for it in (text + only_if("not .Values.version", "a: b\n"), "")
+    )
+
+    assert review(head, base).findings == []
+
+
+def test_a_fail_that_the_defaults_seem_to_meet_is_not_avoided():
+    check = only_if('omit .Values.db "user" | keys', '{{ fail "unknown key" }}\n')
+    template = config_map("  a: {{ .Values.db.user }}") + check
+    head, base = (
+        chart(values="db: {user: a}\nx: false\n", template=template + it)
+        for it in (only_if(".Values.x", "  b: c\n"), "")
+    )
+
+    report = review(head, base)
+
+    assert ([it.variant for it in report.reviewed], report.skipped) == (["", "--set x=true"], ())
 
 
 def test_a_wrong_test_of_the_version_behind_a_switch():
