@@ -56,10 +56,12 @@ def missing_ports(scope: Scope) -> Iterator[Finding]:
 
 def _comes_with_another_switch(scope: Scope, selected: list[Labelled], name: str) -> bool:
     """Whoever turns a monitor on also turns the exporter on. Invented values do not."""
+    if not (scope.unit.invented and scope.unit.chart):
+        return False
     paths = {it.resource.path for it in selected} | {it.path for it in scope.unit.dormant if it.kind == "Service"}
-    written = rf"""(?m)\bname: *["']?{re.escape(name)}["']?\s*$"""
-    files = scope.snapshot.repository.files(sorted(paths)) if scope.unit.invented else ()
-    return any(re.search(written, file.text) for file in files)
+    own = (file for it, file in scope.unit.chart.files.items() if file.path in paths or it == "values.yaml")
+    port = re.escape(name)
+    return any(re.search(rf"""(?m)\bname: *["']?{port}["']?\s*$|^[ #]*{port}: *\d""", file.text) for file in own)
 
 
 def _asked(resource: Resource) -> dict[FieldPath, str]:

@@ -168,13 +168,13 @@ def test_a_text_that_is_only_seen_to_be_tested(name):
     assert ([it.command for it in report.findings if it.values], report.skipped) == ([], ())
 
 
-@pytest.mark.parametrize(("port", "rules"), [("metrics", []), ("stats", ["reference/missing"])])
+@pytest.mark.parametrize(("port", "rules"), [("metrics", []), ("offered", []), ("stats", ["reference/missing"])])
 def test_a_monitor_may_ask_for_a_port_that_another_switch_adds(port, rules):
     service = "apiVersion: v1\nkind: Service\nmetadata: {name: web, labels: {app: web}}\nspec:\n  ports:\n"
     service += "  - {name: http, port: 80}\n" + only_if(".Values.exporter", "  - port: 90\n    name: metrics\n")
     monitor = "apiVersion: monitoring.coreos.com/v1\nkind: ServiceMonitor\nmetadata: {name: web}\nspec:\n"
     monitor += f"  selector: {{matchLabels: {{app: web}}}}\n  endpoints: [{{port: {port}}}]\n"
-    base = chart(values="exporter: false\nmonitor: false\n", template=service)
+    base = chart(values="exporter: false\nmonitor: false\n# offered: 91\n", template=service)
 
     report = review(base | {"web/templates/monitor.yaml": only_if(".Values.monitor", monitor)}, base)
 
