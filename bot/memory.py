@@ -44,10 +44,11 @@ class Pool:
         self.shared = self.free = shared
         self.own = own
         self._freed = asyncio.Event()
+        self._in_line = asyncio.Lock()
 
     @contextmanager
     def account(self, reserved: int = 0) -> Iterator[None]:
-        account = _Account(self, reserved)
+        account = _Account(self, reserved, may_grow=bool(reserved) or not self._in_line.locked())
         token = _CURRENT.set(account)
         try:
             yield
@@ -59,23 +60,32 @@ class Pool:
             self._freed.set()
 
     async def run(self, work: Callable[[], Awaitable[T]], on_wait: Callable[[int], None] = lambda needed: None) -> T:
-        """Work that is crowded out begins again, once twice what it needed can be set aside."""
+        """Work that is crowded out waits in line for twice what it needed, and begins again: three times at most.
+
+        Meanwhile new work joins the line rather than take shared memory, or the largest might never get its turn.
+        """
         reserved = 0
         while True:
-            while self.free < reserved:
-                self._freed.clear()
-                await self._freed.wait()
+            if reserved:
+                await self._until_free(reserved)
             try:
                 with self.account(reserved):
                     return await work()
             except Crowded as crowded:
-                reserved = min(2 * crowded.needed, self.shared)
+                reserved = min(max(2 * crowded.needed, self.shared // 4), self.shared)
                 on_wait(reserved)
+
+    async def _until_free(self, size: int) -> None:
+        async with self._in_line:
+            while self.free < size:
+                self._freed.clear()
+                await self._freed.wait()
 
 
 class _Account:
-    def __init__(self, pool: Pool, reserved: int) -> None:
+    def __init__(self, pool: Pool, reserved: int, *, may_grow: bool) -> None:
         self._pool = pool
+        self._may_grow = may_grow
         self._reserved = self._taken = reserved
         self._held: dict[tuple[str, Hashable], int] = {}
         self._total = 0
@@ -92,7 +102,7 @@ class _Account:
                 f"the review needs more of the server's memory than the limit of {self._pool.shared // MIB} MiB, "
                 f"most of all for {self._largest({**self._held, (what, which): size})}"
             )
-        if needed - self._taken > self._pool.free:
+        if needed - self._taken > (self._pool.free if self._may_grow else 0):
             raise Crowded(needed)
         self._pool.free -= needed - self._taken
         self._held[what, which], self._total, self._taken = size, total, needed

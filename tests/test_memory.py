@@ -27,8 +27,25 @@ async def test_all_work_is_done_and_never_holds_more_than_the_pool():
     runs = (pool.run(lambda entry=entry: grow(*entry)) for entry in enumerate(sizes))
     assert await asyncio.gather(*runs) == list(range(len(sizes)))
     assert {starts.count(name) for name, size in enumerate(sizes) if size == 5} == {1}
-    assert 1 < max(map(starts.count, starts)) <= 7
+    assert 1 < max(map(starts.count, starts)) <= 4
     assert pool.free == 100
+
+
+async def test_a_stream_of_medium_work_does_not_keep_the_largest_waiting():
+    pool, ended = Pool(shared=100, own=0), []
+
+    async def work(size):
+        hold("files", size)
+        for _ in range(10):
+            await asyncio.sleep(0)
+        ended.append(size)
+
+    tasks = []
+    for size in [10, 100, *[10] * 50]:
+        tasks.append(asyncio.create_task(pool.run(lambda size=size: work(size))))
+        await asyncio.sleep(0)
+    await asyncio.gather(*tasks)
+    assert ended.index(100) == 1
 
 
 async def test_what_cannot_fit_alone_is_refused_with_its_largest_part():
