@@ -15,6 +15,7 @@ VERSION = r"\d{1,9}\.\d{1,9}\.\d{1,9}(?:-(?:rc|alpha|beta)\.?\d+)?"
 MOST_RELEASES = 6  # That one file is compared with. Each costs a listing and a read.
 
 _MINOR_VERSION = r"(?<![\d.])\d{1,9}\.\d{1,9}(?!\.?\d)"
+_CSV = r"(?i)(clusterserviceversion|[._-]csv)[^/]*\.ya?ml$"
 _TAG = r"(.*?[-/@_]|)[vV]?([0-9]{1,9}(?:\.[0-9]{1,9}){1,3}(?:-[0-9A-Za-z.-]+)?)(?:\+[0-9A-Za-z.-]+)?"
 _PREVIEW = r"(?i)(?<![a-z])(rc|alpha|beta|dev|devel|pre|preview|snapshot|nightly|canary|test)(?![a-z])"
 _NAMES_NO_COMPONENT = frozenset(("helm", "chart", "charts", "release", "releases", "version"))
@@ -108,6 +109,13 @@ def _words(name: str) -> tuple[str, ...]:
 
 def previous_version(path: str, workspace: Workspace) -> str | None:
     """For a path that holds a version, the file that has the next lower one in its place."""
+    if csv := _previous_csv(path, workspace):
+        depth = next(index for index, step in enumerate(csv.split("/")) if _is_a_release(step))
+        this, last = (it.split("/")[depth].lstrip("v") for it in (path, csv))
+        rest = (step.replace(this, last) for step in path.split("/")[depth + 1 :])
+        namesake = "/".join([*csv.split("/")[: depth + 1], *rest])
+        # What was renamed is found through the CSV, and not in a still older release.
+        return namesake if namesake in workspace.paths else csv if re.search(_CSV, path) else None
     version = re.search(VERSION, path) or re.search(_MINOR_VERSION, path)
     if not version:
         return None
@@ -119,3 +127,20 @@ def previous_version(path: str, workspace: Workspace) -> str | None:
         if (found := pattern.fullmatch(other)) and (order := version_order(found[1])) < own
     ]
     return max(earlier)[1] if earlier else None
+
+
+def _previous_csv(path: str, workspace: Workspace) -> str | None:
+    """Of a catalog's bundles, whose folders have versions of every form: `v1.2.0`, `1.2.0-12`, `1.2.0-nightly.3`."""
+    steps = path.split("/")
+    depth = next((index for index, step in enumerate(steps[:-1]) if _is_a_release(step)), None)
+    if depth is None:
+        return None
+    own = version_order(steps[depth])
+    csvs = (it for it in workspace.below("/".join(steps[:depth])) if re.search(_CSV, it))
+    folders = ((it.split("/")[depth], it) for it in csvs)
+    earlier = [(order, it) for name, it in folders if _is_a_release(name) and (order := version_order(name)) < own]
+    return max(earlier)[1] if earlier else None
+
+
+def _is_a_release(folder: str) -> bool:
+    return folder.count(".") >= 2 and loose_version(folder) is not None

@@ -46,8 +46,7 @@ is stricter than the API server: it also refuses a new default, a looser pattern
 def v1_refused(snapshot: Snapshot) -> Iterator[Finding]:
     if not any(snapshot.settings(path).olm == "v1" for path in _paths(snapshot)):
         return
-    from rules.olm.catalog.packages import Catalogs
-    from rules.olm.v1.install import install_refusals, required_properties
+    from rules.olm.v1.install import install_refusals
 
     for bundle in snapshot.shared(bundles):
         for csv in bundle.of_kind(CSV)[:1]:
@@ -57,10 +56,22 @@ def v1_refused(snapshot: Snapshot) -> Iterator[Finding]:
                 converted = {name for hook in hooks for name in strings_at(hook, "conversionCRDs")}
                 for crd in bundle.of_kind(CRD):
                     yield from _upgrade_refusals(snapshot, crd, crd.name in converted)
-    catalogs = snapshot.shared(Catalogs)
-    for file in catalogs.touched:
-        for blob in catalogs.read(file).blobs if snapshot.settings(file.path).olm == "v1" else ():
-            yield from required_properties(blob, blob.name)
+    yield from _new_dependencies(snapshot)
+
+
+def _new_dependencies(snapshot: Snapshot) -> Iterator[Finding]:
+    """In a catalog. One that the package's earlier releases had is not told for each new one."""
+    from rules.olm.catalog.packages import Catalogs
+    from rules.olm.v1.install import required_properties
+
+    def required(side: Snapshot) -> Iterator[tuple[str, Finding]]:
+        catalogs = side.shared(Catalogs)
+        for file in (it for it in catalogs.touched if snapshot.settings(it.path).olm == "v1"):
+            for blob in catalogs.read(file).blobs:
+                yield from ((blob.package, finding) for finding in required_properties(blob, blob.name))
+
+    known = {(package, finding.key) for package, finding in required(snapshot.before)} if snapshot.before else set()
+    yield from (finding for package, finding in required(snapshot) if (package, finding.key) not in known)
 
 
 def _paths(snapshot: Snapshot) -> Iterator[str]:

@@ -54,3 +54,19 @@ def test_the_tenth_candidate_follows_the_ninth(stage):
     workspace = Workspace(tree({f"app-1.0.0-{stage}{number}.yaml": "" for number in (1, 9, 10)}), Cache())
     assert previous_version("app-1.0.0.yaml", workspace) == f"app-1.0.0-{stage}10.yaml"
     assert previous_version(f"app-1.0.0-{stage}10.yaml", workspace) == f"app-1.0.0-{stage}9.yaml"
+
+
+@pytest.mark.parametrize(
+    ("added", "precedent"),
+    [
+        ("2.1.0-12/manifests/a.v2.1.0-12.clusterserviceversion.yaml", "2.1.0-9/manifests/a.v2.1.0-9.csv.yaml"),
+        ("2.1.0-12/manifests/new.yaml", "2.1.0-9/manifests/new.yaml"),
+        ("2.1.0-12/manifests/old.yaml", None),
+        ("1.5.0-nightly.3/manifests/old.yaml", "v1.0.0/manifests/old.yaml"),
+    ],
+)
+def test_a_bundle_follows_the_release_before_it_however_that_is_named(added, precedent):
+    names = ["v1.0.0/manifests/a.clusterserviceversion.yaml", "v1.0.0/manifests/old.yaml"]
+    names += ["2.1.0-9/manifests/a.v2.1.0-9.csv.yaml", "2.1.0-9/manifests/new.yaml"]
+    workspace = Workspace(tree({f"operators/a/{name}": "" for name in names}), Cache())
+    assert previous_version(f"operators/a/{added}", workspace) == (precedent and f"operators/a/{precedent}")

@@ -98,3 +98,11 @@ def test_a_refusal_in_two_bundles_is_one_comment():
 
     (comment,) = review(files({"type": "string"}), files({"type": "string", "pattern": "a"})).comments
     assert (comment.lead.rule, len(comment.findings), len(comment.copies)) == ("olm/v1-refused", 1, 1)
+
+
+@pytest.mark.parametrize(("earlier", "count"), [([NEEDS_DB], 0), ([], 1)])
+def test_a_catalog_is_told_of_a_dependency_when_its_package_first_has_it(earlier, count):
+    first, entries = bundle_blob("1.0.0", *earlier), (entry("1.0.0"), entry("1.1.0", "1.0.0"))
+    head = catalog(*blobs(*entries)[:2], first, bundle_blob("1.1.0", NEEDS_DB))
+
+    assert len(found("olm/", head | V1, catalog(*blobs(entries[0])[:2], first) | V1)) == count
