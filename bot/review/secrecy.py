@@ -27,7 +27,9 @@ def is_secret(resource: Resource | None) -> bool:
 def holds_a_secret(text: str) -> bool:
     """By its words, since it may not parse."""
     text = text.lower()
-    return "secret" in text and bool(re.search(_KIND, text) and re.search(_DATA, text))
+    if "secret" not in text:
+        return False
+    return bool(re.search(_KIND, text) and re.search(_DATA, text)) or ("secretgenerator" in text and "literals" in text)
 
 
 def is_in_a_secret(file: SourceFile, line: int, end_line: int) -> bool:

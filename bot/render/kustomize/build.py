@@ -18,6 +18,11 @@ from rules.lib.yaml.fields import dig, mapping_at, string_at
 MOST_BUILDS_AT_ONCE = 4
 _ORIGIN = "config.kubernetes.io/origin"
 _LONGEST_ERROR = 1500
+# Of a generator, which may be a Secret's.
+_QUOTED_VALUES = {
+    r"(?s)literal sources \[.*, expected key=value": "…: invalid literal source …, expected key=value",
+    r"(?s)line \[[\d ]+\] has invalid utf8 bytes.*": "line […] has invalid utf8 bytes",
+}
 
 Key = TypeVar("Key")
 
@@ -60,6 +65,8 @@ def _error(stderr: str) -> str:
     text = "\n".join(line for line in stderr.splitlines() if not line.startswith("# Warning")).strip()
     # Some messages hold a memory address, which would differ from run to run.
     text = re.sub(r"0x[0-9a-f]{8,}", "0x…", text.removeprefix("Error: ").removeprefix("error: "))
+    for pattern, without_values in _QUOTED_VALUES.items():
+        text = re.sub(pattern, without_values, text)
     return text if len(text) <= _LONGEST_ERROR else f"…{text[-_LONGEST_ERROR:]}"
 
 

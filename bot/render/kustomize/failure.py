@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import product
 
 from bot.render.kustomize.graph import Top
 from bot.render.kustomize.patches import patches_of
@@ -47,7 +48,7 @@ def failure_of(top: Top, error: str, touched: Collection[str]) -> Failure:
         for file in sorted(files, key=lambda file: file.path not in touched):
             for duplicate in (duplicate for document in file.documents for duplicate in document.duplicates):
                 return Failure(file.location(duplicate.last[0], duplicate.last[0]), error)
-    for suspects in (_missing, _patches, _entries, _fields, _includes):
+    for suspects in (_missing, _patches, _entries, _generators, _fields, _includes):
         if locations := list(suspects(top, error)):
             break
     else:
@@ -83,6 +84,19 @@ def _entries(top: Top, error: str) -> Iterator[Location]:
                 located for member in top.members.values() for steps in fields for located in member.root.select(*steps)
             )
             yield from (located.location for located in places if located.value == named[1])
+
+
+def _generators(top: Top, error: str) -> Iterator[Location]:
+    repeated = re.search(r"(\S+) illegally repeats the key", error)
+    unreadable = re.search(r"env source files: \[(.*?)\]", error)
+    for member, kind in product(top.members.values(), ("configMapGenerator", "secretGenerator")):
+        for generator in member.root.select(kind, EACH):
+            if repeated and generator.string("name") == repeated[1]:
+                yield generator.child("name").location
+            if unreadable:
+                yield from (it.location for it in generator.select("envs", EACH) if it.value in unreadable[1].split())
+            if "invalid literal source" in error:
+                yield from (it.location for it in generator.select("literals", EACH) if str(it.value).find("=") < 1)
 
 
 def _fields(top: Top, error: str) -> Iterator[Location]:

@@ -47,6 +47,8 @@ REPLACEMENT = (
         (overlay(REPLACEMENT.format("api")), TOP, "name: api"),
         (overlay(REPLACEMENT.format("web")), TOP, "- a.b"),
         (overlay("configMapGenerator:\n- name: c\n  behavior: merge\n"), TOP, "- name: c"),
+        (overlay("configMapGenerator:\n- name: c\n  literals: [a=b, a=c]\n"), TOP, "- name: c"),
+        (overlay("configMapGenerator:\n- name: c\n  literals:\n  - a=b\n  - c d\n"), TOP, "- c d"),
     ],
 )
 def test_a_failure_stands_on_the_line_that_caused_it(head, path, line):
@@ -54,6 +56,15 @@ def test_a_failure_stands_on_the_line_that_caused_it(head, path, line):
     assert line_at(head, unit.failure.location) == (path, line)
     assert (unit.failure.unparsable, unit.resources) == (False, [])
     assert rules_of(review(head, overlay())) == ["render/failed"]
+
+
+@pytest.mark.parametrize("source", ["literals: [a=hunter1, b hunter2]", "envs: [db.env]"])
+def test_an_error_holds_no_value_of_a_generated_secret(source):
+    generator = f"resources: [web.yaml]\nsecretGenerator:\n- name: db\n  {source}\n"
+    head = overlay() | {"base/kustomization.yaml": generator, "base/db.env": b"\xff=hunter3\n"}
+    report = review(head, overlay())
+    assert [(it.rule, it.location[:2]) for it in report.findings] == [("render/failed", ("base/kustomization.yaml", 4))]
+    assert "hunter" not in repr(report)
 
 
 def test_deleting_a_listed_file_fails_at_its_entry():
