@@ -17,10 +17,12 @@ def unit_name(kind: str, path: str, variant: str) -> str:
     return f"{what} {path or '.'}" + (f", with {variant}" if variant else "")
 
 
-def change_totals(changes: Sequence[ChangedObject]) -> str:
+def change_totals(changes: Sequence[ChangedObject], *, has_gaps: bool) -> str:
+    if not changes:
+        return "Of what could be compared, no rendered object differs" if has_gaps else "No rendered object differs"
     counts = Counter[str](row.change for row in changes)
     parts = [f"{counts[how]} {how}" for how in _SIGNS if counts[how]]
-    return f"{counted(len(changes), 'object')}: {', '.join(parts)}" if changes else "No rendered object differs"
+    return f"{counted(len(changes), 'object')}: {', '.join(parts)}"
 
 
 def change_blocks(changes: Sequence[ChangedObject]) -> Iterator[list[str]]:
@@ -48,4 +50,5 @@ def changes_as_text(report: Report, colour: bool) -> str:
     if colour:
         lines = [f"\x1b[{_COLOURS[line[0]]}m{line}\x1b[0m" if line[0] in _COLOURS else line for line in lines]
     lines += [printable(f"not compared {it.path}: {' '.join(it.reason.split())}") for it in report.skipped]
-    return "".join(f"{line}\n" for line in (*lines, f"{change_totals(changes)}."))
+    lines.append(f"{change_totals(changes, has_gaps=bool(report.skipped))}.")
+    return "".join(f"{line}\n" for line in lines)

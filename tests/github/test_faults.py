@@ -30,7 +30,7 @@ async def test_any_answer_may_be_lost_while_accepting_and_closing(installed, pos
     pull.comment(f"/accept {RULE} agreed", "maria")
     installed.github.fail("*", 502, after=True, skip=4 + position)
     await installed.settle()
-    assert (len(pull.reviews), check(pull).title) == (1, "No findings, 1 accepted")
+    assert (len(pull.reviews), check(pull).title) == (1, "No open findings, 1 accepted")
     assert (pull.comments[0].minimized, pull.comments[0].body.count("Fixed")) == (True, 1)
 
 

@@ -135,4 +135,6 @@ def test_the_command(tmp_path):
 
 def test_what_was_not_compared_is_said():
     report = review({"a.yaml": config_map("\ta: b")}, {"a.yaml": config_map("\ta: c")})
-    assert changes_as_text(report, colour=False).startswith("not compared a.yaml: does not parse")
+    text = changes_as_text(report, colour=False)
+    assert text.startswith("not compared a.yaml: does not parse")
+    assert text.endswith("Of what could be compared, no rendered object differs.\n")

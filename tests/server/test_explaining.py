@@ -74,6 +74,10 @@ async def test_the_check_run_shows_units_changes_and_links(github, server):
     assert "+     stringData.password: (hidden)" in run.text
     assert "hunter2" not in run.summary + run.text
 
+    broken = repository.open_pull({"web/templates/db.yaml": "{{ .Values.no.such }}"})
+    await settle(github, server)
+    assert broken.check_runs[0].text.endswith("Of what could be compared, no rendered object differs.")
+
 
 def test_an_explanation_links_only_to_the_web():
     targets = {target for id in rule_ids() for target in re.findall(r"\]\((.{8})", rule_explained(id))}
@@ -86,3 +90,28 @@ async def test_the_check_run_says_which_files_a_search_passed_over(github, serve
     pull = github.create_repository("acme/large", BASE | others).open_pull(CHANGE)
     await settle(github, server)
     assert "were not sought in 501 files whose names do not tell. `manifest-review check`" in pull.check_runs[0].summary
+
+
+async def test_a_change_too_large_to_show_keeps_to_the_size_limit_and_says_what_is_left_out(github, server):
+    def settings(value):
+        fields = "".join(f"  setting-{number}: {value * 50}\n" for number in range(30))
+        head = "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: map-{}}}\ndata:\n"
+        return {"deploy/settings.yaml": "".join(head.format(number) + fields for number in range(20))}
+
+    mistakes = "".join(
+        f"---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {'x' * 200}-{number}}}\ndata: {{a b: é}}\n"
+        for number in range(250)
+    )
+    repository = github.create_repository("acme/wide", BASE | settings("é"))
+    many_fields = repository.open_pull(settings("ü"))
+    many_findings = repository.open_pull({"deploy/mistakes.yaml": mistakes})
+    await settle(github, server)  # The fake refuses a text that GitHub would.
+
+    (run,) = many_fields.check_runs
+    assert run.conclusion == "success"
+    assert run.text.count("~ ConfigMap map-") == 20
+    assert "There is no room here for their fields. `manifest-review diff" in run.text
+    (run,) = many_findings.check_runs
+    assert (run.conclusion, run.title, len(many_findings.comments)) == ("failure", "250 errors", 30)
+    assert f"…and {250 - run.summary.count('| 🔴')} more." in run.summary
+    assert "more.\n\n### Rendered changes\n\n250 objects: 250 added." in run.text

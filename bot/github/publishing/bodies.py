@@ -79,7 +79,7 @@ def _how_to_dismiss(comment: Comment, is_app: bool, in_thread: bool) -> str:
     else:
         ignore = f"add `# manifest-review: ignore[{rules}] REASON`"
     accept = "Reply `/accept REASON`" if in_thread else f"Comment `/accept {lead.rule} REASON`"
-    return f"Meant so? {accept}, or {ignore}." if is_app else f"Meant so? Then {ignore}."
+    return f"Intended? {accept}, or {ignore}." if is_app else f"Intended? Then {ignore}."
 
 
 def section_text(comment: Comment, *, is_app: bool = True) -> str:

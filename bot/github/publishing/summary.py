@@ -20,6 +20,7 @@ from rules.lib.severity import SEVERITIES
 _MOST_BYTES = 64_000  # GitHub allows 65,535 in each of the summary and the text.
 _MOST_BYTES_IN_A_LIST = 6_000
 _MOST_BYTES_ON_RULES = 14_000
+_KEPT_FOR_CHANGES = 10_000
 _LONGEST_MESSAGE = 300
 _LONGEST_CAUSE = 1500
 _RETRY = "To try again, comment `/recheck`, press **Re-run**, or push."
@@ -37,7 +38,8 @@ def verdict_of(examined: Examined, history: History, links: Links, unposted: Seq
     findings = [finding for comment in comments for finding in comment]
     accepted = len(report.comments) - len(comments)
     title = comment_totals([comment[0] for comment in comments], report.skipped).capitalize()
-    title += f", {accepted} accepted" if accepted else ""
+    if accepted:
+        title = f"{title.replace('No findings', 'No open findings')}, {accepted} accepted"
     fails = any(finding.fails for finding in findings)
     opening = [*_configuration(examined), note if unposted else ""]
     closing = [
@@ -53,9 +55,7 @@ def verdict_of(examined: Examined, history: History, links: Links, unposted: Seq
     ]
     room = _MOST_BYTES - sum(len(part.encode()) + 2 for part in opening + closing)
     summary = "\n\n".join(filter(None, [*opening, _table(comments, links, room) or _nothing_found(examined), *closing]))
-    text = _fitted(map(section_text, unposted), len(unposted), _MOST_BYTES, "\n\n")
-    if report.changes is not None and report.reviewed:
-        text = "\n\n".join(filter(None, [text, rendered_changes(report.changes, _MOST_BYTES - len(text.encode()))]))
+    text = _details(report, unposted)
     if examined.blocked or report.config_problem:
         return Verdict("failure", "The configuration is invalid", summary, text)
     if fails or any(entry.fails for entry in report.skipped):
@@ -70,6 +70,17 @@ def failed(cause: str) -> Verdict:
         "The review could not be completed",
         f"**Not reviewed**: {_message(cause, _LONGEST_CAUSE)}\n\n{_RETRY}",
     )
+
+
+def _details(report: Report, unposted: Sequence[Comment]) -> str:
+    sections = list(map(section_text, unposted))
+    changes = ""
+    if report.changes is not None and report.reviewed:
+        room = max(_MOST_BYTES - sum(len(section.encode()) + 2 for section in sections), _KEPT_FOR_CHANGES)
+        has_gaps = bool(report.skipped) or any(unit.gaps for unit in report.reviewed)
+        changes = rendered_changes(report.changes, room, has_gaps=has_gaps)
+    comments = _fitted(sections, len(sections), _MOST_BYTES - len(changes.encode()), "\n\n")
+    return "\n\n".join(filter(None, [comments, changes]))
 
 
 def _configuration(examined: Examined) -> Iterator[str]:

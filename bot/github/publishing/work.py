@@ -19,17 +19,18 @@ def reviewed_lines(units: Sequence[ReviewedUnit]) -> list[str]:
     ]
 
 
-def rendered_changes(changes: Sequence[ChangedObject], room: int) -> str:
+def rendered_changes(changes: Sequence[ChangedObject], room: int, *, has_gaps: bool = False) -> str:
     """Within `room` bytes. If the fields do not fit, the objects are only named."""
     text, shown = _fitting(changes, room - _ROOM_FOR_WORDS)
     is_whole = shown == len(changes)
     if not is_whole:
         text, shown = _fitting([row._replace(fields=(), has_more=False) for row in changes], room - _ROOM_FOR_WORDS)
-    parts = ["### Rendered changes", f"{change_totals(changes)}.", *([fenced(text, "diff")] if text else [])]
+    totals = change_totals(changes, has_gaps=has_gaps)
+    parts = ["### Rendered changes", f"{totals}.", *([fenced(text, "diff")] if text else [])]
     if not is_whole:
         left_out = "their fields" if shown == len(changes) else f"their fields, nor for {len(changes) - shown} of them"
         parts.append(f"There is no room here for {left_out}. `manifest-review diff --base BRANCH` prints all.")
-    return "\n\n".join(parts) if room >= _ROOM_FOR_WORDS else ""
+    return "\n\n".join(parts)
 
 
 def _fitting(changes: Sequence[ChangedObject], room: int) -> tuple[str, int]:
