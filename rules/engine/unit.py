@@ -69,6 +69,7 @@ class Unit:
         self.is_built = False  # Whether helm or kustomize gave its objects. Without them, those are only made out.
         self.resources = list(resources)
         self.gaps: list[Gap] = []
+        self.idle: dict[Gap, str] = {}  # The missing dependencies that install nothing here, with their names.
         self.dormant: list[Resource] = []
         self.created_once: set[Resource] = set()  # Those in a chart's `crds/`, which Helm never updates or deletes.
         self.untyped: list[Resource] = []  # Rendered documents that lack a usable `kind` or `apiVersion`.
@@ -89,7 +90,7 @@ class Unit:
     @property
     def is_whole(self) -> bool:
         """Whether an object that it lacks is absent, and not just unseen. Plain files never show all."""
-        return (self.is_built or self.kind == "bundle") and not (self.gaps or self.failure)
+        return (self.is_built or self.kind == "bundle") and not (self.failure or set(self.gaps) - set(self.idle))
 
     def hides_more_than(self, other: "Unit") -> bool:
         """Whether it may hold, unseen, what the same unit shows on the other side of the change."""

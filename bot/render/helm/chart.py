@@ -10,6 +10,7 @@ from bot.render.helm.template import Template
 from bot.trees.workspace import has_manifest_suffix
 from rules.engine.unit import Gap
 from rules.lib.kube.source import SourceFile
+from rules.lib.quoting import code
 from rules.lib.yaml.fields import mappings_at, string_at
 from rules.lib.yaml.text import Location
 
@@ -22,6 +23,12 @@ class Dependency(NamedTuple):
     repository: str
     location: Location
     version: str = ""  # A constraint.
+
+    @property
+    def gap(self) -> Gap:
+        """What is not seen while it is missing."""
+        reason = f"the dependency {code(self.name)} is not in the repository, and is never fetched"
+        return Gap(self.location.path, reason)
 
     def local_folder(self, chart_folder: str) -> str | None:
         if not self.repository.startswith("file://"):

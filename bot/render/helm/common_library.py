@@ -12,16 +12,22 @@ _API_VERSIONS = {
     **dict.fromkeys(("deployment", "daemonset", "statefulset"), "apps/v1"),
     **dict.fromkeys(("job", "cronjob"), "batch/v1"),
     **dict.fromkeys(("ingress", "networkPolicy"), "networking.k8s.io/v1"),
+    "admissionConfiguration": "apiserver.config.k8s.io/v1",
     "apiService": "apiregistration.k8s.io/v1",
     "crd": "apiextensions.k8s.io/v1",
     "hpa": "autoscaling/v2",
+    "podSecurityConfiguration": "pod-security.admission.config.k8s.io/v1",
     "policy": "policy/v1",
     "rbac": "rbac.authorization.k8s.io/v1",
     "vpa": "autoscaling.k8s.io/v1",
 }
+_NO_AFFINITY = "preferredDuringSchedulingIgnoredDuringExecution: []"
 _CONSTANTS = {
     **{f"common.capabilities.{name}.apiVersion": version for name, version in _API_VERSIONS.items()},
     **dict.fromkeys(("common.ingress.supportsPathType", "common.ingress.supportsIngressClassname"), "true"),
+    **{f"common.affinities.{it}.{way}": _NO_AFFINITY for it in ("pods", "nodes") for way in ("soft", "hard")},
+    "common.capabilities.admissionConfiguration.supported": "true",
+    "common.capabilities.supportsHelmVersion": "true",
     "common.secrets.exists": "",
 }
 # These only write notes, or stop an install whose values are wrong.

@@ -120,6 +120,20 @@ and secrets' names come out as they do there. Affinities, resource presets and p
   {{- .skipQuote | empty | ternary (quote $text) $text }}
 {{- end }}
 
+{{- define "common.utils.checksumTemplate" }}
+  {{- $text := include (print .context.Template.BasePath .path) .context }}
+  {{- omit (fromYaml $text) "apiVersion" "kind" "metadata" | toYaml | sha256sum }}
+{{- end }}
+{{- define "common.utils.getValueFromKey" }}{{ $found := .context.Values }}
+  {{- range splitList "." .key }}{{ $found = index ($found | default dict) . }}{{ end }}{{ $found | default "" }}
+{{- end }}
+{{- define "common.utils.getKeyFromList" }}{{ $given := list }}
+  {{- range .keys }}
+    {{- if include "common.utils.getValueFromKey" (dict "key" . "context" $.context) }}{{ $given = append $given . }}{{ end }}
+  {{- end }}{{ concat $given .keys | first }}
+{{- end }}
+
+{{- define "common.affinities.topologyKey" }}{{ .topologyKey | default "kubernetes.io/hostname" }}{{ end }}
 {{- define "common.affinities.pods" }}{{ if .type }}preferredDuringSchedulingIgnoredDuringExecution: []{{ end }}{{ end }}
 {{- define "common.affinities.nodes" }}{{ include "common.affinities.pods" . }}{{ end }}
 {{- define "common.resources.preset" }}{{ dict "requests" (dict "cpu" "100m") | toYaml }}{{ end }}

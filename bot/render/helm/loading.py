@@ -13,7 +13,6 @@ from bot.trees.tree import Unreadable
 from bot.trees.workspace import Workspace
 from rules.engine.unit import Gap
 from rules.lib.patterns import lazy_pattern
-from rules.lib.quoting import code
 from rules.lib.yaml.text import Location
 
 MOST_FILES = 10_000
@@ -129,8 +128,7 @@ class _Loader:
                     self._add_folder(workspace, chart, f"local-{index}", folder, parents)
             if not _holds(chart, dependency.name):
                 chart.missing.append(dependency)
-                reason = f"the dependency {code(dependency.name)} is not in the repository, and is never fetched"
-                chart.gaps.append(Gap(dependency.location.path, reason))
+                chart.gaps.append(dependency.gap)
 
     def _add_folder(self, workspace: Workspace, chart: Chart, name: str, path: str, parents: tuple[str, ...]) -> None:
         folder = workspace.link_target(path)

@@ -8,6 +8,7 @@ from typing import Any
 from bot.render.helm.build import Build
 from bot.render.helm.chart import Chart
 from bot.render.helm.failure import failure_of
+from bot.render.helm.idle import idle_dependencies
 from bot.render.helm.origin import Rendered, Suspects
 from bot.render.helm.setups import Setup
 from bot.render.helm.unrendered import dormant_resources, plain_files, plain_resources
@@ -44,7 +45,7 @@ def rendered_unit(build: Build, suspects: Suspects) -> Unit:
     )
     unit.is_built, unit.created_once, unit.installer = True, set(crds), setup.installer
     unit.chart, unit.given = chart, setup.given
-    unit.gaps = list(chart.gaps)
+    unit.gaps, unit.idle = list(chart.gaps), idle_dependencies(chart, setup)
     unit.gaps += [Gap(source.at_line(1).path, f"its output is not read: {why}") for source, why in build.unread]
     unit.on_openshift = lambda: rendered_unit(build.on_openshift, suspects) if build.on_openshift else None
     for resource, document in _printed(build, suspects):

@@ -124,7 +124,7 @@ def scopes(snapshot: Snapshot) -> list[Scope]:
     """Of the units without a gap in which a link may have changed."""
     found = []
     for unit in snapshot.units:
-        if unit.gaps or not (unit.is_whole or unit.kind == "plain"):
+        if not (unit.is_whole or (unit.kind == "plain" and not unit.gaps)):
             continue
         old = snapshot.change.previous_unit(unit)
         if not (old and unit.kind == "plain" and _outline(old) == _outline(unit)):

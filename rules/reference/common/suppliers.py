@@ -48,6 +48,8 @@ def is_supplied(scope: Scope, reference: Reference) -> bool:
     kind, name = reference.kind, reference.name
     if re.fullmatch(_IN_EVERY_CLUSTER.get(kind, ""), name):
         return True
+    if any(dependency in name for dependency in scope.unit.idle.values()):
+        return True  # Whoever leaves a dependency off runs it apart.
     if any(_makes(it, kind, name) for it in scope.resources if it.kind != kind):
         return True
     if any(

@@ -1,9 +1,12 @@
 """A chart that takes Bitnami's `common` library from a registry."""
 
+from hashlib import sha256
+
 import pytest
 
 from tests.harness import review, rules_of
 from tests.render.helm.charts import DEPLOYMENT, WITH_UID, chart, config_map, depends_on, only_resource, reasons
+from tests.render.helm.charts import VALUES as POD_VALUES
 
 BITNAMI = depends_on("common", repository="oci://registry-1.docker.io/bitnamicharts")
 VALUES = """\
@@ -34,13 +37,17 @@ ANSWERS = {
     "capabilities.apiVersions.has": ('(dict "version" "policy/v1beta1" "context" $)', None),
     "ingress.supportsIngressClassname": (".", True),
     "capabilities.psp.supported": (".", None),
+    "utils.getValueFromKey": ('(dict "key" "image.tag" "context" $)', "1.2-r0"),
+    "utils.getKeyFromList": ('(dict "keys" (list "web.tag" "image.tag") "context" $)', "image.tag"),
+    "utils.checksumTemplate": ('(dict "path" "/_empty.tpl" "context" $)', sha256(b"{}").hexdigest()),
     "warnings.rollingTag": (".Values.image", None),
 }
 
 
 def test_what_its_helpers_print():
     lines = (f'  {name}: {{{{ include "common.{name}" {it[0]} | nindent 4 }}}}' for name, it in ANSWERS.items())
-    files = chart(metadata=BITNAMI, values=VALUES, template=config_map("\n".join(lines)))
+    empty = {"templates/_empty.tpl": "kind: Secret"}
+    files = chart(empty, metadata=BITNAMI, values=VALUES, template=config_map("\n".join(lines)))
 
     assert only_resource(files).data["data"] == {name: printed for name, (_, printed) in ANSWERS.items()}
 
@@ -61,3 +68,22 @@ def test_another_library_of_that_name_has_no_stand_in():
     report = review(chart(metadata=other, template=config_map('  a: {{ include "common.labels.standard" . }}')))
 
     assert "does not render without its dependency" in reasons(report)["web/templates/main.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("metadata", "name", "rules"),
+    [
+        (BITNAMI, "web-config", ["reference/missing"]),
+        (depends_on("db", condition="db.disabled"), "web-config", ["reference/missing"]),
+        (depends_on("db", condition="db.disabled"), "web-db", []),
+        (depends_on("db", condition="db.enabled,db.disabled"), "web-config", []),
+        (depends_on("db"), "web-config", []),
+    ],
+)
+def test_a_missing_dependency_that_installs_nothing_supplies_no_name(metadata, name, rules):
+    def reading(name):
+        pod = DEPLOYMENT + f"          envFrom: [{{configMapRef: {{name: {{{{ .Release.Name }}}}-{name}}}}}]\n---\n"
+        template = pod + config_map("  a: b").replace("web", "{{ .Release.Name }}-web")
+        return chart(metadata=metadata, values=POD_VALUES + "db: {enabled: true, disabled: false}\n", template=template)
+
+    assert rules_of(review(reading(name), reading("web"))) == rules
