@@ -12,7 +12,7 @@ from rules.engine.registry import Rule
 from rules.engine.renders import crd_sources, is_render, source_files
 from rules.lib.kube.resource import Resource
 from rules.lib.severity import SEVERITIES
-from rules.lib.yaml.fields import dig
+from rules.lib.yaml.fields import FieldPath, dig, mappings_at
 
 _REASON = "its file only catches up with its source"
 # These judge the copy as such, or what its own installer does with it.
@@ -45,14 +45,34 @@ def _crds_catching_up(findings: Sequence[Occurrence], snapshots: Snapshots, conf
         sources = (it for it in crd_sources(new, crd) if _schemas(it) == _schemas(crd))
         return [it.path for it in sources if it.path in snapshots.old.repository.paths and not config.ignores(it.path)]
 
+    @cache
+    def as_they_were(crd: Resource) -> list[Resource]:
+        files = snapshots.old.repository.files(it.path for it in crd_sources(new, crd) if not config.ignores(it.path))
+        return [it for file in files for it in file.resources if it.identity == crd.identity]
+
     def is_old(occurrence: Occurrence) -> bool:
         subject = occurrence.resource
         crd = successors.get(subject) if subject and occurrence.finding.side == "base" else subject
-        if crd is None or crd.kind != "CustomResourceDefinition":
+        if subject is None or crd is None or crd.kind != "CustomResourceDefinition":
             return False
-        return any((path, occurrence.key) not in in_this_change for path in agreeing(crd))
+        if any((path, occurrence.key) not in in_this_change for path in agreeing(crd)):
+            return True
+        return any(_agree_at(occurrence.finding.field, subject, crd, source) for source in as_they_were(crd))
 
     return dict.fromkeys(filter(is_old, findings))
+
+
+def _agree_at(field: FieldPath, subject: Resource, copy: Resource, source: Resource) -> bool:
+    """For a copy that is patched or trimmed elsewhere. `field` is in `subject`, which is the copy on either side."""
+    if field[:2] != ("spec", "versions") or field[3:5] != ("schema", "openAPIV3Schema") or not field[5:]:
+        return False
+    name = dig(subject.data, *field[:3], "name")
+    *steps, key = field[3:-1] if isinstance(field[-1], int) else field[3:]
+    one, other = (
+        next((dig(it, *steps) for _, it in mappings_at(crd.data, *field[:2]) if it.get("name") == name), None)
+        for crd in (copy, source)
+    )
+    return isinstance(one, dict) and isinstance(other, dict) and one.get(str(key)) == other.get(str(key))
 
 
 def _schemas(crd: Resource) -> tuple[object, ...]:

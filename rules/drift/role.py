@@ -67,6 +67,9 @@ def _unmatched(roles: Roles, changed: Versions, other: Versions) -> tuple[set[Pe
 
 def _behind(copies: Copies, roles: Roles, changed: Versions, copy: Versions) -> Finding | None:
     lacking, surplus = _unmatched(roles, changed, copy)
+    if originals := {permission for it in roles.originals(changed) for permission in it.old}:
+        # Where one copy only catches up with them, the other has lagged for longer than this change.
+        lacking, surplus = beyond(lacking, originals), surplus & originals
     # Between two copies, only those that were equal are known to be meant to be.
     is_from_original = copies.home(changed.path).kind == "config" or changed.old == copy.old
     if not (lacking or surplus) or not is_from_original or copies.waits_for_a_release(copy.path):

@@ -50,6 +50,10 @@ def test_a_copy_of_a_crd_that_catches_up_brings_no_news():
     assert places(crds("a", "a"), crds("ab", "abc")) == [BASES]
 
 
+def test_a_trimmed_copy_of_a_crd_that_catches_up_brings_no_news():
+    assert places(crds("ac", "a"), crds("ac", "ab")) == []
+
+
 def test_a_copy_of_a_crd_that_goes_its_own_way_is_told():
     assert "crd/field-removed" in rules_of(review(crds("ab", "a"), crds("ab", "ab")))
 

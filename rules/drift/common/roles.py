@@ -59,6 +59,12 @@ class Roles:
         """Those that are installed with it."""
         return self._by_home(role.path).get(self._copies.home(role.path), [role])
 
+    def originals(self, role: Versions) -> list[Versions]:
+        """The roles in `config/`, for one that lies elsewhere."""
+        own = self._copies.home(role.path)
+        homes = self._by_home(role.path).items()
+        return [it for home, roles in homes if home.kind == "config" != own.kind for it in roles]
+
     def copies_of(self, role: Versions) -> Iterator[Versions]:
         """The one in each other home that agreed with it, if it also has no likelier original."""
         for others in self._by_home(role.path).values():
