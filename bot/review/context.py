@@ -20,6 +20,7 @@ MOST_UNTOUCHED_FILES = 100  # For each search, at first.
 SMALL_PROJECT = 500  # Up to so many manifests, a search for hinted files reads the others too.
 MOST_HINTED_FILES = 1000
 MOST_FILES_WIDENED = 3000
+_CHART_FOLDERS = ("chart", "charts", "helm", "helm-charts")
 
 
 class _Read(NamedTuple):
@@ -104,8 +105,10 @@ class Context:
 
     def _is_project(self, folder: str) -> bool:
         paths = self.paths
-        if not folder or f"{folder}/PROJECT" in paths or f"{folder}/go.mod" in paths:
+        if not folder or f"{folder}/PROJECT" in paths:
             return True
+        if f"{folder}/go.mod" in paths:  # Among charts, a module only holds their tests.
+            return f"{folder}/Chart.yaml" not in paths and posixpath.basename(folder) not in _CHART_FOLDERS
         is_in_catalog = re.match(r"v?\d+\.\d+", posixpath.basename(folder))
         return bool(is_in_catalog) and f"{folder}/metadata/annotations.yaml" in paths
 

@@ -133,3 +133,13 @@ def test_a_csv_may_gain_what_another_role_of_the_copy_grants(resource, is_told):
     roles = role(reviews) + "---\n" + role(name="more", first=grant(resource, "get"))
     comments = drift({CSV: csv(SECRETS), "config/rbac/patch.yaml": "a: b\n"}, BUNDLE | CHART | {CHART_ROLE: roles})
     assert any(CHART_ROLE in paths for paths in places(comments)) == is_told
+
+
+def test_a_copy_that_catches_up_does_not_blame_one_that_lagged_with_it():
+    base = CHART | {ROLE: role(SECRETS), CHART_ROLE: role(), "deploy/rbac.yaml": role()}
+    assert drift({"deploy/rbac.yaml": role(SECRETS)}, base) == []
+
+
+def test_a_module_for_a_charts_tests_is_no_project():
+    base = CHART | {CHART_ROLE: role(), "chart/go.mod": "module example.com/tests\n"}
+    assert places(drift({ROLE: role(SECRETS)}, base)) == [[CHART_ROLE]]
