@@ -31,7 +31,9 @@ def test_an_installers_patch_is_blamed_and_mended(files, installer):
         )
     }
     report = review(head, files | {APP: installer([])})
-    assert {found[1:] for found in told(report, head)} == {(APP, "runAsUser: 1000")}
+    [finding] = report.findings
+    assert finding.location.path == APP
+    assert head[APP].splitlines()[finding.location.end_line - 1].strip() == "runAsUser: 1000"
     assert "runAsUser" not in fixed(head, report.findings[0])[APP]
 
 
@@ -137,3 +139,12 @@ def test_a_missing_folder_is_weighed_by_what_lists_its_installer(resources, seve
     kept = {APP: flux(), "clusters/other.yaml": CLAIM, "clusters/kustomization.yaml": f"resources:\n{resources}"}
     findings = review(kept, BARE | kept).findings
     assert [it.severity for it in findings if it.rule == "reference/missing"] == [severity]
+
+
+@pytest.mark.parametrize("entry", ["- web.yaml", "# - web.yaml"])
+def test_a_folder_that_goes_with_the_entry_of_its_installer(entry):
+    def listing(*entries):
+        return {APP: flux(), "clusters/kustomization.yaml": "\n".join(["resources:", "- system", *entries, ""])}
+
+    findings = review(listing(), BARE | listing(entry)).findings
+    assert [it.severity for it in findings if it.rule == "reference/missing"] == ["notice"]
