@@ -4,6 +4,7 @@ import posixpath
 import re
 
 from rules.crd.compare.breaks import Break
+from rules.crd.compare.consequence import confined
 from rules.engine.finding import Roundup
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.definition import Definition
@@ -50,6 +51,20 @@ def with_bump_gathered(breaks: list[Break], after: Snapshot, old: Definition, ne
     return [_gathered(found, can_bite) if index in ranks else found for index, found in enumerate(breaks)]
 
 
+def with_markers_heeded(breaks: list[Break], after: Snapshot, old: Definition, new: Definition) -> list[Break]:
+    """A newer controller-gen heeds markers that have long been in the Go types, such as `Required` by `omitempty`."""
+    if len({string_at(side.resource.data, *_GENERATOR) for side in (old, new)} - {""}) < 2 or not _has_go_module(after):
+        return breaks
+
+    def is_from_an_old_marker(found: Break) -> bool:
+        if found.rule != "crd/required-added" or found.is_upstream:
+            return False
+        return _name(found) not in after.shared(_own_fields) | after.shared(_own_fields_now)
+
+    reason = "It comes with a newer controller-gen, as no edited Go file declares the field."
+    return [confined(found, reason) if is_from_an_old_marker(found) else found for found in breaks]
+
+
 def _name(found: Break) -> str:
     return found.label.rpartition(".")[2].removesuffix("[]")
 
@@ -91,6 +106,14 @@ def _bumps_a_module(after: Snapshot) -> bool:
 
 def _own_fields(after: Snapshot) -> set[str]:
     """Those of the API types that the change edits. A project may put fields of its own beside the embedded ones."""
+    return _edited_fields(after, after.before or after)
+
+
+def _own_fields_now(after: Snapshot) -> set[str]:
+    return _edited_fields(after, after)
+
+
+def _edited_fields(after: Snapshot, side: Snapshot) -> set[str]:
     paths = sorted(path for path in after.touched if _is_own(path, ".go") and re.search(r"apis?/|types", path))
-    files = (after.before or after).repository.files([path for path in paths if "zz_" not in path][:MOST_GO_FILES])
+    files = side.repository.files([path for path in paths if "zz_" not in path][:MOST_GO_FILES])
     return {name for file in files for name in re.findall(r'json:"(\w+)', file.text)}

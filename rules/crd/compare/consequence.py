@@ -36,6 +36,9 @@ def weighed(found: Break, change: Difference, old: Definition, version: Version)
             advice = "Tell users in the release notes to move their values before they upgrade."
             found = found._replace(finding=found.finding.but(advice=advice))
         return confined(found, f"{'It' if deprecated == change.label else code(deprecated)} was deprecated.")
+    if change.rule == "crd/list-type-changed" and is_status(change.label) and _is_keyed_by_condition(change.pair):
+        advice = "Kubernetes' conventions ask for this, and its libraries keep one condition of each type."
+        return found._replace(finding=found.finding.but(severity="notice", advice=advice), edits=())
     if is_status(change.label):
         return confined(found, "As a rule only the controller writes the status, but others may read it.")
     if is_deprecated(old, version) and not version.storage:
@@ -66,6 +69,10 @@ def confined(found: Break, reason: str) -> Break:
     if finding.severity == "notice":
         return found
     return found._replace(finding=finding.but(message=f"{finding.message} {reason}", severity="warning"))
+
+
+def _is_keyed_by_condition(pair: Pair) -> bool:
+    return pair.label.endswith(".conditions") and pair.new.schema.get("x-kubernetes-list-map-keys") == ["type"]
 
 
 def _holder_of_undeclared(pair: Pair) -> Pair | None:

@@ -78,11 +78,12 @@ def _by_consequence(
 ) -> list[Break]:
     if not breaks:
         return breaks
-    from rules.crd.compare.bump import with_bump_gathered
+    from rules.crd.compare.bump import with_bump_gathered, with_markers_heeded
     from rules.crd.compare.consequence import in_its_channel, with_status_gathered
     from rules.crd.compare.removals import with_removals_gathered
 
     if old and new:
+        breaks = with_markers_heeded(breaks, after, old, new)
         breaks = with_removals_gathered(with_bump_gathered(breaks, after, old, new), new.name)
     return in_its_channel(with_status_gathered(breaks), old, new)
 

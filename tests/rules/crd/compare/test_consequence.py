@@ -159,3 +159,13 @@ def test_ceiling(old, new, severity):
     findings = changed(field(f"type: string{old}"), field(f"type: string, maxLength: {new}"))
 
     assert summary(findings) == [("validation-tightened", severity)]
+
+
+@pytest.mark.parametrize(("name", "severity"), [("conditions", "notice"), ("events", "warning")])
+def test_a_list_in_the_status_that_is_keyed_by_type(name, severity):
+    items = "type: array, items: {type: object, required: [type], properties: {type: {type: string}}}"
+    keyed = f"{items}, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [type]"
+    old, new = (crd(version(f"properties: {{{name}: {{{it}}}}}")) for it in (items, keyed))
+    old, new = (text.replace("          spec:", "          status:") for text in (old, new))
+
+    assert summary(between(old, new)) == [("list-type-changed", severity)]

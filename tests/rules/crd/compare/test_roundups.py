@@ -8,7 +8,7 @@ from bot.report.text import as_text
 from rules.lib.crd_diff.descriptions import values_named
 from rules.lib.crd_diff.witness import verdict
 from tests.harness import review
-from tests.rules.crd.builders import PATH, changed, crd, field, summary, version
+from tests.rules.crd.builders import PATH, changed, comparisons, crd, field, summary, version
 
 KEYED = ", x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name]"
 BUMP = [{"go.mod": f"module example.com/queue\n\nrequire k8s.io/api v0.{minor}.0\n"} for minor in (35, 36)]
@@ -138,3 +138,18 @@ def test_many_breaks_of_a_status(required, comments):
 
     assert len(report.comments) == comments
     assert "crd/field-removed" in [comment.lead.rule for comment in report.comments]
+
+
+@pytest.mark.parametrize(
+    ("generator", "types", "severity"),
+    [("v0.20.0", "", "warning"), ("v0.14.0", "", "error"), ("v0.20.0", 'X string `json:"x"`', "error")],
+)
+def test_field_that_a_newer_generator_requires(generator, types, severity):
+    def files(generator, types, required=""):
+        annotations = {"controller-gen.kubebuilder.io/version": generator}
+        schema = version(f"{field('type: string')}{required}")
+        return BUMP[0] | {PATH: crd(schema, annotations=annotations), "api/v1/types.go": types}
+
+    report = review(files(generator, types, ", required: [x]"), files("v0.14.0", ""))
+
+    assert summary(comparisons(report)) == [("required-added", severity)]
