@@ -185,7 +185,8 @@ def _skipped(
             gaps.append(Gap(file.path, f"does not parse: line {file.line_of(problem.offset)}: {problem.message}"))
     for unit in snapshots.new.units:
         if unit.failure and not unit.invented and unit.failure.location.path not in told:
-            gaps += [] if _only_lacks_a_file(unit, unit.failure, snapshots) else [_failure_as_gap(unit, unit.failure)]
+            is_no_news = any(it(unit, unit.failure, snapshots) for it in (_only_lacks_a_file, _is_in_an_old_example))
+            gaps += [] if is_no_news else [_failure_as_gap(unit, unit.failure)]
     kept = sorted({gap for gap in gaps if not config.ignores(gap.path) and _matters(gap, snapshots)})
     return tuple(Skipped(path, reason, config.at(path).fail_on_skipped) for path, reason in kept)
 
@@ -197,6 +198,13 @@ def _only_lacks_a_file(unit: Unit, failure: Failure, snapshots: Snapshots) -> bo
     is_old = old is not None and old.failure == failure and old.inputs == unit.inputs and not is_rewired
     is_scaffold = feeds_bundle(unit.path) and ".clusterserviceversion.yaml' : lstat " in failure.error
     return unit.kind == "kustomization" and unit.is_built and (is_old or is_scaffold)
+
+
+def _is_in_an_old_example(unit: Unit, failure: Failure, snapshots: Snapshots) -> bool:
+    """Samples that never built together, as they share a name, are still read one by one."""
+    old = snapshots.new.change.previous_unit(unit)
+    is_example = snapshots.new.settings(failure.location.path).standing == "example"
+    return unit.kind == "kustomization" and is_example and old is not None and old.failure is not None
 
 
 def _matters(gap: Gap, snapshots: Snapshots) -> bool:

@@ -109,3 +109,11 @@ def test_a_packaged_chart_that_nobody_here_can_mend_gets_one_comment():
     archive = packaged(chart(folder="db", template=f"{on_host_network('a')}---\n{on_host_network('b')}"))
     head = chart({"charts/db-1.0.0.tgz": archive}, template=None, values="global: {}\n", metadata=depends_on("db"))
     assert [[it.rule for it in comment.findings] for comment in review(head).comments] == [[HOST, HOST]]
+
+
+@pytest.mark.parametrize(("folder", "is_listed"), [("samples", False), ("parts", True)])
+def test_samples_that_never_built_together(folder, is_listed):
+    twins = {f"apps/{folder}/{name}.yaml": binding("view") for name in "ab"}
+    base = WEB | twins | listing("- web", f"- {folder}") | listing("- a.yaml", "- b.yaml", folder=f"apps/{folder}")
+    report = review(base | ON_HOST, base)
+    assert (rules_of(report), bool(report.skipped)) == ([HOST], is_listed)
