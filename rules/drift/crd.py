@@ -75,8 +75,12 @@ def _drifted(copies: Copies, name: str, changed: str) -> Iterator[Finding]:
                 continue  # `drift/source` tells what the original lacks.
         path = copy.resource.path
         told.add(path)
+        originals = (old for it, (old, _) in kept.items() if copies.home(it).kind == "config")
+        is_ahead = agree(*kept[source.resource.path])
+        if not is_ahead and any(agree(old, source) for old in originals):
+            continue  # One copy only catches up, so the other has lagged for longer than this change.
         if not copies.waits_for_a_release(path):
-            yield _finding(copies, source, copy, is_ahead=agree(*kept[source.resource.path]))
+            yield _finding(copies, source, copy, is_ahead)
 
 
 def _is_schema_patched(snapshot: Snapshot, original: Definition) -> bool:

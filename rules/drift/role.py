@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from rules.drift.common.by_hand import marked_in
 from rules.drift.common.copies import LEFT_BEHIND, Copies
 from rules.drift.common.examples import MODULE, ROLE
 from rules.drift.common.homes import builds_an_operator
@@ -9,9 +10,13 @@ from rules.engine.fix import unsafe
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.lib.go.layout import RBAC_MARKER, is_go_source
+from rules.lib.kube.kustomization import KUSTOMIZATION_NAMES
 from rules.lib.kube.permissions import Permission, as_rules, beyond, in_words
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Add
+from rules.lib.yaml.fields import dig
+
+_SOURCES = ("resources", "bases", "components")
 
 
 @rule(
@@ -43,13 +48,15 @@ def role(snapshot: Snapshot) -> Iterator[Finding]:
     for changed in roles.changed():
         if copies.home(changed.path).kind == "plain" and not builds_an_operator(snapshot, changed.path):
             continue
-        for other in roles.copies_of(changed):
+        others = list(roles.copies_of(changed))
+        original = next((it for it in others if copies.home(it.path).kind == "config"), None)
+        for other in others:
             if {changed.role, other.role} & told:
                 continue
             if copies.home(other.path).kind == "config":
                 finding = _ahead(copies, roles, changed, other)
             else:
-                finding = _behind(copies, roles, changed, other)
+                finding = _behind(copies, roles, changed, other, original)
             if finding:
                 told.add(other.role if finding.subject is other.role.resource else changed.role)
                 yield finding
@@ -65,8 +72,13 @@ def _unmatched(roles: Roles, changed: Versions, other: Versions) -> tuple[set[Pe
     return lacking, beyond(changed.lost & other.new, kept)
 
 
-def _behind(copies: Copies, roles: Roles, changed: Versions, copy: Versions) -> Finding | None:
+def _behind(
+    copies: Copies, roles: Roles, changed: Versions, copy: Versions, original: Versions | None
+) -> Finding | None:
     lacking, surplus = _unmatched(roles, changed, copy)
+    if original:  # What one copy does on its own, the others need not follow.
+        wanted = {it for role in roles.beside(original) for it in role.new}
+        lacking, surplus = lacking - beyond(lacking, wanted), beyond(surplus, wanted)
     if originals := {permission for it in roles.originals(changed) for permission in it.old}:
         # Where one copy only catches up with them, the other has lagged for longer than this change.
         lacking, surplus = beyond(lacking, originals), surplus & originals
@@ -96,13 +108,22 @@ def _behind(copies: Copies, roles: Roles, changed: Versions, copy: Versions) -> 
 def _ahead(copies: Copies, roles: Roles, copy: Versions, original: Versions) -> Finding | None:
     """A copy that changed by itself."""
     snapshot, folder = copies.after, copies.home(original.path).folder
-    if any(path.startswith(f"{folder}/") for path in snapshot.touched) and (copy.is_in_csv or copy.old != original.old):
-        return None  # A patch or another role there may be the cause.
-    if any(RBAC_MARKER in file.text for file in snapshot.repository.files(filter(is_go_source, snapshot.touched))):
-        return None  # `drift/source` tells what the original lacks.
     extra, dropped = _unmatched(roles, copy, original)
-    if copy.old != original.old:
+    is_equal = copy.old == original.old
+    if not is_equal or copy.is_in_csv:
         extra = beyond(extra, {it for role in roles.beside(original) for it in role.new}) if copy.is_in_csv else set()
+    if any(path.startswith(f"{folder}/") for path in snapshot.touched) and (copy.is_in_csv or not is_equal):
+        dropped = set()  # A patch or a binding there may be the cause.
+        extra = set() if _takes_in_more(copies, original) else extra
+    if extra and (patches := roles.patches_beside(original)):
+        extra = {it for it in extra if not any(it.resource in text for text in patches)}
+    marked = [
+        file.path
+        for file in snapshot.repository.files(filter(is_go_source, snapshot.touched))
+        if RBAC_MARKER in file.text
+    ]
+    if marked:  # `drift/source` tells what the original lacks.
+        extra, dropped = beyond(extra, marked_in(snapshot.repository, marked)), set()
     if not (extra or dropped):
         return None
     what = (f"{verb} {in_words(own)}" for verb, own in (("also grants", extra), ("lacks", dropped)) if own)
@@ -114,6 +135,17 @@ def _ahead(copies: Copies, roles: Roles, copy: Versions, original: Versions) -> 
         key=_key(copy),
         grouping=LEFT_BEHIND,
     )
+
+
+def _takes_in_more(copies: Copies, original: Versions) -> bool:
+    """Whether a kustomization in `config/` changes what it reads, which may be roles from anywhere."""
+    home = copies.home(original.path)
+    paths = [it for it in copies.after.touched if copies.home(it) == home and it.endswith(tuple(KUSTOMIZATION_NAMES))]
+    old, new = (
+        [dig(it.data, key) for file in side.repository.files(paths) for it in file.documents for key in _SOURCES]
+        for side in (copies.before, copies.after)
+    )
+    return old != new
 
 
 def _field(copy: Versions, present: set[Permission]) -> tuple[str | int, ...]:

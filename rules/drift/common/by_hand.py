@@ -26,9 +26,9 @@ def unmarked_grants(before: Snapshot, after: Snapshot, path: str) -> Iterator[tu
     sources = list(filter(is_go_source, after.repository.below(project)))
     touched = [it for it in sources if it in after.touched]
     for paths in touched, likeliest_with_markers(sources)[:MOST_LIKELY_FILES], sources:
-        if len(paths) > MOST_GO_FILES or not (unmarked := beyond(unmarked, _marked(after.repository, paths))):
+        if len(paths) > MOST_GO_FILES or not (unmarked := beyond(unmarked, marked_in(after.repository, paths))):
             return
-    if not beyond(had, _marked(before.repository, filter(is_go_source, before.repository.below(project)))):
+    if not beyond(had, marked_in(before.repository, filter(is_go_source, before.repository.below(project)))):
         yield from ((role, own) for role in roles if (own := unmarked & _allowed([role])))
 
 
@@ -40,7 +40,7 @@ def _allowed(roles: Iterable[Role]) -> frozenset[Permission]:
     return permissions_in(rule for role in roles for rule in list_at(role.resource.data, *role.field))
 
 
-def _marked(repository: Repository, paths: Iterable[str]) -> set[Permission]:
+def marked_in(repository: Repository, paths: Iterable[str]) -> set[Permission]:
     markers = (
         Marker(text.strip(), Location(file.path, 1, 1))
         for file in repository.files(paths)

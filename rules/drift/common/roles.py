@@ -1,5 +1,6 @@
 """Which roles in a project are copies of one another. Their names differ, so what they allow decides."""
 
+import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cache
@@ -64,6 +65,12 @@ class Roles:
         own = self._copies.home(role.path)
         homes = self._by_home(role.path).items()
         return [it for home, roles in homes if home.kind == "config" != own.kind for it in roles]
+
+    def patches_beside(self, role: Versions) -> list[str]:
+        """The texts of JSON patches that may add to it."""
+        files = self._copies.search(["verbs", "rules"], role.path, _HINTS)
+        own = (file for file in files if self._copies.home(file.path) == self._copies.home(role.path))
+        return [file.text for file in own if re.search(r"path: *\W?/rules\b", file.text)]
 
     def copies_of(self, role: Versions) -> Iterator[Versions]:
         """The one in each other home that agreed with it, if it also has no likelier original."""

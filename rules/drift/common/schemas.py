@@ -69,6 +69,10 @@ def lags_of_schema(old: Generated | None, new: Generated, label: str = "") -> It
         if name not in new.value.children and name in members and child.field:
             what = "is gone from the Go type and still in the CRD, so users can set it to no effect"
             yield Lag(_label(label, name), None, child.location, what, "base")
+    if label and old_members and old_members.keys() <= old_children.keys() and new.value.is_known:
+        for name in sorted(members.keys() - old_members.keys() - new.value.children.keys() - old_children.keys()):
+            what = "is new in the CRD and not in the Go type, so users can set it to no effect"
+            yield Lag(_label(label, name), None, new.value.location, what)
 
 
 def _at_a_constant(lag: Lag, was: Fact, wanted: Fact) -> Lag:

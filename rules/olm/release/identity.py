@@ -6,9 +6,10 @@ from difflib import get_close_matches
 
 from rules.engine.bundles import CHANNELS, DEFAULT_CHANNEL, PACKAGE
 from rules.engine.finding import Finding, Grouping
-from rules.engine.fix import unsafe
+from rules.engine.fix import safe, unsafe
 from rules.lib.kube.olm.ranges import version_in_name
 from rules.lib.kube.placeholders import is_placeholder, literal
+from rules.lib.kube.versions import strict_version
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Set
 from rules.lib.yaml.fields import dig
@@ -24,6 +25,17 @@ def own_fault(new: Published, last: Published | None) -> Finding | None:
         return Finding(csv, VERSION, message, advice="Put `spec.version` back.", severity="warning", key="no version")
     if not new.version:
         return None
+    if not strict_version(written := str(dig(csv.data, *VERSION))):
+        return Finding(
+            csv,
+            VERSION,
+            f"The version {code(written)} passes bundle validation, but a catalog with this bundle is refused.",
+            error=f'error parsing bundle "{csv.name}" version "{written}"',
+            advice=f"Write {code(new.version)} here.",
+            severity="warning",
+            key="loose version",
+            fix=safe([Set(VERSION, str(new.version))]),
+        )
     if named and str(named) != "0.0.0" and str(new.version) != "0.0.0":
         differs = named.finalize_version() != new.version.finalize_version()
         # Some projects put a build in only one of the two.
@@ -31,7 +43,8 @@ def own_fault(new: Published, last: Published | None) -> Finding | None:
         is_half_done = last and (last.csv.name == csv.name) != (last.version == new.version)
         if differs or (was_exact and is_half_done and named != new.version):
             return _name_against_version(new, last, str(named))
-    if new.node.names(new.node):
+    # A development bundle gets its version and its `replaces` when it is released.
+    if new.node.names(new.node) and not new.is_stand_in:
         is_replaced = new.node.replaces == csv.name
         return Finding(
             csv,
@@ -39,7 +52,6 @@ def own_fault(new: Published, last: Published | None) -> Finding | None:
             f"{code(csv.name)} {'replaces' if is_replaced else 'skips'} itself, so its channel has no way to it.",
             advice="Name the release before it.",
             key=f"itself {csv.name}",
-            severity="warning" if new.is_stand_in else None,
             fix=replace(REPLACES, last.node) if is_replaced and last and last.csv.name != csv.name else None,
             grouping=Grouping(fault_key="itself"),
         )

@@ -131,7 +131,10 @@ def test_a_copy_may_follow_a_schema_that_kustomize_patches(field, count):
 def test_a_csv_may_gain_what_another_role_of_the_copy_grants(resource, is_told):
     reviews = grant("tokenreviews", "create", group="authentication.k8s.io")
     roles = role(reviews) + "---\n" + role(name="more", first=grant(resource, "get"))
-    comments = drift({CSV: csv(SECRETS), "config/rbac/patch.yaml": "a: b\n"}, BUNDLE | CHART | {CHART_ROLE: roles})
+    comments = drift(
+        {CSV: csv(SECRETS), "config/rbac/more.yaml": role(name="more", first=SECRETS)},
+        BUNDLE | CHART | {CHART_ROLE: roles},
+    )
     assert any(CHART_ROLE in paths for paths in places(comments)) == is_told
 
 
@@ -143,3 +146,20 @@ def test_a_copy_that_catches_up_does_not_blame_one_that_lagged_with_it():
 def test_a_module_for_a_charts_tests_is_no_project():
     base = CHART | {CHART_ROLE: role(), "chart/go.mod": "module example.com/tests\n"}
     assert places(drift({ROLE: role(SECRETS)}, base)) == [[CHART_ROLE]]
+
+
+def test_a_grant_that_only_the_csv_gets_is_told_there_also_in_a_release():
+    pods, reviews = grant("pods", "get"), grant("tokenreviews", "create", group="authentication.k8s.io")
+    base = BUNDLE | CHART | {CHART_ROLE: role(reviews), "config/manager/kustomization.yaml": "images: []\n"}
+    release = {ROLE: role(SECRETS), CHART_ROLE: role(SECRETS, reviews), "main.go": MARKED["main.go"] + "\n"}
+    release |= {CSV: csv(SECRETS, pods), "config/manager/kustomization.yaml": "images: [{name: a, newTag: b}]\n"}
+    (comment,) = drift(release, base)
+    assert places([comment]) == [[CSV]]
+    assert "Now it also grants `get` on `pods`." in comment.lead.message
+    patch = {"config/rbac/more.yaml": f"- op: add\n  path: /rules/-\n  value: {pods}\n"}
+    assert drift(release, base | patch) == []
+    assert drift(release | {"config/manager/kustomization.yaml": "resources: [../../monitoring]\n"}, base) == []
+
+
+def test_a_crd_that_catches_up_does_not_blame_one_that_still_lags():
+    assert drift({BUNDLED_CRD: GROWN}, BUNDLE | {CRD: GROWN, "deploy/crd.yaml": crd()}) == []

@@ -277,3 +277,12 @@ def test_a_crd_that_is_written_by_hand_shares_only_its_fields():
     assert drift(by_hand('Name string `json:"name"`'), by_hand(NAME)) == []
     (finding,) = drift(by_hand(f'{NAME}\nOwner string `json:"owner"`'), by_hand(NAME))
     assert "drops it from every resource" in finding.message
+
+
+def test_a_field_that_only_the_crd_gains():
+    change = {TYPES: types(NAME), CRD: crd({"name": STRING, "alias": STRING})}
+    (finding,) = drift(change)
+    assert finding.message.startswith("`spec.alias` of Backup `v1` is new in the CRD and not in the Go type")
+    patched = {CRD: crd({"added": STRING})}
+    assert drift(change | {CRD: crd({"name": STRING, "alias": STRING, "added": STRING})}, patched) == []
+    assert drift(change | {TYPES: types(f'{NAME}\nmetav1.LabelSelector `json:",inline"`')}) == []

@@ -47,6 +47,7 @@ def test_one_mistake_is_one_comment_on_its_line(base, head, line, mended):
         (LAST, release("1.2.0", "1.0.0", skips=[name("1.1.0")])),
         (LAST, release("1.2.0", span="<1.2.0")),
         (LAST, release("0.0.1")),
+        (release("0.0.1"), release("0.0.1", "0.0.1")),
         (LAST, release("1.2.0", "1.1.0", channels="candidate", default="stable")),
         (LAST, release("2.0.0", channels="stable-v2")),
         (LAST, release("1.2.0", replaces="${PREVIOUS}")),
@@ -148,3 +149,13 @@ def test_a_range_under_a_key_in_the_wrong_case_is_one_fault():
     head[CSV_PATH] = head[CSV_PATH].replace("skipRange", "skiprange")
 
     assert [finding.rule for finding in review(head, SPANNING).findings] == ["bundle/invalid"]
+
+
+@pytest.mark.parametrize("version", ["v1.2.0", "1.2"])
+def test_a_version_that_only_the_catalog_refuses(version):
+    head = release("1.2.0", "1.1.0", version=version)
+    [finding] = found("olm/", head, LAST)
+
+    assert "a catalog with this bundle is refused" in finding.message
+    assert found("olm/", fixed(head, finding), LAST) == []
+    assert found("olm/", release("1.3.0", "1.2.0", version="v1.3.0"), head) == []
