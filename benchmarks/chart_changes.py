@@ -29,7 +29,8 @@ from bot.trees.git import CommitTree, git
 from bot.trees.workspace import Cache, Workspace
 from rules.lib.gotemplate.syntax import parse
 
-_TEMPLATE = re.compile(r"(^|/)templates/.*\.(ya?ml|tpl)$")
+# Some projects generate a chart's own files from a folder that is named `templates` too.
+_TEMPLATE = re.compile(r"(^|/)templates/.*(?<!\bvalues)(?<!\bChart)\.(ya?ml|tpl)$")
 _MOST_TEMPLATES = 10  # More is a new chart or a rewrite, and no ordinary change.
 
 
