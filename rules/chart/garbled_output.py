@@ -11,7 +11,7 @@ from rules.lib.helm.usage import strings_in
 from rules.lib.kube.resource import named
 from rules.lib.patterns import lazy_pattern
 from rules.lib.quoting import code
-from rules.lib.yaml.fields import dotted
+from rules.lib.yaml.fields import FieldPath, dotted
 
 _GARBLE = lazy_pattern(
     r"""(?P<nothing> %![a-zA-Z]\(<nil>\) | <nil> | <no\ value> )
@@ -50,16 +50,23 @@ _EXPLANATIONS = {
     sources=["https://pkg.go.dev/fmt#hdr-Format_errors"],
 )
 def check(snapshot: Snapshot) -> Iterator[Finding]:
+    marked: dict[int, list[tuple[FieldPath, str]]] = {}  # The renders of one chart share most of their objects.
     for unit in (unit for unit in snapshot.units if unit.chart and unit.is_built):
         for resource in (each for each in unit.resources if each.kind != "CustomResourceDefinition"):
-            for field, text in strings_in(resource.data):
-                suspects = _GARBLE.finditer(text) if any(mark in text for mark in ("%!", "<n", "map[", "e+")) else ()
-                if found := next((it for it in suspects if _is_the_charts(it, unit)), None):
+            if id(resource.data) not in marked:
+                strings = strings_in(resource.data) if _has_mark(str(resource.data)) else ()
+                marked[id(resource.data)] = [(field, text) for field, text in strings if _has_mark(text)]
+            for field, text in marked[id(resource.data)]:
+                if found := next((it for it in _GARBLE.finditer(text) if _is_the_charts(it, unit)), None):
                     meaning, advice = _EXPLANATIONS[str(found.lastgroup)]
                     shown = text[found.start() :].partition("\n")[0][:60] if found["mapping"] else found[0]
                     what = "garbled text" if resource.kind == "Secret" and not found["nothing"] else code(shown)
                     message = f"{named(resource)} gets {what} in {code(dotted(field))}, {meaning}."
                     yield Finding(resource, field, message, advice=advice)
+
+
+def _has_mark(text: str) -> bool:
+    return "%!" in text or "<n" in text or "map[" in text or "e+" in text
 
 
 def _is_the_charts(found: re.Match[str], unit: Unit) -> bool:

@@ -51,11 +51,12 @@ def _near_misses(side: Side) -> list[NearMiss]:
     usage = side.usage
     declared: dict[str, Any] = {"global": {}, **usage.defaults}
     reads = [read for read in usage.reads if read.use == "named" and read.path]
+    is_declared = {path: _declares(declared, path) for path in {read.path for read in reads}}
     # A helper that is given many mappings may ask each for what only some have.
-    sound = {_place(read) for read in reads if _declares(declared, read.path)}
+    sound = {_place(read) for read in reads if is_declared[read.path]}
     written_to = {read.path for read in usage.reads if read.use == "set" and read.function == "set"}
     undeclared: defaultdict[Keys, list[Read]] = defaultdict(list)
-    for read in reads:
+    for read in (read for read in reads if not is_declared[read.path]):
         if _place(read) not in sound and lies_in(usage.homes[read.run.tree].chart, side.chart):
             undeclared[_keys(read.path)].append(read)
     found: dict[Keys, NearMiss] = {}

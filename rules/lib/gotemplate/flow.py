@@ -11,28 +11,66 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from rules.lib.gotemplate.nodes import Tree
-from rules.lib.gotemplate.records import Conditions, Run, Way
-from rules.lib.gotemplate.running import Record, Runner, TooLong
-from rules.lib.gotemplate.terms import Call, Constant, Context, Path, Term
+from rules.lib.gotemplate.records import Called, Conditions, Read, Run, Way
+from rules.lib.gotemplate.running import Include, Trace, trace_of
+from rules.lib.gotemplate.terms import Call, Constant, Context, Path, Term, Value, contents
 
 MOST_WAYS = 200
+MOST_STEPS = 400_000  # For all the files of a flow.
+_DEEPEST_INCLUDE = 20
 
 
-class Flow(Record):
+class Flow:
     def __init__(self, trees: Iterable[Tree]) -> None:
-        super().__init__({name: (tree, branch) for tree in trees for name, branch in tree.definitions.items()})
+        self.definitions = {name: tree for tree in trees for name in tree.definitions}
+        self.runs: list[Run] = []
+        self.included: dict[tuple[str, Term], Run] = {}
+        self.reads: list[Read] = []
+        self.calls: list[Called] = []
+        self.unfollowed: list[Called] = []  # Includes of what is not defined, or has a name that is computed.
+        self.is_complete = True  # False if a file does not parse, or past MOST_STEPS.
+        self._steps_left = MOST_STEPS
         self._runs_by_tree: defaultdict[Tree, list[Run]] = defaultdict(list)
-        self._indexed = 0
 
     def follow(self, tree: Tree, scope: Path = (), helper: str = "") -> Run:
         """A file, or one helper of it, with the dot that Helm gives to the chart whose values lie at `scope`."""
-        self.runs.append(run := Run(tree, helper, Context((), scope)))
-        try:
-            Runner(self, run, ()).go(tree.definitions[helper].body if helper else tree.body)
-        except (TooLong, RecursionError):
-            self.is_complete = False
+        # Both sides of a change, and each round of patches, share most files. Such a run never gets callers.
+        trace: Trace | None = tree.memo.get((scope, helper))
+        if not (trace and trace.is_complete and trace.steps <= self._steps_left):
+            trace = tree.memo[scope, helper] = trace_of(Run(tree, helper, Context((), scope)), self._steps_left)
         self.is_complete &= tree.problem is None
+        return self._add(trace, (helper,))
+
+    def _add(self, trace: Trace, helpers: tuple[str, ...]) -> Run:
+        self.runs.append(run := trace.run)
+        self._runs_by_tree[run.tree].append(run)
+        self._steps_left -= trace.steps
+        self.is_complete &= trace.is_complete
+        for event in trace.events:
+            if isinstance(event, Read):
+                self.reads.append(event)
+            elif isinstance(event, Called):
+                self.calls.append(event)
+            else:
+                self._include(event, helpers)
         return run
+
+    def _include(self, include: Include, helpers: tuple[str, ...]) -> None:
+        name, dot, called, tag = include
+        if name not in self.definitions:
+            self.unfollowed.append(called)
+        elif name not in helpers and len(helpers) <= _DEEPEST_INCLUDE:
+            if (name, dot) not in self.included:
+                trace = trace_of(Run(self.definitions[name], name, dot), self._steps_left)
+                self.included[name, dot] = self._add(trace, (*helpers, name))
+            self.included[name, dot].callers.append((called.run, tag, called.conditions))
+            return
+        # Values that go where they are not followed count as read.
+        for each in contents(dot):
+            if isinstance(each, Value):
+                self._steps_left -= 1
+                place = called.run, called.start, called.end, called.conditions
+                self.reads.append(Read(each.path, "whole", "include", *place))
 
     def run_of(self, term: Term) -> Run | None:
         """The helper that an `include` runs."""
@@ -46,9 +84,6 @@ class Flow(Record):
 
     def ways_to(self, tree: Tree, offset: int) -> Iterator[Way]:
         """An `if` or `else` itself lies outside its branch. There is no way into a helper that nothing includes."""
-        for run in self.runs[self._indexed :]:
-            self._runs_by_tree[run.tree].append(run)
-        self._indexed = len(self.runs)
         holders = (name for name, branch in tree.definitions.items() if branch.head.start <= offset < branch.end)
         helper = next(holders, "")
         for run in self._runs_by_tree[tree]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Literal(NamedTuple):
@@ -89,3 +89,4 @@ class Tree:
     body: list[Node] = field(default_factory=list)
     definitions: dict[str, Branch] = field(default_factory=dict)
     problem: Problem | None = None  # If set, the tree holds only what comes before it.
+    memo: dict[Any, Any] = field(default_factory=dict, repr=False)  # What is worked out from it.

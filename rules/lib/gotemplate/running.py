@@ -1,9 +1,10 @@
 """Goes through one file or helper, with terms in the place of values."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from rules.lib.gotemplate import functions
-from rules.lib.gotemplate.nodes import Block, Branch, Chain, Function, Literal, Node, Operand, Pipeline, Tag, Text, Tree
+from rules.lib.gotemplate.nodes import Block, Chain, Function, Literal, Node, Operand, Pipeline, Tag, Text
 from rules.lib.gotemplate.records import Called, Condition, Conditions, Printed, Read, Run, Use
 from rules.lib.gotemplate.terms import (
     ANY,
@@ -23,37 +24,43 @@ from rules.lib.gotemplate.terms import (
     keys_of,
 )
 
-MOST_STEPS = 400_000  # Commands, branches and reads, for all the files of a flow.
-_DEEPEST_INCLUDE = 20
+
+class Include(NamedTuple):
+    """Whether the helper exists, and what it does, is up to the flow."""
+
+    name: str
+    dot: Term
+    called: Called
+    tag: Tag
 
 
-class TooLong(Exception):
+class Trace(NamedTuple):
+    """What one run does by itself. No other file bears on it."""
+
+    run: Run
+    events: list[Read | Called | Include]
+    steps: int  # Commands, branches and reads.
+    is_complete: bool
+
+
+class _TooLong(Exception):
     pass
 
 
-class Record:
-    """What all runs share."""
+def trace_of(run: Run, most_steps: int) -> Trace:
+    runner = _Runner(run, most_steps)
+    try:
+        runner.go(run.tree.definitions[run.helper].body if run.helper else run.tree.body)
+    except (_TooLong, RecursionError):
+        return Trace(run, runner.events, runner.steps, is_complete=False)
+    return Trace(run, runner.events, runner.steps, is_complete=True)
 
-    def __init__(self, definitions: dict[str, tuple[Tree, Branch]]) -> None:
-        self.definitions = definitions
-        self.runs: list[Run] = []
-        self.included: dict[tuple[str, Term], Run] = {}
-        self.reads: list[Read] = []
-        self.calls: list[Called] = []
-        self.unfollowed: list[Called] = []  # Includes of what is not defined, or has a name that is computed.
-        self.is_complete = True  # False if a file does not parse, or past MOST_STEPS.
+
+class _Runner:
+    def __init__(self, run: Run, most_steps: int) -> None:
+        self._run, self._most_steps = run, most_steps
+        self.events: list[Read | Called | Include] = []
         self.steps = 0
-
-    def step(self, count: int = 1) -> None:
-        self.steps += count
-        if self.steps > MOST_STEPS:
-            raise TooLong
-
-
-class Runner:
-    def __init__(self, found: Record, run: Run, helpers_around: tuple[str, ...]) -> None:
-        self._found, self._run = found, run
-        self._helpers = (*helpers_around, run.helper)
         self._dot = run.dot
         self._conditions: Conditions = ()
         # For each open block, its variables; each with the number of conditions around its declaration.
@@ -77,7 +84,7 @@ class Runner:
         dot, conditions = self._dot, self._conditions
         self._scopes.append({})
         for branch in block.branches:
-            self._found.step(1 + len(self._conditions) // 20)
+            self._step(1 + len(self._conditions) // 20)
             self._dot, around, self._tag = dot, self._conditions, branch.head
             condition = self._enter(branch.head, branch.head.pipeline) if branch.head.pipeline else None
             self._conditions = (*around, condition) if condition else around
@@ -122,7 +129,7 @@ class Runner:
     def _command(self, command: Sequence[Operand], piped: list[Term]) -> Term:
         head = command[0]
         arguments = [*map(self._operand, command[1:]), *piped]
-        self._found.step(1 + sum(each.size for each in arguments if isinstance(each, Call)) // 10)
+        self._step(1 + sum(each.size for each in arguments if isinstance(each, Call)) // 10)
         if not isinstance(head, Function):
             if not arguments:
                 return self._operand(head)
@@ -130,7 +137,7 @@ class Runner:
         else:
             function = functions.plain_name(head.name)
         called = Called(function, tuple(arguments), self._run, head.start, command[-1].end, self._conditions)
-        self._found.calls.append(called)
+        self.events.append(called)
         if function == "include" and arguments:
             return self._include(called)
         if function == "tpl" and len(arguments) == 2:
@@ -177,23 +184,13 @@ class Runner:
     def _include(self, called: Called) -> Term:
         name, dot, *_ = *called.arguments, NIL
         self._use(name, "whole", "include", called)
-        for each in map(str, keys_of(name)):
-            if each not in self._found.definitions:
-                self._found.unfollowed.append(called)
-                self._lose(dot, called)
-            elif each in self._helpers or len(self._helpers) > _DEEPEST_INCLUDE:
-                self._lose(dot, called)
-            else:
-                self._helper(each, dot).callers.append((self._run, self._tag, self._conditions))
+        self.events += (Include(str(each), dot, called, self._tag) for each in keys_of(name))
         return self._bounded(call("include", name, dot))
 
-    def _helper(self, name: str, dot: Term) -> Run:
-        if (run := self._found.included.get((name, dot))) is None:
-            tree, branch = self._found.definitions[name]
-            self._found.runs.append(run := Run(tree, name, dot))
-            Runner(self._found, run, self._helpers).go(branch.body)
-            self._found.included[name, dot] = run
-        return run
+    def _step(self, count: int = 1) -> None:
+        self.steps += count
+        if self.steps > self._most_steps:
+            raise _TooLong
 
     def _bounded(self, term: Term) -> Term:
         """A term may double with each line. One that grows too large keeps only what it may be."""
@@ -211,9 +208,11 @@ class Runner:
                 self._use(each, "whole", at.function if isinstance(at, Called) else "", at)
 
     def _use(self, term: Term, use: Use, function: str, at: Tag | Called | Chain) -> None:
-        for each in contents(term) if use == "whole" else alternatives(term):
+        if isinstance(term, Constant):
+            return
+        for each in (term,) if isinstance(term, Value) else contents(term) if use == "whole" else alternatives(term):
             if use == "whole" and isinstance(each, Context) and not each.fields:
                 each = Value(each.scope)
             if isinstance(each, Value):
-                self._found.step()
-                self._found.reads.append(Read(each.path, use, function, self._run, at.start, at.end, self._conditions))
+                self._step()
+                self.events.append(Read(each.path, use, function, self._run, at.start, at.end, self._conditions))

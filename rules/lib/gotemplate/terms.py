@@ -111,6 +111,8 @@ def below(term: Term, key: str | int) -> Term:
     """`term.key`"""
     if isinstance(term, Value):
         return term if key == "AsMap" else Value((*term.path, key))
+    if isinstance(term, Context):
+        return _below(term, key)
     return either(_below(each, key) for each in alternatives(term))
 
 

@@ -141,8 +141,8 @@ class Usage:
             is_for_helm = "{{" in text and any(word in text for word in ("Values", "include", "template"))
             if is_for_helm and not (tree := parse(text, home.file.path)).problem:
                 self.homes[tree] = home
-                for name, branch in tree.definitions.items():
-                    self.flow.definitions.setdefault(name, (tree, branch))
+                for name in tree.definitions:
+                    self.flow.definitions.setdefault(name, tree)
                 self.flow.follow(tree, owner)
 
 

@@ -158,7 +158,8 @@ def _may_embed_pods(resource: Resource) -> bool:
 
 
 def _pod_shapes(node: Any, field: FieldPath) -> Iterator[FieldPath]:
-    if any(string_at(item, "name") and string_at(item, "image") for item in list_at(node, "containers")):
+    containers = list_at(node, "containers") if "containers" in node else ()
+    if containers and any(string_at(item, "name") and string_at(item, "image") for item in containers):
         yield field
         return
     for step, child in node.items() if isinstance(node, dict) else enumerate(node):

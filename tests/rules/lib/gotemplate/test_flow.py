@@ -100,3 +100,16 @@ def test_a_broken_template_is_not_complete(text):
 
 def test_a_term_that_doubles_with_each_line_stays_small():
     assert whole("{{ $x := .Values.a }}" + "{{ $x = list $x $x }}" * 200 + "{{ $x }}") == {"a"}
+
+
+def test_a_file_that_two_flows_share_gets_the_helpers_of_each():
+    shared = parse('{{ include "a" . }}{{ .Values.own }}')
+
+    def paths(helpers):
+        flow = Flow([shared, parse(helpers)])
+        flow.follow(shared)
+        return [read.path for read in flow.reads if read.use == "whole"], len(flow.unfollowed)
+
+    assert paths('{{ define "a" }}{{ .Values.old }}{{ end }}') == ([("old",), ("own",)], 0)
+    assert paths('{{ define "a" }}{{ .Values.new }}{{ end }}') == ([("new",), ("own",)], 0)
+    assert paths("") == ([("own",)], 1)
