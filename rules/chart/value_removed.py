@@ -113,7 +113,12 @@ def _announcement(path: Keys, old: Side, new: Side, notes: list[tuple[str, str]]
             return "It was marked as deprecated."
     names = "|".join(re.escape(spelt(path[:length])) for length in range(1, len(path) + 1))
     mention = re.compile(rf"(?<![\w.-])(?:\.?Values\.)?(?:{re.escape(spelt(path))}\b|(?:{names})(?:\.\*|[`'\"]))")
-    telling = (file for file, text in notes if mention.search(text))
+    # A line that itself speaks of a break may leave out the sections above the value, or its subchart.
+    ending = re.compile(rf"`(?:{'|'.join(re.escape(spelt(path[start:])) for start in range(len(path)))})(?![\w-])")
+    lines = ((file, line) for file, text in notes for line in text.split("\n"))
+    telling = (
+        file for file, line in lines if mention.search(line) or (ending.search(line) and _ANNOUNCES.search(line))
+    )
     return next((f"{code(file)} announces that." for file in telling), "")
 
 

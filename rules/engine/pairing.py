@@ -86,6 +86,7 @@ class Pairing:
         self._one_to_one(lambda it: (it.home, it.resource.path, it.resource.kind), fits=_is_one_dormant)
         self._inherit()
         self._move()
+        self._one_to_one(self._programs_in_place)
         self._one_to_one(self._place_of_rename, fits=lambda old, new: is_alike(old.resource, new.resource))
         self._one_to_one(self._name_in_any_kind)
         self._one_to_one(self._programs, fits=lambda old, new: is_alike(old.resource, new.resource))
@@ -152,6 +153,11 @@ class Pairing:
         """A workload that is renamed as it goes to another file is known by its images."""
         programs = frozenset(it.program for pod in pods_in(member.resource) for it in pod.containers)
         return programs if any(programs) and not self._stays(member) else None
+
+    def _programs_in_place(self, member: Member) -> Hashable:
+        """One that keeps its file and its images is renamed, however much else changes."""
+        programs = self._programs(member)
+        return (member.home, member.resource.path, member.resource.kind, programs) if programs else None
 
     def _stays(self, member: Member) -> bool:
         return member.declaration in self._old_declarations and member.declaration in self._new_declarations

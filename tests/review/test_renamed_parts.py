@@ -97,6 +97,12 @@ def test_a_fault_that_is_only_written_otherwise(old, new, rules):
 
 
 @pytest.mark.parametrize(("image", "is_told"), [("example.com/web:2", False), ("example.com/shop", True)])
+def test_a_workload_that_is_renamed_and_rewritten_in_its_file(image, is_told):
+    rewritten = workload(name="site").replace("example.com/web,", f"{image}, args: {list('abcdefghijkl')},")
+    assert bool(review({"all.yaml": rewritten}, {"all.yaml": workload()}).findings) == is_told
+
+
+@pytest.mark.parametrize(("image", "is_told"), [("example.com/web:2", False), ("example.com/shop", True)])
 def test_a_workload_that_is_renamed_as_it_leaves_a_file(image, is_told):
     head = {"all.yaml": ROLE, "site.yaml": workload(name="site").replace("example.com/web", image)}
     assert bool(review(head, {"all.yaml": f"{ROLE}---\n{workload()}"}).findings) == is_told

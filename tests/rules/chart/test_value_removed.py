@@ -40,6 +40,14 @@ def test_a_deprecation_or_a_note_announces_it():
 
 
 @pytest.mark.parametrize(
+    ("note", "severity"), [("Removed `join`.", "notice"), ("Removed `a`.\nSee `join`.", "warning")]
+)
+def test_a_note_may_name_a_value_by_its_last_keys(note, severity):
+    base = chart("cluster: {join: a}", "{{ .Values.cluster.join }}")
+    assert severities(chart("", "x") | {"web/CHANGELOG.md": note}, base) == [severity]
+
+
+@pytest.mark.parametrize(
     "body",
     ['{{ if .Values.level }}{{ fail "gone" }}{{ end }}', "{{ toYaml .Values }}", "{{ index .Values .Chart.Name }}"],
 )
