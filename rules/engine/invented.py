@@ -16,6 +16,7 @@ class Setting(NamedTuple):
     kind: SettingKind
     path: FieldPath = ()
     value: Any = None
+    is_vouched: bool = False  # Made up, but the chart itself shows that users give a value of this shape.
 
 
 class Invented(NamedTuple):

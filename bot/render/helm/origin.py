@@ -91,8 +91,16 @@ class Rendered:
             entry = along[-1][1]
             if printed := self.outline.in_helper(field):
                 return printed.file.location(printed.start, printed.end)
+            if along[-1][0] == field[:-1] and not entry.packed_at and (paster := self._paster(entry, field[:-1])):
+                return entry.file.location(paster.start, paster.end)
             return entry.location
         return self._kind_line()
+
+    def _paster(self, entry: Entry, field: FieldPath) -> Action | None:
+        """The one action that adds keys to a mapping whose others are written."""
+        columns = {child.column for child in self.outline.children(field) if child.file is entry.file}
+        pasters = [it for it in entry.actions if any(re.search(rf"indent {n}\b", it.code) for n in columns)]
+        return pasters[0] if len(pasters) == 1 else None
 
     def _kind_line(self) -> Location:
         """All that can be said of an object that is computed whole."""

@@ -131,6 +131,8 @@ class Blame:
             return False
         if outline.literal(field):
             return False
+        if self._rule == "object/wrong-type" and any(_is_vouched_for(self._value, each) for each in self._fills):
+            return False
         along = outline.along(field)
         written = along[-1][0] if along else ()
         if written != field:  # It is copied from the values.
@@ -166,15 +168,17 @@ class Blame:
         return self._holds_made_up({field[-1]: dig(self._resource.data, *field)})
 
     def _is_out_of_place(self, outline: Outline, field: FieldPath) -> bool:
-        """Whether it stands beside the key that it is named for, and so is indented too little."""
+        """Whether it stands beside or above the key that it is named for, and so is indented too little."""
         if self._rule != "object/unknown-field":
             return False
-        owners = (
-            last_key(each.path) for each in self._fills if isinstance(each.value, dict) and field[-1] in each.value
+        holder = field[:-1]
+        written = [path for path, _ in nodes(dig(outline.data, *holder)) if path and outline.entry((*holder, *path))]
+        return any(
+            _last_word(last_key(path)) == _last_word(last_key(each.path)) and (len(path) == 1 or each.is_vouched)
+            for each in self._fills
+            if isinstance(each.value, dict) and field[-1] in each.value
+            for path in written
         )
-        endings = {_last_word(name) for name in owners}
-        beside = (key for key in dig(outline.data, *field[:-1]) if outline.entry((*field[:-1], key)))
-        return any(_last_word(key) in endings for key in beside)
 
     def _is_left_out(self, outline: Outline) -> bool:
         """Whether something is empty or absent where the template leaves it to the values."""
@@ -226,6 +230,13 @@ def _is_another_cluster(setting: Setting) -> bool:
     """Many charts have a value that stands in for the cluster's version."""
     name = _plain("".join(map(str, setting.path[-2:])))
     return setting.kind == "minor" or bool(re.search("(kube|k8s).*version", name))
+
+
+def _is_vouched_for(printed: Any, setting: Setting) -> bool:
+    """Whether it is a whole value that users do give: as it is, without its quotes, or in Go's notation."""
+    value = setting.value
+    is_in_go = isinstance(value, dict) and str(printed).startswith(f"map[{min(value, default='')}:")
+    return setting.is_vouched and (printed == value or str(printed) == value or is_in_go)
 
 
 def _read(value: Any) -> Any:

@@ -31,12 +31,24 @@ class Place:
 
 
 def changed_lines(file: SourceFile, other: SourceFile | None) -> set[int]:
-    ours, theirs = ([line.rstrip() for line in it.text.split("\n")] if it else [] for it in (file, other))
+    ours, theirs = _lines(file), _lines(other)
     if max(len(ours), len(theirs)) > _MOST_ALIGNED:
         surplus = Counter(ours) - Counter(theirs)
         return {number for number, line in enumerate(ours, 1) if line in surplus}
+    return set(range(1, len(ours) + 1)) - kept_lines(file, other).keys()
+
+
+def kept_lines(file: SourceFile, other: SourceFile | None) -> dict[int, int]:
+    """The number that each unchanged line has on the other side."""
+    ours, theirs = _lines(file), _lines(other)
+    if max(len(ours), len(theirs)) > _MOST_ALIGNED:
+        return {}
     blocks = SequenceMatcher(None, ours, theirs, autojunk=len(ours) > 1_000).get_matching_blocks()
-    return set(range(1, len(ours) + 1)) - {start + step + 1 for start, _, size in blocks for step in range(size)}
+    return {here + step + 1: there + step + 1 for here, there, size in blocks for step in range(size)}
+
+
+def _lines(file: SourceFile | None) -> list[str]:
+    return [line.rstrip() for line in file.text.split("\n")] if file else []
 
 
 def places_in(file: SourceFile, tree: Tree, lines: set[int]) -> Iterator[Place]:

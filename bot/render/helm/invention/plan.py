@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 from bot.render.helm.chart import Chart
 from bot.render.helm.command import invented_options
@@ -11,6 +12,7 @@ from bot.render.helm.invention.evaluation import Evaluator
 from bot.render.helm.invention.model import Model, canonical
 from bot.render.helm.invention.places import Place, changed_lines, changed_values, places_in
 from bot.render.helm.invention.probes import Probes
+from bot.render.helm.invention.side_effects import Side, side_effects
 from bot.render.helm.invention.solving import Solver
 from bot.render.helm.invention.standing import Past, is_refused_by_schema
 from bot.render.helm.invention.state import State, difference
@@ -24,11 +26,14 @@ from bot.render.helm.setups import Setup
 from bot.render.rendering import Request
 from rules.engine.invented import Invented
 from rules.engine.unit import Gap, UnitKey
+from rules.lib.gotemplate.nodes import Tree
 from rules.lib.gotemplate.terms import Path
 from rules.lib.helm.values import laid_over
+from rules.lib.kube.source import SourceFile
 from rules.lib.yaml.text import Location
 
 _TRIED_FOR_A_FAULT = 2
+_MOST_SIDE_EFFECTS = 24
 _WIDEST_FOR_PATCHES = 5
 
 
@@ -96,6 +101,20 @@ class Plan:
             self._trials.run(wishes.insist(missed))
         left = self._left(hidden, wishes)
         self.gaps += unreached(left, wishes, self._trials, self._budget, is_brief=not self._request.old.paths)
+        if self._trials.renders_left > 0:
+            self._trials.run_if_spared(self._for_side_effects(ground, others))
+
+    def _for_side_effects(self, ground: State, others: Sequence[State]) -> list[Wish]:
+        wishes, tried = Wishes(self._solver, ground, others), [it.state for it in self._trials.tried]
+        effects = (effect for new, old in self._changed_sides() for effect in side_effects(new, old))
+        for effect in islice(effects, _MOST_SIDE_EFFECTS):
+            wishes.show(effect, tried)
+        return list(wishes.found.values())
+
+    def _changed_sides(self) -> Iterator[tuple[Side, Side]]:
+        for file, tree, old in _changed_templates(self._request, self._model, self._before):
+            if self._old and old and (old_tree := self._old.tree_of(old)):
+                yield Side(self._model, file, tree), Side(self._old, old, old_tree)
 
     def _left(self, places: Sequence[Place], wishes: Wishes) -> list[Place]:
         """Those that no trial reached. Where one failed by the chart's fault, the finding speaks for it."""
@@ -169,7 +188,14 @@ class Plan:
 
 
 def _changed_places(request: Request, model: Model, other: Chart | None) -> list[Place]:
-    """A file is compared with the one that has its name on the other side."""
+    templates = _changed_templates(request, model, other)
+    return [place for file, tree, old in templates for place in places_in(file, tree, changed_lines(file, old))]
+
+
+def _changed_templates(
+    request: Request, model: Model, other: Chart | None
+) -> list[tuple[SourceFile, Tree, SourceFile | None]]:
+    """Each with the file that has its name on the other side."""
     theirs = {
         start + name: file for start, chart in (other.walk() if other else ()) for name, file in chart.files.items()
     }
@@ -180,5 +206,4 @@ def _changed_places(request: Request, model: Model, other: Chart | None) -> list
         if name.startswith("templates/") and not name.endswith((".txt", ".md")) and not chart.packed_at
         if file.path in request.touched
     }
-    trees = ((file, model.tree_of(file), old) for file, old in files.items())
-    return [place for file, tree, old in trees if tree for place in places_in(file, tree, changed_lines(file, old))]
+    return [(file, tree, old) for file, old in files.items() if (tree := model.tree_of(file))]

@@ -50,7 +50,8 @@ class Refusal:
 
     def reshaped(self) -> Iterator[State]:
         """The same, with other shapes where those were only assumed."""
-        fills = [each for each in self._state.settings if each.kind == "fill"] if self._is_about_yaml else []
+        assumed = (each for each in self._state.settings if each.kind == "fill" and not each.is_vouched)
+        fills = list(assumed) if self._is_about_yaml else []
         others = {each.path: self._solver.shapes.other_shapes(each.path, each.value) for each in fills}
         for turn in range(max(map(len, others.values()), default=0)):
             yield self._state.replacing({path: shapes[turn] for path, shapes in others.items() if turn < len(shapes)})

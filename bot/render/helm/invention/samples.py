@@ -10,6 +10,10 @@ _THING = re.compile(
     r"(?!(?:use|create|enable|disable|is|has|with|mount|automount|skip|allow|generate|set)[A-Z_])"
     r"(?i:existing.+|.*(?:secret|name|claim|class|key|password|token|url|path|host|file|override))"
 )
+_FIELDS_OF_PODS = (
+    "labels|annotations|nodeselector|^resources|securitycontext|^affinity|probe|tolerations|spreadconstraints"
+    "|hostaliases|dnsconfig"
+)
 _LABELS = {"@-a": "my-a", "@-b": "my-b"}
 _SELECTOR = {"matchLabels": {"@": "my-a"}}
 _CONTAINER_CONTEXT = {
@@ -94,6 +98,13 @@ def word_for(name: str) -> str:
 def names_a_thing(path: Path) -> bool:
     """Whether its name says that it is no switch, however it is tested."""
     return bool(path and _THING.fullmatch(str(path[-1])))
+
+
+def is_usual_collection(path: Path, value: Any) -> bool:
+    """Whether it has the very shape that Kubernetes gives a field of that name, as a list of `tolerations` has."""
+    name = str(path[-1]) if path else ""
+    is_known = re.search(f"({_FIELDS_OF_PODS})$", name.lower())
+    return bool(is_known) and kind_of(value) is kind_of(sample_for(name, None))
 
 
 def kind_of(value: Any) -> type | None:

@@ -9,7 +9,7 @@ from typing import Any
 from bot.render.helm.capabilities import built_in_kinds
 from bot.render.helm.invention.evaluation import ALL_OF, ANY_OF, Evaluator, built_in_apis, sought_key, stands_for
 from bot.render.helm.invention.model import Goal, Goals, canonical, is_astray, operands
-from bot.render.helm.invention.samples import names_a_thing
+from bot.render.helm.invention.samples import is_usual_collection, names_a_thing
 from bot.render.helm.invention.shapes import Shapes
 from bot.render.helm.invention.state import State, is_plain
 from bot.render.helm.invention.versions import version_settings
@@ -62,7 +62,8 @@ class Solver:
     def filled(self, path: Path, state: State) -> Iterator[State]:
         """Something that is not empty, and for a collection two entries."""
         value = self.shapes.sample(canonical(path), state.at(path))
-        return self._set(Setting("switch" if value is True else "fill", path, value), state)
+        is_usual = is_usual_collection(path, value)
+        return self._set(Setting("switch" if value is True else "fill", path, value, is_vouched=is_usual), state)
 
     def _all(self, goals: Sequence[Goal], state: State) -> Iterator[State]:
         if not goals:

@@ -46,6 +46,12 @@ class Trials:
             else:
                 waiting[:0] = self._together(group)
 
+    def run_if_spared(self, wishes: Sequence[Wish]) -> None:
+        """With the renders that are left. No line goes unreached for want of these."""
+        cut_off = list(self.cut_off)
+        self.run(wishes)
+        self.cut_off = cut_off
+
     def alone(self, wish: Wish) -> Tried | None:
         state, job = self._remedied(wish)
         if not job.renders and job.build and not job.obstacle:

@@ -7,6 +7,8 @@ from itertools import islice
 
 from bot.render.helm.invention.model import Goal, Goals
 from bot.render.helm.invention.places import Place
+from bot.render.helm.invention.samples import names_a_thing
+from bot.render.helm.invention.side_effects import SideEffect
 from bot.render.helm.invention.solving import Solver, cost
 from bot.render.helm.invention.state import State
 from rules.engine.invented import Setting
@@ -80,7 +82,7 @@ class Wishes:
             if options and not everywhere:
                 break
         for index, (state, goals, entry) in enumerate(sorted(options, key=lambda option: cost(option[0]))):
-            self._add(state, goals, place, entry, is_needed and index == 0)
+            self._add(state, goals, place, entry.tree.name, is_needed and index == 0)
 
     def insist(self, places: Sequence[Place]) -> list[Wish]:
         """New wishes, for places where a condition was only hoped to hold and did not."""
@@ -88,7 +90,7 @@ class Wishes:
         for place in places:
             for entry, goals in self.goals_for(place)[:1]:
                 if state := self._solver.solve(goals, self._ground, insists=True):
-                    self._add(state, goals, place, entry, is_needed=True)
+                    self._add(state, goals, place, entry.tree.name, is_needed=True)
         return [wish for key, wish in self.found.items() if key not in known]
 
     def exercise(self, places: Sequence[Place]) -> None:
@@ -118,7 +120,8 @@ class Wishes:
             state = self._solve(goals) if loops else None
             for looped in contents(loops[-1]) if state else ():
                 if state and isinstance(looped, Value) and _is_single(state.at(looped.path)):
-                    self._add(next(self._solver.filled(looped.path, state), state), goals, place, way.entry, False)
+                    longer = next(self._solver.filled(looped.path, state), state)
+                    self._add(longer, goals, place, way.entry.tree.name, False)
 
     def follow_value(self, path: Path) -> None:
         """A changed default reaches the templates that read it."""
@@ -131,7 +134,18 @@ class Wishes:
                     if entry not in entries and len(entries) < _WAYS_TO_A_VALUE:
                         entries.add(entry)
                         if (state := self._solve(goals)) and state.settings != self._ground.settings:
-                            self._add(state, goals, None, entry, False)
+                            self._add(state, goals, None, entry.tree.name, False)
+
+    def show(self, effect: SideEffect, tried: Sequence[State]) -> None:
+        """Only with what the chart offers: a default that is taken away, or a guess, shows nothing of the change."""
+        if not effect.setting and any(self._evaluator.all_hold(effect.goals, it) for it in (*self._rendered, *tried)):
+            return
+        state = self._solve(effect.goals)
+        if state and effect.setting:
+            state = state.with_(effect.setting) if _is_free_text(effect.setting, self._ground) else None
+        added = state.settings[len(self._ground.settings) :] if state else ()
+        if state and added and not any(each.kind in ("empty", "guess", "minor") for each in added):
+            self._add(state, effect.goals, effect.place, effect.entry, False)
 
     def _exercise(self, run: Run, record: Read | Called | Printed, place: Place) -> None:
         for entry, goals in islice(self._ways(run, record.conditions), _WAYS_A_FILE):
@@ -144,7 +158,7 @@ class Wishes:
             elif isinstance(record, Called):
                 state = self._with_vendor(record, state)
             if state.settings != self._ground.settings and self._evaluator.all_hold(goals, state) is not False:
-                self._add(state, goals, place, entry, False)
+                self._add(state, goals, place, entry.tree.name, False)
             return
 
     def _with_content(self, read: Read, state: State) -> State:
@@ -174,12 +188,19 @@ class Wishes:
             self._solved[goals] = self._solver.solve(goals, self._ground)
         return self._solved[goals]
 
-    def _add(self, state: State, goals: Goals, place: Place | None, entry: Run, is_needed: bool) -> None:
+    def _add(self, state: State, goals: Goals, place: Place | None, entry: str, is_needed: bool) -> None:
         wish = self.found.setdefault(repr(sorted(map(repr, state.settings))), Wish(state))
         wish.goals = tuple(dict.fromkeys((*wish.goals, *goals)))
         wish.places += [place] if place and place not in wish.places else []
-        wish.entries.add(entry.tree.name)
+        wish.entries.add(entry)
         wish.is_needed |= is_needed
+
+
+def _is_free_text(setting: Setting, defaults: State) -> bool:
+    """A default that is a bare word, such as `info`, is one of a few that never need quotes."""
+    default = defaults.at(setting.path)
+    is_word = isinstance(default, str) and default.isalpha() and not names_a_thing(setting.path)
+    return isinstance(default, str | None) and not is_word
 
 
 def _is_single(value: object) -> bool:

@@ -109,6 +109,21 @@ def test_invented_values_are_not_blamed_on_the_chart(lines, values):
     assert report.skipped == ()
 
 
+@pytest.mark.parametrize(
+    ("name", "default", "printed", "rule", "line"),
+    [
+        ("tolerations", "[]", "tolerations:\n        {{- toYaml . | nindent 4 }}", "yaml/invalid", 3),
+        ("affinity", "{}", "affinity:\n        {{- toYaml . | nindent 2 }}", "object/unknown-field", 3),
+        ("nodeSelector", "{}", "nodeSelector: {{ . }}", "object/wrong-type", 2),
+        ("tolerations", "[]", "affinity: {{ toYaml . | nindent 8 }}", "object/wrong-type", 2),
+    ],
+)
+def test_a_value_whose_name_and_default_agree_has_no_other_shape(name, default, printed, rule, line):
+    lines = f"      {{{{- with .Values.{name} }}}}\n      {printed}\n      {{{{- end }}}}\n"
+
+    assert places(review(*with_lines(lines, f"{name}: {default}\n"))) == [(rule, MAIN, LAST_LINE + line)]
+
+
 def test_an_empty_default_of_the_wrong_kind_is_no_fault_of_a_custom_resource():
     crd = """\
 apiVersion: apiextensions.k8s.io/v1

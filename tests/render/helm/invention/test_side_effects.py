@@ -1,0 +1,114 @@
+"""Faults in lines that a change leaves as written, and that show only with other values."""
+
+import pytest
+
+from tests.harness import review
+from tests.render.helm.charts import DEPLOYMENT, VALUES, chart
+from tests.render.helm.test_openshift import only_if
+
+MOUNT = "          volumeMounts: [{name: tls, mountPath: /tls}]\n"
+VOLUME = "      volumes: [{name: tls, emptyDir: {}}]\n"
+SERVICE = """\
+apiVersion: v1
+kind: Service
+metadata:
+  name: web
+spec:
+  type: {{ .Values.service.type }}
+  ports:
+    - port: 80
+"""
+INGRESS = """\
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: web}
+spec:
+  rules:
+    - host: {{ .Values.host | quote }}
+  defaultBackend:
+    service: {name: web, port: {number: 80}}
+"""
+
+
+def told(old, new, values):
+    head, base = (chart(values=VALUES + values, template=DEPLOYMENT + it) for it in (new, old))
+    return faults(review(head, base))
+
+
+def faults(report):
+    assert report.skipped == ()
+    return [(it.rule, it.severity, it.values) for it in report.findings if not it.rule.startswith("chart/value-")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("or .Values.tls .Values.disk", ".Values.disk"),
+        ("or .Values.disk .Values.tls", "and .Values.disk .Values.tls"),
+        (".Values.tls", ".Values.disk"),
+        (".Values.tls", "and .Values.tls .Values.disk"),
+    ],
+)
+def test_a_condition_that_no_longer_holds_for_some(old, new):
+    old, new = (only_if(".Values.tls", MOUNT) + only_if(it, VOLUME) for it in (old, new))
+
+    assert told(old, new, "tls: false\ndisk: false\n") == [("object/invalid", "error", {"tls": True})]
+
+
+def test_a_condition_that_goes():
+    volume = only_if(".Values.tls", VOLUME)
+
+    found = told(only_if(".Values.tls", MOUNT) + volume, MOUNT + volume, "tls: true\n")
+
+    assert found == [("object/invalid", "error", {"tls": False})]
+
+
+def test_conditions_that_change_together():
+    old, new = (only_if(it, MOUNT) + only_if(it, VOLUME) for it in (".Values.tls", "and .Values.tls .Values.disk"))
+
+    assert told(old, new, "tls: true\ndisk: true\n") == []
+
+
+def test_a_comparison_that_goes():
+    port = "      nodePort: 30080\n"
+    guarded = only_if('eq .Values.service.type "NodePort"', port)
+    head, base = (chart(values="service: {type: NodePort}\n", template=SERVICE + it) for it in (port, guarded))
+
+    assert faults(review(head, base)) == [("object/invalid", "error", {"service": {"type": "ClusterIP"}})]
+
+
+@pytest.mark.parametrize(
+    ("line", "values", "shown_by"),
+    [
+        ("          env:\n          - name: A\n            value: {{ .Values.x | quote }}", "x: a.b", [{"x": "1234"}]),
+        ("          env:\n          - name: A\n            value: {{ .Values.x | quote }}", "x: info", []),
+        ("          imagePullPolicy: {{ .Values.x | quote }}", "x: Always", []),
+        (
+            "      nodeSelector:\n{{- range $k, $v := .Values.x }}\n        {{ $k }}: {{ $v | quote }}\n{{- end }}",
+            "x: {a: b.c}",
+            [{"x": {"a": "1234"}}],
+        ),
+    ],
+)
+def test_quotes_that_go_from_a_free_text(line, values, shown_by):
+    found = told(line + "\n", line.replace(" | quote", "") + "\n", values + "\n")
+
+    assert found == [("object/wrong-type", "warning", it) for it in shown_by]
+
+
+def with_ingress(service=SERVICE, ingress=INGRESS):
+    files = {"templates/ingress.yaml": only_if(".Values.ingress", ingress)}
+    return chart(files, values="service: {type: ClusterIP}\ningress: false\nhost: a.example.com\n", template=service)
+
+
+def test_a_wildcard_host_needs_its_quotes():
+    report = review(with_ingress(ingress=INGRESS.replace(" | quote", "")), with_ingress())
+
+    assert faults(report) == [("yaml/invalid", "warning", {"ingress": True, "host": "*.example.com"})]
+
+
+@pytest.mark.parametrize(("old", "new"), [("port: 80", "port: 8080"), ("name: web", "name: site")])
+def test_a_service_leaves_behind_an_ingress_that_is_off(old, new):
+    report = review(with_ingress(SERVICE.replace(old, new)), with_ingress())
+
+    assert faults(report) == [("reference/missing", "error", {"ingress": True})]
