@@ -6,6 +6,7 @@ from rules.engine.snapshot import Snapshot
 from rules.lib.quoting import code
 from rules.render.common.schema import refused_values
 from rules.render.common.tpl import broken_defaults
+from rules.render.common.untracked import why_untracked
 
 _WITH_SOME_VALUES = "does not render with some values, so whoever sets them cannot install it"
 _TEMPLATE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\ndata:\n  host: {{{{ .Values.{}.host }}}}\n"
@@ -41,11 +42,14 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         if not failure.unparsable and not is_told:
             values = f" with {code(unit.variant)}" if unit.variant else ""
             outcome = f"no longer renders{values}, so it cannot be installed"
+            if why := why_untracked(snapshot.repository, unit, failure):
+                outcome = f"renders only with a file that {why}"
             yield Finding(
                 failure.location,
                 (),
                 f"The {unit.kind} in {code(unit.path or '.')} {_WITH_SOME_VALUES if unit.invented else outcome}.",
                 error=failure.error,
+                severity="notice" if why else None,
                 key="render",
                 # A misspelt value that causes it is told in the same comment.
                 grouping=Grouping(comment_key=f"render {failure.location}"),

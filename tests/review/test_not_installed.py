@@ -117,3 +117,18 @@ def test_samples_that_never_built_together(folder, is_listed):
     base = WEB | twins | listing("- web", f"- {folder}") | listing("- a.yaml", "- b.yaml", folder=f"apps/{folder}")
     report = review(base | ON_HOST, base)
     assert (rules_of(report), bool(report.skipped)) == ([HOST], is_listed)
+
+
+@pytest.mark.parametrize(
+    ("entry", "beside", "severity"),
+    [
+        ("secretGenerator: [{name: keys, envs: [keys.env]}]", {".gitignore": "*.env\n"}, "notice"),
+        ("secretGenerator: [{name: keys, envs: [keys.env]}]", {".gitignore": "*.log\n"}, "error"),
+        ("components: [../../lib/shared/tls]", {".gitmodules": '[submodule "a"]\n\tpath = lib/shared\n'}, "notice"),
+        ("patches: [{path: own.yaml}]", {"apps/.gitignore": "web/own.yaml\n"}, "notice"),
+        ("patches: [{path: own.yaml}]", {".gitignore": "own.yaml\n", "clusters/web.yaml": flux("apps/web")}, "error"),
+    ],
+)
+def test_a_file_that_is_in_no_commit(entry, beside, severity):
+    head = {"apps/web/kustomization.yaml": f"resources: [web.yaml]\n{entry}\n"}
+    assert told(WEB | beside | head, WEB | beside) == [("render/failed", severity)]
