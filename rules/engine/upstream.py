@@ -24,7 +24,7 @@ def is_upstream_file(repository: Repository, path: str) -> bool:
     file = next(iter(repository.files([path])), None)
     if file is None or "/templates/" in f"/{path}":
         return False
-    if "/upstream/" in f"/{path}" and not _builds_a_program(repository):
+    if "/upstream/" in f"/{path}" and not builds_a_program(repository):
         return True
     header = file.text[:_HEADER_LENGTH].partition("apiVersion")[0]
     is_fetched, is_generated = ("#" in header and bool(re.search(it, header)) for it in (_FETCHED, GENERATED_HEADER))
@@ -54,10 +54,10 @@ def _has_path(repository: Repository, pattern: str) -> bool:
 
 def _only_runs_clusters(repository: Repository) -> bool:
     """A GitOps repository installs operators, and builds none."""
-    return not _builds_a_program(repository) and _has_path(repository, _OF_CLUSTERS)
+    return not builds_a_program(repository) and _has_path(repository, _OF_CLUSTERS)
 
 
-def _builds_a_program(repository: Repository) -> bool:
+def builds_a_program(repository: Repository) -> bool:
     return any(name in repository.paths for name in _BUILDS_A_PROGRAM)
 
 

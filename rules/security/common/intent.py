@@ -7,7 +7,8 @@ from functools import cache
 from itertools import islice
 
 from rules.engine.snapshot import Snapshot
-from rules.engine.standing import standing_of
+from rules.engine.standing import is_installed, standing_of
+from rules.engine.upstream import builds_a_program
 from rules.lib.kube.placeholders import literal
 from rules.lib.kube.pods import Pod, pods_in
 from rules.lib.kube.resource import Resource
@@ -20,6 +21,7 @@ DEFAULT_CAPABILITIES = frozenset(
     | {"SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT"}
 )
 _MOST_SIBLINGS = 100
+_ENFORCE = "pod-security.kubernetes.io/enforce"
 _HOST_NAMESPACES = ("hostNetwork", "hostPID", "hostIPC")
 _WORDS = (*_HOST_NAMESPACES, "privileged", "hostPath", "hostPort", "hostProcess", "Unconfined", "add:")
 _COME_WITH_HOST_NETWORK = ("hostPort", "probe or lifecycle host")
@@ -55,7 +57,7 @@ def baseline_severity(snapshot: Snapshot, pod: Pod, refusal: str) -> Severity:
     if old and old.data.get("hostNetwork") is True and refusal.startswith(_COME_WITH_HOST_NETWORK):
         return "notice"
     is_meant = (old and fails_baseline(old)) or _is_declared_as_system(snapshot, pod) or _was_exempt(snapshot, pod)
-    return "warning" if is_meant else "error"
+    return "warning" if is_meant or _is_new_program(snapshot, pod) or _is_admitted_at_home(snapshot, pod) else "error"
 
 
 def is_beyond_restricted(snapshot: Snapshot, pod: Pod) -> bool:
@@ -68,6 +70,28 @@ def is_beyond_restricted(snapshot: Snapshot, pod: Pod) -> bool:
 def _was_exempt(snapshot: Snapshot, pod: Pod) -> bool:
     """Whether a pod that it runs beside failed baseline before the change."""
     return bool(snapshot.before and snapshot.before.shared(_Neighbours).any_fails_baseline(pod, snapshot))
+
+
+def _is_new_program(snapshot: Snapshot, pod: Pod) -> bool:
+    """It arrives in a folder of its own, with the privileges that it was designed for. Nobody's upgrade breaks."""
+    unit, before = snapshot.unit_of(pod.resource), snapshot.before
+    return bool(unit and before and before.repository.paths and not (pod.before or before.repository.below(unit.path)))
+
+
+def _is_admitted_at_home(snapshot: Snapshot, pod: Pod) -> bool:
+    """Whether the repository runs others' programs on clusters of its own, which admit such pods unasked."""
+    unit, repository = snapshot.unit_of(pod.resource), snapshot.repository
+    if unit is None or builds_a_program(repository) or not (unit.ordered_in or unit.kind in ("plain", "kustomization")):
+        return False
+    labelled = repository.search([_ENFORCE], near=pod.resource.path, hints=["namespace", "ns."]).widened("hinted")
+    if any(re.search(rf"{_ENFORCE}\W+privileged", file.text) for file in labelled):
+        return False  # The others needed an exemption.
+    if unit.ordered_in and pod.before is None:
+        return True
+    files = repository.search(_WORDS, near=pod.resource.path, hints=["daemon", "deploy"])
+    others = (file for file in files if file.path not in snapshot.touched and file.may_hold_manifests)
+    resources = (it for file in others for it in file.resources if it.namespace != "kube-system")
+    return any(_fails_baseline(it) and is_installed(snapshot, it) for it in resources)
 
 
 def _is_declared_as_system(snapshot: Snapshot, pod: Pod) -> bool:

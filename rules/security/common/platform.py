@@ -7,6 +7,7 @@ from functools import cache, cached_property
 
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import RenderedChart, Unit
+from rules.engine.upstream import builds_a_program
 from rules.lib.kube.grants import BINDING_KINDS, Account, Grants, account_named, roles_in
 from rules.lib.kube.pods import Pod, pods_in
 from rules.lib.kube.repository import Repository
@@ -109,7 +110,12 @@ class Platform:
         is_for_own_cluster = bool(unit and unit.ordered_in)
         folder = unit.path if unit and unit.kind == "chart" and not is_for_own_cluster else ""
         counts_rules = not is_for_own_cluster
-        return self._unit(pod).has_sign(counts_rules) or self._project(pod).has_sign(folder, counts_rules)
+        if self._unit(pod).has_sign(counts_rules):
+            return True
+        if counts_rules and not folder and unit and not builds_a_program(self._snapshot.repository):
+            # Among others' programs, one's role says nothing of those in other folders.
+            return self._project(pod).has_sign("", False) or self._project(pod).has_sign(unit.path, True)
+        return self._project(pod).has_sign(folder, counts_rules)
 
     def as_installed(self, pod: Pod) -> Pod | None:
         """A chart may print another pod on OpenShift, or none."""

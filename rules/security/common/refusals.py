@@ -16,6 +16,7 @@ from rules.lib.quoting import code
 from rules.lib.severity import Severity
 from rules.lib.yaml.fields import FieldPath, dig, integer, list_at
 from rules.security.common.faults import fault
+from rules.security.common.intent import fails_baseline
 
 SCC_DOCS = "https://github.com/openshift/apiserver-library-go/tree/master/pkg/securitycontextconstraints"
 
@@ -117,13 +118,19 @@ def _refusals_of(snapshot: Snapshot, pod: Pod) -> Iterator[Refusal]:
         obstacles = [next((other for other in allowed if not other.is_met_by(scc)), None) for scc in allowing]
         if not allowing:
             if setting is True or platform.is_openshift(pod):
-                yield Refusal(demand, "error" if platform.knows_all_grants(pod) else "warning")
+                is_sure = platform.knows_all_grants(pod) and (setting is True or not _needs_a_grant_anyway(pod))
+                yield Refusal(demand, "error" if is_sure else "warning")
             elif demand.is_fixed_id:
                 yield Refusal(demand, "notice" if _is_for_known_clusters(snapshot, pod) else "warning")
         elif obstacles[0] and all(obstacles):
             yield Refusal(
                 demand, "error" if platform.knows_all_grants(pod) else "warning", (allowing[0].name, obstacles[0])
             )
+
+
+def _needs_a_grant_anyway(pod: Pod) -> bool:
+    """A pod that always had host access runs there only with an SCC that someone grants by hand."""
+    return fails_baseline(pod.before) if pod.before else pod.resource.kind == "DaemonSet" and fails_baseline(pod)
 
 
 def _is_for_known_clusters(snapshot: Snapshot, pod: Pod) -> bool:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.harness import review
+from tests.render.installers.trees import flux
 from tests.samples import deployment, on_host_network
 
 HOST_PATH = "volumes: [{name: logs, hostPath: {path: /var/log}}]\n"
@@ -57,7 +58,7 @@ def test_baseline_is_an_error_only_where_nothing_says_that_it_is_meant(rule, old
     ],
 )
 def test_a_neighbour_that_fails_baseline_shows_that_the_namespace_is_exempt(path, namespace, baseline, restricted):
-    base = {path: within(namespace, on_host_network("agent"))}
+    base = {path: within(namespace, on_host_network("agent")), "go.mod": "", "a/README.md": ""}
     assert severities("host-path", {**base, "a/web.yaml": within("a", deployment(pod=HOST_PATH))}, base) == [baseline]
     assert severities("seccomp", {**base, "a/web.yaml": within("a", unconfined(deployment()))}, base) == [restricted]
 
@@ -84,3 +85,24 @@ def test_a_daemon_set_that_comes_with_host_access_is_meant_to_have_it(path, seve
     old, new = (deployment(name, pod).replace("Deployment", "DaemonSet") for name, pod in (("a", ""), ("b", HOST_PATH)))
     base = {path: old}
     assert severities("host-path", base | {"agent.yaml": new}, base) == [severity]
+
+
+AGENT = {"agent/agent.yaml": within("nodes", on_host_network("agent"))}
+EXEMPTION = {"nodes.yaml": RESTRICTED.replace("restricted", "privileged")}
+FLUX = {"clusters/web.yaml": flux()}
+
+
+@pytest.mark.parametrize(
+    ("beside", "severity"),
+    [
+        ({"README.md": ""}, "warning"),
+        ({"web/README.md": ""}, "error"),
+        ({"web/README.md": ""} | FLUX, "warning"),
+        ({"web/web.yaml": deployment()} | FLUX, "error"),
+        ({"web/web.yaml": deployment()} | AGENT, "warning"),
+        ({"web/web.yaml": deployment()} | AGENT | EXEMPTION, "error"),
+        ({"web/web.yaml": deployment(), "go.mod": ""} | AGENT, "error"),
+    ],
+)
+def test_a_new_program_or_a_cluster_that_admits_such_pods(beside, severity):
+    assert severities("host-path", beside | {"web/web.yaml": deployment(pod=HOST_PATH)}, beside) == [severity]

@@ -57,7 +57,6 @@ def beside(pod_spec, *contents):
     [
         (text(ROUTE), "error"),
         (text(grant("restricted-v2")), "error"),
-        (text(resource(RBAC, "Role", rules=[{"apiGroups": ["route.openshift.io"]}])), "error"),
         ("annotations:\n  com.redhat.openshift.versions: v4.14\n", "error"),
         ("apiVersion: v1\nkind: Service\nmetadata:\n  annotations:\n    service.beta.openshift.io/x: a\n", "error"),
         ("# apiVersion: route.openshift.io/v1\n" + text(resource("v1", "Service")), "warning"),
@@ -280,3 +279,22 @@ def test_one_scc_must_allow_the_whole_pod(pod_spec, scc, expected):
 def test_a_grant_far_away_is_found():
     base = {f"deploy/{number}.yaml": "a: 1\n" for number in range(120)} | {"z/z/all.yaml": text(grant("nonroot-v2"))}
     assert names({**base, **tree(UID, ROUTE)}, base) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "more", "severity"),
+    [
+        (f"{PATH}.role.yaml", {}, "error"),
+        ("mesh/role.yaml", {}, "warning"),
+        ("mesh/role.yaml", {"go.mod": ""}, "error"),
+    ],
+)
+def test_a_rule_is_a_sign_for_its_own_program(path, more, severity):
+    base = {path: text(resource(RBAC, "Role", rules=[{"apiGroups": ["route.openshift.io"]}]))} | more
+    assert [it.severity for it in found(base | tree(UID), base)] == [severity]
+
+
+def test_a_pod_with_host_access_needs_a_grant_anyway():
+    route = {"route.yaml": text(ROUTE)}
+    old, new = (route | tree(it | {"hostPID": True}) for it in (spec(), UID))
+    assert [(it.rule, it.severity) for it in found(new, old)] == [("security/fixed-uid", "warning")]
