@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping, Roundup
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.lib.kube.resource import Resource
+from rules.lib.quoting import code
 from rules.lib.severity import Severity
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ class OldObject:
             severity=severity,
             key=self.resource.api_version,
             fix=fix,
+            grouping=Grouping(roundup=Roundup(f"Other old API versions in {code(self.resource.path)}")),
         )
 
 

@@ -181,3 +181,9 @@ def test_a_version_that_the_repositorys_own_cluster_still_serves(installer, vers
     base = {"flux.yaml": installer, "web/old.yaml": secret(version, "old")}
     [finding] = review(base | {"web/new.yaml": secret("v1beta1", "new")}, base).findings
     assert (finding.rule, finding.severity) == ("api/removed-version", severity)
+
+
+def test_old_versions_without_a_patch_share_a_comment():
+    policy = "apiVersion: policy/v1beta1\nkind: PodSecurityPolicy\nmetadata: {{name: {}}}\n"
+    [comment] = review({"policies.yaml": "---\n".join(map(policy.format, "abc"))}).comments
+    assert len(comment.findings) == 3
