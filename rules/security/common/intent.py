@@ -13,6 +13,7 @@ from rules.lib.kube.placeholders import literal
 from rules.lib.kube.pods import Pod, pods_in
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile
+from rules.lib.paths import folders_above
 from rules.lib.severity import Severity
 from rules.lib.yaml.fields import dig, integer, list_at, mapping_at, mappings_at
 
@@ -21,6 +22,8 @@ DEFAULT_CAPABILITIES = frozenset(
     | {"SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT"}
 )
 _MOST_SIBLINGS = 100
+_FEWEST_PROGRAMS = 3
+_YAML = (".yaml", ".yml")
 _ENFORCE = "pod-security.kubernetes.io/enforce"
 _HOST_NAMESPACES = ("hostNetwork", "hostPID", "hostIPC")
 _WORDS = (*_HOST_NAMESPACES, "privileged", "hostPath", "hostPort", "hostProcess", "Unconfined", "add:")
@@ -73,9 +76,13 @@ def _was_exempt(snapshot: Snapshot, pod: Pod) -> bool:
 
 
 def _is_new_program(snapshot: Snapshot, pod: Pod) -> bool:
-    """It arrives in a folder of its own, with the privileges that it was designed for. Nobody's upgrade breaks."""
+    """It joins a collection in a folder of its own, with the privileges that it was designed for."""
     unit, before = snapshot.unit_of(pod.resource), snapshot.before
-    return bool(unit and before and before.repository.paths and not (pod.before or before.repository.below(unit.path)))
+    if not (unit and unit.path and before) or pod.before or before.repository.below(unit.path):
+        return False
+    parent = next(folder for folder in folders_above(unit.path) if not folder or before.repository.below(folder))
+    inside = (path.removeprefix(parent).lstrip("/") for path in before.repository.below(parent) if path.endswith(_YAML))
+    return len({path.partition("/")[0] for path in inside if "/" in path and path[0] != "."}) >= _FEWEST_PROGRAMS
 
 
 def _is_admitted_at_home(snapshot: Snapshot, pod: Pod) -> bool:
@@ -136,7 +143,7 @@ class _Neighbours:
         siblings = (
             path
             for path in repository.below(folder)
-            if posixpath.dirname(path) == folder and path.endswith((".yaml", ".yml")) and path not in touched
+            if posixpath.dirname(path) == folder and path.endswith(_YAML) and path not in touched
         )
         files = filter(_may_fail_baseline, repository.files(islice(siblings, _MOST_SIBLINGS)))
         return {resource.namespace for file in files for resource in file.resources if _fails_baseline(resource)}

@@ -95,8 +95,8 @@ FLUX = {"clusters/web.yaml": flux()}
 @pytest.mark.parametrize(
     ("beside", "severity"),
     [
-        ({"README.md": ""}, "warning"),
-        ({"web/README.md": ""}, "error"),
+        ({f"{name}/web.yaml": deployment(name) for name in "abc"}, "warning"),
+        ({"README.md": ""}, "error"),
         ({"web/README.md": ""} | FLUX, "warning"),
         ({"web/web.yaml": deployment()} | FLUX, "error"),
         ({"web/web.yaml": deployment()} | AGENT, "warning"),
