@@ -14,6 +14,7 @@ from rules.lib.yaml.fields import FieldPath
 from rules.lib.yaml.text import Location, split_lines
 
 _LONGEST_COMPARED = 3000  # Lines between a file's first and last change. Beyond it, all of them count as changed.
+_LONGEST_STRETCH = 10
 
 
 class _Line(NamedTuple):
@@ -29,6 +30,7 @@ def cause_of(cause: Cause, subject: Resource, field: FieldPath, snapshot: Snapsh
         _first_changed(places, snapshot)
         or _bringing_text(cause, places, snapshot.unit_of(subject), snapshot)
         or _first_changed([subject.origin.locate(field[:-1])] if len(field) > 2 else [], snapshot)
+        or (None if places[0].path in snapshot.touched else _sole_change(snapshot.unit_of(subject), snapshot))
         or places[0]
     )
 
@@ -54,6 +56,14 @@ def _bringing_text(cause: Cause, places: list[Location], unit: Unit | None, snap
         return None
     *_, number, path = max(suspects)
     return Location(path, -number, -number)
+
+
+def _sole_change(unit: Unit | None, snapshot: Snapshot) -> Location | None:
+    """Where all that changes of a kustomization is a few lines of one file."""
+    paths = list(_inputs(unit, snapshot)) if unit and unit.kind == "kustomization" else []
+    numbers = [line.number for line in _changed_lines(snapshot, paths[0])] if len(paths) == 1 else []
+    is_one_stretch = numbers and numbers[-1] - numbers[0] < len(numbers) <= _LONGEST_STRETCH
+    return Location(paths[0], numbers[0], numbers[-1]) if is_one_stretch else None
 
 
 def _inputs(unit: Unit, snapshot: Snapshot) -> Iterator[str]:

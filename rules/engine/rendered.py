@@ -7,6 +7,11 @@ from rules.lib.kube.resource import Resource, Templated
 from rules.lib.yaml.fields import FieldPath
 
 
+def asks_the_cluster(resource: Resource) -> bool:
+    """Whether a template makes it only where the cluster has, or lacks, something."""
+    return depends_on(resource, ("kind",), r"(?<![\w.$])lookup\b|APIVersions")
+
+
 def depends_on(resource: Resource, field: FieldPath, pattern: str) -> bool:
     """Whether the template code behind a field matches. It costs a render, so ask last."""
     origin = resource.origin

@@ -4,6 +4,7 @@ from rules.engine.finding import Finding
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.object.common.examples import API_REFERENCE, service
+from rules.object.common.node_ports import unusual_node_ports
 from rules.object.common.refusals import repeated_items, told, unreadable
 from rules.object.common.standing import standing_complaints, with_topics
 from rules.object.common.subjects import subjects
@@ -17,7 +18,8 @@ from rules.object.common.subjects import subjects
     what="""\
 Reports what [the server's validation](objects.md#what-is-checked) refuses: names, labels, quantities, ports and enums;
 missing fields; requests above limits; a selector that misses its template; mounts without volumes; duplicates; fields
-that exclude each other. In a chart, a value that is empty until users set it is a warning, unless the base had it.""",
+that exclude each other. In a chart, a value that is empty until users set it is a warning, unless the base had it.
+So is a node port outside the default range.""",
     why="The install or upgrade stops at this object.",
     patch="""\
 Corrects a near miss of an allowed value, of a volume's name or of a unit. It is safe if it restores what the base ran
@@ -30,5 +32,6 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
     for subject in snapshot.shared(subjects):
         yield from (unreadable(subject, misfit) for misfit in subject.decoded.misfits if misfit.problem == "syntax")
         yield from filter(None, (told(subject, *each) for each in with_topics(standing_complaints(subject))))
+        yield from unusual_node_ports(subject)
         if subject.unit.installer == "helm":
             yield from repeated_items(subject)

@@ -68,7 +68,7 @@ def told(subject: Subject, complaint: Complaint, topic: str) -> Finding | None:
             "Not found": f"names {shown}, which the pod does not define",
             "Forbidden": f"may not have {shown}",
         }.get(reason, f"has {shown}")
-    advice, fix = _near_miss(subject, complaint) if complaint.choices else ("", None)
+    advice, fix = _near_miss(subject, complaint) if complaint.choices else _octal(subject, complaint)
     places = [(subject.resource, subject.in_resource(it)) for it in complaint.rests_on[:_MOST_CAUSES]]
     outcome = " until users give a value" if severity else ""
     return subject.finding(
@@ -102,6 +102,16 @@ def _near_miss(subject: Subject, complaint: Complaint) -> tuple[str, Fix | None]
         is_plain = meant.lower() == value.lower() and not is_grave(subject, field, meant)
         return f"Did you mean {code(meant)}?", _replacing(subject, field, meant, is_plain=is_plain)
     return "", None
+
+
+def _octal(subject: Subject, complaint: Complaint) -> tuple[str, Fix | None]:
+    """A file's mode as `chmod` takes it. YAML and JSON read that as decimal."""
+    digits = str(dig(subject.data, *complaint.field))
+    if "(octal)" not in complaint.error or not re.fullmatch("[0-7]{3}", digits):
+        return "", None
+    mode = int(digits, 8)
+    edits: list[Edit] = [Set(subject.in_resource(complaint.field), mode)]
+    return f"Did you mean `0{digits}`, which is {mode}?", _tiered(subject, edits, complaint.field, mode)
 
 
 def _replacing(subject: Subject, field: FieldPath, value: str, *, is_plain: bool) -> Fix | None:

@@ -38,6 +38,17 @@ spec:
       containers:
       - {name: migrate, image: "registry.example.com/shop:1.0"}
 """
+CACHE = "apiVersion: shop.example.com/v1\nkind: Cache\nmetadata:\n  name: main\n"
+CRD = """\
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: caches.shop.example.com}
+spec:
+  group: shop.example.com
+  names: {kind: Cache, plural: caches}
+  scope: Namespaced
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+"""
 CHART = {
     "chart/Chart.yaml": "apiVersion: v2\nname: shop\nversion: 1.0.0\n",
     "chart/templates/account.yaml": "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: shop\n",

@@ -19,6 +19,12 @@ from rules.reference.common.suppliers import is_elsewhere, is_supplied
 
 _NAME = ("metadata", "name")
 _NAMESPACE = ("metadata", "namespace")
+_CONFUSED = (
+    ("Role", "ClusterRole"),
+    ("Issuer", "ClusterIssuer"),
+    ("ConfigMap", "Secret"),
+    ("Deployment", "StatefulSet", "DaemonSet"),
+)
 
 
 def missing_names(scope: Scope) -> Iterator[Finding]:
@@ -43,6 +49,11 @@ def _judged(scope: Scope, reference: Reference, maybe: list[Resource]) -> Findin
         return _in_another_namespace(scope, reference, namesakes[0], old, is_open=bool(maybe))
     if reference.kind in scope.kinds_with_open_names:
         return None
+    if other := _of_another_kind(scope, reference, old):
+        advice = f"Refer to the {other.kind}, or add the {reference.kind}."
+        fact = f"There is only a {other.kind} of that name"
+        finding = _finding(scope, reference, fact, advice, is_sure=old is not None and reference.kind != "Secret")
+        return finding.but(cause=Cause([(reference.resource, (*reference.field[:-1], "kind")), (other, ("kind",))]))
     # kustomize no longer puts its prefix on a name that it does not know.
     if old and reference.name in (old.name, old.written_name) and not (heir and heir.written_name == reference.name):
         return _renamed(scope, reference, heir) if heir else _removed(scope, reference, old)
@@ -54,6 +65,20 @@ def _judged(scope: Scope, reference: Reference, maybe: list[Resource]) -> Findin
         advice = f"Write {code(meant.name)}, or add the {reference.kind}."
         finding = _finding(scope, reference, f"There is only {code(meant.name)}", advice, is_sure=is_sure)
         return finding.but(cause=Cause([(meant, _NAME)], now=reference.name), fix=_respelt(reference, meant))
+    return None
+
+
+def _of_another_kind(scope: Scope, reference: Reference, old: Resource | None) -> Resource | None:
+    """A namesake that it is easily taken for, and that nothing else refers to."""
+    if old is None and (_was_written(scope, reference) or scope.is_switched_off(reference.kind)):
+        return None
+    kinds = next((it for it in _CONFUSED if reference.kind in it), ())
+    for other in (it for kind in kinds for it in scope.named(kind, reference.name)):
+        # Where both were there, the one that goes was not taken for the other.
+        was_beside = old is not None and scope.before is not None and scope.before.named(other.kind, other.name)
+        is_near = scope.shares_namespace(reference.namespace, other) != "no"
+        if is_near and not was_beside and not scope.is_referred_to(other):
+            return other
     return None
 
 

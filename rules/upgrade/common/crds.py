@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rules.engine.finding import Finding, Grouping
 from rules.engine.lifetime import has_mark, helm_hook
-from rules.engine.rendered import depends_on
+from rules.engine.rendered import asks_the_cluster
 from rules.engine.unit import Unit
 from rules.lib.apiserver.definition import Definition, definitions, is_crd
 from rules.lib.apiserver.outcome import Outcome, no_matches, refusal, unknown_fields
@@ -14,7 +14,6 @@ from rules.lib.quoting import code
 from rules.lib.yaml.fields import FieldPath, dotted
 from rules.upgrade.common.traps import NOT_ADOPTED
 
-_ASKS_THE_CLUSTER = r"(?<![\w.$])lookup\b|APIVersions"
 _APPLY_FIRST = "Tell users to apply the CRD before they upgrade, or use it one release after it ships."
 
 
@@ -24,7 +23,7 @@ def left_the_folder(old: Unit, unit: Unit) -> Iterator[Finding]:
     for crd in unit.resources:
         if not is_crd(crd) or crd.name not in unowned or crd in unit.created_once or helm_hook(crd):
             continue
-        if not depends_on(crd, ("kind",), _ASKS_THE_CLUSTER):
+        if not asks_the_cluster(crd):
             yield Finding(
                 crd,
                 (),
@@ -54,7 +53,7 @@ def needing_the_folder(old: Unit, unit: Unit) -> Iterator[Finding]:
             continue
         # Users got the CRD by other means if the old chart already made such resources.
         is_there = any((it.api_version, it.kind) == (resource.api_version, resource.kind) for it in old.resources)
-        if not (is_there or old.hides_more_than(unit) or depends_on(resource, ("kind",), _ASKS_THE_CLUSTER)):
+        if not (is_there or old.hides_more_than(unit) or asks_the_cluster(resource)):
             what = f"the version {code(resource.version)} of its CRD" if was else "its CRD"
             yield _finding(resource, ("apiVersion",), what, now, no_matches(resource.data))
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.harness import fixed, review, tier_of
 from tests.rules.object.builders import DEPLOYMENT, PATH, changed, of_family, only_finding
+from tests.rules.upgrade.builders import plain, service
 
 KIND, FIELD, TYPE, INVALID = (f"object/{it}" for it in ("unknown-kind", "unknown-field", "wrong-type", "invalid"))
 LIMITS = "            limits:\n              memory: 128Mi\n"
@@ -139,3 +140,16 @@ def test_renaming_a_container_brings_back_no_old_fault():
     base = changed("imagePullPolicy", "imagePulPolicy")
 
     assert of_family({PATH: changed("name: main", "name: app", base)}, {PATH: base}) == []
+
+
+def test_a_mode_without_its_zero():
+    head = {PATH: changed("emptyDir: {}", "configMap: {name: cache, defaultMode: 755}")}
+
+    assert fixed(head, only_finding(head), "unsafe") == {PATH: head[PATH].replace("755", "493")}
+
+
+@pytest.mark.parametrize(("old", "new", "expected"), [(30080, 8080, ["warning"]), (8080, 8443, []), (0, 32767, [])])
+def test_a_node_port_outside_the_default_range(old, new, expected):
+    base, head = (plain(service(type="NodePort", ports=[{"port": 80, "nodePort": it}])) for it in (old, new))
+
+    assert [it.severity for it in of_family(head, base)] == expected

@@ -87,8 +87,27 @@ def test_a_target_that_is_renamed(unit, referrer, target):
 
 
 @pytest.mark.parametrize(
+    ("referrer", "target", "kind"),
+    [
+        (manifest("autoscaling/v2", "HorizontalPodAutoscaler", spec=SCALES), deployment(), "StatefulSet"),
+        (binding(), role(), "Role"),
+        (reader("settings"), config_map(data={}), "Secret"),
+    ],
+)
+def test_a_target_that_becomes_another_kind(referrer, target, kind):
+    head = chart(referrer, target | {"kind": kind})
+
+    [finding] = told(head, chart(referrer, target))
+
+    assert finding.severity == "error"
+    assert head[finding.location.path].splitlines()[finding.location.line - 1] == f"kind: {kind}"
+
+
+@pytest.mark.parametrize(
     ("objects", "expected"),
     [
+        ([config_map(), reader("settings", "secret")], ["warning"]),
+        ([config_map(), reader("settings", "secret"), reader("settings") | {"metadata": {"name": "other"}}], []),
         ([config_map(), reader("setings")], ["warning"]),
         ([config_map(), reader("settings-config")], ["warning"]),
         ([config_map(), reader("theirs")], []),

@@ -197,3 +197,24 @@ def test_a_hook_lacks_the_objects_that_are_reported(release):
     lacking = {it["metadata"]["name"] for it in needed if not release.live(it)} - {"a-deleted-after"}
     assert lacking == {it["metadata"]["name"] for it in needed if f"ConfigMap `{it['metadata']['name']}`" in messages}
     assert len(lacking) == 4
+
+
+def test_helm_cannot_install_a_resource_beside_its_crd(release):
+    group = unique_group()
+    files = chart(crd(group), manifest(f"{group}/v1", "Cache", spec={"size": 1}))
+
+    [finding] = told(files, family="reference/crd-order")
+
+    assert finding.error in release.run("install", files, "--disable-openapi-validation").stderr
+
+
+def test_helm_3_refuses_a_duplicate_and_both_leave_out_an_unknown_hook(release):
+    hooked = hook(config_map("hooked"), "pre-install,pre-update")
+    files = chart(config_map(), config_map(), hooked)
+
+    output = release.run("install", files, "--disable-openapi-validation").stderr
+
+    found = {it.rule: it for it in told(files, family=("object/", "chart/"))}
+    assert found.keys() == {"object/duplicate", "chart/unknown-hook"}
+    assert (found["object/duplicate"].error in output) == (release.program == "helm3")
+    assert not release.live(hooked)

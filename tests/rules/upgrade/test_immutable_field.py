@@ -168,3 +168,10 @@ def test_one_field_of_many_objects_is_one_comment():
     comments = [it for it in review(new, old).comments if it.lead.rule == "upgrade/immutable-field"]
 
     assert sorted(len(it.findings) for it in comments) == [1, 3]
+
+
+def test_labels_that_leave_the_selector_are_told_on_the_kustomization():
+    base = kustomization(deployment(), commonLabels={"env": "live"})
+    head = kustomization(deployment(), labels=[{"pairs": {"env": "live"}}])
+
+    assert [it.location.path for it in told(head, base)] == ["app/kustomization.yaml"]
