@@ -95,4 +95,5 @@ def holds_installer(path: str, content: bytes) -> bool:
     if is_kustomization(path):
         return b"helmCharts" in content
     is_suspect = b"argoproj.io/" in content or b"fluxcd.io/" in content
-    return is_suspect and bool(_VERSION.search(content) and _KIND.search(content))
+    # The examples in an operator's CSV, or in its catalog, install nothing.
+    return is_suspect and b"alm-examples" not in content and bool(_VERSION.search(content) and _KIND.search(content))
