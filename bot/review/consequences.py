@@ -1,7 +1,7 @@
 """One mistake is told once. A misspelt `securityContext` also looks like a missing one, and that is not said too."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from bot.review.journal import Journal
 from bot.review.occurrence import Occurrence
@@ -16,9 +16,33 @@ _MISS_AN_OBJECT = ("reference/", "upgrade/data-deleted", "crd/removed", "bundle/
 
 
 def without_consequences(findings: Sequence[Occurrence], journal: Journal) -> list[Occurrence]:
+    causes = _of_refusals(findings) | dict(_of_crds(findings))
+    kept = []
+    for occurrence in findings:
+        if occurrence in causes and causes.get(causes[occurrence]) is not occurrence:
+            journal.note("finding dropped", [occurrence], "it follows from another mistake", by=causes[occurrence])
+        else:
+            kept.append(occurrence)
+    return kept
+
+
+def _of_crds(findings: Sequence[Occurrence]) -> Iterator[tuple[Occurrence, Occurrence]]:
+    """A Role cannot grant a kind that changes its scope, and a bundle that lacks a CRD which it owns lags too."""
+    for cause in findings:
+        if cause.rule.id == "crd/scope-changed" and cause.resource:
+            key = f"scope {cause.resource.name.partition('.')[0]}"
+            grants = (it for it in findings if it.rule.id == "rbac/ineffective")
+            yield from ((it, cause) for it in grants if (it.finding.key or "").partition("/")[0] == key)
+        elif cause.rule.id == "bundle/owned-crd-mismatch":
+            key = f"missing from {cause.path.rpartition('/manifests/')[0]}"
+            lags = (it for it in findings if it.rule.id == "drift/crd" and it.finding.key == key)
+            yield from ((it, cause) for it in lags if it.resource and code(it.resource.name) in cause.finding.message)
+
+
+def _of_refusals(findings: Sequence[Occurrence]) -> dict[Occurrence, Occurrence]:
     refusals = [it for it in findings if it.rule.id.startswith(_FAMILY)]
     if not refusals:
-        return list(findings)
+        return {}
     others: defaultdict[Resource | None, list[Occurrence]] = defaultdict(list)
     for occurrence in findings:
         if not occurrence.rule.id.startswith(_FAMILY):
@@ -34,13 +58,7 @@ def without_consequences(findings: Sequence[Occurrence], journal: Journal) -> li
         if () in refusal.finding.explains and refusal.resource:
             name = code(refusal.resource.name)
             causes |= {other: refusal for other in missing if name in other.finding.message}
-    kept = []
-    for occurrence in findings:
-        if occurrence in causes and causes.get(causes[occurrence]) is not occurrence:
-            journal.note("finding dropped", [occurrence], "it follows from another mistake", by=causes[occurrence])
-        else:
-            kept.append(occurrence)
-    return kept
+    return causes
 
 
 def _tells_better(other: Occurrence, refusal: Occurrence) -> bool:

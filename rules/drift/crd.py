@@ -5,12 +5,12 @@ from itertools import combinations, islice
 from rules.drift.common.copies import CRD_HINTS, LEFT_BEHIND, Copies
 from rules.drift.common.examples import CRD, MODULE
 from rules.drift.common.meaning import agree, differences
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.definition import CRD_KIND, Definition
 from rules.lib.go.layout import api_folders, is_go_source
-from rules.lib.kube.kustomization import KustomizationFile, joined, possible_paths
+from rules.lib.kube.kustomization import KustomizationFile, is_kustomization, joined, possible_paths
 from rules.lib.paths import folders_above
 from rules.lib.quoting import code
 
@@ -25,8 +25,8 @@ _MOST_COPIES = 20
     summary="Copies of a CRD agreed before the change, and no longer do.",
     what="""\
 Compares the copies of a changed CRD in `config/`, bundles, charts and installers by what the API server makes of them.
-It also reports a new CRD that is missing from a place that had all the others. Metadata, conversion and descriptions do
-not count. Neither does a copy that differed before, or a bundle that
+It also reports a new CRD that is missing from a place, or a kustomization, that had all the others.
+Metadata, conversion and descriptions do not count. Neither does a copy that differed before, or a bundle that
 [stays as it was released](operators.md#copies).""",
     why="""\
 Users who install the copy run the new controller against the old schema, so the API server drops or refuses what the
@@ -127,13 +127,17 @@ def _missing(copies: Copies, new: Definition) -> Iterator[Finding]:
     earlier = {name: crd for it in beside for name, crd in copies.crds(copies.before, it).items()}
     if not earlier or new.name in earlier:
         return
+    if unlisted := _unlisted(copies.after, new, {crd.resource.path for crd in earlier.values()}):
+        yield unlisted  # The copies are built from that.
+        return
     for home in dict.fromkeys(copies.home(file.path) for file in files if copies.may_be_copies(path, file.path)):
         own = [file for file in files if copies.home(file.path) == home]
         below = copies.after.repository.below(home.folder)
         if any(new.name in file.text for file in own) or any(new.plural in it and "crd" in it for it in below):
             continue
         had = {name: crd for file in own for name, crd in copies.crds(copies.before, file.path).items()}
-        is_complete = all(name in had and agree(crd, had[name]) for name, crd in earlier.items())
+        is_updated = any(file.path in copies.after.touched for file in own)
+        is_complete = all(name in had and (is_updated or agree(crd, had[name])) for name, crd in earlier.items())
         if is_complete and not copies.waits_for_a_release(own[0].path):
             yield Finding(
                 new.resource,
@@ -144,3 +148,26 @@ def _missing(copies: Copies, new: Definition) -> Iterator[Finding]:
                 key=f"missing from {home.folder}",
                 grouping=LEFT_BEHIND,
             )
+
+
+def _unlisted(snapshot: Snapshot, new: Definition, earlier: set[str]) -> Finding | None:
+    """`kubebuilder create api` lists a new CRD in the kustomization, and controller-gen does not."""
+    repository, path = snapshot.repository, new.resource.path
+    folders = list(islice(folders_above(path), 2))
+    files = repository.files(it for folder in folders for it in possible_paths(folder))
+    for listing in map(KustomizationFile, files):
+        entries = [it for it in listing.entries if it.path in earlier]
+        if {it.path for it in entries} == earlier and path not in earlier:
+            others = repository.files(filter(is_kustomization, repository.below(posixpath.dirname(listing.folder))))
+            if any(posixpath.basename(path) in file.text for file in others):
+                return None  # Another build has it, or it is commented out.
+            return Finding(
+                entries[-1].located.location,
+                (),
+                f"CRD {code(new.name)} is new, and this lists every CRD but that. So nothing that is built from here "
+                "installs it.",
+                advice=f"Add {code(posixpath.relpath(path, listing.folder))}, and build the copies again.",
+                key=f"unlisted {new.name}",
+                grouping=Grouping(comment_key="unlisted"),
+            )
+    return None

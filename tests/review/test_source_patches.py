@@ -4,7 +4,8 @@ import pytest
 import yaml
 
 from tests.harness import fixed, review
-from tests.operators import BUNDLE, BUNDLED_CRD, CRD, CSV, OPERATOR, TYPES, crd, types
+from tests.operators import BUNDLE, BUNDLED_CRD, CRD, CSV, OPERATOR, ROLE, TYPES, crd, grant, role, types
+from tests.programs import require
 from tests.review.test_sources import NAME, PLAIN, SHORT, STRING, V, generated
 from tests.rules.manifests import configured
 
@@ -119,3 +120,19 @@ def test_olm_v1_refuses_the_rule_that_changed_and_not_its_neighbour(second, side
 
     findings = review(files("self != 'a'", *second), files("self != 'a'", "self.size() < 9")).findings
     assert [(it.location.line, it.side) for it in findings if it.rule == "olm/v1-refused"] == [(8, side)]
+
+
+def test_a_refused_column_is_told_on_its_marker():
+    marker = '// +kubebuilder:printcolumn:name="When",type=string,JSONPath=`spec.schedule`'
+    columns = {"additionalPrinterColumns": [{"name": "When", "type": "string", "jsonPath": "spec.schedule"}]}
+    head = OPERATOR | {TYPES: types(markers=f"{marker}\n"), CRD: crd(version=columns)}
+    (comment,) = review(head, OPERATOR).comments
+    assert (comment.lead.rule, comment.lead.excerpt.strip()) == ("crd/invalid", marker)
+
+
+def test_a_changed_scope_is_not_told_again_of_the_role_that_grants_the_kind():
+    namespaced = role(grant("backups", "get", group="data.example.com")).replace("ClusterRole", "Role")
+    base = OPERATOR | {ROLE: namespaced, "config/kustomization.yaml": f"resources: [{CRD[7:]}, {ROLE[7:]}]\n"}
+    change = {TYPES: types(markers="// +kubebuilder:resource:scope=Cluster\n"), CRD: crd(scope="Cluster")}
+    require("kustomize")
+    assert [finding.rule for finding in review(base | change, base).findings] == ["crd/scope-changed"]

@@ -7,13 +7,13 @@ from bot.review.occurrence import Occurrence, Source
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.definition import Definition, Version, definition_of
 from rules.lib.go.facts import REQUIRED, Aspect, in_schema, is_same
-from rules.lib.go.kinds import Place, facts_of_kind, follow, in_definition, root_of
+from rules.lib.go.kinds import COLUMNS, Place, facts_of_kind, follow, in_definition, root_of
 from rules.lib.go.packages import Packages
 from rules.lib.go.rewrite import patch_for_crd
 from rules.lib.go.values import Value
 from rules.lib.kube.resource import Resource
 from rules.lib.yaml.edits import Edit
-from rules.lib.yaml.fields import FieldPath
+from rules.lib.yaml.fields import FieldPath, string_at
 from rules.lib.yaml.text import Location, Patch
 
 
@@ -86,6 +86,8 @@ def _in_kind(root: Value, definition: Definition, version: Version, field: Field
     wanted = [Aspect(*map(str, steps[:2])) for steps in (rest, rest[1:], rest[1:2]) if steps]
     if rest in (("subresources",), ("names", "shortNames")):
         wanted += [aspect for aspect in facts if aspect.keyword == rest[-1]]
+    if rest[:1] == (COLUMNS,) and len(rest) > 1:
+        wanted.append(Aspect(COLUMNS, string_at(definition.resource.data, *version.field, *rest[:2], "name")))
     for aspect in wanted:
         if aspect in facts and facts[aspect].value == in_definition(definition, version, aspect):
             yield facts[aspect].location

@@ -19,7 +19,7 @@ _FLAGS = {
     "kubebuilder:unservedversion": Aspect("served"),
     "kubebuilder:deprecatedversion": Aspect("deprecated"),
 }
-_COLUMNS = "additionalPrinterColumns"
+COLUMNS = "additionalPrinterColumns"
 
 
 class Place(NamedTuple):
@@ -81,8 +81,8 @@ def in_definition(definition: Definition, version: Version, aspect: Aspect) -> A
     data = definition.resource.data
     if keyword == "subresources":
         return entry in version.subresources or None
-    if keyword == _COLUMNS:
-        columns = list_at(data, *version.field, _COLUMNS) or list_at(data, "spec", _COLUMNS)
+    if keyword == COLUMNS:
+        columns = list_at(data, *version.field, COLUMNS) or list_at(data, "spec", COLUMNS)
         paths = (dig(it, "jsonPath") or dig(it, "JSONPath") for it in columns if string_at(it, "name") == entry)
         return next(paths, None)
     if keyword in ("shortNames", "categories"):
@@ -103,7 +103,7 @@ def _stated(kind: Declaration) -> Iterator[tuple[Aspect, Fact]]:
                 yield aspect, Fact(aspect.keyword != "served", marker.location)
         if column := marker.arguments("kubebuilder:printcolumn"):
             path = string(column.get("JSONPath", ""))
-            yield Aspect(_COLUMNS, string(column.get("name", ""))), Fact(path, marker.location)
+            yield Aspect(COLUMNS, string(column.get("name", ""))), Fact(path, marker.location)
         if resource := marker.arguments("kubebuilder:resource"):
             if string(resource.get("scope", "")) == "Cluster":
                 yield Aspect("scope"), Fact("Cluster", marker.location)

@@ -55,13 +55,24 @@ def own_fault(new: Published, last: Published | None) -> Finding | None:
             fix=replace(REPLACES, last.node) if is_replaced and last and last.csv.name != csv.name else None,
             grouping=Grouping(fault_key="itself"),
         )
+    is_lower = last and last.version and new.version.finalize_version() < last.version.finalize_version()
+    if (
+        last
+        and is_lower
+        and new.node.skip_range != last.node.skip_range
+        and new.node.spans(last.node)
+        and not new.is_stand_in
+    ):
+        message = f"{code(csv.name)} skips the later {code(last.csv.name)}, whose users would be downgraded."
+        return Finding(csv, VERSION, message, severity="warning", key=f"downgrade {last.csv.name}")
     replaced = version_in_name(new.node.replaces)
     # A renamed operator may start anew.
     if not replaced or new.is_stand_in or not csv.name.startswith(new.node.replaces.removesuffix(str(replaced))):
         return None
     if replaced.finalize_version() > new.version.finalize_version():
         message = f"{code(csv.name)} replaces the later {code(new.node.replaces)}, whose users would be downgraded."
-        return Finding(csv, REPLACES, message, severity="warning", key=f"downgrade {new.node.replaces}")
+        field = VERSION if last and last.csv.name == new.node.replaces else REPLACES
+        return Finding(csv, field, message, severity="warning", key=f"downgrade {new.node.replaces}")
     return None
 
 

@@ -163,3 +163,32 @@ def test_a_grant_that_only_the_csv_gets_is_told_there_also_in_a_release():
 
 def test_a_crd_that_catches_up_does_not_blame_one_that_still_lags():
     assert drift({BUNDLED_CRD: GROWN}, BUNDLE | {CRD: GROWN, "deploy/crd.yaml": crd()}) == []
+
+
+RESTORES = {"config/crd/bases/restores.yaml": crd(kind="Restore")}
+
+
+def test_a_new_crd_that_its_kustomization_does_not_list():
+    path, listing = "config/crd/kustomization.yaml", "resources:\n- bases/data.example.com_backups.yaml\n"
+    base = BUNDLE | {path: listing}
+    (comment,) = drift(RESTORES, base)
+    assert comment.lead.location[:2] == (path, 2)
+    assert comment.lead.advice.startswith("Add `bases/restores.yaml`")
+    for more in "- bases/restores.yaml\n", "# - bases/restores.yaml\n":
+        assert drift(RESTORES | {path: listing + more}, {path: listing}) == []
+
+
+def test_a_copy_that_lagged_and_is_updated_needs_the_new_crd_too():
+    base = {"deploy/crds.yaml": crd(), CRD: GROWN}
+    assert drift(RESTORES, base) == []
+    assert "`deploy/` has a copy of every" in drift(RESTORES | {"deploy/crds.yaml": GROWN}, base)[0].lead.message
+
+
+def test_an_owned_crd_that_the_bundle_lacks_is_one_comment():
+    def owning(*kinds):
+        owned = [{"kind": kind, "name": f"{kind.lower()}s.data.example.com", "version": "v1"} for kind in kinds]
+        return {CSV: csv() + f"  customresourcedefinitions: {{owned: {owned}}}\n"}
+
+    base = OPERATOR | BUNDLE | owning("Backup")
+    findings = review(base | RESTORES | owning("Backup", "Restore"), base).findings
+    assert [finding.rule for finding in findings] == ["bundle/owned-crd-mismatch"]

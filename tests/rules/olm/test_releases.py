@@ -159,3 +159,22 @@ def test_a_version_that_only_the_catalog_refuses(version):
     assert "a catalog with this bundle is refused" in finding.message
     assert found("olm/", fixed(head, finding), LAST) == []
     assert found("olm/", release("1.3.0", "1.2.0", version="v1.3.0"), head) == []
+
+
+@pytest.mark.parametrize(
+    ("version", "replaced", "line"),
+    [("0.2.0", "1.1.0", "version: 0.2.0"), ("1.2.0", "1.10.0", "replaces: cache.v1.10.0")],
+)
+def test_a_downgrade_is_told_on_the_line_that_does_not_fit_the_last_release(version, replaced, line):
+    head = release(version, replaced)
+    [finding] = found("olm/", head, LAST)
+
+    assert line_of(head, finding).endswith(line)
+
+
+def test_a_range_that_downgrades():
+    head = release("0.2.0", span=">=1.0.0 <1.2.0")
+    [finding] = found("olm/", head, SPANNING)
+
+    assert line_of(head, finding).endswith("version: 0.2.0")
+    assert found("olm/", release("1.0.1", span=">=1.0.0 <1.0.1"), SPANNING) == []
