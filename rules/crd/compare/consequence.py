@@ -3,7 +3,7 @@
 import re
 
 from rules.crd.compare.breaks import LOSING_DATA, Break
-from rules.crd.compare.limits import is_generous
+from rules.crd.compare.limits import is_generous, refuses_only_nonsense
 from rules.engine.finding import Roundup
 from rules.lib.apiserver.definition import Definition, Version
 from rules.lib.crd_diff.descriptions import says_deprecated
@@ -43,6 +43,10 @@ def weighed(found: Break, change: Difference, old: Definition, version: Version)
         return confined(found, "As a rule only the controller writes the status, but others may read it.")
     if is_deprecated(old, version) and not version.storage:
         return confined(found, "The version was deprecated.")
+    if change.effect == "update refused":
+        return confined(found, "Stored resources and new ones stay valid.")
+    if refuses_only_nonsense(change):
+        return confined(found, "Such values will seldom have worked.")
     return confined(found, "Few values are that large.") if is_generous(change) else found
 
 

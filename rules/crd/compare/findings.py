@@ -56,9 +56,10 @@ def _breaks(before: Snapshot, after: Snapshot, old: Definition | None, new: Defi
     breaks = list(breaks_between(old, new, converts)) if old else []
     if old and breaks:
         from rules.crd.compare.legality import shared_faults
-        from rules.crd.compare.refused import without_refused
+        from rules.crd.compare.refused import if_never_installed, without_refused
 
-        yield from without_refused(breaks, shared_faults(after, new, old))
+        effective = without_refused(breaks, shared_faults(after, new, old))
+        yield from if_never_installed(effective, shared_faults(after, old, new))
     told = {(found.version, found.label) for found in breaks if found.rule in LOSING_DATA}
     yield from incompatibilities(old, new, converts, told, lambda: has_conversion_code(after.repository, new))
 
@@ -80,11 +81,11 @@ def _by_consequence(
         return breaks
     from rules.crd.compare.bump import with_bump_gathered, with_markers_heeded
     from rules.crd.compare.consequence import in_its_channel, with_status_gathered
-    from rules.crd.compare.removals import with_removals_gathered
+    from rules.crd.compare.dozens import with_dozens_gathered
 
     if old and new:
         breaks = with_markers_heeded(breaks, after, old, new)
-        breaks = with_removals_gathered(with_bump_gathered(breaks, after, old, new), new.name)
+        breaks = with_dozens_gathered(with_bump_gathered(breaks, after, old, new), new.name)
     return in_its_channel(with_status_gathered(breaks), old, new)
 
 

@@ -1,5 +1,7 @@
 """New floors, ceilings and lengths come by the dozen, so they are told together."""
 
+import re
+
 from rules.engine.finding import Roundup
 from rules.lib.crd_diff.difference import Difference
 
@@ -8,6 +10,7 @@ TITLE = "Other limits that get tighter"
 _FLOORS = ("minimum", "minLength", "minItems", "minProperties")
 _CEILINGS = ("maximum", "maxLength", "maxItems", "maxProperties")
 _GENEROUS = {"maxLength": 253, "maxItems": 64, "maxProperties": 64}
+_FORMAT_CHECK = r"""(self ?== ?(''|"") ?\|\| ?)?is(IP|CIDR|URL|Quantity)\(self\)"""
 
 
 def roundup_of(change: Difference) -> Roundup | None:
@@ -24,3 +27,18 @@ def is_generous(change: Difference) -> bool:
     limit = change.pair.new.schema.get(change.aspect)
     is_first = change.aspect in _GENEROUS and change.aspect not in change.pair.old.schema
     return is_first and isinstance(limit, int) and limit >= _GENEROUS[change.aspect]
+
+
+def refuses_only_nonsense(change: Difference) -> bool:
+    """A first check against what hardly ever worked: a negative number, an empty name, a malformed address."""
+    if change.rule == "crd/cel-rule-added":
+        return bool(re.fullmatch(_FORMAT_CHECK, change.aspect))
+    if change.rule != "crd/validation-tightened" or change.aspect in change.pair.old.schema:
+        return False
+    schema = change.pair.new.schema
+    limit = change.aspect, schema.get(change.aspect)
+    if re.search(r"(^|\.)port$|Port$", change.label) and limit in (("minimum", 1), ("maximum", 65535)):
+        return True
+    return change.is_as_described or (
+        limit in (("minimum", 0), ("minLength", 1)) and not schema.get("exclusiveMinimum")
+    )

@@ -2,6 +2,7 @@
 
 from rules.crd.compare.breaks import Break
 from rules.lib.apiserver.legality import Fault
+from rules.lib.kube.placeholders import is_placeholder
 from rules.lib.openapi.schema import in_schema
 from rules.lib.yaml.fields import FieldPath
 
@@ -26,4 +27,15 @@ def without_refused(breaks: list[Break], faults: list[Fault]) -> list[Break]:
         found
         for found in breaks
         if not ((keyword := in_schema(found.finding.field)) and is_refused(found.rule, keyword))
+    ]
+
+
+def if_never_installed(breaks: list[Break], mended: list[Fault]) -> list[Break]:
+    """`mended` are the faults of the old CRD. No cluster holds a resource under one that the server refuses."""
+    if all(fault.strict_only or is_placeholder(fault.text) or not in_schema(fault.field) for fault in mended):
+        return breaks
+    note = "The API server refused the CRD before this change, so no cluster has that schema."
+    return [
+        it._replace(finding=it.finding.but(message=f"{it.finding.message} {note}", severity="notice"), edits=())
+        for it in breaks
     ]

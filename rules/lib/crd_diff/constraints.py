@@ -82,8 +82,9 @@ def _null(pair: Pair) -> Iterator[Difference]:
         edits=[Set((*pair.new.field, "nullable"), True)] if pair.new.field else (),
         marker="+nullable",
     )
+    is_needed = pair.label.endswith("[]") or bool(pair.above and pair.at[-1] in pair.above.new.required)
     if pair.old.field:
-        yield change
+        yield change if is_needed else change._replace(severity="warning")  # Nothing is refused.
     elif pair.above and pair.above.old.prunes and set(pair.old.kinds) <= {*pair.new.kinds, "null"}:
         yield change._replace(
             field=pair.new.field,

@@ -22,6 +22,8 @@ def says_deprecated(schema: Schema, name: str) -> bool:
     text = string_at(schema, "description")[:_LONGEST_READ]
     if "deprecated" not in text.lower():
         return False
+    if re.match(r"(?is)deprecated\b[^.]*\b(compatibility|instead)\b", text):
+        return True
     subject = rf"(?:{re.escape(name)}(?: field)?|it|this(?: field| option| setting| parameter| property)?|the field)"
     as_label = r"(?:^|[.!:] |\n|[(\[*])\s*deprecated(?:\s*(?:[:.,;!)\]*\n-]|$)| (?:in|since|as|use|please|and|field)\b)"
     as_sentence = rf"(?:^|[.!:,] |\n)\s*(?:the )?`?{subject}`? (?:is|are|was|has been) (?:now |being )?deprecated"

@@ -119,6 +119,8 @@ def _required_without_default(pair: Pair, name: str) -> Difference:
 def _default_words(was: Any, now: Any) -> str:
     if now is ABSENT:
         return f"no longer defaults to {shown(was)}"
+    if was is not ABSENT and shown(was) == shown(now):
+        return f"now defaults to {shown(now)} as {'a string' if isinstance(now, str) else 'a value, not a string'}"
     return f"now defaults to {shown(now)}" + ("" if was is ABSENT else f" instead of {shown(was)}")
 
 
@@ -134,9 +136,13 @@ def _default_changed(pair: Pair, name: str, before: Shape, after: Shape) -> Diff
         consequence=consequence,
         advice="Let the controller fill it in." if was is ABSENT else "Keep the old default in this version.",
         effect="defaulted",
-        # Controllers read an absent string as the empty one. Kubernetes' own types brought this to most CRDs.
-        severity="notice" if (was, now) in ((ABSENT, ""), ("", ABSENT)) or _is_next_image(was, now) else None,
+        severity="notice" if _only_spells_out_zero(was, now) or _is_next_image(was, now) else None,
     )
+
+
+def _only_spells_out_zero(was: Any, now: Any) -> bool:
+    """Controllers read what is absent as the empty string, or as false."""
+    return any(one is ABSENT and (other == "" or other is False) for one, other in ((was, now), (now, was)))
 
 
 def _is_next_image(was: Any, now: Any) -> bool:

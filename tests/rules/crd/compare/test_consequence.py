@@ -169,3 +169,40 @@ def test_a_list_in_the_status_that_is_keyed_by_type(name, severity):
     old, new = (text.replace("          spec:", "          status:") for text in (old, new))
 
     assert summary(between(old, new)) == [("list-type-changed", severity)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "more", "expected"),
+    [
+        ("type: string, nullable: true", "type: string", "", ("validation-tightened", "warning")),
+        ("type: string, nullable: true", "type: string", ", required: [x]", ("validation-tightened", "error")),
+        ("type: boolean, default: false", "type: boolean", "", ("default-changed", "notice")),
+        ("type: integer, default: 0", "type: integer", "", ("default-changed", "warning")),
+        ("type: integer, default: a", "type: string, default: a", "", ("type-changed", "notice")),
+        (
+            "type: integer, description: deprecated size kept for compatibility",
+            "type: string",
+            "",
+            ("type-changed", "warning"),
+        ),
+    ],
+)
+def test_changes_that_harm_few(old, new, more, expected):
+    assert summary(changed(field(old) + more, field(new) + more)) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("old", "check", "severity"),
+    [
+        ("type: integer", "minimum: 0", "warning"),
+        ("type: integer", "minimum: 1", "error"),
+        ("type: string", "minLength: 1", "warning"),
+        ("type: string, description: One of fast or slow.", "enum: [fast, slow]", "warning"),
+        ("type: string", "enum: [fast, slow]", "error"),
+        ("type: string", "x-kubernetes-validations: [{rule: isIP(self)}]", "warning"),
+        ("type: string", "x-kubernetes-validations: [{rule: self == oldSelf}]", "warning"),
+        ("type: string", "x-kubernetes-validations: [{rule: self.size() < 9}]", "error"),
+    ],
+)
+def test_a_first_check(old, check, severity):
+    assert [it.severity for it in changed(field(old), field(f"{old}, {check}"))] == [severity]

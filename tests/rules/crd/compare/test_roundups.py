@@ -153,3 +153,11 @@ def test_field_that_a_newer_generator_requires(generator, types, severity):
     report = review(files(generator, types, ", required: [x]"), files("v0.14.0", ""))
 
     assert summary(comparisons(report)) == [("required-added", severity)]
+
+
+def test_a_dozen_defaults_are_one_comment():
+    old, new = (f"properties: {{{strings(*'abcdefghijkl', more=f', default: {it}')}}}" for it in ("low", "high"))
+
+    [comment] = review({PATH: crd(version(new))}, {PATH: crd(version(old))}).comments
+
+    assert len(comment.findings) == 12

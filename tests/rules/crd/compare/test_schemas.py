@@ -56,7 +56,6 @@ BROKEN_FIELDS = [
     ("type: string, enum: [a, b]", "type: string, enum: [a, c]", "validation-tightened", "b"),
     ("type: integer, multipleOf: 5", "type: integer, maximum: 12", "validation-tightened", 15),
     ("type: number, minimum: 0", "type: number, minimum: 0, exclusiveMinimum: true", "validation-tightened", 0),
-    ("type: string, nullable: true", "type: string", "validation-tightened", None),
     (f"{PRESERVE}, enum: [1]", f"{PRESERVE}, enum: [true]", "validation-tightened", 1),
     ("type: number", "type: integer, minimum: 3", "type-changed", 0.5),
     (f"type: object, {TWO}", f"type: object, {TWO}, required: [b]", "required-added", {}),
