@@ -75,7 +75,17 @@ class _Past:
                         break
         doubtful = dict.fromkeys(filter(self._may_be_old, left))
         journal.note("finding dropped", doubtful, "its line is not new, and the old side of its unit could not be seen")
-        return [occurrence for occurrence in left if occurrence not in doubtful]
+        spread = dict.fromkeys(it for it in left if it not in doubtful and self._only_spreads(it))
+        journal.note("finding dropped", spread, "its line had the same fault for another of the chart's pods")
+        return [occurrence for occurrence in left if occurrence not in doubtful and occurrence not in spread]
+
+    def _only_spreads(self, occurrence: Occurrence) -> bool:
+        """One more container takes an id from a chart's line, for which OpenShift refused the chart already."""
+        unit = occurrence.unit
+        if not (unit and unit.kind == "chart" and occurrence.rule.id.startswith("security/fixed-")):
+            return False
+        olds = (old for old in self._old_findings if old.unit and old.unit.key == unit.key)
+        return any(_line_of(old) == _line_of(occurrence) for old in olds)
 
     def _namesakes(self, occurrence: Occurrence) -> list[Occurrence]:
         """The old findings with its key, on what it descends from."""
@@ -117,8 +127,12 @@ class _Past:
         return any(gap.reason.startswith(f"the dependency {name} ") for gap in old.gaps) if old else False
 
     @cached_property
+    def _old_findings(self) -> list[Occurrence]:
+        return list(run_rule(self._rule, self._snapshots.old, self._config))
+
+    @cached_property
     def _in_old_tree(self) -> "_Index":
-        return _Index(run_rule(self._rule, self._snapshots.old, self._config), self._snapshots.new)
+        return _Index(self._old_findings, self._snapshots.new)
 
     @cached_property
     def _in_precedents(self) -> "_Index":
@@ -144,6 +158,17 @@ class _Index:
     def on(self, subjects: Iterable[Hashable], occurrence: Occurrence) -> list[Occurrence]:
         keys = dict.fromkeys((occurrence.key, _key_before(occurrence), *occurrence.finding.older_forms))
         return [old for subject in subjects for key in keys for old in self._by_subject.get((subject, key), ())]
+
+
+def _line_of(occurrence: Occurrence) -> tuple[str, list[str]]:
+    """Its text, with the lines that it is indented under, since numbers move."""
+    path, number, _ = occurrence.location
+    texts = (file.lines(1, number) for file in occurrence.snapshot.repository.files([path]))
+    found: list[str] = []
+    for line in (line for text in texts for line in reversed(text.splitlines()) if line.strip()[:1] not in "#{"):
+        if not found or len(line) - len(line.lstrip()) < len(found[-1]) - len(found[-1].lstrip()):
+            found.append(line)
+    return path, found
 
 
 def _key_before(occurrence: Occurrence) -> str:

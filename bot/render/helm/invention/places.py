@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import Any
 
-from rules.lib.gotemplate.nodes import Block, Branch, Function, Node, Tag, Text, Tree
+from rules.lib.gotemplate.nodes import Block, Branch, Function, Literal, Node, Operand, Tag, Text, Tree
 from rules.lib.gotemplate.terms import Path
 from rules.lib.kube.source import SourceFile
 
@@ -93,7 +93,13 @@ def _places(place: Place, body: Sequence[Node], changed: set[int]) -> Iterator[P
 
 def _only_fails(body: Sequence[Node]) -> bool:
     commands = (it for node in body if isinstance(node, Tag) and node.pipeline for it in node.pipeline.commands)
-    return any(isinstance(head, Function) and head.name == "fail" for head, *_ in commands)
+    return any(map(_fails, commands))
+
+
+def _fails(command: Sequence[Operand]) -> bool:
+    """Older charts write `required "why" nil`."""
+    name, last = command[0].name if isinstance(command[0], Function) else "", command[-1]
+    return name == "fail" or (name == "required" and isinstance(last, Literal) and last.value in (None, ""))
 
 
 def changed_values(old: Any, new: Any, path: Path = ()) -> Iterator[Path]:

@@ -390,3 +390,12 @@ def test_a_container_that_is_off_and_only_lacks_hardening_is_advice(context, sev
     helper = f"      initContainers: [{{name: prepare, image: example.com/web:1, securityContext: {context}}}]\n"
     head = chart(values=VALUES + "prepare: false\n", template=DEPLOYMENT + only_if(".Values.prepare", helper))
     assert {finding.severity for finding in review(head, chart()).findings} == severities
+
+
+@pytest.mark.parametrize(("section", "rules"), [("securityContext", []), ("helperContext", ["security/fixed-uid"])])
+def test_one_more_container_that_takes_an_old_fixed_uid(section, rules):
+    values = WITH_UID + "helperContext" + WITH_UID.partition("\nsecurityContext")[2]
+    helper = f"        - {{name: sync, image: sync, securityContext: {{{{ toJson .Values.{section} }}}} }}\n"
+    head, base = (chart(values=values, template=DEPLOYMENT + it) for it in (helper, ""))
+
+    assert [it.rule for it in review(head, base).findings] == rules

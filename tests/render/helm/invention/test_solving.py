@@ -140,3 +140,13 @@ def test_the_lines_after_a_nil_pointer_are_rendered_too():
     units = [unit for unit in render(chart(values=VALUES, template=template)).units if unit.invented]
 
     assert [(bool(it.failure), len(it.resources)) for it in units] == [(True, 0), (False, 1)]
+
+
+@pytest.mark.parametrize("refusal", ['fail "give a number"', 'required "give a number" nil'])
+def test_a_field_whose_type_is_checked(refusal):
+    check = f'{{{{ if not (typeIs "float64" .slots) }}}}{{{{ {refusal} }}}}{{{{ end }}}}'
+    loop = f"{{{{ range .Values.pools }}}}{check}\n  {{{{ .name }}}}: {{{{ quote .slots }}}}{{{{ end }}}}"
+
+    rendering = render(chart(values="pools: []\n", template=config_map(f"  a: a{loop}")))
+
+    assert [pool["slots"] for it in rendering.units if it.invented for pool in it.values["pools"]] == [7, 7]
