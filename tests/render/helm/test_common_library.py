@@ -87,3 +87,22 @@ def test_a_missing_dependency_that_installs_nothing_supplies_no_name(metadata, n
         return chart(metadata=metadata, values=POD_VALUES + "db: {enabled: true, disabled: false}\n", template=template)
 
     assert rules_of(review(reading(name), reading("web"))) == rules
+
+
+@pytest.mark.parametrize(
+    ("helper", "values", "rules"),
+    [
+        ('"common.tplvalues.render" (dict "value" .Values.x "context" $) | nindent 6', "x: ''", []),
+        ('"common.images.pullSecrets" (dict "images" (list .Values.x)) | nindent 6', "x: {pullSecrets: []}", []),
+        (
+            '"common.images.pullSecrets" (dict "images" (list .Values.x)) | nindent 9',
+            "x: {pullSecrets: []}",
+            ["yaml/invalid"],
+        ),
+    ],
+)
+def test_a_value_that_only_the_library_reads(helper, values, rules):
+    lines = f"      {{{{- include {helper} }}}}\n"
+    head, base = (chart(metadata=BITNAMI, values=POD_VALUES + values, template=DEPLOYMENT + it) for it in (lines, ""))
+
+    assert rules_of(review(head, base)) == rules

@@ -82,7 +82,8 @@ class Shapes:
             texts = ["my-key: my-a", "my-other-key: my-b"]
             shapes = [as_map, as_list, [as_map], texts] if functions or self._reads_at((*path, ANY)) else []
             return [] if self._has_fields(path) else [shape for shape in shapes if shape != value]
-        shapes = [as_map, as_list] if functions.intersection(_TAKE_COLLECTIONS) else []
+        # A helper that is not here may take anything.
+        shapes = [as_map, as_list] if functions & {*_TAKE_COLLECTIONS, "include"} else []
         shapes += ["my-a"] * (isinstance(value, str) and not re.fullmatch(r"my-\S+", value))
         return shapes + (["my-key: my-a", "- my-a"] if functions & {"tpl", "indent", "nindent"} else [])
 

@@ -165,6 +165,10 @@ class Wishes:
         value = state.at(read.path)
         if state.at(read.path[:-1]) is None:
             return state
+        if read.function == "include" and value and isinstance(value, dict):
+            # A helper that is not here may print any of its lists.
+            for key in (key for key, inner in value.items() if inner == []):
+                state = next(self._solver.filled((*read.path, key), state), state)
         is_single = read.use == "range" and _is_single(value)
         is_empty = not value and (read.use == "test" if isinstance(value, int | float) else True)
         return next(self._solver.filled(read.path, state), state) if is_single or is_empty else state
