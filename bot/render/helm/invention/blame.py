@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import permutations
 from typing import Any
 
+from bot.render.helm.invention.companions import Companions
 from bot.render.helm.origin import Rendered
 from bot.render.helm.outline import Outline
 from bot.render.helm.values import last_key
@@ -70,6 +71,10 @@ class Blame:
                 return "it lies in an invented value"
             if rule.startswith(_ABOUT_CONTENT) and not rule.startswith(_ABOUT_THE_KEY) and self._is_left_out(outline):
                 return "it comes from a value that is left empty, and that users would give"
+            # Values that the old chart rendered this object with may be all that somebody has.
+            is_untried = rule.startswith("object/") and (self._invented.is_new or self._before is None)
+            if is_untried and Companions(outline, self._settings).may_mend(self._finding):
+                return "one more value mends it, and nobody has these values yet"
         elif self._holds_made_up(self._value):
             return "it lies in an invented value"
         return ""
@@ -165,7 +170,12 @@ class Blame:
         return bool(is_from_helper) and any(each.value is True for each in self._settings)
 
     def _is_copy(self, field: FieldPath) -> bool:
-        return self._holds_made_up({field[-1]: dig(self._resource.data, *field)})
+        """A made-up key counts whatever it holds, which may be nothing."""
+        value = dig(self._resource.data, *field)
+        made_up = (node for each in self._fills for node in nodes(_read(each.value)) if node[0])
+        if any(path[-1] == field[-1] if isinstance(field[-1], str) else it == value for path, it in made_up):
+            return True
+        return self._holds_made_up({field[-1]: value})
 
     def _is_out_of_place(self, outline: Outline, field: FieldPath) -> bool:
         """Whether it stands beside or above the key that it is named for, and so is indented too little."""

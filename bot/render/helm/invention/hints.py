@@ -42,7 +42,10 @@ class Hints:
         use = self._use_of(path)
         file, inner = _values_file(use), path[len(use.scope) :]
         if file and inner and ANY not in inner and has_child(dig(data_of(file), *inner[:-1]), inner[-1]):
-            yield from _commented_out(file, inner)
+            # The comments below a key may be its neighbours, which templates read beside it.
+            beside = {read.path[-1] for read in self._model.reads_near(path) if read.path[:-1] == path[:-1]}
+            inside = {read.path[-1] for read in self._model.reads_near(path) if read.path[:-1] == path}
+            yield from (it for it in _commented_out(file, inner) if not mapping_at(it).keys() & (beside - inside))
 
     def is_commented_out(self, path: Path) -> bool:
         """Whether values.yaml offers a key only in a comment."""

@@ -11,11 +11,14 @@ from bot.render.helm.invention.model import BUILT_IN, canonical, goals_of, is_as
 from bot.render.helm.invention.solving import Solver
 from bot.render.helm.invention.state import State
 from bot.render.helm.invention.wishes import Wish
+from rules.engine.invented import Setting
 from rules.lib.gotemplate.records import Read
 from rules.lib.gotemplate.terms import ANY, Path, overlap
 from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.fields import dig, has_child
 
+_LINES_AROUND = 4  # The line of a YAML error is only known roughly.
+_MOST_SUSPECTS = 2
 _WRONG_DOT = lazy_pattern(rf"at <\.({'|'.join(BUILT_IN)})\b[^>]*>: (can't evaluate field \1 |nil pointer)")
 # No value mends these.
 _MALFORMED = re.compile("is not a method but has arguments|can't give argument to non-function|wrong number of args")
@@ -55,6 +58,17 @@ class Refusal:
         others = {each.path: self._solver.shapes.other_shapes(each.path, each.value) for each in fills}
         for turn in range(max(map(len, others.values()), default=0)):
             yield self._state.replacing({path: shapes[turn] for path, shapes in others.items() if turn < len(shapes)})
+        # One by itself, or a field in it, where the others had the right shape.
+        printed = (read.path for read in self._reads_around(_LINES_AROUND) if read.use == "whole") if fills else ()
+        suspects = [path for path in printed if any(path[: len(it.path)] == it.path for it in fills)]
+        for path in (
+            path for path in list(dict.fromkeys(suspects))[:_MOST_SUSPECTS] if len(fills) > 1 or path not in others
+        ):
+            for shape in self._solver.shapes.other_shapes(path, self._state.at(path)):
+                is_set = path in others
+                yield (
+                    self._state.replacing({path: shape}) if is_set else self._state.with_(Setting("fill", path, shape))
+                )
 
     @property
     def is_charts_fault(self) -> bool:
@@ -82,12 +96,15 @@ class Refusal:
 
     @cached_property
     def _reads(self) -> list[Read]:
-        """Those on the line that failed."""
+        return self._reads_around(0)
+
+    def _reads_around(self, lines: int) -> list[Read]:
+        """Those on the line that failed, or that many lines from it."""
         path, line, _ = failure_of(self._build).location
         files = (it.file for it in self._solver.model.usage.homes.values() if it.file.path == path)
         if not (file := next(files, None)):
             return []
-        start, end = file.offset_of(line), file.offset_of(line + 1)
+        start, end = file.offset_of(max(1, line - lines)), file.offset_of(line + lines + 1)
         return [
             read._replace(path=canonical(read.path))
             for read in self._solver.model.usage.reads

@@ -16,6 +16,7 @@ from rules.lib.yaml.fields import list_at
 _DEEPEST = 5
 _TAKE_TEXT = ("tpl", "quote", "squote", "b64enc", "trim", "trunc", "upper", "lower", "printf", "nindent", "indent")
 _TAKE_COLLECTIONS = ("toYaml", "toJson", "toPrettyJson", "toRawJson")
+_ENCODE = ("quote", "squote", "b64enc", "int", "int64")  # What they print is one scalar, whatever they are given.
 _COMMON_CHOICES = {
     "type": ["ClusterIP", "NodePort", "LoadBalancer"],
     "kind": ["Deployment", "StatefulSet", "DaemonSet"],
@@ -85,7 +86,7 @@ class Shapes:
         # A helper that is not here may take anything.
         shapes = [as_map, as_list] if functions & {*_TAKE_COLLECTIONS, "include"} else []
         shapes += ["my-a"] * (isinstance(value, str) and not re.fullmatch(r"my-\S+", value))
-        return shapes + (["my-key: my-a", "- my-a"] if functions & {"tpl", "indent", "nindent"} else [])
+        return shapes + (["my-key: my-a", "- my-a"] if functions - {*_TAKE_COLLECTIONS, *_ENCODE} else [])
 
     def choices(self, path: Path, now: Any, constants: list[Any]) -> Iterator[Any]:
         """The words and numbers that a value which is compared may be meant to have."""

@@ -99,6 +99,16 @@ def test_what_the_template_itself_wrote_is_a_fault(lines, values, rule):
             only_if(".Values.x", "      hostname: a\n") + only_if(".Values.z", "      hostname: b\n"),
             "x: true\nz: false",
         ),
+        ("{{- with .Values.x }}\n{{- . | trim | nindent 6 }}\n{{- end }}\n", "x: ''"),
+        ("{{- with .Values.x }}\n      os: {{ toYaml . | nindent 8 }}\n{{- end }}\n", "x: {}\n# spare: []"),
+        # Only one of two values, or a field of one, has the wrong shape.
+        (
+            only_if(
+                "and .Values.x .Values.z", "{{ toYaml .Values.z | indent 6 }}\n{{ toYaml .Values.x | indent 8 }}\n"
+            ).replace("{{ toYaml .Values.x", "      hostAliases:\n        - ip: 192.0.2.9\n{{ toYaml .Values.x"),
+            "x: {}\nz: {}",
+        ),
+        ("{{- range .Values.x }}\n{{- toYaml .config | nindent 8 }}\n{{- end }}\n", "x: []"),
         ("{{- if .Values.host.pid }}\n      hostPID: true\n{{- end }}\n", "host: {pid: false}"),
     ],
 )

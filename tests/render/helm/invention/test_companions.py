@@ -1,0 +1,58 @@
+"""Two fields that clash under invented values, where a user would set one more."""
+
+import pytest
+
+from tests.harness import review
+from tests.render.helm.charts import DEPLOYMENT, VALUES, chart
+from tests.render.helm.test_openshift import only_if
+
+SERVICE = "apiVersion: v1\nkind: Service\nmetadata: {name: {{ .Chart.Name }} }\nspec:\n  ports: [{port: 80}]\n"
+LOCAL = only_if(".Values.new", "  externalTrafficPolicy: Local\n")
+PROBE = DEPLOYMENT + "          livenessProbe:\n"
+HTTP, TCP = "            httpGet: {port: 80}\n", only_if(".Values.new", "            tcpSocket: {port: 80}\n")
+MOUNT = only_if(".Values.new", "          volumeMounts:\n          - name: %s\n            mountPath: /a\n")
+PORT = "          - name: web\n            containerPort: %d\n"
+OLD = VALUES + "type: ClusterIP\nold: true\n"
+
+
+def rules(template, lines, old_values=OLD):
+    report = review(
+        chart(values=OLD + "new: false\n", template=template + lines), chart(values=old_values, template=template)
+    )
+    return [it.rule for it in report.findings if it.values]
+
+
+@pytest.mark.parametrize(
+    ("template", "lines", "is_told"),
+    [
+        (SERVICE + "  type: {{ .Values.type }}\n", LOCAL, False),
+        (SERVICE + "  type: ClusterIP\n", LOCAL, True),
+        (PROBE + only_if(".Values.old", HTTP), TCP, False),
+        (PROBE + HTTP, TCP, True),
+        (DEPLOYMENT, MOUNT % "{{ lower .Values.type }}", False),
+        (DEPLOYMENT, MOUNT % "data", True),
+        (
+            DEPLOYMENT + "          ports:\n" + only_if(".Values.old", PORT % 80),
+            only_if(".Values.new", PORT % 81),
+            False,
+        ),
+        (DEPLOYMENT + "          ports:\n" + PORT % 80, only_if(".Values.new", PORT % 81), True),
+    ],
+)
+def test_a_new_value_is_at_fault_only_if_no_other_mends_it(template, lines, is_told):
+    assert rules(template, lines) == ["object/invalid"] * is_told
+
+
+def test_values_that_worked_before_need_no_other():
+    assert rules(SERVICE + "  type: {{ .Values.type }}\n", LOCAL, OLD + "new: false\n") == ["object/invalid"]
+
+
+@pytest.mark.parametrize(("condition", "is_told"), [(".Values.old", False), ("true", True)])
+def test_a_field_of_the_kind_that_a_new_value_replaces(condition, is_told):
+    template = DEPLOYMENT + only_if(condition, "  strategy: {type: Recreate}\n")
+    chosen = template.replace("Deployment", "{{ .Values.kind }}")
+    chosen += only_if('eq .Values.kind "StatefulSet"', "  serviceName: web\n")
+
+    report = review(chart(values=OLD + "kind: Deployment\n", template=chosen), chart(values=OLD, template=template))
+
+    assert [it.rule for it in report.findings] == ["object/unknown-field"] * is_told
