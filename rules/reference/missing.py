@@ -6,6 +6,7 @@ from rules.engine.snapshot import Snapshot
 from rules.reference.common import examples
 from rules.reference.common.names import missing_names
 from rules.reference.common.parts import missing_probe_ports
+from rules.reference.common.patches import lost_patches
 from rules.reference.common.paths import missing_paths
 from rules.reference.common.ports import missing_ports
 from rules.reference.common.scopes import scopes, scopes_with_gaps
@@ -41,5 +42,6 @@ def missing(snapshot: Snapshot) -> Iterator[Finding]:
     for scope in snapshot.shared(scopes):
         yield from missing_names(scope)
         yield from missing_ports(scope)
+        yield from lost_patches(scope)
     for scope in (*snapshot.shared(scopes), *snapshot.shared(scopes_with_gaps)):
         yield from missing_probe_ports(scope)

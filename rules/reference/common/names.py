@@ -11,7 +11,8 @@ from rules.lib.kube.references import Reference
 from rules.lib.kube.resource import Resource, named
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Set
-from rules.lib.yaml.fields import dig, stable_name
+from rules.lib.yaml.fields import dig, stable_name, string_at
+from rules.reference.common.makers import renaming_maker, unlisted
 from rules.reference.common.parts import missing_parts
 from rules.reference.common.scopes import Scope
 from rules.reference.common.spelling import MOST_COMPARED, differs_by_affix, is_misspelt, is_related
@@ -36,7 +37,10 @@ def missing_names(scope: Scope) -> Iterator[Finding]:
             continue
         if holds_stand_in(reference.name) or reference.name != reference.name.lower():
             continue
-        if (finding := _judged(scope, reference, targets)) and not is_supplied(scope, reference):
+        if not targets and not _was_written(scope, reference) and (left_out := unlisted(scope, reference)):
+            fact = f"It is in {code(left_out.path)}, which the kustomization does not list"
+            yield _finding(scope, reference, fact, "Add that file to `resources`.", is_sure=False)
+        elif (finding := _judged(scope, reference, targets)) and not is_supplied(scope, reference):
             old = _led_to(scope, reference)
             if not is_elsewhere(scope, reference, old.path if old else ""):
                 yield finding
@@ -54,6 +58,11 @@ def _judged(scope: Scope, reference: Reference, maybe: list[Resource]) -> Findin
         fact = f"There is only a {other.kind} of that name"
         finding = _finding(scope, reference, fact, advice, is_sure=old is not None and reference.kind != "Secret")
         return finding.but(cause=Cause([(reference.resource, (*reference.field[:-1], "kind")), (other, ("kind",))]))
+    if old is None and (renaming := renaming_maker(scope, reference)):
+        maker, field = renaming
+        name = string_at(maker.data, *field)
+        fact, advice = f"{named(maker)} now makes {code(name)}", f"Write {code(name)}, or keep the old name."
+        return _finding(scope, reference, fact, advice, is_sure=False).but(cause=Cause([renaming], now=name))
     # kustomize no longer puts its prefix on a name that it does not know.
     if old and reference.name in (old.name, old.written_name) and not (heir and heir.written_name == reference.name):
         return _renamed(scope, reference, heir) if heir else _removed(scope, reference, old)

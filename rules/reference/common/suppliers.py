@@ -70,7 +70,7 @@ def _makes(resource: Resource, kind: str, name: str) -> bool:
     if kind not in ("Secret", "ConfigMap") or resource.kind == "CustomResourceDefinition":
         return False
     if is_custom_group(resource.group) and resource.name == name and re.search("Secret|Bundle|Password", resource.kind):
-        return True
+        return string_at(resource.data, "spec", "target", "name") in ("", name)
     is_named = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])").search
     return any(name in text and is_named(text) for text in _orders(resource))
 

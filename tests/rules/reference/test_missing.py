@@ -235,3 +235,39 @@ def test_a_file_that_is_mounted_by_its_key():
 
     assert severities(renamed, plain(pod, config_map())) == ["warning"]
     assert told(renamed) == []
+
+
+def external_secret(target):
+    return manifest("external-secrets.io/v1", "ExternalSecret", "tls", "shop", spec={"target": {"name": target}})
+
+
+@pytest.mark.parametrize("maker", [lambda name: certificate(secret_name=name), external_secret])
+def test_a_secret_that_is_made_under_another_name(maker):
+    def files(made, read):
+        return kustomization(maker(made), reader(read, "secret", namespace="shop"))
+
+    assert severities(files("keys", "tls"), files("tls", "tls")) == ["warning"]
+    assert severities(files("keys", "keys"), files("tls", "tls")) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "is_new", "expected"),
+    [("app/settings.yaml", True, ["warning"]), ("app/settings.yaml", False, []), ("other/settings.yaml", True, [])],
+)
+def test_a_file_that_the_kustomization_does_not_list(path, is_new, expected):
+    beside = {path: text(config_map())}
+    base = kustomization(deployment()) | ({} if is_new else beside)
+
+    assert severities(kustomization(reader("settings")) | beside, base) == expected
+
+
+@pytest.mark.parametrize(("target", "expected"), [("web", ["warning"]), ("site", []), ("web|site", [])])
+def test_a_patch_whose_target_is_renamed(target, expected):
+    def files(name, target):
+        patch = {
+            "target": {"kind": "Deployment", "name": target},
+            "patch": "- {op: add, path: /spec/paused, value: true}",
+        }
+        return kustomization(deployment(name), patches=[patch])
+
+    assert severities(files("site", target), files("web", "web")) == expected

@@ -17,6 +17,7 @@ from tests.rules.security.manifests import (
     resource,
     spec,
     text,
+    tree,
     workload,
 )
 
@@ -158,3 +159,12 @@ def test_a_wrong_type_in_any_position_never_crashes(junk):
     # The old side has the same faults, so that the time goes into the rules and not into verifying fixes.
     newcomer = {PATH: files[PATH] + "---\n" + text(deployment(spec(hostPID=True), "new"))}
     assert [finding.name for finding in found(newcomer, files)] == ["new"]
+
+
+@pytest.mark.parametrize(
+    ("own", "expected"), [({"runAsUser": 0}, ["error"]), ({"runAsUser": 0, "runAsNonRoot": False}, [])]
+)
+def test_root_beside_run_as_non_root_does_not_start_at_any_level(own, expected):
+    pod = spec(container(context=own), context={"runAsNonRoot": True})
+
+    assert [it.severity for it in found(tree(pod, podSecurity="none"))] == expected
