@@ -142,7 +142,9 @@ class Blame:
         written = along[-1][0] if along else ()
         if written != field:  # It is copied from the values.
             copied = field[: len(written) + 1]
-            return self._is_copy(copied) and not (copied == field and self._is_out_of_place(outline, field))
+            if copied == field and self._rule == "object/unknown-field":
+                return self._is_made_up_key(str(field[-1])) and not self._is_out_of_place(outline, field)
+            return self._is_copy(copied)
         value = dig(outline.data, *field)
         if not isinstance(value, dict | list):
             # That a switch is printed without quotes is the template's doing.
@@ -169,6 +171,11 @@ class Blame:
         is_from_helper = entry and any(re.search(r"\b(include|template)\b", it.code) for it in entry.actions)
         return bool(is_from_helper) and any(each.value is True for each in self._settings)
 
+    def _is_made_up_key(self, key: str) -> bool:
+        """Else a helper or a default wrote it, whatever it holds."""
+        own = (step for each in self._settings for path, _ in nodes(_read(each.value)) for step in (*each.path, *path))
+        return key in own or self._holds_made_up(key)
+
     def _is_copy(self, field: FieldPath) -> bool:
         """A made-up key counts whatever it holds, which may be nothing."""
         value = dig(self._resource.data, *field)
@@ -179,8 +186,6 @@ class Blame:
 
     def _is_out_of_place(self, outline: Outline, field: FieldPath) -> bool:
         """Whether it stands beside or above the key that it is named for, and so is indented too little."""
-        if self._rule != "object/unknown-field":
-            return False
         holder = field[:-1]
         written = [path for path, _ in nodes(dig(outline.data, *holder)) if path and outline.entry((*holder, *path))]
         return any(

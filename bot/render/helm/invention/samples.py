@@ -115,6 +115,12 @@ def kind_of(value: Any) -> type | None:
     )
 
 
+def kind_by_name(name: str) -> type | None:
+    """None where the name says nothing."""
+    fitting = (it for pattern, it in _SAMPLES if pattern != ".*" and re.search(f"({pattern})$", name.lower()))
+    return kind_of(next(fitting, None))
+
+
 def as_block(sample: Any) -> str:
     """A collection as the lines of YAML that charts take in a string."""
     if isinstance(sample, list):

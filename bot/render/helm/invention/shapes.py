@@ -7,11 +7,11 @@ from typing import Any
 
 from bot.render.helm.invention.hints import Hints
 from bot.render.helm.invention.model import Model, canonical, is_astray
-from bot.render.helm.invention.samples import as_block, kind_of, names_a_thing, sample_for, word_for
+from bot.render.helm.invention.samples import as_block, kind_by_name, kind_of, names_a_thing, sample_for, word_for
 from bot.render.helm.values import last_key
 from rules.lib.gotemplate.records import Read
 from rules.lib.gotemplate.terms import ANY, Path, Value, parts
-from rules.lib.yaml.fields import list_at
+from rules.lib.yaml.fields import dig, list_at
 
 _DEEPEST = 5
 _TAKE_TEXT = ("tpl", "quote", "squote", "b64enc", "trim", "trunc", "upper", "lower", "printf", "nindent", "indent")
@@ -82,6 +82,9 @@ class Shapes:
         if isinstance(value, dict | list):
             texts = ["my-key: my-a", "my-other-key: my-b"]
             shapes = [as_map, as_list, [as_map], texts] if functions or self._reads_at((*path, ANY)) else []
+            # Charts often write `{}` for `[]`, but not where the name agrees with the default.
+            if kind_of(dig(self._model.defaults, *path)) is kind_by_name(last_key(path)) is kind_of(value):
+                shapes = [shape for shape in shapes if kind_of(shape) is kind_of(value)]
             return [] if self._has_fields(path) else [shape for shape in shapes if shape != value]
         # A helper that is not here may take anything.
         shapes = [as_map, as_list] if functions & {*_TAKE_COLLECTIONS, "include"} else []

@@ -409,3 +409,21 @@ def test_one_more_container_that_takes_an_old_fixed_uid(section, rules):
     head, base = (chart(values=values, template=DEPLOYMENT + it) for it in (helper, ""))
 
     assert [it.rule for it in review(head, base).findings] == rules
+
+
+@pytest.mark.parametrize(
+    ("lines", "values", "rule"),
+    [
+        ("          env:\n          - name: a\n{{ toYaml .Values.env | indent 12 }}\n", "env: []", "yaml/invalid"),
+        (
+            "      nodeSelector:\n        a: b\n        annotations: {{ toJson .Values.annotations }}\n",
+            "annotations: {}",
+            "object/wrong-type",
+        ),
+        ('      {{- dict "secrets" .Values.keys | toYaml | nindent 6 }}\n', "keys: []", "object/unknown-field"),
+    ],
+)
+def test_a_sound_value_that_the_template_puts_in_the_wrong_place(lines, values, rule):
+    report = review(*with_lines(only_if(f".Values.{values.partition(':')[0]}", lines), f"{values}\n"))
+
+    assert [it.rule for it in report.findings if it.values] == [rule]
