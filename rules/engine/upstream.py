@@ -40,7 +40,7 @@ def is_upstream_file(repository: Repository, path: str) -> bool:
     if is_fetched or (is_generated and runs_something):
         return not _defines(repository, path, crds)
     is_from_a_tool = is_generated or runs_something or _FROM_GO_TYPES in file.text
-    return is_from_a_tool and _only_runs_clusters(repository) and not _defines(repository, path, crds)
+    return is_from_a_tool and only_runs_clusters(repository) and not _defines(repository, path, crds)
 
 
 def _names_a_source(repository: Repository, header: str) -> bool:
@@ -52,7 +52,7 @@ def _has_path(repository: Repository, pattern: str) -> bool:
     return any(map(re.compile(pattern).search, repository.paths))
 
 
-def _only_runs_clusters(repository: Repository) -> bool:
+def only_runs_clusters(repository: Repository) -> bool:
     """A GitOps repository installs operators, and builds none."""
     return not builds_a_program(repository) and _has_path(repository, _OF_CLUSTERS)
 

@@ -8,6 +8,7 @@ from rules.engine.registry import Example, rule
 from rules.engine.rendered import as_written
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
+from rules.engine.upstream import only_runs_clusters
 from rules.lib.kube.address import RELEASE_NAMESPACE
 from rules.lib.kube.grants import Binding, Subject, csv_permissions
 from rules.lib.kube.placeholders import is_literal_name
@@ -33,7 +34,8 @@ _IN_CSV = (
     what="""\
 It is an error where a ClusterRoleBinding's ServiceAccount subject has no namespace after rendering. It is a warning
 where the account is shipped alongside but only in another namespace, or by the same OLM bundle, whose namespace is
-chosen at install time. Accounts that the repository does not ship are left alone.""",
+chosen at install time. Accounts that the repository does not ship are left alone, and so is the namespace in a chart
+that is written for one cluster.""",
     why="""\
 The API server refuses the first. It accepts the second, since a subject need not exist, and the workload then fails
 with `forbidden` errors.""",
@@ -70,8 +72,18 @@ def subject_namespace(snapshot: Snapshot) -> Iterator[Finding]:
                     continue
                 elif unit.kind == "bundle":
                     yield _fixed_in_bundle(binding, subject, shipped)
-                elif subject.name not in reached and all(map(is_literal_name, (subject.namespace, *shipped))):
+                elif subject.name in reached or _knows_where_it_runs(snapshot, binding, shipped):
+                    continue
+                elif all(map(is_literal_name, (subject.namespace, *shipped))):
                     yield _elsewhere(snapshot, unit, binding, subject, shipped)
+
+
+def _knows_where_it_runs(snapshot: Snapshot, binding: Binding, shipped: Mapping[str, Resource]) -> bool:
+    """A chart for the repository's own cluster is installed in one namespace, which it may as well write out."""
+    if RELEASE_NAMESPACE not in shipped:
+        return False
+    is_for_one_cluster = binding.resource.namespace not in ("", "default", "kube-system", RELEASE_NAMESPACE)
+    return is_for_one_cluster or only_runs_clusters(snapshot.repository)
 
 
 def _bound_by_a_csv(unit: Unit) -> set[str]:

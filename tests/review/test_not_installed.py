@@ -132,3 +132,14 @@ def test_samples_that_never_built_together(folder, is_listed):
 def test_a_file_that_is_in_no_commit(entry, beside, severity):
     head = {"apps/web/kustomization.yaml": f"resources: [web.yaml]\n{entry}\n"}
     assert told(WEB | beside | head, WEB | beside) == [("render/failed", severity)]
+
+
+@pytest.mark.parametrize(
+    ("beside", "expected"), [({}, ["rbac/subject-namespace", "reference/missing"]), ({"argocd/README.md": ""}, [])]
+)
+def test_a_chart_for_one_cluster_may_write_out_its_release(beside, expected):
+    account = "---\napiVersion: v1\nkind: ServiceAccount\nmetadata: {name: %s}\n"
+    accounts = account % "cache-operator" + account % "{{ .Release.Name }}-web"
+    pod = deployment(pod="serviceAccountName: web\n")
+    head = chart(template=f"{pod}---\n{binding('view')}{accounts}") | beside
+    assert sorted(rules_of(review(head, beside))) == expected

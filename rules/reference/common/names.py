@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rules.engine.finding import Cause, Finding, Grouping
 from rules.engine.fix import Fix, unsafe
+from rules.engine.upstream import only_runs_clusters
 from rules.lib.kube.address import RELEASE_NAME
 from rules.lib.kube.grants import is_binding
 from rules.lib.kube.placeholders import holds_stand_in
@@ -128,7 +129,9 @@ def _near_miss(scope: Scope, reference: Reference) -> Resource | None:
             return it
         is_spare = not scope.is_referred_to(it) or (kind not in ("Secret", "ConfigMap") and reference.is_vital)
         if is_spare and differs_by_affix(name, it.name) and not scope.is_switched_off(kind):
-            return it
+            # On the repository's own cluster, the release is as a rule named after its chart.
+            may_be_its_name = RELEASE_NAME in it.name and RELEASE_NAME not in name
+            return None if may_be_its_name and only_runs_clusters(scope.snapshot.repository) else it
     return None
 
 
