@@ -18,7 +18,7 @@ _LONGEST_ERROR = 200
 def unreached(places: Sequence[Place], wishes: Wishes, trials: Trials, budget: Budget, is_brief: bool) -> Iterator[Gap]:
     """With `is_brief`, one entry speaks for the whole chart."""
     lines: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
-    for place in places:
+    for place in (it for it in places if not _hangs_on_the_release_name(it, wishes)):
         lines[place.file.path, "" if is_brief else _why(place, wishes, trials, budget)] |= place.writing or place.lines
     if is_brief and lines:
         (path, _), count, others = min(lines), sum(map(len, lines.values())), len(lines) - 1
@@ -35,6 +35,16 @@ def unreached(places: Sequence[Place], wishes: Wishes, trials: Trials, budget: B
                 path,
                 f"the limit on renders kept this{more} from being tried with all values that changed",
             )
+
+
+def _hangs_on_the_release_name(place: Place, wishes: Wishes) -> bool:
+    """Every chart from `helm create` has such a branch, and it only shortens the names."""
+    terms = (part for _, goals in wishes.goals_for(place)[:1] for goal in goals for part in parts(goal.term))
+    return any(isinstance(it, Call) and it.function == "contains" and _names_the_release(it) for it in terms)
+
+
+def _names_the_release(call: Call) -> bool:
+    return any(isinstance(it, Context) and it.fields == ("Release", "Name") for it in parts(call))
 
 
 def _why(place: Place, wishes: Wishes, trials: Trials, budget: Budget) -> str:

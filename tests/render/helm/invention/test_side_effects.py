@@ -112,3 +112,19 @@ def test_a_service_leaves_behind_an_ingress_that_is_off(old, new):
     report = review(with_ingress(SERVICE.replace(old, new)), with_ingress())
 
     assert faults(report) == [("reference/missing", "error", {"ingress": True})]
+
+
+def test_the_branch_for_a_release_named_after_its_chart_is_not_listed():
+    lines = (
+        'define "name"',
+        "if contains .Chart.Name .Release.Name",
+        ".Release.Name",
+        "else",
+        ".Chart.Name",
+        "end",
+        "end",
+    )
+    helper = "".join(f"{{{{- {line} }}}}\n" for line in lines)
+    template = 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ include "name" . }}\n'
+
+    assert review(chart({"templates/_helpers.tpl": helper}, template=template), {"README.md": ""}).skipped == ()
