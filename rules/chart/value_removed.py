@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from rules.chart.common.charts import MOST_TOLD, Side, changed_charts, named, outermost, spelt
 from rules.chart.common.examples import METADATA, TEMPLATE, VALUES, config_map
 from rules.chart.common.near_misses import new_near_misses
+from rules.engine.announcements import ANNOUNCES, added_notes
 from rules.engine.finding import Finding, Grouping
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
@@ -11,13 +12,10 @@ from rules.lib.gotemplate.terms import ANY, overlap
 from rules.lib.helm.chart import Keys, lies_in, version_of
 from rules.lib.helm.values import Given, depth_in, leaves
 from rules.lib.kube.versions import loose_version
-from rules.lib.patterns import lazy_pattern
 from rules.lib.quoting import code
 from rules.lib.severity import Side as DiffSide
 from rules.lib.yaml.text import Location
 
-_NOTES = lazy_pattern(r"(?i)(^|/)(Chart\.yaml|NOTES\.txt|(readme|change|upgrad|migrat|release|breaking)[^/]*)$")
-_ANNOUNCES = lazy_pattern(r"(?i)remov|renam|deprecat|breaking|replac|\bmoved?\b|migrat|\bdrop|no longer|instead")
 _LEVEL = "level: {{ .Values.logLevel }}"
 
 
@@ -51,7 +49,7 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             if not new.usage.may_read(path) and old.usage.does_read(path)
             if not any(overlap(path, meant) for meant in told)
         ]
-        notes = _added_notes(snapshot, new) if lost else []
+        notes = added_notes(snapshot, new.chart.folder) if lost else []
         for path in outermost(lost, list(offered))[:MOST_TOLD]:
             place, side = _place(path, old, new, snapshot)
             announcement = _announcement(path, old, new, notes)
@@ -116,24 +114,8 @@ def _announcement(path: Keys, old: Side, new: Side, notes: list[tuple[str, str]]
     # A line that itself speaks of a break may leave out the sections above the value, or its subchart.
     ending = re.compile(rf"`(?:{'|'.join(re.escape(spelt(path[start:])) for start in range(len(path)))})(?![\w-])")
     lines = ((file, line) for file, text in notes for line in text.split("\n"))
-    telling = (
-        file for file, line in lines if mention.search(line) or (ending.search(line) and _ANNOUNCES.search(line))
-    )
+    telling = (file for file, line in lines if mention.search(line) or (ending.search(line) and ANNOUNCES.search(line)))
     return next((f"{code(file)} announces that." for file in telling), "")
-
-
-def _added_notes(snapshot: Snapshot, side: Side) -> list[tuple[str, str]]:
-    """What the change adds to the chart's notes, or those of the repository, if that speaks of a break."""
-    folder = side.chart.folder
-    near = [it for it in snapshot.touched if it.startswith(f"{folder}/".lstrip("/")) or it.count("/") < 2]
-    paths = sorted(filter(_NOTES.search, near))
-    olds = {file.path: file.text for file in snapshot.before.repository.files(paths)} if snapshot.before else {}
-    found = []
-    for file in snapshot.repository.files(paths):
-        known = set(olds.get(file.path, "").splitlines())
-        added = "\n".join(line for line in file.text.splitlines() if line not in known)
-        found += [(file.path, added)] if _ANNOUNCES.search(added) else []
-    return found
 
 
 def _advice(path: Keys, old: Side, new: Side) -> str:

@@ -79,6 +79,7 @@ def _by_consequence(
 ) -> list[Break]:
     if not breaks:
         return breaks
+    from rules.crd.compare.announced import as_announced
     from rules.crd.compare.bump import with_bump_gathered, with_markers_heeded
     from rules.crd.compare.consequence import in_its_channel, with_status_gathered
     from rules.crd.compare.dozens import with_dozens_gathered
@@ -86,6 +87,7 @@ def _by_consequence(
     if old and new:
         breaks = with_markers_heeded(breaks, after, old, new)
         breaks = with_dozens_gathered(with_bump_gathered(breaks, after, old, new), new.name)
+        breaks = as_announced(breaks, after, new)
     return in_its_channel(with_status_gathered(breaks), old, new)
 
 

@@ -1,25 +1,24 @@
-"""What a chart's version says of an upgrade."""
+"""What a chart's version and notes say of an upgrade."""
 
+import re
+
+from rules.engine.announcements import added_notes, has_new_major_version
 from rules.engine.finding import Finding
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
-from rules.lib.kube.versions import loose_version
-from rules.lib.yaml.fields import dig
+from rules.lib.quoting import code
 
-
-def chart_field(snapshot: Snapshot, unit: Unit, key: str) -> str:
-    files = snapshot.repository.files([unit.entry]) if unit.kind == "chart" else []
-    return next((str(dig(document.data, key) or "") for file in files for document in file.documents), "")
+_GIVES_STEPS = r"(?i)immutable|re-?creat|kubectl (delete|apply|replace)|cascade=orphan|take-ownership"
 
 
 def as_announced(finding: Finding, snapshot: Snapshot, unit: Unit) -> Finding:
-    """A new major version tells users to expect a break."""
-    old_unit = snapshot.change.previous_unit(unit)
-    if not (snapshot.before and old_unit and unit.kind == "chart") or finding.severity not in (None, "error"):
+    """A new major version tells users to expect a break, and so do steps in the notes."""
+    if unit.kind != "chart" or finding.severity not in (None, "error"):
         return finding
-    old = loose_version(chart_field(snapshot.before, old_unit, "version"))
-    new = loose_version(chart_field(snapshot, unit, "version"))
-    if not (old and new and new.major > old.major):
+    if has_new_major_version(snapshot, unit):
+        note = "The chart's new major version announces a break: see that its notes give the steps."
+    elif telling := [path for path, text in added_notes(snapshot, unit.path) if re.search(_GIVES_STEPS, text)]:
+        note = f"{code(telling[0])} announces a break: see that its steps cover this."
+    else:
         return finding
-    message = f"{finding.message} The chart's new major version announces a break: see that its notes give the steps."
-    return finding.but(severity="warning", message=message)
+    return finding.but(severity="warning", message=f"{finding.message} {note}")

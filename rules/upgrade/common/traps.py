@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from rules.engine.announcements import chart_field
 from rules.engine.finding import Cause, Finding
 from rules.engine.lifetime import ARGO_OPTIONS, HELM_HOOK, has_mark, helm_hook
 from rules.engine.rendered import depends_on
@@ -13,7 +14,6 @@ from rules.lib.kube.resource import Resource, named
 from rules.lib.quoting import code
 from rules.lib.severity import Severity
 from rules.lib.yaml.fields import FieldPath, dig, dotted, mapping_at, mappings_at
-from rules.upgrade.common.releases import chart_field
 
 NOT_ADOPTED = "exists and cannot be imported into the current release: invalid ownership metadata"
 _STRATEGY = ("spec", "strategy", "type")

@@ -175,3 +175,12 @@ def test_labels_that_leave_the_selector_are_told_on_the_kustomization():
     head = kustomization(deployment(), labels=[{"pairs": {"env": "live"}}])
 
     assert [it.location.path for it in told(head, base)] == ["app/kustomization.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("note", "expected"), [("Breaking: first `kubectl delete deployment web`.", "warning"), ("Remove a typo.", "error")]
+)
+def test_steps_in_the_notes_announce_it(note, expected):
+    old, new = map(chart, SELECTORS)
+
+    assert severities(new | {"chart/UPGRADING.md": note}, old) == [expected]

@@ -206,3 +206,25 @@ def test_changes_that_harm_few(old, new, more, expected):
 )
 def test_a_first_check(old, check, severity):
     assert [it.severity for it in changed(field(old), field(f"{old}, {check}"))] == [severity]
+
+
+def packaged(spec, release="1.0.0", app="1.0"):
+    metadata = f"apiVersion: v2\nname: queue\nversion: {release}\nappVersion: '{app}'\n"
+    return {"chart/Chart.yaml": metadata, "chart/crds/queue.yaml": crd(version(spec))}
+
+
+@pytest.mark.parametrize(
+    ("metadata", "beside", "severity"),
+    [
+        ({"release": "1.1.0"}, {}, "error"),
+        ({"release": "2.0.0"}, {}, "warning"),
+        ({"app": "1.1"}, {}, "warning"),
+        ({"app": "1.1"}, {"go.mod": ""}, "error"),
+        ({}, {"CHANGELOG.md": "- Remove `spec.x`.\n"}, "warning"),
+        ({}, {"CHANGELOG.md": "- Remove `spec.y`.\n- Document `spec.x`.\n"}, "error"),
+    ],
+)
+def test_what_the_change_announces(metadata, beside, severity):
+    head = packaged("properties: {y: {type: string}}", **metadata) | beside
+
+    assert summary(comparisons(review(head, packaged(field("type: string"))))) == [("field-removed", severity)]
