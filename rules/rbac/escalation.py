@@ -1,6 +1,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from rules.engine.bundles import CSV
 from rules.engine.finding import Finding, Grouping
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
@@ -67,6 +68,8 @@ def _gained_by_role(snapshot: Snapshot, unit: Unit, role: Role) -> Iterator[Find
     powers = powers_of(role, _is_cluster_wide(role))
     if not powers or not (powers := _lacking(powers, _ancestry(snapshot, role))):
         return
+    if unit.kind == "bundle":
+        powers = [power for power in powers if not _crossed_the_csv(snapshot, unit, role, power)]
     is_bound = True
     if not account_of(role):
         grants = grants_of(snapshot, unit)
@@ -91,6 +94,18 @@ def _gained_by_role(snapshot: Snapshot, unit: Unit, role: Role) -> Iterator[Find
                 is_copy=unit.kind == "chart",
             ),
         )
+
+
+def _crossed_the_csv(snapshot: Snapshot, unit: Unit, role: Role, power: Power) -> bool:
+    """Whether it moves between a CSV's account and a role beside it, which the operator may bind when it runs."""
+
+    def holders(bundle: Unit) -> set[str]:
+        others = (it for each in bundle.resources for it in roles_in(each) if bool(account_of(it)) != is_account)
+        return {account_of(it) or it.resource.name for it in others if power.is_in(it, _is_cluster_wide(it))}
+
+    is_account = bool(account_of(role))
+    olds = (old.unit for it in unit.resources if it.kind == CSV for old in snapshot.change.ancestors(it))
+    return any(holders(old) - holders(unit) for old in olds)
 
 
 def _may_be_bound_elsewhere(snapshot: Snapshot, role: Role) -> bool:

@@ -56,6 +56,7 @@ def shelf_faults(snapshot: Snapshot, shelf: Shelf, touched: list[Published], del
     if is_sound and mode in ("", "replaces-mode") and not any(map(_is_unclear, releases)):
         before = read_published(snapshot.before.repository, near) if snapshot.before else []
         known = {(last.csv.name, channel) for last, _, channel in _dead_ends(before)}
+        leaves_previews = any(_is_preview(last) for last, _, _ in _dead_ends(before))
         told = set()
         for last, following, channel in _dead_ends(releases):
             is_near_change = (
@@ -65,7 +66,13 @@ def shelf_faults(snapshot: Snapshot, shelf: Shelf, touched: list[Published], del
             )
             if is_near_change and (last.csv.name, channel) not in known and last not in told:
                 told.add(last)
-                yield from _dead_end(last, following, channel, mode, changed)
+                is_habit = leaves_previews and _is_preview(last) and not mode
+                for finding in _dead_end(last, following, channel, mode, changed):
+                    yield finding.but(severity="notice") if is_habit else finding
+
+
+def _is_preview(release: Published) -> bool:
+    return bool(release.version and release.version.prerelease)
 
 
 def _mode(repository: Repository, shelf: Shelf) -> _Mode:

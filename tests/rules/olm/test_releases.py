@@ -178,3 +178,11 @@ def test_a_range_that_downgrades():
 
     assert line_of(head, finding).endswith("version: 0.2.0")
     assert found("olm/", release("1.0.1", span=">=1.0.0 <1.0.1"), SPANNING) == []
+
+
+def test_a_package_that_leaves_its_previews_behind_is_warned_once():
+    first = shelved("1.0.0") | shelved("1.1.0-rc1", "1.0.0")
+    second = first | shelved("1.1.0-rc2", "1.0.0")
+
+    assert [it.severity for it in found("olm/", second, first)] == ["warning"]
+    assert [it.severity for it in found("olm/", second | shelved("1.1.0", "1.0.0"), second)] == ["notice"]

@@ -194,3 +194,19 @@ def test_only_what_a_subject_lacked_is_new(base, head, told):
 def test_a_csv_gains_a_power_once():
     assert len(found("rbac/escalation", bundle(csv(BIND)), bundle())) == 1
     assert found("rbac/escalation", bundle(csv(BIND, accounts=["renamed"])), bundle(csv(BIND))) == []
+
+
+@pytest.mark.parametrize("folder", ["bundle", "operators/cache/{}.0.0"])
+def test_a_power_that_moves_into_or_out_of_the_csv_is_not_new(folder):
+    proxy = allow("get", "nodes/proxy", "")
+
+    def count(old, new):
+        base, head = (
+            bundle(old[0], folder=folder.format(1), **old[1]),
+            bundle(new[0], folder=folder.format(2), **new[1]),
+        )
+        return len(found("rbac/escalation", head if folder == "bundle" else base | head, base))
+
+    inside, beside = (csv(proxy), {}), (csv(), {"monitoring": role(proxy, name="monitoring")})
+    assert count(inside, beside) == count(beside, inside) == 0
+    assert count(beside, (inside[0], beside[1])) == 1
