@@ -14,7 +14,7 @@ from bot.render.helm.chart import Chart, is_template
 from bot.render.helm.failure import lacking_dependency
 from bot.render.helm.program import Helm
 from bot.render.helm.setups import Setup
-from bot.render.helm.unrendered import plain_files, plain_resources
+from bot.render.helm.switched_off import installed_crds
 from bot.render.rendering import Request
 from rules.lib.kube.source import SourceFile
 from rules.lib.quoting import code
@@ -86,9 +86,8 @@ def build_all(request: Request, jobs: list[Job]) -> None:
         inputs = sorted(job.chart.inputs.items())
         keys.append(key := ("helm", job.chart.folder, job.setup.key, job.borrows_crds, kubernetes, *inputs))
         if program and not job.obstacle and key not in cache:
-            crds = (crd for found in plain_files(job.chart, "crds/") for crd in plain_resources(*found))
             untouched = frozenset(file for file in _spared(job) if file.path not in request.touched)
-            apis = api_versions(kubernetes, crds)
+            apis = api_versions(kubernetes, installed_crds(job.chart, job.setup))
             pending[key] = job, Helm(program, job.chart, job.setup, kubernetes, apis, spared=untouched)
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         running = [(key, job, helm, pool.submit(job.run, helm)) for key, (job, helm) in pending.items()]

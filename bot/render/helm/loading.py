@@ -4,6 +4,8 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import lru_cache
+from typing import Any
 
 from bot.render.helm.archive import Archive, BadArchive
 from bot.render.helm.chart import Chart
@@ -171,14 +173,20 @@ def _helmignore(workspace: Workspace, chart: Chart) -> Callable[[str], bool]:
     file = workspace.file(posixpath.join(chart.folder, ".helmignore"))
     if file is None:
         return lambda name: False
+    ignores = _matcher(file.text)
+    return lambda name: name not in ("Chart.yaml", ".helmignore") and ignores(name)
+
+
+@lru_cache(maxsize=64)  # Both sides, and most charts of a collection, have the same.
+def _matcher(text: str) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
-    patterns = GitIgnoreSpec([])
+    patterns: list[Any] = []
     # To helm, `!` does not bring a file back.
-    for line in file.text.splitlines():
+    for line in text.splitlines():
         with suppress(ValueError, re.error):
-            patterns += GitIgnoreSpec.from_lines([] if line.strip().startswith("!") else [line.strip()])
-    return lambda name: name not in ("Chart.yaml", ".helmignore") and patterns.match_file(name)
+            patterns += GitIgnoreSpec.from_lines([] if line.strip().startswith("!") else [line.strip()]).patterns
+    return lru_cache(maxsize=4096)(GitIgnoreSpec(patterns).match_file)
 
 
 def _opened_by_templates(chart: Chart, listing: Iterable[str]) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from bot.render.helm.chart import Dependency
+from bot.render.helm.chart import Chart, Dependency
 from bot.render.helm.common_library import brings_common, common_helpers, definitions
 
 _DEFINITION = re.compile(r'define\s+"([^"\n]+)"')
@@ -15,7 +15,15 @@ _FULL_NAME = (
 )
 
 
-def helpers_of(missing: Dependency, templates: Collection[str]) -> str:
+def helpers_of(missing: Dependency, outermost: Chart) -> str:
+    known: dict[Dependency, str] = outermost.memo.setdefault("missing helpers", {})
+    if missing not in known:
+        files = (item for _, chart in outermost.walk() for item in chart.files.items())
+        known[missing] = _helpers(missing, [file.text for name, file in files if name.startswith("templates/")])
+    return known[missing]
+
+
+def _helpers(missing: Dependency, templates: Collection[str]) -> str:
     defined = {name for text in templates for name in _DEFINITION.findall(text)}
     # Many dependencies bring a library with this helper. It also names the parent's own objects, so it has to be right.
     if "common.names.fullname" in defined:

@@ -24,7 +24,7 @@ _SWITCH = r"(?i)(^|\.)(is|on|use|enable)?_?openshift(\.enabled?|_?enabled)?$"
 def on_openshift(helm: Helm) -> Helm | None:
     """The render with OpenShift's APIs and the chart's own switch for it on. None if it has no use for either."""
     switches = _switches(helm.chart)
-    texts = (file.text for _, chart in helm.chart.walk() for file in chart.files.values())
+    texts = (it.text for _, chart in helm.chart.walk() for name, it in chart.files.items() if name[:5] != "crds/")
     if not switches and not any(re.search(_API_TEST, text) for text in texts):
         return None
     versions = (name for api in _APIS for name in (api, api.rpartition("/")[0]))

@@ -60,8 +60,6 @@ class Helm(NamedTuple):
     ) -> Outcome:
         """`more` are further files of the chart."""
         files = {f"chart/{name}": text for name, text in {HELPERS_NAME: HELPERS, **(more or {})}.items()}
-        members = (chart for _, chart in self.chart.walk())
-        templates = [file.text for it in members for name, file in it.files.items() if name.startswith("templates/")]
         for place, chart in self.chart.walk("chart/"):
             for name, file in chart.files.items():
                 if (text := self._copy_of(chart, name, text_of(chart, name) if text_of else file.text)) is not None:
@@ -69,7 +67,7 @@ class Helm(NamedTuple):
             for index, dependency in enumerate(chart.missing):
                 empty_chart = {"apiVersion": "v2", "name": dependency.name, "version": "0.0.0"}
                 files[f"{place}charts/missing-{index}/Chart.yaml"] = json.dumps(empty_chart)
-                helpers = self._with_stand_ins(helpers_of(dependency, templates))
+                helpers = self._with_stand_ins(helpers_of(dependency, self.chart))
                 files[f"{place}charts/missing-{index}/{HELPERS_NAME}"] = helpers
         arguments = ["template", f"--namespace={self.setup.namespace}"]
         arguments += [f"--kube-version={self.kube_version}", *["--is-upgrade"] * self.setup.has("upgrade")]

@@ -8,9 +8,9 @@ from typing import Any
 from bot.render.helm.build import Build
 from bot.render.helm.chart import Chart
 from bot.render.helm.failure import failure_of
-from bot.render.helm.idle import idle_dependencies
 from bot.render.helm.origin import Rendered, Suspects
 from bot.render.helm.setups import Setup
+from bot.render.helm.switched_off import idle_dependencies, installed_crds
 from bot.render.helm.unrendered import dormant_resources, plain_files, plain_resources
 from bot.render.helm.walking import nodes
 from bot.render.helm.wording import Wording
@@ -24,7 +24,8 @@ from rules.lib.yaml.fields import FieldPath
 
 def plain_unit(chart: Chart, setup: Setup) -> Unit:
     """All that is known without rendering."""
-    resources = [resource for found in plain_files(chart, "") for resource in plain_resources(*found)]
+    resources = installed_crds(chart, setup)
+    resources += (each for found in plain_files(chart, "templates/") for each in plain_resources(*found))
     unit = Unit("chart", chart.folder, resources, setup.variant, entry=posixpath.join(chart.folder, "Chart.yaml"))
     unit.installer, unit.chart, unit.given = setup.installer, chart, setup.given
     unit.gaps = list(chart.gaps)
@@ -38,7 +39,7 @@ def rendered_unit(build: Build, suspects: Suspects) -> Unit:
         unit = plain_unit(chart, setup)
         unit.failure = failure_of(build)
         return unit
-    crds = [each for found in plain_files(chart, "crds/") for each in plain_resources(*found)]
+    crds = installed_crds(chart, setup)
     static = [each for source in build.plain.values() for each in plain_resources(source.chart, source.name)]
     unit = RenderedChart(
         "chart", chart.folder, crds + static, setup.variant, entry=posixpath.join(chart.folder, "Chart.yaml")

@@ -32,8 +32,9 @@ class _Token(NamedTuple):
 def parse_pipeline(text: str, start: int, end: int) -> Pipeline:
     tokens = []
     while match := _TOKEN.match(text, start, end):
-        kind, start = str(match.lastgroup), match.end()
-        tokens.append(_Token(kind, match[kind], match.start(kind), start))
+        kind = match.lastgroup or ""
+        first, start = match.span(kind)
+        tokens.append(_Token(kind, text[first:start], first, start))
     tokens.reverse()
     pipeline = _pipeline(tokens, 0)
     if tokens:

@@ -272,3 +272,20 @@ def test_a_misspelt_key_is_told_in_the_template_and_not_on_the_value_that_it_pri
     )
 
     assert [it.location.path for it in review(head, base).findings] == ["web/templates/main.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("switch", "values", "kinds"),
+    [
+        ({"condition": "db.on"}, "db: {'on': true}", ["Thing"]),
+        ({"condition": "db.on"}, "db: {'on': false}", []),
+        ({"tags": "[a, b]"}, "tags: {a: false, b: true}", ["Thing"]),
+        ({"tags": "[a, b]"}, "tags: {a: false}", []),
+    ],
+)
+def test_a_packaged_chart_that_is_off_installs_no_crds(switch, values, kinds):
+    crd = {"crds/a.yaml": "apiVersion: example.com/v1\nkind: Thing\nmetadata: {name: a}\n"}
+    archive = {"charts/db-1.0.0.tgz": packaged(chart(crd, folder="db", template=""))}
+    files = chart(archive, metadata=depends_on("db", **switch), values=values, template="")
+
+    assert [it.kind for it in render(files).units[0].resources] == kinds

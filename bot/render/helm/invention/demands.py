@@ -16,6 +16,9 @@ _MOST_ROUNDS = 12
 _MOST_WAYS = 8
 _LONGEST_MESSAGE = 300
 _NAMED = lazy_pattern(r"(?<![\w./-])(?:\.?Values\.)?+([a-z]\w*+(?:\.\w++|\[\d+\])++)(?![/:]\S)")
+_OFFERED = lazy_pattern(
+    r"""(?i)\b(?:one of|either|must be|(?:values|options|types|modes)(?: are)?)\W{1,4}([\w-]+)['"`]?(?:,| or |\|)"""
+)
 
 
 def with_demands_met(solver: Solver, state: State, goals: Goals, error: str = "") -> State:
@@ -41,6 +44,15 @@ def with_named_values(solver: Solver, state: State, error: str) -> State:
         if state.at(path) in (None, "", [], {}) and state.at(path[:1]) is not None:
             state = next(solver.filled(path, state), state)
     return state
+
+
+def with_offered_word(state: State, error: str) -> State:
+    """For a made-up word that a message refuses, the first that it offers: `level must be one of: debug, info`."""
+    message = error.partition("): ")[2][:_LONGEST_MESSAGE]
+    words = [each for each in state.settings if each.kind == "fill" and isinstance(each.value, str)]
+    refused = [it for it in words if it.value in message] or [it for it in words if str(it.path[-1]) in message]
+    offered = _OFFERED.search(message)
+    return state.replacing({refused[-1].path: offered[1]}) if refused and offered else state
 
 
 def _escape(solver: Solver, state: State, goals: Goals, escape: Goal) -> State | None:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from bot.render.helm.build import Build
 from bot.render.helm.failure import error_text, failure_of
-from bot.render.helm.invention.demands import with_demands_met, with_named_values
+from bot.render.helm.invention.demands import with_demands_met, with_named_values, with_offered_word
 from bot.render.helm.invention.model import BUILT_IN, canonical, goals_of, is_astray
 from bot.render.helm.invention.solving import Solver
 from bot.render.helm.invention.state import State
@@ -35,6 +35,7 @@ class Refusal:
     def remedies(self) -> Iterator[State]:
         """Further values that may be all that it lacks."""
         if self._is_by_design:
+            yield with_offered_word(self._state, self.error)
             yield with_demands_met(self._solver, self._state, self._wish.goals, self.error)
             yield with_named_values(self._solver, self._state, self.error)
         elif not self._has_wrong_dot:

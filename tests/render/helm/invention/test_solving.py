@@ -150,3 +150,13 @@ def test_a_field_whose_type_is_checked(refusal):
     rendering = render(chart(values="pools: []\n", template=config_map(f"  a: a{loop}")))
 
     assert [pool["slots"] for it in rendering.units if it.invented for pool in it.values["pools"]] == [7, 7]
+
+
+@pytest.mark.parametrize("message", ["Not '%s'. Valid values are: warn, info", "level must be 'warn' or 'info'%.0s"])
+def test_a_word_that_a_refusal_offers(message):
+    check = f'{{{{ if not (regexMatch "^(warn|info)$" .) }}}}{{{{ fail (printf "{message}" .) }}}}{{{{ end }}}}'
+    template = config_map(f"  a: a{{{{ with .Values.level }}}}{check}\n  b: {{{{ . }}}}{{{{ end }}}}")
+
+    rendering = render(chart(values="level: ''\n", template=template))
+
+    assert [it.values for it in rendering.units if it.invented] == [{"level": "warn"}]
