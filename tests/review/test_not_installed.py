@@ -143,3 +143,15 @@ def test_a_chart_for_one_cluster_may_write_out_its_release(beside, expected):
     pod = deployment(pod="serviceAccountName: web\n")
     head = chart(template=f"{pod}---\n{binding('view')}{accounts}") | beside
     assert sorted(rules_of(review(head, beside))) == expected
+
+
+@pytest.mark.parametrize(
+    ("values", "beside", "is_listed"),
+    [("tag: v2", "argocd/README.md", False), ("tag: v2", "README.md", True), ("size: 2", "argocd/README.md", True)],
+)
+def test_a_wrapper_of_a_remote_chart_that_only_takes_new_versions(values, beside, is_listed):
+    def wrapper(version, values):
+        metadata = depends_on("app", repository="https://example.com").replace("1.0.0", version)
+        return chart(metadata=metadata, values=f"app: {{{values}}}\n", template=None) | {beside: ""}
+
+    assert bool(review(wrapper("1.1.0", values), wrapper("1.0.0", "tag: v1")).skipped) == is_listed

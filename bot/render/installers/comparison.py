@@ -1,6 +1,5 @@
 """Compares the installers of both trees: what to render, what cannot be, and which paths now lead nowhere."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from functools import partial
@@ -15,6 +14,7 @@ from bot.render.installs import Install, Installs
 from bot.render.rendering import Request
 from rules.engine.unit import DeadEnd, Gap, Unit
 from rules.lib.helm.values import Given, leaves
+from rules.lib.helm.versions import differ_but_in_versions
 from rules.lib.kube.kustomization import joined
 from rules.lib.kube.placeholders import holds_encrypted
 from rules.lib.patterns import lazy_pattern
@@ -22,8 +22,6 @@ from rules.lib.quoting import code
 
 _NOT_ALL_READ = f"only {MOST_READ:,} files were searched for Argo CD's and Flux's objects, so some may be missed"
 _RELEASE = lazy_pattern(r"(?=.{1,53}$)[a-z0-9]([-a-z0-9.]*[a-z0-9])?")
-# Of an image or a chart: bots change these all day.
-_VERSION_KEY = lazy_pattern(r"(?i)(tag|digest|version|image|sha\d*)$")
 
 
 def compare(request: Request, found: Found) -> Installs:
@@ -130,22 +128,13 @@ def _unrendered(order: Order, now: list[Given], was: list[Given], touched: Colle
     differing = {
         keys
         for keys in before.keys() | after.keys()
-        if keys not in before or keys not in after or _but_versions(keys[-1], before[keys], after[keys])
+        if keys not in before or keys not in after or differ_but_in_versions(keys[-1], before[keys], after[keys])
     }
     givers = [it.file.path for it in (*now, *was) if differing.intersection(keys for keys, _ in leaves(it.merged))]
     paths = [path for path in givers if path in touched] or [path for path in _inputs(order) if path in touched][:1]
     where = "packed" if order.target.path.endswith(".tgz") else "remote, and is never fetched"
     reason = f"the values of {order.declared.kind} {code(order.declared.name)}: its chart is {where}"
     return (Gap(path, reason) for path in dict.fromkeys(paths) if differing)
-
-
-def _but_versions(key: str, old: object, new: object) -> bool:
-    """Whether two values differ in more than versions."""
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return any(_but_versions(key, *pair) for pair in zip(old, new, strict=True))
-    if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
-        return any(_but_versions(name, old[name], new[name]) for name in old)
-    return old != new and not (_VERSION_KEY.search(key) and all(re.search(r"\d", str(it)) for it in (old, new)))
 
 
 def _dead_ends(order: Order, new: Side, earlier: list[Order], old: Side, touched: Collection[str]) -> Iterator[DeadEnd]:
