@@ -132,6 +132,8 @@ class Blame:
             return False
         field = outline.present(self._finding.field)
         is_present = field == self._finding.field
+        if self._rule == "yaml/duplicate-key" and self._is_pasted_again(outline, field):
+            return True
         if is_present and self._rule.startswith(_ABOUT_THE_KEY) and outline.entry(field):
             return False
         if outline.literal(field):
@@ -170,6 +172,12 @@ class Blame:
         entry = outline.entry(field)
         is_from_helper = entry and any(re.search(r"\b(include|template)\b", it.code) for it in entry.actions)
         return bool(is_from_helper) and any(each.value is True for each in self._settings)
+
+    def _is_pasted_again(self, outline: Outline, field: FieldPath) -> bool:
+        """Whether a made-up mapping brings a key that the template writes beside it."""
+        actions = (action for _, entry in outline.along(field[:-1])[-1:] for action in entry.actions)
+        keys = {path[-1] for each in self._fills for path, _ in nodes(_read(each.value)) if path}
+        return last_key(field) in keys and any(it.prints and re.search("toYaml|indent", it.code) for it in actions)
 
     def _is_made_up_key(self, key: str) -> bool:
         """Else a helper or a default wrote it, whatever it holds."""

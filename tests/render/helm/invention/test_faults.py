@@ -101,6 +101,10 @@ def test_what_the_template_itself_wrote_is_a_fault(lines, values, rule):
         ),
         ("{{- with .Values.x }}\n{{- . | trim | nindent 6 }}\n{{- end }}\n", "x: ''"),
         ("{{- with .Values.x }}\n      os: {{ toYaml . | nindent 8 }}\n{{- end }}\n", "x: {}\n# spare: []"),
+        (
+            "      volumes:\n      - name: a\n" + only_if(".Values.x", "{{ toYaml .Values.x | indent 8 }}\n"),
+            "x: {}\n  # name: b",
+        ),
         # Only one of two values, or a field of one, has the wrong shape.
         (
             only_if(
