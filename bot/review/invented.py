@@ -34,6 +34,12 @@ def charts_own(findings: Sequence[Occurrence], journal: Journal) -> list[Occurre
     kept = []
     for it in findings:
         unit = shown_in(it)
+        if it.resource and unit and unit.kind == "chart" and unit.gaps:
+            from bot.render.helm.unseen_defaults import rests_on_missing_dependency
+
+            if rests_on_missing_dependency(it.rule.id, it.finding, it.resource):
+                journal.note("finding dropped", [it], "it rests on a dependency that is not in the repository")
+                continue
         if it.resource and unit and unit.invented:
             from bot.render.helm.invention.blame import Blame
 

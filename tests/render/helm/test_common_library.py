@@ -106,3 +106,26 @@ def test_a_value_that_only_the_library_reads(helper, values, rules):
     head, base = (chart(metadata=BITNAMI, values=POD_VALUES + values, template=DEPLOYMENT + it) for it in (lines, ""))
 
     assert rules_of(review(head, base)) == rules
+
+
+@pytest.mark.parametrize(("section", "rules"), [("db", []), ("web", ["chart/garbled-output", "object/invalid"])])
+def test_a_default_that_only_a_missing_dependency_has(section, rules):
+    lines = "          ports:\n            - containerPort: {{ .Values.%s.port }}\n          args:\n"
+    lines += "            - db:{{ toString .Values.%s.port }}\n          workingDir: /{{ toString .Values.%s.port }}\n"
+    head, base = (
+        chart(metadata=depends_on("db"), values=POD_VALUES + "db: {}\nweb: {}\n", template=DEPLOYMENT + it)
+        for it in (lines.replace("%s", section), "")
+    )
+
+    assert sorted(set(rules_of(review(head, base)))) == rules
+
+
+def test_a_change_that_stops_holding_a_dependency_is_still_reached():
+    template = config_map("  a: {{ .Values.db.service.port | quote }}")
+    held = chart(folder="web/charts/db", values="service: {port: 1}\n", template="")
+    head, base = (
+        chart(metadata=depends_on("db"), values="x: false\n", template=template + it)
+        for it in ("{{ if .Values.x }}\n   b: c\n{{ end }}", "")
+    )
+
+    assert rules_of(review(head, base | held)) == ["yaml/invalid"]

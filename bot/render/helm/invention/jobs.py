@@ -72,7 +72,7 @@ def _plans(
             earlier = Job(earlier.chart, base.setup)
         key = "plan", base.key, request.old
         # A chart that the change breaks outright has a fault to mend first.
-        is_broken = not base.renders and earlier is not None and earlier.renders
+        is_broken = not base.renders and earlier is not None and earlier.renders and not _lacks_values(base)
         if key not in cache and base.build and (not base.obstacle or _lacks_values(base)) and not is_broken:
             cache[key] = Plan(request, jobs, base.build.helm, earlier.chart if earlier else None)
         if key in cache:
