@@ -19,6 +19,7 @@ from rules.engine.pod_pairing import renamed_parts
 from rules.engine.registry import Rule, rules_for
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
+from rules.lib.kube.resource import Resource
 from rules.lib.quoting import code
 from rules.lib.severity import SEVERITIES
 from rules.lib.yaml.fields import dig
@@ -46,10 +47,11 @@ def introduced(
             else:
                 findings.append(occurrence)
         findings = without_echoes(findings, journal)
+        past = _Past(rule, snapshots, config)
         if findings and snapshots.old.repository.paths:
-            findings = _Past(rule, snapshots, config).lacking(findings, journal)
+            findings = past.lacking(findings, journal)
             findings = ahead_of_sources(rule, findings, snapshots, config, journal) if findings else []
-        kept += charts_own(findings, journal)
+        kept += charts_own(findings, past.had_fault, journal)
     return lowered_if_shelved(without_consequences(kept, journal), journal)
 
 
@@ -78,6 +80,9 @@ class _Past:
         spread = dict.fromkeys(it for it in left if it not in doubtful and self._only_spreads(it))
         journal.note("finding dropped", spread, "its line had the same fault for another of the chart's pods")
         return [occurrence for occurrence in left if occurrence not in doubtful and occurrence not in spread]
+
+    def had_fault(self, old: Resource) -> bool:
+        return any(it.resource is old for it in self._old_findings)
 
     def _only_spreads(self, occurrence: Occurrence) -> bool:
         """One more container takes an id from a chart's line, for which OpenShift refused the chart already."""

@@ -1,11 +1,12 @@
 """What becomes of findings in a chart that was rendered with invented values. Asked of every rule's."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 from bot.review.journal import Journal
 from bot.review.occurrence import Occurrence
 from rules.engine.invented import Invented
 from rules.engine.unit import Unit
+from rules.lib.kube.resource import Resource
 from rules.lib.severity import SEVERITIES
 from rules.lib.yaml.fields import dig
 
@@ -29,7 +30,9 @@ def _wording(occurrence: Occurrence) -> Hashable:
     return occurrence.path, occurrence.key, finding.error or finding.message.replace(f"`{name}`", "")
 
 
-def charts_own(findings: Sequence[Occurrence], journal: Journal) -> list[Occurrence]:
+def charts_own(
+    findings: Sequence[Occurrence], had_fault: Callable[[Resource], bool], journal: Journal
+) -> list[Occurrence]:
     """Without those that invented values are to blame for. One that takes made-up content hits only some users."""
     kept = []
     for it in findings:
@@ -44,6 +47,8 @@ def charts_own(findings: Sequence[Occurrence], journal: Journal) -> list[Occurre
             from bot.render.helm.invention.blame import Blame
 
             before = it.snapshot.change.previous(it.resource)
+            # Values with which the old object was refused too are not all that anybody has.
+            before = None if before and had_fault(before) else before
             if excuse := Blame(it.rule.id, it.finding, it.resource, unit.invented, before).excuse():
                 journal.note("finding dropped", [it], excuse)
                 continue

@@ -37,7 +37,7 @@ class Blame:
     def __init__(
         self, rule: str, finding: Finding, resource: Resource, invented: Invented, before: Resource | None
     ) -> None:
-        """`before` is the same object with the same values on the old side."""
+        """`before` is the same object with the same values on the old side, if it was sound."""
         self._before = before
         self._rule, self._finding, self._resource, self._invented = rule, finding, resource, invented
         self._settings = [each for each in invented.settings if each.path]

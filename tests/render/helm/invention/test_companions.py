@@ -56,3 +56,15 @@ def test_a_field_of_the_kind_that_a_new_value_replaces(condition, is_told):
     report = review(chart(values=OLD + "kind: Deployment\n", template=chosen), chart(values=OLD, template=template))
 
     assert [it.rule for it in report.findings] == ["object/unknown-field"] * is_told
+
+
+@pytest.mark.parametrize(("other", "rules"), [("/b", ["object/invalid"]), ("{{ .Values.folder }}", [])])
+def test_an_empty_field_is_new_only_where_the_values_were_enough_before(other, rules):
+    def mounting(*paths):
+        mounts = "".join(f"          - name: a\n            mountPath: '{it}'\n" for it in paths)
+        lines = only_if(".Values.x", f"          volumeMounts:\n{mounts}      volumes: [{{name: a, emptyDir: {{}}}}]\n")
+        return chart(values=VALUES + "x: false\nfolder: ''\nfile: ''\n", template=DEPLOYMENT + lines)
+
+    report = review(mounting("{{ .Values.file }}", other), mounting("/a", other))
+
+    assert [it.rule for it in report.findings] == rules
