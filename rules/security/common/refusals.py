@@ -99,7 +99,7 @@ def _refusals(snapshot: Snapshot) -> list[Refusal]:
 def _refusals_of(snapshot: Snapshot, pod: Pod) -> Iterator[Refusal]:
     setting = snapshot.settings(pod.resource.path).openshift
     unusual = [demand for demand in _demands(pod) if not demand.is_met_by(EVERYONES)]
-    if setting is False or not unusual:
+    if setting is False or not unusual or _is_judged_with_other_values(snapshot, pod, unusual):
         return
     from rules.security.common.platform import Platform
 
@@ -126,6 +126,17 @@ def _refusals_of(snapshot: Snapshot, pod: Pod) -> Iterator[Refusal]:
             yield Refusal(
                 demand, "error" if platform.knows_all_grants(pod) else "warning", (allowing[0].name, obstacles[0])
             )
+
+
+def _is_judged_with_other_values(snapshot: Snapshot, pod: Pod, unusual: list[Demand]) -> bool:
+    """Invented values that bring no demand of their own are spared the render for OpenShift."""
+    unit = snapshot.unit_of(pod.resource)
+    if not (unit and unit.invented):
+        return False
+    given = (it for it in snapshot.units if it.path == unit.path and not it.invented)
+    twins = [twin for it in given for each in it.resources if each.path == pod.resource.path for twin in pods_in(each)]
+    known = [(it.scope.name, it.key, it.value) for other in (*twins, pod.before) if other for it in _demands(other)]
+    return all((it.scope.name, it.key, it.value) in known for it in unusual)
 
 
 def _needs_a_grant_anyway(pod: Pod) -> bool:
