@@ -4,6 +4,7 @@ from rules.api.common.old_versions import DEPRECATION_GUIDE, OldObject, old_obje
 from rules.engine.finding import Finding
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
+from rules.engine.upstream import only_runs_clusters
 from rules.lib.kube.resource import named
 
 _INGRESS = """\
@@ -24,7 +25,7 @@ spec:
 Reports an object whose own group, version and kind are gone at the `kubernetes` target, also in a part of a chart
 that is off by default. Removed versions of cert-manager are errors too. Those of Gateway API, Flux, External
 Secrets, Traefik and volume snapshots are warnings, as the installed release is unknown. A version that a CRD in
-the repository serves is left alone. Where the repository has Flux or Argo CD install the object, and an untouched
+the repository serves is left alone. Where the repository installs the object on clusters of its own, and an untouched
 one has the same version, that of another project is a notice.""",
     why="""\
 The install stops at `no matches for kind`. Changing only the version is often not enough: kubectl refuses a
@@ -60,7 +61,8 @@ def removed_version(snapshot: Snapshot) -> Iterator[Finding]:
 def _is_still_run(snapshot: Snapshot, old: OldObject) -> bool:
     """On the repository's own clusters, untouched objects of that version show which release is installed."""
     version, kind = old.resource.api_version, old.resource.kind
-    if not (old.unit.ordered_in and snapshot.before and snapshot.before.repository.paths):
+    is_at_home = old.unit.ordered_in or only_runs_clusters(snapshot.repository)
+    if not (is_at_home and snapshot.before and snapshot.before.repository.paths):
         return False
     others = snapshot.repository.find([kind], near=old.resource.path, hints=[kind.lower()])
     return any(it.api_version == version and it.path not in snapshot.touched for it in others)

@@ -187,3 +187,9 @@ def test_old_versions_without_a_patch_share_a_comment():
     policy = "apiVersion: policy/v1beta1\nkind: PodSecurityPolicy\nmetadata: {{name: {}}}\n"
     [comment] = review({"policies.yaml": "---\n".join(map(policy.format, "abc"))}).comments
     assert len(comment.findings) == 3
+
+
+def test_a_version_that_a_repository_of_clusters_still_uses():
+    secret = "apiVersion: external-secrets.io/v1beta1\nkind: ExternalSecret\nmetadata: {{name: {}}}\n".format
+    base = {"clusters/old.yaml": secret("old")}
+    assert [it.severity for it in review(base | {"web/new.yaml": secret("new")}, base).findings] == ["notice"]
