@@ -15,6 +15,8 @@ CONFIG_PATH = ".github/manifest-review.yml"
 DEFAULT_TEST_PATHS = (
     *("tests/", "e2e/", "e2e-*/", "**/src/test/", "!**/templates/tests/"),
     *("testdata/", "test[-_]data/", "fixtures/", "test[-_]fixtures/", "*.snap.yaml"),
+    # What is put away is not installed either. Further down, `archive/` may name an application.
+    *("/archive/", "archived/", "[._]archive*/", "/deprecated/", "[._]deprecated/", "[._]disabled/"),
 )
 DEFAULT_VENDOR_PATHS = ("vendor/", "third_party/", "node_modules/")
 # Further down, `docs/`, `example/` and `demo/` often name an application.
@@ -22,7 +24,7 @@ DEFAULT_EXAMPLE_PATHS = ("examples/", "samples/", "/example/", "/docs/", "/doc/"
 # In a program's repository, `test/` is no environment.
 _PROGRAM_TEST_PATHS = ("/test/", "/pkg/**/test/", "/internal/**/test/", *DEFAULT_TEST_PATHS)
 _SIGNS_OF_A_PROGRAM = ("go.mod", "pom.xml", "build.gradle", "Cargo.toml")
-_IN_ANY_TEST_PATH = ("test", "e2e", "snap", "fixtures/")
+_IN_ANY_TEST_PATH = ("test", "e2e", "snap", "fixtures/", "archive", "deprecated/", "disabled/")
 
 
 class ConfigError(UserError):

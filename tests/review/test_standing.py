@@ -27,6 +27,8 @@ def install_file(*fields, header=GENERATED, workload=None):
     ("path", "beside", "severity"),
     [
         ("deploy/web.yaml", {}, "error"),
+        (".archive/web/web.yaml", {}, "notice"),
+        ("apps/archive/web.yaml", {}, "error"),
         ("apps/docs/web.yaml", {}, "error"),
         ("test/web.yaml", {}, "error"),
         ("test/web.yaml", {"go.mod": ""}, "notice"),
