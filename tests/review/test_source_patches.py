@@ -136,3 +136,19 @@ def test_a_changed_scope_is_not_told_again_of_the_role_that_grants_the_kind():
     change = {TYPES: types(markers="// +kubebuilder:resource:scope=Cluster\n"), CRD: crd(scope="Cluster")}
     require("kustomize")
     assert [finding.rule for finding in review(base | change, base).findings] == ["crd/scope-changed"]
+
+
+def test_a_kind_that_becomes_namespaced_is_told_on_its_marker():
+    def scoped(scope):
+        return OPERATOR | {TYPES: types(markers=f"// +kubebuilder:resource:scope={scope}\n"), CRD: crd(scope=scope)}
+
+    (comment,) = review(scoped("Namespaced"), scoped("Cluster")).comments
+    assert comment.lead.excerpt.endswith("scope=Namespaced\n")
+
+
+@pytest.mark.parametrize(("generator", "line"), [("v0.15.0", 'Name string `json:"name"`'), ("v0.21.0", "// +required")])
+def test_a_required_field_is_told_on_what_its_generator_goes_by(generator, line):
+    head = generated('// +required\nName string `json:"name"`', STRING, required=["name"])
+    head, base = (files | {CRD: files[CRD].replace("v0.21.0", generator)} for files in (head, PLAIN))
+    (comment,) = review(head, base).comments
+    assert comment.lead.excerpt.strip() == line

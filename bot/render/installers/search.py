@@ -34,9 +34,9 @@ class Found(NamedTuple):
 
 
 def installer_files(request: Request) -> Found:
-    if not request.touched:
-        return Found()
     old, new, config = request.old, request.new, request.config
+    if all(_is_for_olm(new if path in new.entries else old, path) for path in sorted(request.touched)):
+        return Found()
 
     def usable(paths: Iterable[str]) -> Iterable[str]:
         return (path for path in paths if not config.ignores(path) and config.standing(path) == "installed")
@@ -53,6 +53,17 @@ def installer_files(request: Request) -> Found:
     others = [*usable(sorted(manifests, key=_order))]
     searched = tuple(dict.fromkeys([*touched, *others[:MOST_READ]]))
     return Found(frozenset(seen | _holding(new, searched)), searched, len(others) > MOST_READ)
+
+
+def _is_for_olm(workspace: Workspace, path: str) -> bool:
+    """Only OLM installs it, so a catalog's many files are not searched."""
+    if any(f"{folder}/metadata/annotations.yaml" in workspace.entries for folder in folders_above(path) if folder):
+        return True
+    if "catalog" not in path or not has_manifest_suffix(path):
+        return False
+    from rules.lib.kube.olm.catalog import is_catalog
+
+    return any(map(is_catalog, workspace.files([path])))
 
 
 def searchable(paths: Iterable[str]) -> list[str]:

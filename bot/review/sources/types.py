@@ -7,7 +7,7 @@ from bot.review.occurrence import Occurrence, Source
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.definition import Definition, Version, definition_of
 from rules.lib.go.facts import REQUIRED, Aspect, in_schema, is_same
-from rules.lib.go.kinds import COLUMNS, Place, facts_of_kind, follow, in_definition, root_of
+from rules.lib.go.kinds import COLUMNS, Place, facts_of_kind, follow, generator_version, in_definition, root_of
 from rules.lib.go.packages import Packages
 from rules.lib.go.rewrite import patch_for_crd
 from rules.lib.go.values import Value
@@ -34,7 +34,7 @@ def source_in_types(after: Snapshot, occurrence: Occurrence, crd: Resource) -> S
         inner = field[len(version.schema_field) :]
         is_in_schema = field[: len(version.schema_field)] == version.schema_field
         place = follow(root, version.schema, inner if is_in_schema else ())
-        lines = list(_in_schema(place) if is_in_schema else _in_kind(root, definition, version, field))
+        lines = list(_in_schema(place, definition) if is_in_schema else _in_kind(root, definition, version, field))
         if not lines:
             continue
         new_root = other_root if is_gone else root
@@ -69,13 +69,14 @@ def _versions_concerned(definition: Definition, field: FieldPath) -> list[Versio
     return own or sorted(definition.versions, key=lambda version: not version.storage)
 
 
-def _in_schema(place: Place) -> Iterator[Location]:
+def _in_schema(place: Place, definition: Definition) -> Iterator[Location]:
     """Nothing where the Go says otherwise: then the CRD was edited by hand, or has it from another project's type."""
     value, aspect = place.trail[-1], place.aspect
     if aspect and is_same(aspect, (fact := value.fact(aspect)).value, in_schema(place.schema, aspect)):
-        yield fact.location
-        if aspect.keyword == REQUIRED and aspect.entry in value.children:
-            yield value.children[aspect.entry].location
+        is_presence = aspect.keyword == REQUIRED and aspect.entry in value.children
+        lines = [fact.location, value.children[aspect.entry].location] if is_presence else [fact.location]
+        # Before 0.16, `omitempty` overruled a marker that asks for the field.
+        yield from reversed(lines) if () < generator_version(definition) < (0, 16) else lines
     elif not place.rest or (aspect == Aspect("type") and not value.is_known):
         yield value.location
 
@@ -92,6 +93,8 @@ def _in_kind(root: Value, definition: Definition, version: Version, field: Field
         if aspect in facts and facts[aspect].value == in_definition(definition, version, aspect):
             yield facts[aspect].location
     if rest == ("scope",) and definition.namespaced and Aspect("scope") not in facts:
+        arguments = ((it, it.arguments("kubebuilder:resource") or {}) for it in root.declarations[0].markers)
+        yield from (marker.location for marker, given in arguments if "scope" in given)
         yield root.location
 
 
