@@ -20,6 +20,7 @@ from rules.lib.yaml.fields import FieldPath, dig
 _COMPARING = ("upgrade/", "rbac/role-ref-changed")
 _ABOUT_THE_KEY = ("object/unknown-field", "security/misplaced-field", "yaml/duplicate-key")
 _ABOUT_CONTENT = ("object/", "crd/resource-invalid", "reference/", "rbac/ineffective", "rbac/subject-namespace")
+_MAY_CLASH = ("object/invalid", "object/unknown-field")
 _GRANTING = ("security/", "rbac/")
 # What else a switch for a rule's privilege is called.
 _ALSO_NAMED = {
@@ -72,7 +73,7 @@ class Blame:
             if rule.startswith(_ABOUT_CONTENT) and not rule.startswith(_ABOUT_THE_KEY) and self._is_left_out(outline):
                 return "it comes from a value that is left empty, and that users would give"
             # Values that the old chart rendered this object with may be all that somebody has.
-            is_untried = rule.startswith("object/") and (self._invented.is_new or self._before is None)
+            is_untried = rule in _MAY_CLASH and (self._invented.is_new or self._before is None)
             if is_untried and Companions(outline, self._settings).may_mend(self._finding):
                 return "one more value mends it, and nobody has these values yet"
         elif self._holds_made_up(self._value):

@@ -10,9 +10,12 @@ from rules.engine.invented import Setting
 from rules.lib.patterns import lazy_pattern
 from rules.lib.yaml.fields import FieldPath, dig, mapping_at
 
-# The API server's words for a field that is sound by itself, and does not go with another.
-_RIVALS = lazy_pattern(r"more than (1|one)|\bboth\b|only one|exactly one|mutually exclusive|Duplicate value")
-_CLASH = lazy_pattern(r"Forbidden|Not found|\b(may|can) only\b|\b(when|if|unless) |(than|equal to|match) `?[a-z]")
+# The API server's words for a value that is wrong by itself. Any other refusal may be of two fields together.
+_ALONE = lazy_pattern(
+    r"Required value|Unsupported value|Too (long|many)|regex|regular expression|\bvalid\b|no more than \d|non-negative"
+    r"|must (consist|contain|start|not (contain|start))|(between|than|equal to) -?\d|absolute path|failed to create"
+)
+_RIVALS = lazy_pattern(r"more than (1|one) |\bboth\b|only one|exactly one|mutually exclusive|[Dd]uplicate (value|entr)")
 _CHAIN = lazy_pattern(r"(?:\.\w+)+")
 _NO_VALUES = ("Release", "Chart", "Capabilities", "Template", "Files")
 
@@ -29,7 +32,7 @@ class Companions:
             return any(map(self._names_invented, self._chains(self._printing(("kind",))))) and self._is_optional(field)
         if _RIVALS.search(error):
             return any(map(self._is_optional, self._rivals(field)))
-        if not _CLASH.search(error):
+        if _ALONE.search(error):
             return False
         parties = (field, *self._named(field, error))
         return any(self._is_optional(it) or self._is_chosen(it) for it in parties)

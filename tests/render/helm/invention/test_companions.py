@@ -12,7 +12,7 @@ PROBE = DEPLOYMENT + "          livenessProbe:\n"
 HTTP, TCP = "            httpGet: {port: 80}\n", only_if(".Values.new", "            tcpSocket: {port: 80}\n")
 MOUNT = only_if(".Values.new", "          volumeMounts:\n          - name: %s\n            mountPath: /a\n")
 PORT = "          - name: web\n            containerPort: %d\n"
-OLD = VALUES + "type: ClusterIP\nold: true\n"
+OLD = VALUES + "type: ClusterIP\nold: true\nip: None\n"
 
 
 def rules(template, lines, old_values=OLD):
@@ -28,6 +28,9 @@ def rules(template, lines, old_values=OLD):
         (SERVICE + "  type: {{ .Values.type }}\n", LOCAL, False),
         (SERVICE + "  type: ClusterIP\n", LOCAL, True),
         (PROBE + only_if(".Values.old", HTTP), TCP, False),
+        (SERVICE + "  clusterIP: {{ .Values.ip }}\n", only_if(".Values.new", "  type: LoadBalancer\n"), False),
+        (SERVICE + "  clusterIP: None\n", only_if(".Values.new", "  type: LoadBalancer\n"), True),
+        (SERVICE, only_if(".Values.new", "  sessionAffinity: {{ .Values.type }}\n"), True),
         (PROBE + HTTP, TCP, True),
         (DEPLOYMENT, MOUNT % "{{ lower .Values.type }}", False),
         (DEPLOYMENT, MOUNT % "data", True),
