@@ -86,8 +86,8 @@ class Chart:
         return string_at(data_of(self.files.get("Chart.yaml")), "type") == "library"
 
     @cached_property
-    def opens_files(self) -> bool:
-        return any(".Files" in file.text for name, file in self.files.items() if not name.startswith("crds/"))
+    def file_openers(self) -> set[SourceFile]:
+        return {file for name, file in self.files.items() if not name.startswith("crds/") and ".Files" in file.text}
 
     @cached_property
     def dependencies(self) -> list[Dependency]:

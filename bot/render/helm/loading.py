@@ -191,7 +191,7 @@ def _matcher(text: str) -> Callable[[str], bool]:
 
 def _opened_by_templates(chart: Chart, listing: Iterable[str]) -> list[str]:
     """The further files that `.Files` may reach: those whose outermost name is mentioned, or all for a wildcard."""
-    if not chart.opens_files:
+    if not chart.file_openers:
         return []
     texts = [file.text for name, file in chart.files.items() if not name.startswith("crds/")]
     words = {word for text in texts for word in re.findall(r"[\w.-]+", text)}

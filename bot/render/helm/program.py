@@ -92,10 +92,10 @@ class Helm(NamedTuple):
     def _copy_of(self, chart: Chart, name: str, text: str) -> str | None:
         file = chart.files[name]
         if file in self.spared:
-            return ""
+            return "" if len(file.text) > LARGE_FILE else None  # Only a large one may still be included by its name.
         if name == "Chart.yaml":
             return _without_version_constraint(file) if file.path.endswith(name) else _filled_in(chart)
-        if name.startswith("crds/") and not chart.opens_files:
+        if name.startswith("crds/") and chart.file_openers <= self.spared:
             return None
         if name.startswith("templates/") and is_plain(name, file) and (len(text) > LARGE_FILE or file.parsed.problem):
             return "# Read as it is written. Helm only has to say whether it is installed."

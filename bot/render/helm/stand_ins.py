@@ -40,6 +40,7 @@ _FUNCTION = rf"(?<![\w.$])(?P<function>{'|'.join(_STEADY)})\b"
 _VERSION_LIST = r"(?<![\w.$)])(?P<versions>(?:\(\$?[\w.]*\)|\$\w*)?(?:\.\w+)*?\.APIVersions)\b"
 _KUBE_VERSION = r"(?<![\w.$)])(?P<version>(?:\$\w*)?(?:\.\w+)*?\.KubeVersion\.(?:Git)?Version)\b"
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|`[^`]*+`"""
+_WORDS = (*_STEADY, "APIVersions", "KubeVersion")  # Few actions have one, and looking for them is quick.
 _TO_REWRITE = re.compile(f"{_STRING}|{_FUNCTION}|{_VERSION_LIST}|{_KUBE_VERSION}")
 
 
@@ -55,4 +56,9 @@ def with_stand_ins(text: str, api_version_count: int, version_suffix: str = "") 
             return f"(print (first (splitList `-` {match['version']})) `{version_suffix}`)"
         return _STEADY.get(match["function"], match[0])
 
-    return ACTION.sub(lambda action: _TO_REWRITE.sub(rewritten, action[0]), text) if "{{" in text else text
+    words = [word for word in _WORDS if word in text] if "{{" in text else []
+
+    def with_rewrites(action: re.Match[str]) -> str:
+        return _TO_REWRITE.sub(rewritten, action[0]) if any(map(action[0].__contains__, words)) else action[0]
+
+    return ACTION.sub(with_rewrites, text) if words else text
