@@ -100,7 +100,7 @@ async def extremes() -> list[Figure]:
         large = Event("push", {"commits": "x" * 24 * MIB}, "large")
         while not all(pull.check_runs for pull in pulls):
             answers = {it.status for it in await asyncio.gather(*(github.send(large) for _ in range(LARGE_WEBHOOKS)))}
-            assert answers <= {200, 503, 0}, answers  # The fake may give up first.
+            assert answers <= {200, 408, 503, 0}, answers  # A busy fake may be too slow, or give up first.
             await asyncio.sleep(30)
         unreviewed = [pull.check_runs[0].summary for pull in pulls if not pull.reviews]
         assert not unreviewed, unreviewed
