@@ -137,6 +137,9 @@ def _near_miss(scope: Scope, reference: Reference) -> Resource | None:
 
 def _is_left_for_nothing(scope: Scope, reference: Reference, heir: Resource) -> bool:
     """What it led to is still made, and the new name looks like one of the unit's own."""
+    is_overridden = RELEASE_NAME in reference.name and RELEASE_NAME not in heir.name
+    if is_overridden and scope.unit.variant and reference.kind != "Secret":
+        return scope.unit.is_whole
     # Programs make Secrets under a release's name, but hardly a ConfigMap that only drops or gains a `-config`.
     is_own = reference.kind == "ConfigMap" and RELEASE_NAME in reference.name
     is_slip = is_own and differs_by_affix(reference.name, heir.name)

@@ -12,7 +12,8 @@ from bot.render.helm.invention.evaluation import Evaluator
 from bot.render.helm.invention.model import Model, canonical
 from bot.render.helm.invention.places import Place, changed_lines, changed_values, places_in
 from bot.render.helm.invention.probes import Probes
-from bot.render.helm.invention.side_effects import Side, side_effects
+from bot.render.helm.invention.side_effects import side_effects
+from bot.render.helm.invention.side_effects.sides import Side
 from bot.render.helm.invention.solving import Solver
 from bot.render.helm.invention.standing import Past, is_refused_by_schema
 from bot.render.helm.invention.state import State, difference

@@ -8,7 +8,7 @@ from itertools import islice
 from bot.render.helm.invention.model import Goal, Goals
 from bot.render.helm.invention.places import Place
 from bot.render.helm.invention.samples import names_a_thing
-from bot.render.helm.invention.side_effects import SideEffect
+from bot.render.helm.invention.side_effects.sides import SideEffect
 from bot.render.helm.invention.solving import Solver, cost
 from bot.render.helm.invention.state import State
 from rules.engine.invented import Setting
@@ -141,8 +141,9 @@ class Wishes:
         if not effect.setting and any(self._evaluator.all_hold(effect.goals, it) for it in (*self._rendered, *tried)):
             return
         state = self._solve(effect.goals)
-        if state and effect.setting:
-            state = state.with_(effect.setting) if _is_free_text(effect.setting, self._ground) else None
+        if state and (setting := effect.setting):
+            others = tuple(each for each in state.settings if each.path != setting.path)
+            state = state._replace(settings=others).with_(setting) if _is_free(setting, self._ground) else None
         added = state.settings[len(self._ground.settings) :] if state else ()
         if state and added and not any(each.kind in ("empty", "guess", "minor") for each in added):
             self._add(state, effect.goals, effect.place, effect.entry, False)
@@ -200,9 +201,11 @@ class Wishes:
         wish.is_needed |= is_needed
 
 
-def _is_free_text(setting: Setting, defaults: State) -> bool:
-    """A default that is a bare word, such as `info`, is one of a few that never need quotes."""
+def _is_free(setting: Setting, defaults: State) -> bool:
+    """A default that is a bare word, such as `info`, is one of a few that users choose from."""
     default = defaults.at(setting.path)
+    if isinstance(setting.value, int):
+        return type(default) is int
     is_word = isinstance(default, str) and default.isalpha() and not names_a_thing(setting.path)
     return isinstance(default, str | None) and not is_word
 

@@ -128,3 +128,27 @@ def test_the_branch_for_a_release_named_after_its_chart_is_not_listed():
     template = 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ include "name" . }}\n'
 
     assert review(chart({"templates/_helpers.tpl": helper}, template=template), {"README.md": ""}).skipped == ()
+
+
+def test_a_key_that_a_condition_already_writes():
+    old = only_if(".Values.x", "      hostname: a\n")
+
+    assert told(old, old + "      hostname: b\n", "x: false\n") == [("yaml/duplicate-key", "error", {"x": True})]
+
+
+def test_a_text_of_several_lines_that_loses_its_indent():
+    old = "          args:\n          - |\n            {{- .Values.x | nindent 12 }}\n"
+    new = old.replace("{{- .Values.x | nindent 12 }}", "{{ .Values.x }}")
+
+    assert told(old, new, "x: echo 1\n") == [("yaml/invalid", "warning", {"x": "my-a\nmy-b"})]
+
+
+def test_a_name_that_no_longer_follows_its_value():
+    name = "{{ .Values.account | default .Release.Name }}"
+    files = {"templates/account.yaml": f"apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: {name}\n"}
+    head, base = (
+        chart(files, values=VALUES + "account: ''\n", template=f"{DEPLOYMENT}      serviceAccountName: {it}\n")
+        for it in ("{{ .Release.Name }}", name)
+    )
+
+    assert faults(review(head, base)) == [("reference/missing", "warning", {"account": "my-account"})]
