@@ -22,7 +22,7 @@ _NEEDS = (
 def lost_care(new: Side, old: Side) -> Iterator[SideEffect]:
     olds = _changed_reads(old, new)
     for read, line in _changed_reads(new, old) if olds else ():
-        before_action = new.file.text[max(0, read.start - _LONGEST_LEAD) : read.start].rpartition("{{")[0]
+        before_action = new.file.text[max(0, read.start - _LONGEST_LEAD) : read.start + 2].rpartition("{{")[0]
         for care, lead, text in _NEEDS:
             had_it = any(it.path == read.path and re.search(care, before) for it, before in olds)
             if had_it and not re.search(care, line) and re.search(rf"{lead}\Z", before_action):
