@@ -10,6 +10,7 @@ from rules.lib.yaml.fields import dig
 from rules.lib.yaml.text import Patch, Splice
 
 _PIPED = r" *\| *s?quote(?= *-?\}\}$)"
+_PRINTED_WITH_EXPONENT = 1_000_000  # From a values file, Go prints this as `1e+06`, and quotes would keep that.
 _CALLED = r"(?<=^\{\{ )s?quote "
 
 
@@ -28,6 +29,8 @@ def _requoted(outline: Outline, edit: Edit) -> Patch:
     if not actions or not all(action.prints for action in actions):
         return ()
     if isinstance(old, int | float) and edit.value == json.dumps(old):
+        if abs(old) >= _PRINTED_WITH_EXPONENT and not re.search(r"\bint(64)?\b", text):
+            return ()
         is_one_action = (actions[0].start, actions[0].end) == (start, end)
         written = re.sub(r"( *-?\}\})$", r" | quote\1", text) if is_one_action else f'"{text}"'
     elif isinstance(edit.value, int | float) and old == json.dumps(edit.value):

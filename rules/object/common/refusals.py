@@ -68,7 +68,7 @@ def told(subject: Subject, complaint: Complaint, topic: str) -> Finding | None:
             "Not found": f"names {shown}, which the pod does not define",
             "Forbidden": f"may not have {shown}",
         }.get(reason, f"has {shown}")
-    advice, fix = _near_miss(subject, complaint) if complaint.choices else _octal(subject, complaint)
+    advice, fix = _near_miss(subject, complaint) if complaint.choices else _meant_number(subject, complaint)
     places = [(subject.resource, subject.in_resource(it)) for it in complaint.rests_on[:_MOST_CAUSES]]
     outcome = " until users give a value" if severity else ""
     return subject.finding(
@@ -104,17 +104,20 @@ def _near_miss(subject: Subject, complaint: Complaint) -> tuple[str, Fix | None]
     return "", None
 
 
-def _octal(subject: Subject, complaint: Complaint) -> tuple[str, Fix | None]:
-    """A file's mode as `chmod` takes it. YAML and JSON read that as decimal."""
-    digits = str(dig(subject.data, *complaint.field))
-    if "(octal)" not in complaint.error or not re.fullmatch("[0-7]{3}", digits):
-        return "", None
-    mode = int(digits, 8)
-    edits: list[Edit] = [Set(subject.in_resource(complaint.field), mode)]
-    return f"Did you mean `0{digits}`, which is {mode}?", _tiered(subject, edits, complaint.field, mode)
+def _meant_number(subject: Subject, complaint: Complaint) -> tuple[str, Fix | None]:
+    """A file's mode as `chmod` takes it, which YAML reads as decimal, or a port in quotes, which counts as a name."""
+    field, digits = complaint.field, str(dig(subject.data, *complaint.field))
+    if "(octal)" in complaint.error and re.fullmatch("[0-7]{3}", digits):
+        mode = int(digits, 8)
+        return f"Did you mean `0{digits}`, which is {mode}?", _replacing(subject, field, mode, is_plain=False)
+    if field[-1] in ("port", "targetPort") and "one letter" in complaint.error and re.fullmatch(r"[1-9]\d{,4}", digits):
+        return "Remove the quotes.", _replacing(
+            subject, field, int(digits), is_plain=subject.resource.kind == "Service"
+        )
+    return "", None
 
 
-def _replacing(subject: Subject, field: FieldPath, value: str, *, is_plain: bool) -> Fix | None:
+def _replacing(subject: Subject, field: FieldPath, value: str | int, *, is_plain: bool) -> Fix | None:
     edits: list[Edit] = [Set(subject.in_resource(field), value)]
     if condition := frozen_condition(subject, field, value):
         return unsafe(edits, condition=condition)

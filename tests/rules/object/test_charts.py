@@ -56,3 +56,10 @@ def test_an_api_version_that_trimming_glues_to_a_comment_is_told():
 
     assert (finding.location.path, finding.error) == (TEMPLATE, "error validating data: apiVersion not set")
     assert of_family(chart(template, "a: 1\n"), chart(template)) == []
+
+
+def test_no_patch_quotes_what_go_prints_with_an_exponent():
+    head = chart(changed("value: info", "value: {{ .Values.count }}"), "count: 10000000\n")
+    [finding] = of_family(head)
+
+    assert tier_of(finding) is None

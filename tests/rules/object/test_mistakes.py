@@ -153,3 +153,9 @@ def test_a_node_port_outside_the_default_range(old, new, expected):
     base, head = (plain(service(type="NodePort", ports=[{"port": 80, "nodePort": it}])) for it in (old, new))
 
     assert [it.severity for it in of_family(head, base)] == expected
+
+
+def test_a_target_port_in_quotes():
+    head, mended = (plain(service(ports=[{"port": 80, "targetPort": it}])) for it in ("8080", 8080))
+
+    assert fixed(head, only_finding(head), "safe") == mended
