@@ -31,13 +31,18 @@ def applications_of(declared: Declared, workspace: Workspace) -> Iterator[Declar
     if dig(declared.located.value, "spec", "templatePatch"):
         return  # It may change any setting.
     for parameters in islice((it for each in generators for it in _generated(each, workspace)), MOST_APPLICATIONS):
-        data = {**mapping_at(_filled(template.value, parameters)), "kind": "Application"}
+        data = {**mapping_at(with_strings(_filled(template.value, parameters), _as_variables)), "kind": "Application"}
         inputs = (*declared.inputs, *filter(None, [parameters.get(_FILE)]))
         yield Declared(template._replace(value=data), declared.home, inputs)
 
 
 def _filled(data: Any, parameters: Parameters) -> Any:
     return with_strings(data, partial(_PARAMETER.sub, lambda it: parameters.get(it[1] or f"path[{it[2]}]", it[0])))
+
+
+def _as_variables(text: str) -> str:
+    """A chart that prints `{{ name }}` without quotes would not give YAML."""
+    return _PARAMETER.sub(lambda it: f"${{{it[1] or it[2]}}}", text)
 
 
 def _generated(generator: Any, workspace: Workspace) -> Iterator[Parameters]:

@@ -1,7 +1,17 @@
 import pytest
 
 from tests.harness import fixed, review
-from tests.render.installers.trees import CHART, URL, application, application_set, release, setting, source, told
+from tests.render.installers.trees import (
+    CHART,
+    CLAIM,
+    URL,
+    application,
+    application_set,
+    release,
+    setting,
+    source,
+    told,
+)
 
 APP, HOST = "clusters/web.yaml", "security/host-namespaces"
 FROM_MAP = [{"kind": "ConfigMap", "name": "settings"}]
@@ -149,3 +159,13 @@ def test_only_changed_values_of_a_remote_entry_of_helm_charts_are_listed(version
         return {"db/kustomization.yaml": f"helmCharts: [{entry}]\n", "db/values.yaml": f"size: {size}\n"}
 
     assert [it.path for it in review(files(version, size), files("1.0.0", 1)).skipped] == skipped
+
+
+def test_a_parameter_that_the_chart_prints_without_quotes():
+    files = CHART | {"charts/web/templates/data.yaml": CLAIM + "  storageClassName: {{ .Values.disks }}\n"}
+
+    def installer(disks):
+        return {APP: application_set({"plugin": {}}, source(helm={"valuesObject": {"disks": disks}}))}
+
+    report = review(files | installer("{{ .disks }}"), files | installer("fast"))
+    assert (report.findings, report.skipped) == ([], ())
