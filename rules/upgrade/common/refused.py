@@ -43,10 +43,12 @@ def refused(snapshot: Snapshot) -> Iterator[tuple[Unit, Finding]]:
 
 
 def _is_one_off(snapshot: Snapshot, update: Update) -> bool:
-    """A Job or Pod in plain files, with nothing beside it that is kept running, is as a rule started by hand."""
+    """A Job or Pod with nothing beside it that is kept running is as a rule started by hand."""
     unit = update.unit
-    if update.new.kind not in ("Job", "Pod") or unit.kind != "plain" or unit.installer != "kubectl":
+    if update.new.kind not in ("Job", "Pod") or unit.installer != "kubectl":
         return False
+    if unit.kind != "plain":
+        return not any(it.kind in _KEPT_RUNNING for it in unit.resources)
     running = snapshot.repository.find(_KEPT_RUNNING, near=update.new.path)
     return not any(posixpath.dirname(it.path) == unit.path for it in running)
 

@@ -46,8 +46,9 @@ def test_marks_that_make_an_object_anew(marks, expected):
     assert severities(new, old) == expected
 
 
-def test_a_job_by_itself_may_be_run_by_hand():
-    old, new = map(plain, JOBS)
+@pytest.mark.parametrize("files", [plain, kustomization])
+def test_a_job_by_itself_may_be_run_by_hand(files):
+    old, new = map(files, JOBS)
 
     assert severities(new, old) == ["warning"]
 
