@@ -16,6 +16,7 @@ from bot.review.introduced import introduced
 from bot.review.invented import MOST_NARROWINGS, narrowed, shown_in, with_fewest_values, worth_placing
 from bot.review.journal import Journal
 from bot.review.occurrence import Occurrence
+from bot.review.old_failures import hides_nothing
 from bot.review.passed_over import notes_on_search, verdicts_in_doubt
 from bot.review.relevance import may_matter
 from bot.review.remote import is_untouched_remote
@@ -34,7 +35,6 @@ from rules.engine.standing import standing_of_file
 from rules.engine.unit import Failure, Gap, Unit
 from rules.lib.go.layout import is_go_source
 from rules.lib.helm.secrets import Secrets
-from rules.lib.kube.kustomization import feeds_bundle, is_kustomization
 from rules.lib.severity import SEVERITIES
 
 
@@ -185,26 +185,9 @@ def _skipped(
             gaps.append(Gap(file.path, f"does not parse: line {file.line_of(problem.offset)}: {problem.message}"))
     for unit in snapshots.new.units:
         if unit.failure and not unit.invented and unit.failure.location.path not in told:
-            is_no_news = any(it(unit, unit.failure, snapshots) for it in (_only_lacks_a_file, _is_in_an_old_example))
-            gaps += [] if is_no_news else [_failure_as_gap(unit, unit.failure)]
+            gaps += [] if hides_nothing(unit, unit.failure, snapshots.new) else [_failure_as_gap(unit, unit.failure)]
     kept = sorted({gap for gap in gaps if not config.ignores(gap.path) and _matters(gap, snapshots)})
     return tuple(Skipped(path, reason, config.at(path).fail_on_skipped) for path, reason in kept)
-
-
-def _only_lacks_a_file(unit: Unit, failure: Failure, snapshots: Snapshots) -> bool:
-    """It was built without a file that it lacked before too, or without the base that only `make bundle` writes."""
-    old = snapshots.new.change.previous_unit(unit)
-    is_rewired = any(is_kustomization(path) for path in unit.inputs if path in snapshots.new.touched)
-    is_old = old is not None and old.failure == failure and old.inputs == unit.inputs and not is_rewired
-    is_scaffold = feeds_bundle(unit.path) and ".clusterserviceversion.yaml' : lstat " in failure.error
-    return unit.kind == "kustomization" and unit.is_built and (is_old or is_scaffold)
-
-
-def _is_in_an_old_example(unit: Unit, failure: Failure, snapshots: Snapshots) -> bool:
-    """Samples that never built together, as they share a name, are still read one by one."""
-    old = snapshots.new.change.previous_unit(unit)
-    is_example = snapshots.new.settings(failure.location.path).standing == "example"
-    return unit.kind == "kustomization" and is_example and old is not None and old.failure is not None
 
 
 def _matters(gap: Gap, snapshots: Snapshots) -> bool:
