@@ -22,9 +22,9 @@ DEFAULT_VENDOR_PATHS = ("vendor/", "third_party/", "node_modules/")
 # Further down, `docs/`, `example/` and `demo/` often name an application.
 DEFAULT_EXAMPLE_PATHS = ("examples/", "samples/", "/example/", "/docs/", "/doc/", "/Documentation/", "/demo/", "/hack/")
 # In a program's repository, `test/` is no environment.
-_PROGRAM_TEST_PATHS = ("/test/", "/pkg/**/test/", "/internal/**/test/", *DEFAULT_TEST_PATHS)
+_PROGRAM_TEST_PATHS = ("/test/", "/integration/", "/pkg/**/test/", "/internal/**/test/", *DEFAULT_TEST_PATHS)
 _SIGNS_OF_A_PROGRAM = ("go.mod", "pom.xml", "build.gradle", "Cargo.toml")
-_IN_ANY_TEST_PATH = ("test", "e2e", "snap", "fixtures/", "archive", "deprecated/", "disabled/")
+_IN_ANY_TEST_PATH = ("test", "e2e", "snap", "fixtures/", "integration/", "archive", "deprecated/", "disabled/")
 
 
 class ConfigError(UserError):

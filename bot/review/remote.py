@@ -6,7 +6,7 @@ from typing import Any
 
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Gap
-from rules.engine.upstream import only_runs_clusters
+from rules.engine.upstream import is_for_own_clusters
 from rules.lib.helm.versions import differ_but_in_versions
 from rules.lib.quoting import code
 from rules.lib.yaml.fields import dig, mappings_at, string_at, strings_at
@@ -28,7 +28,7 @@ def is_untouched_remote(gap: Gap, old: Snapshot, new: Snapshot) -> bool:
     if is_of_chart:
         was, now = _dependencies(gap, old), _dependencies(gap, new)
         # On the repository's own clusters such a chart stands in for a HelmRelease, and counts like one.
-        return was == now or (not differ_but_in_versions("", was, now) and only_runs_clusters(new.repository))
+        return was == now or (not differ_but_in_versions("", was, now) and new.shared(is_for_own_clusters))
     # The reason for a remote base quotes its address, so the same gap is the same base.
     return gap.reason != _INFLATED or _inflated(gap, old) == _inflated(gap, new)
 

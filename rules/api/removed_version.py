@@ -4,7 +4,7 @@ from rules.api.common.old_versions import DEPRECATION_GUIDE, OldObject, old_obje
 from rules.engine.finding import Finding
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
-from rules.engine.upstream import only_runs_clusters
+from rules.engine.upstream import is_for_own_clusters
 from rules.lib.kube.resource import named
 
 _INGRESS = """\
@@ -61,7 +61,7 @@ def removed_version(snapshot: Snapshot) -> Iterator[Finding]:
 def _is_still_run(snapshot: Snapshot, old: OldObject) -> bool:
     """On the repository's own clusters, untouched objects of that version show which release is installed."""
     version, kind = old.resource.api_version, old.resource.kind
-    is_at_home = old.unit.ordered_in or only_runs_clusters(snapshot.repository)
+    is_at_home = old.unit.ordered_in or snapshot.shared(is_for_own_clusters)
     if not (is_at_home and snapshot.before and snapshot.before.repository.paths):
         return False
     others = snapshot.repository.find([kind], near=old.resource.path, hints=[kind.lower()])

@@ -4,6 +4,7 @@ import posixpath
 import re
 
 from rules.engine.generated import GENERATED_HEADER
+from rules.engine.snapshot import Snapshot
 from rules.lib.kube.pods import WORKLOAD_KINDS
 from rules.lib.kube.repository import Repository
 from rules.lib.kube.resource import Resource
@@ -12,7 +13,8 @@ from rules.lib.yaml.fields import string_at
 _CRD = "CustomResourceDefinition"
 _FETCHED = r"(?im)^#.*\b(source|upstream|origin|(copied|downloaded|taken|vendored|fetched|imported) from)\W+https?://"
 _FROM_GO_TYPES = "controller-gen.kubebuilder.io/version"
-_OF_CLUSTERS = r"(^|/)(clusters?|flux-system|argo-?cd)/"
+# Among a collection's charts or examples, such a folder names a program.
+_OF_CLUSTERS = r"^((?!(charts?|templates|examples?|docs|tests?)/)[^/]+/)*(clusters?|flux-system|argo-?cd)/"
 _MAKES_MANIFESTS = r"(^|/)(Chart\.yaml|Makefile|go\.mod|PROJECT|pom\.xml|Cargo\.toml)$|\.(jsonnet|cue|dhall|k|nix)$"
 _BUILDS_A_PROGRAM = ("go.mod", "PROJECT", "pom.xml", "build.gradle", "Cargo.toml")
 _NAMES_A_GROUP = ("/PROJECT", "/groupversion_info.go", "/register.go", "/doc.go")
@@ -40,7 +42,7 @@ def is_upstream_file(repository: Repository, path: str) -> bool:
     if is_fetched or (is_generated and runs_something):
         return not _defines(repository, path, crds)
     is_from_a_tool = is_generated or runs_something or _FROM_GO_TYPES in file.text
-    return is_from_a_tool and only_runs_clusters(repository) and not _defines(repository, path, crds)
+    return is_from_a_tool and _only_runs_clusters(repository) and not _defines(repository, path, crds)
 
 
 def _names_a_source(repository: Repository, header: str) -> bool:
@@ -52,9 +54,14 @@ def _has_path(repository: Repository, pattern: str) -> bool:
     return any(map(re.compile(pattern).search, repository.paths))
 
 
-def only_runs_clusters(repository: Repository) -> bool:
+def _only_runs_clusters(repository: Repository) -> bool:
     """A GitOps repository installs operators, and builds none."""
     return not builds_a_program(repository) and _has_path(repository, _OF_CLUSTERS)
+
+
+def is_for_own_clusters(snapshot: Snapshot) -> bool:
+    """Ask for it through `snapshot.shared`."""
+    return _only_runs_clusters(snapshot.repository)
 
 
 def builds_a_program(repository: Repository) -> bool:

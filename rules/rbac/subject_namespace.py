@@ -8,7 +8,7 @@ from rules.engine.registry import Example, rule
 from rules.engine.rendered import as_written
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
-from rules.engine.upstream import only_runs_clusters
+from rules.engine.upstream import is_for_own_clusters
 from rules.lib.kube.address import RELEASE_NAMESPACE
 from rules.lib.kube.grants import Binding, Subject, csv_permissions
 from rules.lib.kube.placeholders import is_literal_name
@@ -83,7 +83,7 @@ def _knows_where_it_runs(snapshot: Snapshot, binding: Binding, shipped: Mapping[
     if RELEASE_NAMESPACE not in shipped:
         return False
     is_for_one_cluster = binding.resource.namespace not in ("", "default", "kube-system", RELEASE_NAMESPACE)
-    return is_for_one_cluster or only_runs_clusters(snapshot.repository)
+    return is_for_one_cluster or snapshot.shared(is_for_own_clusters)
 
 
 def _bound_by_a_csv(unit: Unit) -> set[str]:

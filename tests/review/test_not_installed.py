@@ -147,7 +147,11 @@ def test_a_chart_for_one_cluster_may_write_out_its_release(beside, expected):
 
 @pytest.mark.parametrize(
     ("values", "beside", "is_listed"),
-    [("tag: v2", "argocd/README.md", False), ("tag: v2", "README.md", True), ("size: 2", "argocd/README.md", True)],
+    [
+        ("tag: v2", "argocd/README.md", False),
+        ("tag: v2", "charts/argocd/README.md", True),
+        ("size: 2", "argocd/README.md", True),
+    ],
 )
 def test_a_wrapper_of_a_remote_chart_that_only_takes_new_versions(values, beside, is_listed):
     def wrapper(version, values):
@@ -155,3 +159,10 @@ def test_a_wrapper_of_a_remote_chart_that_only_takes_new_versions(values, beside
         return chart(metadata=metadata, values=f"app: {{{values}}}\n", template=None) | {beside: ""}
 
     assert bool(review(wrapper("1.1.0", values), wrapper("1.0.0", "tag: v1")).skipped) == is_listed
+
+
+@pytest.mark.parametrize(("beside", "is_listed"), [(listing("- ../web", folder="apps/live"), False), ({}, True)])
+def test_an_overlay_that_has_long_been_broken(beside, is_listed):
+    patch = "patches: [{target: {kind: Deployment}, patch: '[{op: remove, path: /spec/absent}]'}]"
+    base = WEB | listing("- ../web", patch, folder="apps/dev") | beside
+    assert bool(review(base | ON_HOST, base).skipped) == is_listed

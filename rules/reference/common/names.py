@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rules.engine.finding import Cause, Finding, Grouping
 from rules.engine.fix import Fix, unsafe
-from rules.engine.upstream import only_runs_clusters
+from rules.engine.upstream import is_for_own_clusters
 from rules.lib.kube.address import RELEASE_NAME
 from rules.lib.kube.grants import is_binding
 from rules.lib.kube.placeholders import holds_stand_in
@@ -131,7 +131,7 @@ def _near_miss(scope: Scope, reference: Reference) -> Resource | None:
         if is_spare and differs_by_affix(name, it.name) and not scope.is_switched_off(kind):
             # On the repository's own cluster, the release is as a rule named after its chart.
             may_be_its_name = RELEASE_NAME in it.name and RELEASE_NAME not in name
-            return None if may_be_its_name and only_runs_clusters(scope.snapshot.repository) else it
+            return None if may_be_its_name and scope.snapshot.shared(is_for_own_clusters) else it
     return None
 
 

@@ -298,3 +298,9 @@ def test_a_pod_with_host_access_needs_a_grant_anyway():
     route = {"route.yaml": text(ROUTE)}
     old, new = (route | tree(it | {"hostPID": True}) for it in (spec(), UID))
     assert [(it.rule, it.severity) for it in found(new, old)] == [("security/fixed-uid", "warning")]
+
+
+def test_a_rule_is_no_sign_in_a_repository_of_clusters():
+    role = text(resource(RBAC, "Role", rules=[{"apiGroups": ["route.openshift.io"]}]))
+    base = {f"{PATH}.role.yaml": role, "argocd/README.md": ""}
+    assert [it.severity for it in found(base | tree(UID), base)] == ["notice"]
