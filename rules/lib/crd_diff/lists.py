@@ -11,6 +11,11 @@ from rules.lib.solver.uniqueness import implies_keys
 from rules.lib.solver.views import Ref
 
 _CONFLICT = "under server-side apply, two managers that each own a part of it now conflict or overwrite each other"
+# A reference or selector has one owner. Newer generators mark all of Kubernetes' own as atomic.
+_OF_A_REFERENCE = {
+    *("name", "namespace", "key", "optional", "kind", "apiGroup", "apiVersion", "uid", "resourceVersion", "fieldPath"),
+    *("matchLabels", "matchExpressions"),
+}
 
 
 def changes(pair: Pair) -> Iterator[Difference]:
@@ -18,7 +23,9 @@ def changes(pair: Pair) -> Iterator[Difference]:
     if not old.field or not new.field:
         return
     if "object" in old.kinds and new.schema.get(MAP_TYPE) == "atomic" != old.schema.get(MAP_TYPE):
-        yield _merged_whole(pair, MAP_TYPE, "becomes atomic")._replace(marker="+mapType or +structType")
+        change = _merged_whole(pair, MAP_TYPE, "becomes atomic")._replace(marker="+mapType or +structType")
+        is_reference = old.properties and old.properties.keys() <= _OF_A_REFERENCE and not old.preserves
+        yield change._replace(severity="notice") if is_reference else change
     if "array" not in old.kinds or "array" not in new.kinds:
         return
     if old.list_type == new.list_type:

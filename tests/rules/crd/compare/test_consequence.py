@@ -228,3 +228,12 @@ def test_what_the_change_announces(metadata, beside, severity):
     head = packaged("properties: {y: {type: string}}", **metadata) | beside
 
     assert summary(comparisons(review(head, packaged(field("type: string"))))) == [("field-removed", severity)]
+
+
+@pytest.mark.parametrize(("other", "severity"), [("key", "notice"), ("size", "warning")])
+def test_a_reference_that_becomes_atomic(other, severity):
+    old = f"type: object, properties: {{name: {{type: string}}, {other}: {{type: string}}}}"
+
+    findings = changed(field(old), field(f"{old}, x-kubernetes-map-type: atomic"))
+
+    assert summary(findings) == [("list-type-changed", severity)]
