@@ -160,6 +160,9 @@ class Pairing:
         return (member.home, member.resource.path, member.resource.kind, programs) if programs else None
 
     def _stays(self, member: Member) -> bool:
+        """A chart may rename an object with one set of values, and keep its name with another."""
+        if member.unit.kind == "chart":
+            return (member.home, member.declaration) in self._kept_in_their_units
         return member.declaration in self._old_declarations and member.declaration in self._new_declarations
 
     def _share_among_builds(self) -> None:
@@ -170,6 +173,10 @@ class Pairing:
                 other, olds = known.get(new.declaration, (new, []))
                 if other.home != new.home and new.declaration not in self._old_declarations:
                     self.ancestors[new] = olds
+
+    @cached_property
+    def _kept_in_their_units(self) -> Collection[Hashable]:
+        return {(it.home, it.declaration) for it in self._old} & {(it.home, it.declaration) for it in self._new}
 
     @cached_property
     def _old_declarations(self) -> set[Hashable]:

@@ -8,6 +8,8 @@ from rules.lib.kube.pods import Container, Pod, Scope, pods_in
 from rules.lib.kube.resource import Resource
 from rules.lib.yaml.fields import stable_name, strings_at
 
+_MOST_COMPARED = 50
+
 
 def all_pods(snapshot: Snapshot) -> list[Pod]:
     """Ask for it through `snapshot.shared`."""
@@ -51,9 +53,8 @@ def _follow_renames(old: Pod, new: Pod) -> None:
     gone = [container for container in old.containers if container.name not in new_names]
     come = [container for container in new.containers if container.name not in old_names]
     for likeness in _LIKENESSES if gone else ():
-        waiting = {likeness(container): container for container in gone}
-        for container in come:
-            if container.old_name == container.name and (before := waiting.pop(likeness(container), None)):
+        for container in (container for container in come if container.old_name == container.name):
+            if before := next((it for it in gone[:_MOST_COMPARED] if likeness(it) == likeness(container)), None):
                 container.old_name = before.name
                 gone.remove(before)
 

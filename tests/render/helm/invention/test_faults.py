@@ -431,3 +431,14 @@ def test_a_sound_value_that_the_template_puts_in_the_wrong_place(lines, values, 
     report = review(*with_lines(only_if(f".Values.{values.partition(':')[0]}", lines), f"{values}\n"))
 
     assert [it.rule for it in report.findings if it.values] == [rule]
+
+
+def test_an_object_that_keeps_its_old_name_only_with_other_values():
+    helpers = "".join(f"        - {{name: %s{number}, image: busybox}}\n" for number in range(4))
+    renamed = DEPLOYMENT.replace("{{ .Chart.Name }}", "web{{ if not .Values.old }}-init{{ end }}")
+    base = chart(values=WITH_UID, template=DEPLOYMENT + helpers.replace("%s", "wait"))
+
+    assert (
+        review(chart(values=WITH_UID + "old: false\n", template=renamed + helpers.replace("%s", "a")), base).findings
+        == []
+    )
