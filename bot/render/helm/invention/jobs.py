@@ -51,7 +51,7 @@ def _drop_bare_defaults(request: Request, before: dict[JobKey, Job], after: dict
 def _lacks_values(job: Job) -> bool:
     """Whether it only stops at a default of a dependency that is missing."""
     error = job.build.outcome.stderr if job.build else ""
-    return "nil pointer" in error and job.obstacle == lacking_dependency(job.chart, error)
+    return "nil pointer" in error and bool(job.obstacle) and job.obstacle == lacking_dependency(job.chart, error)
 
 
 def _plans(
