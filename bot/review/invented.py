@@ -8,7 +8,7 @@ from rules.engine.invented import Invented
 from rules.engine.unit import Unit
 from rules.lib.kube.resource import Resource
 from rules.lib.severity import SEVERITIES
-from rules.lib.yaml.fields import dig
+from rules.lib.yaml.fields import dig, string_at
 
 MOST_NARROWINGS = 2
 _HARDENING = ("security/capabilities", "security/privilege-escalation", "security/run-as-non-root", "security/seccomp")
@@ -55,11 +55,22 @@ def charts_own(
         if unit and unit.invented and unit.invented.has_content and it.severity == "error":
             journal.note("severity changed", [it], "from error to warning, since it takes a made-up value to show it")
             it.severity = "warning"
-        elif unit and unit.invented and _lacks_hardening(it):
+        elif unit and _lacks_hardening(it) and (unit.invented or _is_only_switched_on(it, unit)):
             journal.note("severity changed", [it], "from warning to notice, since it is off and only lacks a setting")
             it.severity = "notice"
         kept.append(it)
     return kept
+
+
+def _is_only_switched_on(occurrence: Occurrence, unit: Unit) -> bool:
+    """By a values file that the change adds beside a chart, in a template that it leaves alone."""
+    snapshot, field = occurrence.snapshot, occurrence.finding.field
+    is_new_file = snapshot.before is not None and unit.variant not in snapshot.before.repository.paths
+    if not (is_new_file and [it.file.path for it in unit.given] == [unit.variant] and occurrence.resource):
+        return False
+    container = field[: max((depth for depth, step in enumerate(field, 1) if isinstance(step, int)), default=0)]
+    name = string_at(occurrence.resource.data, *container, "name")
+    return occurrence.path not in snapshot.touched and not (name and f"name: {name}" in unit.given[0].text)
 
 
 def _lacks_hardening(occurrence: Occurrence) -> bool:

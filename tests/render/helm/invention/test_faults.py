@@ -442,3 +442,14 @@ def test_an_object_that_keeps_its_old_name_only_with_other_values():
         review(chart(values=WITH_UID + "old: false\n", template=renamed + helpers.replace("%s", "a")), base).findings
         == []
     )
+
+
+@pytest.mark.parametrize(
+    ("values", "severity"), [("tune: true", "notice"), ("more:\n- name: a\n  image: a", "warning")]
+)
+def test_a_new_values_file_that_only_switches_on_an_old_container(values, severity):
+    lines = only_if(".Values.tune", "        - name: tune\n          image: tune\n")
+    lines += only_if(".Values.more", "{{ toYaml .Values.more | indent 8 }}\n")
+    base = chart(values=VALUES + "tune: false\nmore: []\n", template=DEPLOYMENT + lines)
+
+    assert {it.severity for it in review(base | {"web/values-fast.yaml": values}, base).findings} == {severity}
