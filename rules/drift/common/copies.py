@@ -15,6 +15,7 @@ from rules.lib.kube.grants import ROLE_KINDS
 from rules.lib.kube.pods import pods_in
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile
+from rules.lib.kube.versions import loose_version
 from rules.lib.yaml.fields import string_at
 
 CRD_HINTS = ("crd", "customresource", "bundle/manifests", "install")
@@ -109,10 +110,18 @@ class Copies:
 
     def _is_as_released(self, paths: list[str]) -> bool:
         """Whether the files name the latest release, and are as they were in it or were written after its tag."""
-        texts = [file.text for file in self.after.repository.files(paths)]
+        files = self.after.repository.files(paths)
+        texts = [file.text for file in files]
         for tag, released in self.after.releases(paths[-1]):
             version = re.sub(r"^\D*", "", posixpath.basename(tag))
             tagged = [file.text for file in released.files(paths)] if version in texts[0] else []
-            if tagged and (tagged == texts or version not in tagged[0]):
+            if (tagged and (tagged == texts or version not in tagged[0])) or _is_patched_by(version, files[0]):
                 return True
         return False
+
+
+def _is_patched_by(release: str, csv: SourceFile) -> bool:
+    """A patch release is often made on a branch, and the bundle here stays that of the release before it."""
+    later = loose_version(release)
+    own = (loose_version(string_at(it.data, "spec", "version")) for it in csv.resources)
+    return any(it and later and (0, 0) < it.to_tuple()[:2] == later.to_tuple()[:2] and it < later for it in own)

@@ -16,6 +16,8 @@ from rules.olm.catalog.packages import Catalogs, Package
 from rules.olm.catalog.references import object_faults, reference_faults
 from rules.olm.catalog.semver_template import semver_faults
 
+_MOST_RENDERED = 30
+
 
 def catalog_faults(snapshot: Snapshot) -> Iterator[Finding]:
     catalogs = snapshot.shared(Catalogs)
@@ -28,7 +30,7 @@ def catalog_faults(snapshot: Snapshot) -> Iterator[Finding]:
                 yield from semver_faults(blob)
     for package in catalogs.packages():
         old = snapshot.before.shared(Catalogs).package(package.name, package.path) if snapshot.before else None
-        for finding in _package_faults(package, old):
+        for finding in _package_faults(snapshot, package, old):
             # A package is rendered from one template into a catalog for each release of OpenShift.
             fault = finding.grouping.fault_key or f"{package.name} {finding.key or finding.error}"
             yield finding.but(grouping=Grouping(fault_key=fault, is_copy=not package.is_template))
@@ -50,7 +52,7 @@ def _channels(package: Package) -> list[Channel]:
     return [Channel(blob, versions) for blob in package.of(CHANNEL)]
 
 
-def _package_faults(package: Package, old: Package | None) -> list[Finding]:
+def _package_faults(snapshot: Snapshot, package: Package, old: Package | None) -> list[Finding]:
     channels = _channels(package)
     before = {channel.name: channel for channel in _channels(old)} if old else {}
     faults = list(object_faults(package))
@@ -58,12 +60,12 @@ def _package_faults(package: Package, old: Package | None) -> list[Finding]:
         faults += channel_faults(channel, before.get(channel.name))
     if package.is_whole:
         faults += reference_faults(package, channels, before)
-        return faults or list(_left_behind(package, channels, before, old.deprecated if old else set()))
+        return faults or list(_left_behind(snapshot, package, channels, before, old.deprecated if old else set()))
     return faults
 
 
 def _left_behind(
-    package: Package, channels: list[Channel], before: dict[str, Channel], deprecated: set[str]
+    snapshot: Snapshot, package: Package, channels: list[Channel], before: dict[str, Channel], deprecated: set[str]
 ) -> Iterator[Finding]:
     """opm takes a catalog that loses a channel or a release. Those who have it installed then stay where they are."""
     now = {channel.name: channel for channel in channels}
@@ -96,6 +98,8 @@ def _left_behind(
             and lowest < node.version
             if not any(other.upgrades(node) for other in channel.nodes)
         ]
+        if stuck and package.is_template and (rendered := _rendered(snapshot.before or snapshot, package)):
+            stuck = [node for node in stuck if any(node.name in file.text for file in rendered)]
         if stuck:
             name = ascending(stuck)[-1].name
             yield Finding(
@@ -107,3 +111,11 @@ def _left_behind(
                 severity="warning",
                 key=f"lost {name}",
             )
+
+
+def _rendered(snapshot: Snapshot, template: Package) -> list[SourceFile]:
+    """The catalogs that are made from it, which show what was published. None unless all are read."""
+    endings = tuple(f"/{template.name}/catalog.{suffix}" for suffix in ("yaml", "json"))
+    paths = [path for path in snapshot.repository.paths if path.endswith(endings) and path != template.path]
+    files = snapshot.repository.files(paths) if len(paths) <= _MOST_RENDERED else []
+    return list(files) if len(files) == len(paths) else []

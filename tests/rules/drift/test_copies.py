@@ -1,6 +1,9 @@
 import pytest
 
-from tests.harness import fixed, review
+from bot.config import Config
+from bot.review import pipeline
+from bot.trees.tree import TaggedTree
+from tests.harness import fixed, review, tree
 from tests.operators import BUNDLE, BUNDLED_CRD, CRD, CSV, JOBS, OPERATOR, ROLE, crd, csv, grant, role
 from tests.programs import require
 
@@ -192,3 +195,12 @@ def test_an_owned_crd_that_the_bundle_lacks_is_one_comment():
     base = OPERATOR | BUNDLE | owning("Backup")
     findings = review(base | RESTORES | owning("Backup", "Restore"), base).findings
     assert [finding.rule for finding in findings] == ["bundle/owned-crd-mismatch"]
+
+
+@pytest.mark.parametrize(("tag", "count"), [("v1.0.1", 0), ("v1.1.0", 1)])
+def test_a_bundle_waits_also_after_a_patch_release_from_a_branch(tag, count):
+    base = OPERATOR | BUNDLE
+    report = pipeline.review(
+        tree(base), tree(base | {CRD: GROWN}), Config(), tags=lambda: [TaggedTree(tag, tree(base))]
+    )
+    assert [finding.rule for finding in report.findings] == ["drift/crd"] * count

@@ -146,3 +146,12 @@ def test_a_channel_of_previews_may_go():
 
 def test_a_manifest_that_holds_a_catalog_is_none():
     assert found("olm/", {CATALOG: text(manifest("v1", "ConfigMap", data={"a": text(*blobs(*FORKED))}))}) == []
+
+
+@pytest.mark.parametrize(("published", "count"), [(SOUND, 0), ((*SOUND, entry("1.2.0", "1.1.0")), 1), ((), 1)])
+def test_a_template_may_lose_a_release_that_no_catalog_had(published, count):
+    def files(*entries):
+        template = text({"schema": "olm.template.basic", "entries": [package(), channel(*entries)]})
+        return {"operators/cache/basic.yaml": template} | (catalog(*blobs(*published)) if published else {})
+
+    assert len(found("olm/", files(*SOUND), files(*SOUND, entry("1.2.0", "1.1.0")))) == count
