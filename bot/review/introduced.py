@@ -115,6 +115,8 @@ class _Past:
 
     def _may_be_old(self, occurrence: Occurrence) -> bool:
         """Where the old side could not be seen, only a fault on a line that the change wrote is known to be new."""
+        if self._was_never_validated(occurrence):
+            return True
         if not (occurrence.resource and self._snapshots.new.change.is_unknown_before(occurrence.resource)):
             return False
         path, line, _ = occurrence.location
@@ -124,6 +126,16 @@ class _Past:
         if occurrence.rule.id in _MET_BY_NO_DEFAULT and occurrence.severity != "error":
             return occurrence.path in self._snapshots.old.repository.paths  # The line may only spell the default out.
         return bool(before and after) and after[0].lines(line, line).strip() in before[0].text
+
+    def _was_never_validated(self, occurrence: Occurrence) -> bool:
+        """The same value stood in another version of the object. Versions differ in their choices, not in limits."""
+        new, (field, error) = occurrence.resource, (occurrence.finding.field, occurrence.finding.error)
+        is_about_value = occurrence.rule.id == "object/invalid" and "Invalid value" in error
+        old = self._snapshots.new.change.ancestor(new) if new and is_about_value else None
+        if not (new and old) or old.api_version == new.api_version:
+            return False
+        value = dig(new.data, *field)
+        return isinstance(value, int | float) and value == dig(old.data, *field)
 
     def _was_remote(self, path: str, chart: Unit) -> bool:
         """Whether the file is of a dependency that the chart used to fetch, and now holds."""

@@ -13,7 +13,7 @@ from itertools import islice
 from rules.lib.gotemplate.nodes import Tree
 from rules.lib.gotemplate.records import Called, Conditions, Read, Run, Way
 from rules.lib.gotemplate.running import Include, Trace, trace_of
-from rules.lib.gotemplate.terms import Call, Constant, Context, Path, Term, Value, contents
+from rules.lib.gotemplate.terms import Call, Constant, Context, Path, Term, Value, contents, parts
 
 MOST_WAYS = 200
 MOST_STEPS = 400_000  # For all the files of a flow.
@@ -22,7 +22,8 @@ _DEEPEST_INCLUDE = 20
 
 class Flow:
     def __init__(self, trees: Iterable[Tree]) -> None:
-        self.definitions = {name: tree for tree in trees for name in tree.definitions}
+        self._files = list(trees)
+        self.definitions = {name: tree for tree in self._files for name in tree.definitions}
         self.runs: list[Run] = []
         self.included: dict[tuple[str, Term], Run] = {}
         self.reads: list[Read] = []
@@ -57,11 +58,13 @@ class Flow:
 
     def _include(self, include: Include, helpers: tuple[str, ...]) -> None:
         name, dot, called, tag = include
-        if name not in self.definitions:
+        partial = None if name in self.definitions else self._partial_file(called)
+        tree, name = (partial, partial.name) if partial else (self.definitions.get(name), name)
+        if tree is None:
             self.unfollowed.append(called)
         elif name not in helpers and len(helpers) <= _DEEPEST_INCLUDE:
             if (name, dot) not in self.included:
-                trace = trace_of(Run(self.definitions[name], name, dot), self._steps_left)
+                trace = trace_of(Run(tree, "" if partial else name, dot), self._steps_left)
                 self.included[name, dot] = self._add(trace, (*helpers, name))
             self.included[name, dot].callers.append((called.run, tag, called.conditions))
             return
@@ -71,6 +74,15 @@ class Flow:
                 self._steps_left -= 1
                 place = called.run, called.start, called.end, called.conditions
                 self.reads.append(Read(each.path, "whole", "include", *place))
+
+    def _partial_file(self, include: Called) -> Tree | None:
+        """What `print .Template.BasePath "/_env.yaml"` names. Helm renders such a file in no other way."""
+        pieces = list(parts(include.arguments[0]))
+        if not any(isinstance(it, Context) and it.fields == ("Template", "BasePath") for it in pieces):
+            return None
+        text = "".join(str(it.value).replace("%s", "") for it in pieces if isinstance(it, Constant))
+        path = f"{include.run.tree.name.rpartition('templates/')[0]}templates/{text.lstrip('/')}"
+        return next((it for it in self._files if it.name == path), None) if "/_" in f"/{text}" else None
 
     def run_of(self, term: Term) -> Run | None:
         """The helper that an `include` runs."""

@@ -219,7 +219,7 @@ class Blame:
             is_copied = any(not outline.entry((*field, step)) for step in _steps(value))
             return bool(is_optional or is_copied or (not value and entry.actions))
         if not isinstance(value, dict | list):
-            return bool(entry.actions) and _is_blank(value)
+            return bool(entry.actions) and (_is_blank(value) or (value == 0 and before is None))
         said = f"{self._finding.message} {self._finding.error}"
         blanks = [(*field, step) for step in _steps(value) if _is_blank(dig(value, step)) and str(step) in said]
         return any((child := outline.entry(path)) and child.actions for path in blanks) or (

@@ -71,3 +71,23 @@ def test_an_empty_field_is_new_only_where_the_values_were_enough_before(other, r
     report = review(mounting("{{ .Values.file }}", other), mounting("/a", other))
 
     assert [it.rule for it in report.findings] == rules
+
+
+SCALER = "apiVersion: autoscaling/%s\nkind: HorizontalPodAutoscaler\nmetadata: {name: a}\nspec:\n  maxReplicas: %s\n"
+SCALER += "  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}\n"
+
+
+@pytest.mark.parametrize(("most", "rules"), [("0", []), ("-1", ["object/invalid"])])
+def test_a_default_of_zero_is_left_to_users(most, rules):
+    template = only_if(".Values.x", SCALER % ("v2", "{{ .Values.most }}"))
+
+    report = review(chart(values=f"x: false\nmost: {most}\n", template=template), chart(template=""))
+
+    assert sorted({it.rule for it in report.findings}) == rules
+
+
+@pytest.mark.parametrize(("before", "rules"), [(-1, []), (3, ["object/invalid"])])
+def test_a_number_that_the_old_version_of_an_object_had_too(before, rules):
+    report = review({"a.yaml": SCALER % ("v2", -1)}, {"a.yaml": SCALER % ("v2beta1", before)})
+
+    assert sorted({it.rule for it in report.findings}) == rules

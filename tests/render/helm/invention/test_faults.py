@@ -453,3 +453,21 @@ def test_a_new_values_file_that_only_switches_on_an_old_container(values, severi
     base = chart(values=VALUES + "tune: false\nmore: []\n", template=DEPLOYMENT + lines)
 
     assert {it.severity for it in review(base | {"web/values-fast.yaml": values}, base).findings} == {severity}
+
+
+@pytest.mark.parametrize(
+    "name", ['print $.Template.BasePath "/_more.yaml"', 'printf "%s/_more.yaml" .Template.BasePath']
+)
+def test_a_partial_file_that_is_included_by_its_path(name):
+    template = DEPLOYMENT + only_if(".Values.x", f"      {{{{- include ({name}) . | nindent 6 }}}}\n")
+    head, base = (
+        chart({"templates/_more.yaml": text}, values=f"{VALUES}x: false\n{values}", template=template)
+        for text, values in (("hostIPC: {{ .Values.shares }}", "shares: true"), ("", ""))
+    )
+
+    report = review(head, base)
+
+    assert ([(it.rule, it.values) for it in report.findings], report.skipped) == (
+        [("security/host-namespaces", {"x": True})],
+        (),
+    )
