@@ -14,7 +14,11 @@ TITLE = "Other changes that come with Kubernetes' own types"
 MOST_GO_FILES = 200
 
 _GENERATOR = ("metadata", "annotations", "controller-gen.kubebuilder.io/version")
-_MODULES = r"(?m)^.*\b(?:k8s\.io/(?:api|apimachinery)|controller-tools|gateway-api|openshift/api) .*v\d.*$"
+_MODULES = (
+    r"(?m)^.*\b(?:k8s\.io/(?:api|apimachinery)|controller-tools|gateway-api|openshift/api|apis/monitoring) .*v\d.*$"
+)
+_FIELD = r'json:"(\w+)'
+_MARKED_AS_REQUIRED = r"\+(?:kubebuilder:validation:Required|required)\b.*\n(?:[ \t]*//.*\n)*+.*?"
 _FROM_MARKERS = ("crd/list-type-changed", "crd/default-changed")
 # What Kubernetes has taken out of its types, and what it has marked as required.
 _KNOWN = {
@@ -59,10 +63,17 @@ def with_markers_heeded(breaks: list[Break], after: Snapshot, old: Definition, n
     def is_from_an_old_marker(found: Break) -> bool:
         if found.rule != "crd/required-added" or found.is_upstream:
             return False
-        return _name(found) not in after.shared(_own_fields) | after.shared(_own_fields_now)
+        name = _name(found)
+        return name in after.shared(_long_required) or name not in after.shared(_own_fields) | after.shared(
+            _own_fields_now
+        )
 
-    reason = "It comes with a newer controller-gen, as no edited Go file declares the field."
-    return [confined(found, reason) if is_from_an_old_marker(found) else found for found in breaks]
+    reason = "It comes with a newer controller-gen, and not with an edit to the Go field."
+    roundup = Roundup("Other fields that the newer controller-gen requires")
+    return [
+        confined(found, reason)._replace(edits=(), roundup=roundup) if is_from_an_old_marker(found) else found
+        for found in breaks
+    ]
 
 
 def _name(found: Break) -> str:
@@ -106,14 +117,18 @@ def _bumps_a_module(after: Snapshot) -> bool:
 
 def _own_fields(after: Snapshot) -> set[str]:
     """Those of the API types that the change edits. A project may put fields of its own beside the embedded ones."""
-    return _edited_fields(after, after.before or after)
+    return _in_edited_types(_FIELD, after, after.before or after)
 
 
 def _own_fields_now(after: Snapshot) -> set[str]:
-    return _edited_fields(after, after)
+    return _in_edited_types(_FIELD, after, after)
 
 
-def _edited_fields(after: Snapshot, side: Snapshot) -> set[str]:
+def _long_required(after: Snapshot) -> set[str]:
+    return _in_edited_types(_MARKED_AS_REQUIRED + _FIELD, after, after.before or after)
+
+
+def _in_edited_types(pattern: str, after: Snapshot, side: Snapshot) -> set[str]:
     paths = sorted(path for path in after.touched if _is_own(path, ".go") and re.search(r"apis?/|types", path))
     files = side.repository.files([path for path in paths if "zz_" not in path][:MOST_GO_FILES])
-    return {name for file in files for name in re.findall(r'json:"(\w+)', file.text)}
+    return {name for file in files for name in re.findall(pattern, file.text)}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from rules.crd.compare.breaks import LOSING_DATA, Break
 from rules.crd.compare.departures import departures
+from rules.crd.compare.dozens import rules_with_dozens, with_dozens_gathered
 from rules.crd.compare.pairing import successions
 from rules.engine.finding import Finding, Grouping
 from rules.engine.fix import unsafe
@@ -27,6 +28,7 @@ def findings_by_rule(before: Snapshot, after: Snapshot) -> dict[str, list[Findin
     pairs = [(old, new, list(_breaks(before, after, old, new))) for old, new in successions(before, after)]
     pairs += [(old, None, [departure]) for old, departure in departures(after)]
     told = {(new.resource.path, new.name, each.key) for _, new, breaks in pairs if new for each in breaks}
+    dozens = rules_with_dozens((new.name, breaks) for _, new, breaks in pairs if new)
     for old, new, breaks in pairs:
         if breaks and old and after.settings((new or old).resource.path).crd_baseline == "release":
             breaks = _since_release(before, after, breaks, old, new)
@@ -34,7 +36,7 @@ def findings_by_rule(before: Snapshot, after: Snapshot) -> dict[str, list[Findin
             from rules.crd.compare.echoes import without_echoes
 
             breaks = without_echoes(breaks, after, new, told)
-        for rule, finding in _finished(after, _by_consequence(after, breaks, old, new), old, new):
+        for rule, finding in _finished(after, _by_consequence(after, breaks, old, new, dozens), old, new):
             found[rule].append(finding)
     return found
 
@@ -75,18 +77,17 @@ def _since_release(
 
 
 def _by_consequence(
-    after: Snapshot, breaks: list[Break], old: Definition | None, new: Definition | None
+    after: Snapshot, breaks: list[Break], old: Definition | None, new: Definition | None, dozens: set[str]
 ) -> list[Break]:
     if not breaks:
         return breaks
     from rules.crd.compare.announced import as_announced
     from rules.crd.compare.bump import with_bump_gathered, with_markers_heeded
     from rules.crd.compare.consequence import in_its_channel, with_status_gathered
-    from rules.crd.compare.dozens import with_dozens_gathered
 
     if old and new:
         breaks = with_markers_heeded(breaks, after, old, new)
-        breaks = with_dozens_gathered(with_bump_gathered(breaks, after, old, new), new.name)
+        breaks = with_dozens_gathered(with_bump_gathered(breaks, after, old, new), dozens)
         breaks = as_announced(breaks, after, new)
     return in_its_channel(with_status_gathered(breaks), old, new)
 

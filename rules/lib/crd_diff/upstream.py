@@ -1,4 +1,4 @@
-"""Recognises the types of Kubernetes, its Gateway API and OpenShift where a CRD embeds them."""
+"""Recognises the types of Kubernetes, its Gateway API, OpenShift and Prometheus Operator where a CRD embeds them."""
 
 from rules.lib.crd_diff.difference import Pair
 from rules.lib.solver.shape import Shape
@@ -27,6 +27,7 @@ _SIGNATURES = {
     "PodSecurityContext": "fsGroup seLinuxOptions supplementalGroups sysctls",
     "PodSpec": "containers restartPolicy serviceAccountName terminationGracePeriodSeconds",
     "Probe": "exec httpGet initialDelaySeconds tcpSocket",
+    "RelabelConfig": "modulus replacement sourceLabels targetLabel",
     "ResourceRequirements": "limits requests",
     "RouteSpec": "alternateBackends host to wildcardPolicy",
     "SecurityContext": "allowPrivilegeEscalation capabilities procMount",

@@ -161,3 +161,25 @@ def test_a_dozen_defaults_are_one_comment():
     [comment] = review({PATH: crd(version(new))}, {PATH: crd(version(old))}).comments
 
     assert len(comment.findings) == 12
+
+
+def queues(count, spec, **more):
+    text = crd(version(spec), **more)
+    return {f"crds/q{it}.yaml": text.replace("queues", f"q{it}s").replace("Queue", f"Q{it}") for it in range(count)}
+
+
+def test_a_dozen_crds_with_one_break_each_are_one_comment():
+    old, new = (queues(12, field(f"type: string, default: {it}")) for it in ("low", "high"))
+
+    assert [len(it.findings) for it in review(new, old).comments] == [12]
+
+
+def test_fields_that_were_long_marked_as_required_are_one_warning():
+    def files(generator, required, comment):
+        marked = f'// {comment}\n// +kubebuilder:validation:Required\n// +other\nX string `json:"x,omitempty"`\n'
+        annotations = {"controller-gen.kubebuilder.io/version": generator}
+        return BUMP[0] | queues(2, field("type: string") + required, annotations=annotations) | {"api/types.go": marked}
+
+    report = review(files("v0.20.0", ", required: [x]", "Edited."), files("v0.14.0", "", "Old."))
+
+    assert [[it.severity for it in comment.findings] for comment in report.comments] == [["warning", "warning"]]
