@@ -70,9 +70,10 @@ def lags_of_schema(old: Generated | None, new: Generated, label: str = "") -> It
             what = "is gone from the Go type and still in the CRD, so users can set it to no effect"
             yield Lag(_label(label, name), None, child.location, what, "base")
     if label and old_members and old_members.keys() <= old_children.keys() and new.value.is_known:
+        holder = new.value.declarations[0].location if new.value.declarations else new.value.location
         for name in sorted(members.keys() - old_members.keys() - new.value.children.keys() - old_children.keys()):
             what = "is new in the CRD and not in the Go type, so users can set it to no effect"
-            yield Lag(_label(label, name), None, new.value.location, what)
+            yield Lag(_label(label, name), None, holder, what)
 
 
 def _at_a_constant(lag: Lag, was: Fact, wanted: Fact) -> Lag:

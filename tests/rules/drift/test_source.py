@@ -283,6 +283,7 @@ def test_a_field_that_only_the_crd_gains():
     change = {TYPES: types(NAME), CRD: crd({"name": STRING, "alias": STRING})}
     (finding,) = drift(change)
     assert finding.message.startswith("`spec.alias` of Backup `v1` is new in the CRD and not in the Go type")
+    assert finding.excerpt.startswith("type BackupSpec struct")
     patched = {CRD: crd({"added": STRING})}
     assert drift(change | {CRD: crd({"name": STRING, "alias": STRING, "added": STRING})}, patched) == []
     assert drift(change | {TYPES: types(f'{NAME}\nmetav1.LabelSelector `json:",inline"`')}) == []
