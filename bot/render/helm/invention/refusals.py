@@ -8,6 +8,7 @@ from bot.render.helm.build import Build
 from bot.render.helm.failure import error_text, failure_of
 from bot.render.helm.invention.demands import with_demands_met, with_named_values, with_offered_word
 from bot.render.helm.invention.model import BUILT_IN, canonical, goals_of, is_astray
+from bot.render.helm.invention.samples import kind_of
 from bot.render.helm.invention.solving import Solver
 from bot.render.helm.invention.state import State
 from bot.render.helm.invention.wishes import Wish
@@ -86,6 +87,11 @@ class Refusal:
             return True
         if any(self._left_to_users()) or (made_up and not self._reads):
             return False
+        # A switch or word of another type than the default's may be none that the chart offers.
+        defaults = State(self._solver.model.defaults)
+        made_up += (
+            it for it in self._state.settings if it.path and kind_of(it.value) is not kind_of(defaults.at(it.path))
+        )
         return not any(overlap(read.path, each.path) for read in self._reads for each in made_up)
 
     @cached_property

@@ -213,8 +213,8 @@ class Solver:
 
     def _values_for(self, path: Path, constants: list[Any], state: State) -> Iterator[State]:
         now = state.at(path)
-        may_be_switch = now is None and {"true", "false", True, False} & {*constants} and not names_a_thing(path)
-        is_switch = isinstance(now, bool) or now == "-" or may_be_switch
+        may_be_switch = now == "-" or (now is None and {"true", "false", True, False} & {*constants})
+        is_switch = isinstance(now, bool) or (may_be_switch and not names_a_thing(path))
         for value in (True, False) if is_switch else self.shapes.choices(canonical(path), now, constants):
             yield from self._set(Setting("switch", path, value), state)
         if not is_switch:

@@ -471,3 +471,10 @@ def test_a_partial_file_that_is_included_by_its_path(name):
         [("security/host-namespaces", {"x": True})],
         (),
     )
+
+
+@pytest.mark.parametrize(("name", "is_reached"), [("storageclass", True), ("tier", False)])
+def test_a_dash_that_is_compared_as_a_text(name, is_reached):
+    report = review(*with_lines(only_if(f'ne "-" .Values.{name}', "      hostname: a\n"), f"{name}: '-'\n"))
+
+    assert (report.findings, not report.skipped) == ([], is_reached)
