@@ -94,7 +94,13 @@ class Usage:
 
     @cached_property
     def _possible(self) -> "_Paths":
-        paths = self._paths(self.flow.reads)
+        # `.Values` under the wrong dot stops the render, which is that fault's own comment.
+        astray = (
+            it._replace(path=it.path[it.path.index("Values") + 1 :])
+            for it in self.flow.reads
+            if "Values" in it.path[1:-1]
+        )
+        paths = self._paths([*self.flow.reads, *astray])
         for member in self.members:
             for path in [member.scope, ("global",)] if member.chart is None else ():
                 paths.add(path, is_whole=True)

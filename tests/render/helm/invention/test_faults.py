@@ -478,3 +478,10 @@ def test_a_dash_that_is_compared_as_a_text(name, is_reached):
     report = review(*with_lines(only_if(f'ne "-" .Values.{name}', "      hostname: a\n"), f"{name}: '-'\n"))
 
     assert (report.findings, not report.skipped) == ([], is_reached)
+
+
+def test_a_value_that_is_read_under_the_wrong_dot_is_one_finding():
+    lines = "{{- with .Values.x }}\n      hostname: {{ .Values.host }}\n{{- end }}\n"
+    head = chart(values=VALUES + "x: ''\nhost: a\n", template=DEPLOYMENT + lines)
+
+    assert [it.rule for it in review(head, chart()).findings] == ["render/failed"]
