@@ -1,6 +1,6 @@
 """Finds the findings that ignored paths and ignore comments silence."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cache, cached_property
 
 from bot.config import Config
@@ -24,9 +24,27 @@ def silenced_among(
             return f"the configuration turns the rule off for {path}"
         return ""
 
-    comments = _Comments(new)
+    def fault(occurrence: Occurrence) -> Hashable:
+        return occurrence.rule.id, occurrence.finding.grouping.fault_key, new.repository.project(occurrence.path)
+
+    def as_a_copy(occurrence: Occurrence) -> str:
+        """Nothing shows that a chart's role is generated, but it has the fault that is excused on a marker."""
+        return in_go.get(fault(occurrence), "") if in_go and occurrence.unit and occurrence.unit.kind == "chart" else ""
+
+    comments, findings = _Comments(new), list(findings)
+    marked = (it for it in findings if it.source and it.rule.id.startswith("rbac/") and it.finding.grouping.fault_key)
+    in_go = {
+        fault(it): reason
+        for it in marked
+        if (reason := comments.covering(it, it.source.covered_at if it.source else ()))
+    }
     for it in findings:
-        if reason := turned_off(it, it.path) or turned_off(it, it.location.path) or comments.silencing(it):
+        if (
+            reason := turned_off(it, it.path)
+            or turned_off(it, it.location.path)
+            or comments.silencing(it)
+            or as_a_copy(it)
+        ):
             journal.note("finding dropped", [it], reason)
             yield it
 
@@ -40,7 +58,10 @@ class _Comments:
 
     def silencing(self, occurrence: Occurrence) -> str:
         """Which comment covers it, in words. Empty if none does."""
-        for path, line, _ in self._places(occurrence):
+        return self.covering(occurrence, self._places(occurrence))
+
+    def covering(self, occurrence: Occurrence, places: Iterable[Location]) -> str:
+        for path, line, _ in places:
             if ignore := self._in_file(path).comment_over(occurrence.rule.id, line):
                 return f"the ignore comment at {path}:{ignore.line} covers it: {ignore.reason or 'no reason given'}"
         return ""

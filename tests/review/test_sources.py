@@ -221,3 +221,18 @@ def test_a_bundle_that_lacks_the_conversion_of_its_source_is_no_mere_repeat():
     converted = both + f"  conversion: {{strategy: Webhook, webhook: {hook}}}\n"
     findings = review(PLAIN | {CRD: converted, BUNDLED_CRD: both}, PLAIN).findings
     assert {it.severity != "notice" for it in findings if it.rule == "crd/versions-incompatible"} == {True}
+
+
+@pytest.mark.parametrize(("rule", "verb"), [("rbac/escalation", "impersonate"), ("rbac/wildcard", "*")])
+def test_an_ignore_on_a_marker_covers_the_role_in_a_chart(rule, verb):
+    require("helm")
+    chart = {"chart/Chart.yaml": "apiVersion: v2\nname: backup\nversion: 1.0.0\n", "chart/templates/role.yaml": role()}
+    marker = f"// +kubebuilder:rbac:groups=core,resources=serviceaccounts,verbs={verb}\n"
+    roles = dict.fromkeys([ROLE, "chart/templates/role.yaml"], role(grant("serviceaccounts", verb)))
+
+    def rules(markers):
+        head = OPERATOR | chart | roles | {CONTROLLER: controller(markers)}
+        return [finding.rule for finding in review(head, OPERATOR | chart).findings]
+
+    assert rules(marker) == [rule, rule]
+    assert rules(f"// +manifest-review:ignore[{rule}] it must\n{marker}") == []
