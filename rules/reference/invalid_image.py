@@ -41,6 +41,8 @@ def invalid_image(snapshot: Snapshot) -> Iterator[Finding]:
         # A missing dependency's helpers only seem to name an image.
         if (unit and is_chart and not unit.is_whole) or (lacks_part and not _IMAGE.fullmatch(was)):
             continue
+        if unit and unit.invented and any(_is_only_a_mark(it.value, image) for it in unit.invented.settings):
+            continue
         yield Finding(
             resource,
             (*container.field, "image"),
@@ -57,3 +59,8 @@ def invalid_image(snapshot: Snapshot) -> Iterator[Finding]:
 def _old_image(container: Container) -> str:
     olds = container.pod.before.containers if container.pod.before else []
     return next((it.image for it in olds if it.name == container.old_name), "")
+
+
+def _is_only_a_mark(value: object, image: str) -> bool:
+    """To meet a test such as `hasPrefix "/"`, a value is made up that is nothing more than that."""
+    return isinstance(value, str) and value != "" and value in image and bool(_EMPTY_PART.search(value))

@@ -152,3 +152,11 @@ def test_a_name_that_no_longer_follows_its_value():
     )
 
     assert faults(review(head, base)) == [("reference/missing", "warning", {"account": "my-account"})]
+
+
+def test_a_prefix_that_is_made_up_for_a_test_is_no_image():
+    image = '"{{ if hasPrefix "/" .Values.path }}example.com{{ end }}{{ .Values.path }}:1.0"'
+    old, new = (DEPLOYMENT.replace("example.com/web:1", it) for it in ('"{{ .Values.path }}:1.0"', image))
+    assert old != new
+
+    assert review(*(chart(template=it, values=f"{VALUES}path: example.com/web\n") for it in (new, old))).findings == []
