@@ -37,16 +37,18 @@ def charts_own(
     kept = []
     for it in findings:
         unit = shown_in(it)
-        if it.resource and unit and unit.kind == "chart" and unit.gaps:
+        is_of_chart = unit is not None and unit.kind == "chart"
+        before = it.snapshot.change.previous(it.resource) if it.resource and is_of_chart else None
+        old_unit = it.snapshot.change.previous_unit(unit) if unit and before else None
+        if it.resource and unit and is_of_chart and (unit.gaps or (old_unit and old_unit.gaps)):
             from bot.render.helm.unseen_defaults import rests_on_missing_dependency
 
-            if rests_on_missing_dependency(it.rule.id, it.finding, it.resource):
+            if rests_on_missing_dependency(it.rule.id, it.finding, it.resource, before):
                 journal.note("finding dropped", [it], "it rests on a dependency that is not in the repository")
                 continue
         if it.resource and unit and unit.invented:
             from bot.render.helm.invention.blame import Blame
 
-            before = it.snapshot.change.previous(it.resource)
             # Values with which the old object was refused too are not all that anybody has.
             before = None if before and had_fault(before) else before
             if excuse := Blame(it.rule.id, it.finding, it.resource, unit.invented, before).excuse():

@@ -2,6 +2,7 @@
 
 import re
 
+from bot.render.helm.missing_helpers import UNSEEN_LABELS
 from bot.render.helm.origin import Rendered
 from rules.engine.finding import Finding
 from rules.lib.kube.resource import Resource
@@ -17,8 +18,13 @@ _ABOUT_CONTENT = (
 )
 
 
-def rests_on_missing_dependency(rule: str, finding: Finding, resource: Resource) -> bool:
+def rests_on_missing_dependency(rule: str, finding: Finding, resource: Resource, before: Resource | None) -> bool:
     """Whether the field, or an empty one in it, is printed from such a dependency's values or by its helpers."""
+    is_about_labels = re.search("(?i)label|selector", f"{finding.field} {finding.error} {finding.message}")
+    if is_about_labels and any(UNSEEN_LABELS in str(it.data) for it in (resource, before) if it):
+        return True
+    if UNSEEN_LABELS in str(dig(resource.data, *finding.field)) and rule.startswith(("object/", "crd/", "yaml/")):
+        return True
     if not (rule.startswith(_ABOUT_CONTENT) and isinstance(resource.origin, Rendered)):
         return False
     outline = resource.origin.outline

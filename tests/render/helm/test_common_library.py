@@ -129,3 +129,23 @@ def test_a_change_that_stops_holding_a_dependency_is_still_reached():
     )
 
     assert rules_of(review(head, base | held)) == ["yaml/invalid"]
+
+
+@pytest.mark.parametrize(("line", "rules"), [("", []), ("      hostIPC: true\n", ["security/host-namespaces"])])
+def test_labels_from_another_library_that_is_missing(line, rules):
+    template = DEPLOYMENT.replace("  labels: {app: web}", '  labels: {{ include "base.selectorLabels" . | nindent 8 }}')
+    head, base = (chart(metadata=depends_on("base"), template=it) for it in (template + line, DEPLOYMENT))
+
+    report = review(head, base)
+
+    assert (rules_of(report), report.skipped) == (rules, ())
+
+
+def test_a_missing_helper_that_only_fills_a_secret():
+    secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\ntype: kubernetes.io/tls\ndata:\n"
+    files = {"templates/tls.yaml": secret + '{{ include "base.gen-certs" . | indent 2 }}\n'}
+    base = chart(metadata=depends_on("base"))
+
+    report = review(chart(files, metadata=depends_on("base"), template=DEPLOYMENT + "      hostIPC: true\n"), base)
+
+    assert (rules_of(report), report.skipped) == (["security/host-namespaces"], ())
