@@ -85,11 +85,16 @@ class _Past:
         return any(it.resource is old for it in self._old_findings)
 
     def _only_spreads(self, occurrence: Occurrence) -> bool:
-        """One more container takes an id from a chart's line, for which OpenShift refused the chart already."""
+        """One more container takes a chart's line that was at fault already: an id, or anything while it is off."""
         unit = occurrence.unit
-        if not (unit and unit.kind == "chart" and occurrence.rule.id.startswith("security/fixed-")):
+        rules = "security/" if unit and unit.invented else "security/fixed-"
+        if not (unit and unit.kind == "chart" and occurrence.rule.id.startswith(rules)):
             return False
-        olds = (old for old in self._old_findings if old.unit and old.unit.key == unit.key)
+        olds = (
+            old
+            for old in self._old_findings
+            if old.unit and (old.unit.path == unit.path if unit.invented else old.unit.key == unit.key)
+        )
         return any(_line_of(old) == _line_of(occurrence) for old in olds)
 
     def _namesakes(self, occurrence: Occurrence) -> list[Occurrence]:

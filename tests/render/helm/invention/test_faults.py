@@ -485,3 +485,13 @@ def test_a_value_that_is_read_under_the_wrong_dot_is_one_finding():
     head = chart(values=VALUES + "x: ''\nhost: a\n", template=DEPLOYMENT + lines)
 
     assert [it.rule for it in review(head, chart()).findings] == ["render/failed"]
+
+
+@pytest.mark.parametrize("setting", ["privileged: true", "runAsUser: 1000"])
+def test_a_workload_that_is_off_and_shares_an_old_setting(setting):
+    values = VALUES.replace("  allowPrivilegeEscalation: false\n", "") + f"  {setting}\nworker: false\n"
+    worker = {"templates/worker.yaml": only_if(".Values.worker", DEPLOYMENT.replace("{{ .Chart.Name }}", "worker"))}
+
+    report = review(chart(worker, values=values), chart(values=values))
+
+    assert [it.rule for it in report.findings if it.severity != "notice"] == []
