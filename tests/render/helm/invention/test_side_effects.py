@@ -155,8 +155,11 @@ def test_a_name_that_no_longer_follows_its_value():
 
 
 def test_a_prefix_that_is_made_up_for_a_test_is_no_image():
-    image = '"{{ if hasPrefix "/" .Values.path }}example.com{{ end }}{{ .Values.path }}:1.0"'
-    old, new = (DEPLOYMENT.replace("example.com/web:1", it) for it in ('"{{ .Values.path }}:1.0"', image))
-    assert old != new
+    whole = '          image: "{{ .Values.path }}:1"\n'
+    choice = '{{- if hasPrefix "/" .Values.path }}\n' + whole.replace('"{{', '"example.com{{') + "{{- else }}\n"
+    old, new = (
+        DEPLOYMENT.replace("          image: example.com/web:1\n", it)
+        for it in (whole, choice + whole + "{{- end }}\n")
+    )
 
     assert review(*(chart(template=it, values=f"{VALUES}path: example.com/web\n") for it in (new, old))).findings == []
