@@ -9,7 +9,8 @@
     (?x)
     (^|(?<!templates)/) (tests|e2e(-[^/]*)?|src/test|test[-_]?data|(test[-_])?fixtures) /
     | (^|/) (vendor|third_party|node_modules|examples|samples) /
+    | (^|/) (archived|[._]archive[^/]*|[._]deprecated|[._]disabled) /
     | \.snap\.yaml (/|$)
-    | ^ (example|docs?|Documentation|demo|hack) /
+    | ^ (example|docs?|Documentation|demo|hack|archive|deprecated) /
   # One run sees all the files, so a chart is rendered and reported once.
   require_serial: true

@@ -15,16 +15,10 @@ def chart_field(snapshot: Snapshot, unit: Unit, key: str) -> str:
     return next((str(dig(document.data, key) or "") for file in files for document in file.documents), "")
 
 
-def chart_step(snapshot: Snapshot, unit: Unit, key: str) -> tuple[str, str]:
-    """A field of `Chart.yaml` before and after the change. Empty for a new chart, or another kind of unit."""
-    old = snapshot.change.previous_unit(unit)
-    if not (snapshot.before and old):
-        return "", ""
-    return chart_field(snapshot.before, old, key), chart_field(snapshot, unit, key)
-
-
 def has_new_major_version(snapshot: Snapshot, unit: Unit) -> bool:
-    old, new = map(loose_version, chart_step(snapshot, unit, "version"))
+    earlier = snapshot.change.previous_unit(unit)
+    old = snapshot.before and earlier and loose_version(chart_field(snapshot.before, earlier, "version"))
+    new = loose_version(chart_field(snapshot, unit, "version"))
     return bool(old and new and new.major > old.major)
 
 

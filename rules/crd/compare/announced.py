@@ -1,12 +1,11 @@
-"""Breaks that the same change announces, or takes over from the program that a chart packages."""
+"""Breaks that the same change announces."""
 
 import re
 
 from rules.crd.compare.breaks import Break
 from rules.crd.compare.consequence import confined
-from rules.engine.announcements import ANNOUNCES, added_notes, chart_step, has_new_major_version
+from rules.engine.announcements import ANNOUNCES, added_notes, has_new_major_version
 from rules.engine.snapshot import Snapshot
-from rules.engine.upstream import builds_a_program
 from rules.lib.apiserver.definition import Definition
 from rules.lib.quoting import code
 
@@ -29,11 +28,5 @@ def as_announced(breaks: list[Break], after: Snapshot, new: Definition) -> list[
 
 def _of_its_chart(after: Snapshot, new: Definition) -> str:
     unit = after.unit_of(new.resource)
-    if unit is None or unit.kind != "chart":
-        return ""
-    if has_new_major_version(after, unit):
-        return "The chart's new major version announces a break."
-    was, now = chart_step(after, unit, "appVersion")
-    if was and was != now and not builds_a_program(after.repository):
-        return f"It comes with version {code(now)} of the program that the chart packages."
-    return ""
+    is_major = unit is not None and unit.kind == "chart" and has_new_major_version(after, unit)
+    return "The chart's new major version announces a break." if is_major else ""

@@ -1,6 +1,5 @@
 """Words and weighs an update that the API server refuses."""
 
-import posixpath
 from collections.abc import Iterator
 
 from rules.engine.finding import Cause, Finding, Grouping, Roundup
@@ -17,7 +16,6 @@ from rules.lib.severity import Severity
 from rules.lib.yaml.fields import FieldPath, dig, dotted, integer, mappings_at, string_at
 
 _SOON = 3600  # Seconds. A Job that is cleaned up so soon is seldom there when the next upgrade comes.
-_KEPT_RUNNING = ("Deployment", "StatefulSet", "DaemonSet")
 _RENAME = "Keep the old value, or give the object a new name."
 _ADVICE = {
     "spec.selector": "Keep the selector as it was, and put further labels on the pod template only. Otherwise users "
@@ -34,23 +32,12 @@ _ADVICE = {
 
 def refused(snapshot: Snapshot) -> Iterator[tuple[Unit, Finding]]:
     for update, refusal in refused_updates(snapshot, KINDS.difference(BINDING_KINDS)):
-        if finding := _finding(update, refusal, is_one_off=_is_one_off(snapshot, update)):
+        if finding := _finding(update, refusal):
             yield update.unit, finding
     for unit in (it for it in snapshot.units if it.kind == "bundle"):
         for csv in (it for it in unit.resources if it.kind == "ClusterServiceVersion"):
             if old := snapshot.change.ancestor(csv):
                 yield from ((unit, finding) for finding in _in_csv(old, csv, unit))
-
-
-def _is_one_off(snapshot: Snapshot, update: Update) -> bool:
-    """A Job or Pod with nothing beside it that is kept running is as a rule started by hand."""
-    unit = update.unit
-    if update.new.kind not in ("Job", "Pod") or unit.installer != "kubectl":
-        return False
-    if unit.kind != "plain":
-        return not any(it.kind in _KEPT_RUNNING for it in unit.resources)
-    running = snapshot.repository.find(_KEPT_RUNNING, near=update.new.path)
-    return not any(posixpath.dirname(it.path) == unit.path for it in running)
 
 
 def _in_csv(old: Resource, new: Resource, unit: Unit) -> Iterator[Finding]:
@@ -73,13 +60,11 @@ def _deployments(csv: Resource) -> Iterator[tuple[FieldPath, Resource]]:
         yield place, Resource(data | {"spec": entry.get("spec")}, csv.path, csv.origin)
 
 
-def _finding(update: Update, refusal: Refusal, *, is_one_off: bool = False) -> Finding | None:
+def _finding(update: Update, refusal: Refusal) -> Finding | None:
     resource, part = update.new, dotted(refusal.part)
     severity, proviso = _weighed(update, refusal)
     if severity is None:
         return None
-    if is_one_off and severity == "error":
-        severity, proviso = "warning", " unless the old one is deleted first"
     verdict = f"so upgrades fail{proviso}. A fresh install works."
     return Finding(
         resource,

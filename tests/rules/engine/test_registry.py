@@ -64,13 +64,16 @@ def test_a_mistake_fails_at_import(with_rule, source, complaint):
     assert complaint in with_rule(source).stderr.splitlines()[-1]
 
 
+ORDINARY = {"any object", "objects besides CRDs", "manifest files"}
+
+
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
-        ({"a.yaml": with_fixed_uid()}, {"any object", "manifest files", "workloads", "Deployment"}),
-        ({"a.yaml": "apiVersion: v1\nkind: Service\n"}, {"any object", "manifest files"}),
+        ({"a.yaml": with_fixed_uid()}, {*ORDINARY, "workloads", "Deployment"}),
+        ({"a.yaml": "apiVersion: v1\nkind: Service\n"}, ORDINARY),
         ({"a.yaml": crd("size")}, {"any object", "manifest files"}),
-        ({"a.yaml": "apiVersion: a.io/v1\nkind: Queue\n"}, {"any object", "manifest files", "custom resources"}),
+        ({"a.yaml": "apiVersion: a.io/v1\nkind: Queue\n"}, {*ORDINARY, "custom resources"}),
         ({"api/v1/types.go": "package v1\n", "Dockerfile": "FROM a\n"}, {"dockerfiles", "files:*.go"}),
     ],
 )

@@ -11,7 +11,7 @@ import yaml
 
 from rules.lib.openapi.wording import ELIDED
 from tests.harness import fixed, patch_of, review
-from tests.rules.security.manifests import CONFIG, PATH, container, deployment, spec, text, tree
+from tests.rules.security.manifests import CONFIG, PATH, container, deployment, given, spec, text, tree
 from tests.rules.security.random_pods import random_pod
 
 OLDER = ["1.19", "1.21", "1.22", "1.23", "1.24", "1.25", "1.26", "1.27", "1.28", "1.29", "1.30", "1.31", "1.32", "1.33"]
@@ -62,6 +62,14 @@ def broken_rules(response):
     return {f"security/{rule}" for rule in rules}
 
 
+def is_refused_by_kubelet(pod):
+    """The API server has no word on that."""
+    shared = pod["spec"].get("securityContext") or {}
+    containers = (it for key in ("initContainers", "containers") for it in pod["spec"].get(key) or ())
+    contexts = (shared | given(**it.get("securityContext") or {}) for it in containers)
+    return any(it.get("runAsNonRoot") is True and it.get("runAsUser") == 0 for it in contexts)
+
+
 def judge(pod, level, version):
     files = {PATH: text(pod), CONFIG: f'podSecurity: {level}\nkubernetes: "{version}"\nopenshift: false\n'}
     # The label's version only picks the standard. The server itself knows the fields that such a target would lack.
@@ -91,7 +99,7 @@ def test_verdicts_equal_the_servers_and_it_accepts_our_fixes(submit):
         pod = random_pod(rng)
         version = rng.choice(OLDER) if rng.random() < 0.5 else "1.34"
         answers = {level: submit(pod, level, version) for level in ("baseline", "restricted")}
-        if answers["baseline"].status == 422:
+        if answers["baseline"].status == 422 or is_refused_by_kubelet(pod):
             tally["invalid pods passed over"] += 1
             continue
         tally["pods"] += 1

@@ -58,7 +58,7 @@ def test_baseline_is_an_error_only_where_nothing_says_that_it_is_meant(rule, old
     ],
 )
 def test_a_neighbour_that_fails_baseline_shows_that_the_namespace_is_exempt(path, namespace, baseline, restricted):
-    base = {path: within(namespace, on_host_network("agent")), "go.mod": "", "a/README.md": ""}
+    base = {path: within(namespace, on_host_network("agent")), "a/README.md": ""}
     assert severities("host-path", {**base, "a/web.yaml": within("a", deployment(pod=HOST_PATH))}, base) == [baseline]
     assert severities("seccomp", {**base, "a/web.yaml": within("a", unconfined(deployment()))}, base) == [restricted]
 
@@ -97,11 +97,11 @@ FLUX = {"clusters/web.yaml": flux()}
     [
         ({f"{name}/web.yaml": deployment(name) for name in "abc"}, "warning"),
         ({"README.md": ""}, "error"),
-        ({"web/README.md": ""} | FLUX, "warning"),
+        ({"web/README.md": ""} | FLUX, "error"),
         ({"web/web.yaml": deployment()} | FLUX, "error"),
-        ({"web/web.yaml": deployment()} | AGENT, "warning"),
-        ({"web/web.yaml": deployment()} | AGENT | EXEMPTION, "error"),
-        ({"web/web.yaml": deployment(), "go.mod": ""} | AGENT, "error"),
+        ({"web/web.yaml": deployment()} | FLUX | AGENT, "warning"),
+        ({"web/web.yaml": deployment()} | FLUX | AGENT | EXEMPTION, "error"),
+        ({"web/web.yaml": deployment()} | AGENT, "error"),
     ],
 )
 def test_a_new_program_or_a_cluster_that_admits_such_pods(beside, severity):

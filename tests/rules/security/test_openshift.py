@@ -48,7 +48,7 @@ def own_scc(**fields):
 
 def beside(pod_spec, *contents):
     """A new pod and, before the change too, a file for each content."""
-    base = {f"cluster/{number}.yaml": content for number, content in enumerate(contents)}
+    base = {f"other/{number}.yaml": content for number, content in enumerate(contents)}
     return {**base, **tree(pod_spec)}, base
 
 

@@ -41,16 +41,9 @@ def versioned(version):
     ],
 )
 def test_marks_that_make_an_object_anew(marks, expected):
-    old, new = (plain(marked(it, marks), deployment()) for it in JOBS)
+    old, new = (plain(marked(it, marks)) for it in JOBS)
 
     assert severities(new, old) == expected
-
-
-@pytest.mark.parametrize("files", [plain, kustomization])
-def test_a_job_by_itself_may_be_run_by_hand(files):
-    old, new = map(files, JOBS)
-
-    assert severities(new, old) == ["warning"]
 
 
 def test_helm_knows_no_mark_of_flux():

@@ -218,8 +218,7 @@ def packaged(spec, release="1.0.0", app="1.0"):
     [
         ({"release": "1.1.0"}, {}, "error"),
         ({"release": "2.0.0"}, {}, "warning"),
-        ({"app": "1.1"}, {}, "warning"),
-        ({"app": "1.1"}, {"go.mod": ""}, "error"),
+        ({"app": "1.1"}, {}, "error"),
         ({}, {"CHANGELOG.md": "- Remove `spec.x`.\n"}, "warning"),
         ({}, {"CHANGELOG.md": "- Remove `spec.y`.\n- Document `spec.x`.\n"}, "error"),
     ],

@@ -83,7 +83,7 @@ def test_narrower_rule_is_an_error_with_a_witness(old, new):
 def test_transition_rule_is_explained_with_an_update():
     [finding] = judged([], "self.e == oldSelf.e")
 
-    assert (finding.severity, finding.witness) == ("error", None)
+    assert (finding.severity, finding.witness) == ("warning", None)
     assert "`spec.e` can no longer go from `a` to `b`" in finding.message
 
 
