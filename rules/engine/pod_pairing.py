@@ -57,6 +57,9 @@ def _follow_renames(old: Pod, new: Pod) -> None:
             if before := next((it for it in gone[:_MOST_COMPARED] if likeness(it) == likeness(container)), None):
                 container.old_name = before.name
                 gone.remove(before)
+    # Where a pod's only container is replaced and neither sets anything, the pod lacks what it lacked.
+    if len(old.containers) == len(new.containers) == len(gone) == 1 and not (gone[0].context or come[0].context):
+        come[0].old_name = gone[0].name
 
 
 _LIKENESSES: tuple[Callable[[Container], Hashable], ...] = (

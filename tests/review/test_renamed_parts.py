@@ -106,3 +106,9 @@ def test_a_workload_that_is_renamed_and_rewritten_in_its_file(image, is_told):
 def test_a_workload_that_is_renamed_as_it_leaves_a_file(image, is_told):
     head = {"all.yaml": ROLE, "site.yaml": workload(name="site").replace("example.com/web", image)}
     assert bool(review(head, {"all.yaml": f"{ROLE}---\n{workload()}"}).findings) == is_told
+
+
+def test_a_pods_only_container_that_is_replaced_by_one_as_bare():
+    pod = "apiVersion: v1\nkind: Pod\nmetadata: {{generateName: a}}\nspec:\n  containers: [{{name: {0}, image: {0}}}]\n"
+    assert "security/seccomp" in rules_of(review({"pod.yaml": pod.format("curl")}))
+    assert rules_of(review({"pod.yaml": pod.format("curl")}, {"pod.yaml": pod.format("wget")})) == []
