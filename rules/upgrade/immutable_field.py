@@ -5,7 +5,7 @@ from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.upgrade.common import examples
 from rules.upgrade.common.refused import refused
-from rules.upgrade.common.releases import as_announced
+from rules.upgrade.common.releases import as_announced, unless_reverted
 from rules.upgrade.common.traps import former_hooks, recreate_strategies, versioned_fields
 
 
@@ -36,5 +36,5 @@ upgrade, and must delete the object by hand.""",
 def immutable_field(snapshot: Snapshot) -> Iterator[Finding]:
     yield from versioned_fields(snapshot)
     for unit, finding in (*refused(snapshot), *former_hooks(snapshot)):
-        yield as_announced(finding, snapshot, unit)
+        yield unless_reverted(as_announced(finding, snapshot, unit), snapshot, unit)
     yield from recreate_strategies(snapshot)

@@ -22,3 +22,18 @@ def as_announced(finding: Finding, snapshot: Snapshot, unit: Unit) -> Finding:
     else:
         return finding
     return finding.but(severity="warning", message=f"{finding.message} {note}")
+
+
+def unless_reverted(finding: Finding, snapshot: Snapshot, unit: Unit) -> Finding:
+    """A change that goes back to the latest release mends the upgrade from there. A cluster's own files have none."""
+    if finding.severity == "notice" or unit.ordered_in or unit.kind not in ("chart", "kustomization"):
+        return finding
+    own = sorted(path for path in snapshot.touched if path in unit.inputs or path.startswith(f"{unit.path}/"))
+    now = {file.path: file.text for file in snapshot.repository.files(own)}
+    for tag, released in snapshot.releases(unit.entry)[:1] if now else ():
+        if now == {file.path: file.text for file in released.files(own)}:
+            note = (
+                f"This restores {code(tag)}, the latest release: only clusters that run unreleased code are affected."
+            )
+            return finding.but(severity="notice", message=f"{finding.message} {note}")
+    return finding

@@ -178,3 +178,12 @@ def test_steps_in_the_notes_announce_it(note, expected):
     old, new = map(chart, SELECTORS)
 
     assert severities(new | {"chart/UPGRADING.md": note}, old) == [expected]
+
+
+@pytest.mark.parametrize(("released", "expected"), [(0, "notice"), (1, "error")])
+def test_going_back_to_the_latest_release(released, expected):
+    sides = [chart(it) for it in SELECTORS]
+
+    findings = review(sides[0], sides[1], sides[released]).findings
+
+    assert [it.severity for it in findings if it.rule == "upgrade/immutable-field"] == [expected]
