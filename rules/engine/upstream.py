@@ -41,6 +41,8 @@ def is_upstream_file(repository: Repository, path: str) -> bool:
         return is_generated and runs_something and (is_fetched or not _has_path(repository, _MAKES_MANIFESTS))
     if is_fetched or (is_generated and runs_something):
         return not _defines(repository, path, crds)
+    if runs_something and _FROM_GO_TYPES in file.text and _has_path(repository, r"_types\.go$"):
+        return not _defines(repository, path, crds)  # An operator that installs another.
     is_from_a_tool = is_generated or runs_something or _FROM_GO_TYPES in file.text
     return is_from_a_tool and _only_runs_clusters(repository) and not _defines(repository, path, crds)
 

@@ -217,3 +217,13 @@ def test_a_bare_crd_that_is_taken_from_another_project(path, beside, severity):
     note = "metadata:\n  annotations: {controller-gen.kubebuilder.io/version: v0.21.0}\n"
     old, new = ({path: it.replace("metadata:\n", note), beside: ""} for it in (crd("size", "tier"), crd("size")))
     assert told(new, old) == [("crd/field-removed", severity)]
+
+
+@pytest.mark.parametrize(("types", "severity"), [("api/shop_types.go", "warning"), ("api/cache_types.go", "error")])
+def test_an_operator_that_ships_the_install_file_of_another(types, severity):
+    def files(*fields):
+        generated = "metadata:\n  annotations: {controller-gen.kubebuilder.io/version: v0.20.0}\n"
+        text = crd(*fields).replace("metadata:\n", generated, 1)
+        return {"go.mod": "", types: "package api\n", "kodata/release.yaml": f"{text}---\n{deployment()}"}
+
+    assert told(files("a"), files("a", "b")) == [("crd/field-removed", severity)]

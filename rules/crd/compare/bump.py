@@ -44,7 +44,10 @@ def with_bump_gathered(breaks: list[Break], after: Snapshot, old: Definition, ne
     def comes_from_upstream(found: Break) -> bool:
         if not found.is_upstream:
             return False
-        is_typical = found.rule in _FROM_MARKERS or _name(found) in _KNOWN.get(found.rule, ())
+        is_known = _name(found) in _KNOWN.get(found.rule, ())
+        if is_known and generators != {""}:
+            return True  # The CRD may be generated anew long after the bump.
+        is_typical = found.rule in _FROM_MARKERS or is_known
         if is_bumped:
             return is_typical or _name(found) not in after.shared(_own_fields)
         # A CRD that is copied from another repository shows nothing of the bump there.

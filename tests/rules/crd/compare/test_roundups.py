@@ -183,3 +183,10 @@ def test_fields_that_were_long_marked_as_required_are_one_warning():
     report = review(files("v0.20.0", ", required: [x]", "Edited."), files("v0.14.0", "", "Old."))
 
     assert [[it.severity for it in comment.findings] for comment in report.comments] == [["warning", "warning"]]
+
+
+def test_a_field_that_kubernetes_dropped_before_the_crd_was_generated_anew():
+    generated = "metadata:\n  annotations: {controller-gen.kubebuilder.io/version: v0.20.0}\n"
+    old, new = (BUMP[1] | {PATH: it.replace("metadata:\n", generated, 1)} for it in (pod(), pod(fields=())))
+
+    assert summary(review(new, old).findings) == [("field-removed", "warning")]
