@@ -157,9 +157,8 @@ def test_a_name_that_no_longer_follows_its_value():
 def test_a_prefix_that_is_made_up_for_a_test_is_no_image():
     whole = '          image: "{{ .Values.path }}:1"\n'
     choice = '{{- if hasPrefix "/" .Values.path }}\n' + whole.replace('"{{', '"example.com{{') + "{{- else }}\n"
-    old, new = (
-        DEPLOYMENT.replace("          image: example.com/web:1\n", it)
-        for it in (whole, choice + whole + "{{- end }}\n")
-    )
+    template = DEPLOYMENT.replace("          image: example.com/web:1\n", choice + whole + "{{- end }}\n")
+    values = f"{VALUES}path: example.com/web\n"
+    last, following = (chart(template=template, values=values, folder=f"charts/v1.{it}.0/web") for it in (1, 2))
 
-    assert review(*(chart(template=it, values=f"{VALUES}path: example.com/web\n") for it in (new, old))).findings == []
+    assert review(last | following, last).findings == []
