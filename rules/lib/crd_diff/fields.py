@@ -120,6 +120,8 @@ def _default_words(was: Any, now: Any) -> str:
     if now is ABSENT:
         return f"no longer defaults to {shown(was)}"
     if was is not ABSENT and shown(was) == shown(now):
+        if isinstance(was, str) == isinstance(now, str):
+            return "has another default"  # Both are too long to show the difference.
         return f"now defaults to {shown(now)} as {'a string' if isinstance(now, str) else 'a value, not a string'}"
     return f"now defaults to {shown(now)}" + ("" if was is ABSENT else f" instead of {shown(was)}")
 

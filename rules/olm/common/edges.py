@@ -1,5 +1,6 @@
 """Faults of one bundle's edges, which are the same in a CSV and in a catalog's entry."""
 
+import re
 from collections.abc import Iterator
 
 from rules.engine.finding import Finding, Grouping
@@ -23,7 +24,7 @@ def unparsable_range(subject: Resource, field: FieldPath) -> Iterator[Finding]:
             f"The skip range {code(text)} does not parse, so a catalog with this bundle is refused.",
             error=f'invalid skipRange "{text}"',
             advice="Write full versions with no `v`, parted by a space: `>=1.0.0 <1.2.0`.",
-            key=f"range {text}",
+            key=f"range {re.sub(r'[0-9]+', '0', text)}",  # Each release repeats the fault with its own numbers.
             fix=unsafe(
                 [Set(field, meant)] if meant else [], condition="Only if all those versions can upgrade directly."
             ),

@@ -186,3 +186,9 @@ def test_a_package_that_leaves_its_previews_behind_is_warned_once():
 
     assert [it.severity for it in found("olm/", second, first)] == ["warning"]
     assert [it.severity for it in found("olm/", second | shelved("1.1.0", "1.0.0"), second)] == ["notice"]
+
+
+def test_a_range_that_is_written_as_wrongly_as_the_last_is_no_news():
+    shelf = SHELF | shelved("1.1.0", "1.0.0", span="<v1.1.0")
+
+    assert found("olm/", shelf | shelved("1.2.0", "1.1.0", span="<v1.2.0"), shelf) == []

@@ -236,3 +236,9 @@ def test_a_reference_that_becomes_atomic(other, severity):
     findings = changed(field(old), field(f"{old}, x-kubernetes-map-type: atomic"))
 
     assert summary(findings) == [("list-type-changed", severity)]
+
+
+def test_long_defaults_that_differ_only_at_their_ends():
+    [finding] = changed(*(field(f"type: string, default: {'a' * 300}{end}") for end in "bc"))
+
+    assert "has another default" in finding.message
