@@ -120,7 +120,7 @@ class _Past:
 
     def _may_be_old(self, occurrence: Occurrence) -> bool:
         """Where the old side could not be seen, only a fault on a line that the change wrote is known to be new."""
-        if self._was_never_validated(occurrence):
+        if self._was_never_validated(occurrence) or self._is_shown_by_a_mended_build(occurrence):
             return True
         if not (occurrence.resource and self._snapshots.new.change.is_unknown_before(occurrence.resource)):
             return False
@@ -131,6 +131,12 @@ class _Past:
         if occurrence.rule.id in _MET_BY_NO_DEFAULT and occurrence.severity != "error":
             return occurrence.path in self._snapshots.old.repository.paths  # The line may only spell the default out.
         return bool(before and after) and after[0].lines(line, line).strip() in before[0].text
+
+    def _is_shown_by_a_mended_build(self, occurrence: Occurrence) -> bool:
+        """What could be made out of a kustomization that failed may lack its untouched patches."""
+        new, unit = self._snapshots.new, occurrence.unit
+        old = new.change.previous_unit(unit) if unit and unit.kind == "kustomization" else None
+        return bool(old and old.failure and not old.is_built) and occurrence.location.path not in new.touched
 
     def _was_never_validated(self, occurrence: Occurrence) -> bool:
         """The same value stood in another version of the object. Versions differ in their choices, not in limits."""

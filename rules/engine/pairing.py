@@ -1,5 +1,6 @@
 """Works out which unit was which, and then which object was which."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -78,6 +79,8 @@ class Pairing:
             lambda it: None if it.resource.is_dormant else (it.home, address_of(it.resource), it.resource.path)
         )
         self._one_to_one(lambda it: None if it.resource.is_dormant else (it.home, address_of(it.resource)))
+        # What moves is seldom the copy in a past release's folder.
+        self._one_to_one(lambda it: (address_of(it.resource), _names_a_release(it)) if it.unit.adopts else None)
         self._one_to_one(lambda it: address_of(it.resource) if it.unit.adopts else None)
         self.same = {member: olds[0] for member, olds in self.ancestors.items()}
 
@@ -192,6 +195,10 @@ def grouped(members: Iterable[Member], key: Callable[[Member], Hashable]) -> dic
     for member in members:
         groups.setdefault(key(member), []).append(member)
     return groups
+
+
+def _names_a_release(member: Member) -> bool:
+    return re.search(r"\d\.\d", member.resource.path) is not None
 
 
 def _is_one_dormant(old: Member, new: Member) -> bool:

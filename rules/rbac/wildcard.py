@@ -64,7 +64,7 @@ def wildcard(snapshot: Snapshot) -> Iterator[Finding]:
 def _new_wildcards(snapshot: Snapshot, unit: Unit, resource: Resource, roles: list[Role]) -> Iterator[Finding]:
     had = {
         (account_of(role), scope, grant)
-        for old in (it.resource for it in snapshot.change.ancestors(resource))
+        for old in _earlier(snapshot, resource)
         for role in roles_in(old)
         for scope in {_is_cluster_wide(role), False}
         for policy in role.rules
@@ -85,6 +85,13 @@ def _new_wildcards(snapshot: Snapshot, unit: Unit, resource: Resource, roles: li
                 had.update((*holder, grant) for grant in new)
                 finding = _finding(role, policy, new, way_out)
                 yield finding.but(severity="notice") if _is_idle_scaffold(snapshot, unit, role, new) else finding
+
+
+def _earlier(snapshot: Snapshot, resource: Resource) -> list[Resource]:
+    """Its ancestors, and the role of its name and file from which it is split off."""
+    olds = snapshot.before.resources if snapshot.before else []
+    namesakes = (it for it in olds if (it.path, it.name) == (resource.path, resource.name) and it.kind != resource.kind)
+    return [*(it.resource for it in snapshot.change.ancestors(resource)), *namesakes]
 
 
 def _is_idle_scaffold(snapshot: Snapshot, unit: Unit, role: Role, grants: list[Grant]) -> bool:

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.review.result import IDENTITY_DIGITS
+from rules.rbac.common.examples import cluster_role
 from tests.harness import review, rules_of
 from tests.programs import require
 from tests.render.helm.charts import VALUES, WITH_UID, chart
@@ -147,3 +148,25 @@ def test_a_catalogs_next_bundle_repeats_errors_and_not_warnings():
 )
 def test_what_only_resembles_an_old_fault_is_news(base, head):
     assert any(it.severity != "notice" for it in review(head, base).findings)
+
+
+def test_a_role_that_is_split_off_keeps_its_old_wildcards():
+    wide = cluster_role(('""', "services, pods", '"*"'))
+    narrow = cluster_role(('""', "services", '"*"')).replace("ClusterRole", "Role")
+    head = {"role.yaml": narrow, "wide.yaml": cluster_role(('""', "pods", '"*"'))}
+    assert rules_of(review(head, {"role.yaml": wide})) == []
+
+
+def test_a_crd_that_moves_is_not_compared_with_a_past_release():
+    base = {"deploy/crds/cache.yaml": crd("a"), "deploy/catalog/0.3.0/cache.yaml": crd("a", "b")}
+    assert rules_of(review({"config/catalog/cache.yaml": crd("a")}, base)) == []
+
+
+def test_a_mended_kustomization_brings_back_no_fault_of_its_patches():
+    require("kustomize")
+    files = {"app/web.yaml": deployment(), "app/patch.yaml": on_host_network()}
+    old, new = (
+        files | {"app/kustomization.yaml": f"resources: [web.yaml]\n{key}: [patch.yaml]\n"}
+        for key in ("patches", "patchesStrategicMerge")
+    )
+    assert rules_of(review(new, old)) == []

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
-from rules.crd.compare.copies import is_set_apart, release_in
+from rules.crd.compare.copies import is_current, is_set_apart, release_in
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.definition import Definition, definitions
 from rules.lib.kube.versions import Order, version_order
@@ -35,9 +35,9 @@ def nearest(candidates: list[Definition], to: Definition) -> Definition | None:
     own = to.resource.path
     parts = set(own.split("/"))
 
-    def likeness(other: Definition) -> tuple[bool, bool, int, Order]:
+    def likeness(other: Definition) -> tuple[bool, bool, bool, int, Order]:
         path = other.resource.path
         shared = len(parts.intersection(path.split("/")))
-        return path == own, not is_set_apart(path, own), shared, version_order(release_in(path))
+        return path == own, not is_set_apart(path, own), is_current(path, own), shared, version_order(release_in(path))
 
     return max(candidates, key=likeness) if len(candidates) > 1 else next(iter(candidates), None)
