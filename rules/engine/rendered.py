@@ -3,6 +3,7 @@
 import re
 
 from rules.engine.snapshot import Snapshot
+from rules.engine.unit import Unit
 from rules.lib.kube.resource import Resource, Templated
 from rules.lib.yaml.fields import FieldPath
 
@@ -10,6 +11,12 @@ from rules.lib.yaml.fields import FieldPath
 def asks_the_cluster(resource: Resource) -> bool:
     """Whether a template makes it only where the cluster has, or lacks, something."""
     return depends_on(resource, ("kind",), r"(?<![\w.$])lookup\b|APIVersions")
+
+
+def installed_by_helm(snapshot: Snapshot) -> list[Unit]:
+    """Without the defaults of a chart that is there for Argo CD, which applies objects one by one."""
+    synced = {unit.path for unit in snapshot.units if unit.installer == "argocd"}
+    return [it for it in snapshot.units if it.installer == "helm" and (it.ordered_in or it.path not in synced)]
 
 
 def depends_on(resource: Resource, field: FieldPath, pattern: str) -> bool:

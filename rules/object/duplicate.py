@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from rules.engine.finding import Cause, Finding
 from rules.engine.lifetime import helm_hook
 from rules.engine.registry import Example, rule
+from rules.engine.rendered import installed_by_helm
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.lib.kube.address import Address, address_of
@@ -35,7 +36,7 @@ values from the repository. Hooks and `crds/` do not count, and nor does a chart
 )
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     # Invented values may turn on what users choose between, and a missing dependency's helpers only seem to name.
-    for unit in (it for it in snapshot.units if it.installer == "helm" and it.is_whole and not it.invented):
+    for unit in (it for it in installed_by_helm(snapshot) if it.is_whole and not it.invented):
         for first, second in _namesakes(unit, snapshot):
             from rules.engine.updates import is_new_each_time
 

@@ -15,7 +15,7 @@ from rules.lib.kube.placeholders import is_literal_name
 from rules.lib.kube.resource import Resource, named
 from rules.lib.quoting import code
 from rules.lib.yaml.edits import Edit, Remove, Set
-from rules.lib.yaml.fields import dig, string_at
+from rules.lib.yaml.fields import dig, has_child, string_at
 from rules.rbac.common import examples
 from rules.rbac.common.access import RBAC_DOCS, UnitKey, grants_by_unit
 
@@ -119,11 +119,15 @@ def _missing(
     advice = {"bundle": _IN_CSV, "chart": "Add the account's, usually `{{ .Release.Namespace }}`."}
     edits = _pointed_at_account(snapshot, unit, binding, subject, shipped)
     condition = f"Only if {code(subject.name)} lives in the release's namespace."
+    # A chart that prints the key with nothing after it leaves the value to its users.
+    is_left_open = unit.kind == "chart" and has_child(dig(binding.resource.data, *subject.field), "namespace")
+    is_left_open = is_left_open and not snapshot.change.previous(binding.resource)
     return Finding(
         binding.resource,
         subject.field,
         f"{named(binding.resource)} names ServiceAccount {code(subject.name)} without a namespace, "
-        "so the API server refuses it.",
+        f"so the API server refuses it{' until users give a value' * is_left_open}.",
+        severity="warning" if is_left_open else None,
         error=f"subjects[{subject.field[-1]}].namespace: Required value",
         advice=advice.get(unit.kind, "Add the namespace in which the account lives."),
         key=subject.name,

@@ -88,10 +88,11 @@ def _new_wildcards(snapshot: Snapshot, unit: Unit, resource: Resource, roles: li
 
 
 def _earlier(snapshot: Snapshot, resource: Resource) -> list[Resource]:
-    """Its ancestors, and the role of its name and file from which it is split off."""
+    """Its ancestors, and the role of the other scope in its file from which it is split off."""
     olds = snapshot.before.resources if snapshot.before else []
-    namesakes = (it for it in olds if (it.path, it.name) == (resource.path, resource.name) and it.kind != resource.kind)
-    return [*(it.resource for it in snapshot.change.ancestors(resource)), *namesakes]
+    beside = (it for it in olds if it.path == resource.path and it.kind != resource.kind)
+    ancestors = [it.resource for it in snapshot.change.ancestors(resource)]
+    return [*ancestors, *(it for it in beside if it.name == resource.name or not ancestors)]
 
 
 def _is_idle_scaffold(snapshot: Snapshot, unit: Unit, role: Role, grants: list[Grant]) -> bool:

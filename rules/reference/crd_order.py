@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from rules.engine.finding import Finding, Grouping
 from rules.engine.lifetime import helm_hook
 from rules.engine.registry import Example, rule
-from rules.engine.rendered import asks_the_cluster, depends_on
+from rules.engine.rendered import asks_the_cluster, depends_on, installed_by_helm
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.lib.kube.resource import Resource, named
@@ -33,9 +33,7 @@ install fails.""",
     sources=["https://helm.sh/docs/chart_best_practices/custom_resource_definitions/"],
 )
 def crd_order(snapshot: Snapshot) -> Iterator[Finding]:
-    for unit in snapshot.units:
-        if unit.installer != "helm" or not unit.is_built or unit.invented:
-            continue
+    for unit in (it for it in installed_by_helm(snapshot) if it.is_built and not it.invented):
         templated = _templated_crds(unit)
         for resource in unit.resources:
             if (crd := templated.get((resource.group, resource.kind))) and _is_made_at_once(resource):

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from rules.engine.finding import Finding
@@ -7,10 +8,12 @@ from rules.engine.snapshot import Snapshot
 from rules.lib.kube.resource import named
 from rules.lib.kube.source import SourceFile
 from rules.lib.quoting import code
+from rules.lib.severity import Severity
 from rules.lib.yaml.document import Document, Duplicate
 from rules.lib.yaml.fields import dotted, string_at
 from rules.lib.yaml.text import Patch
 
+_VALUES_FILE = r"(^|/)[^/]*values[^/]*$"
 _EXAMPLE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\n  labels:\n    app: web\n{}    tier: front\n"
 
 
@@ -20,7 +23,8 @@ _EXAMPLE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\n  labels:\n
     reads=["manifest files", "charts", "kustomizations"],
     summary="A key is written twice in one mapping.",
     what="Reports a repeated key, also in JSON and where a missing `---` joins two objects. A key that overrides "
-    "one merged by `<<` is no repeat. Where both values are equal nothing is lost: that is a warning.",
+    "one merged by `<<` is no repeat. Where both values are equal nothing is lost: that is a warning, and in a "
+    "values file a notice.",
     why="kubectl and Helm silently keep the last value and drop the first one whole. kustomize refuses the file.",
     patch="Deletes the repeat where both values are equal. That is safe: the object stays the same.",
     example=Example(wrong=_EXAMPLE.format("  labels:\n"), right=_EXAMPLE.format("")),
@@ -64,13 +68,17 @@ def _repeated(file: SourceFile, document: Document, duplicate: Duplicate) -> Fin
     key, first_line = duplicate.key, file.line_of(duplicate.first[0])
     is_harmless = key == "<<" or repr(duplicate.first_value) == repr(duplicate.mapping[key])
     loss = "" if is_harmless else "kubectl and Helm silently drop the first value, and "
+    effect = f"{loss}kustomize refuses the file"
+    if_harmless: Severity = "warning"
+    if re.search(_VALUES_FILE, file.path) and not string_at(document.data, "kind"):
+        effect, if_harmless = "nothing is lost" if is_harmless else "Helm silently drops the first value", "notice"
     return Finding(
         file.location(duplicate.last[0], duplicate.last[0]),
         (),
-        f"{code(key)} is already set on line {first_line}: {loss}kustomize refuses the file.",
+        f"{code(key)} is already set on line {first_line}: {effect}.",
         error=f'mapping key "{key}" already defined at line {first_line}',
         advice="Merge both with `<<: [*one, *other]`." if key == "<<" else "Write the key once.",
-        severity="warning" if is_harmless else None,
+        severity=if_harmless if is_harmless else None,
         key=f"{_name(document)} {string_at(duplicate.mapping, 'name')} {key}",
         fix=safe(lines=_without_repeat(file, duplicate)) if is_harmless and key != "<<" else None,
     )

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.harness import fixed, patch_of, review, rules_of
+from tests.rules.upgrade.builders import chart, service, told
 
 ACCOUNT = "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: web\n"
 
@@ -52,3 +53,10 @@ def test_keys_around_a_merge_are_no_repeats_but_two_merges_are():
 def test_no_patch_joins_a_comment_to_the_text_above():
     (finding,) = review({"a.yaml": ACCOUNT + "  selfLink: |\n    text\n  name: web\n    # why\n"}).findings
     assert (finding.rule, patch_of(finding)) == ("yaml/duplicate-key", ())
+
+
+@pytest.mark.parametrize(("second", "severity"), [(1, "notice"), (2, "error")])
+def test_a_repeat_in_a_values_file_is_nothing_to_kustomize(second, severity):
+    [finding] = told(chart(service(), values=f"a: 1\na: {second}\n"), family="yaml/")
+
+    assert (finding.severity, "kustomize" in finding.message) == (severity, False)

@@ -184,3 +184,16 @@ def test_another_operators_crd_does_not_excuse_a_wildcard_in_a_catalog():
 def test_a_scaffolded_role_that_nothing_binds_is_a_notice(grant, beside, severity):
     head = {"role.yaml": text(role(grant, name="reel-admin-role")), **beside}
     assert [finding.severity for finding in found("rbac/wildcard", head, beside)] == [severity]
+
+
+def test_a_wildcard_that_moves_from_a_cluster_role_to_a_new_role_beside_it():
+    pods, tokens = ({"apiGroups": [""], "resources": [it], "verbs": ["*"]} for it in ("pods", "secrets"))
+
+    def files(*roles):
+        objects = (manifest("rbac.authorization.k8s.io/v1", kind, name, rules=rules) for kind, name, rules in roles)
+        return {"deploy/rbac.yaml": text(*objects)}
+
+    head = files(("ClusterRole", "web", [pods]), ("Role", "own", [tokens]))
+
+    assert found("rbac/wildcard", head, files(("ClusterRole", "web", [pods, tokens]))) == []
+    assert len(found("rbac/wildcard", head, files(("ClusterRole", "web", [pods])))) == 1

@@ -3,6 +3,8 @@ import pytest
 from tests.harness import fixed, tier_of
 from tests.programs import require
 from tests.rules.manifests import CHART, account, binding, bundle, csv, found, load, project, subject, text
+from tests.rules.upgrade.builders import chart as helm_chart
+from tests.rules.upgrade.builders import told
 
 RULE = "rbac/subject-namespace"
 
@@ -103,3 +105,9 @@ def test_a_binding_that_only_goes_into_a_csv_needs_no_namespace(name, count):
     }
 
     assert len(found(RULE, base | added, base)) == count
+
+
+def test_a_namespace_that_a_new_chart_leaves_to_its_users():
+    blank = binding() | {"subjects": [{"kind": "ServiceAccount", "name": "operator", "namespace": None}]}
+
+    assert [it.severity for it in told(helm_chart(blank), family="rbac/subject-namespace")] == ["warning"]

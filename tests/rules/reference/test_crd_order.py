@@ -26,3 +26,10 @@ def test_a_resource_that_a_first_install_may_leave_out(condition):
     cache = f"{{{{- if {condition} }}}}\n{text(CACHE)}{{{{- end }}}}\n"
 
     assert severities(chart(CRD, templates__cache=cache), chart(CRD)) == []
+
+
+def test_a_chart_that_argo_cd_installs():
+    source = {"repoURL": "https://example.com/shop", "path": "chart"}
+    beside = {"argo/shop.yaml": text(manifest("argoproj.io/v1alpha1", "Application", spec={"source": source}))}
+
+    assert severities(chart(CRD, CACHE) | beside, chart(CRD) | beside) == []
