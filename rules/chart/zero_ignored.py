@@ -1,5 +1,5 @@
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from rules.chart.common.charts import Side, changed_charts, named, spelt
@@ -68,7 +68,7 @@ class _Dropped(NamedTuple):
 )
 def check(snapshot: Snapshot) -> Iterator[Finding]:
     for new, old in snapshot.shared(changed_charts):
-        found = {(it.field, it.path): it for it in _dropped(new) if it.place.path in snapshot.touched}
+        found = {(it.field, it.path): it for it in _dropped(new, snapshot.touched)}
         found = {key: it for key, it in found.items() if not _is_meant(new, it)}
         known = {(it.field, it.path) for it in _dropped(old)} if old and found else set()
         for field, path, how, place in (it for key, it in found.items() if key not in known):
@@ -83,11 +83,12 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
             )
 
 
-def _dropped(side: Side) -> Iterator[_Dropped]:
+def _dropped(side: Side, within: Container[str] | None = None) -> Iterator[_Dropped]:
     usage, looked_at = side.usage, _looked_at(side)
     for run in usage.flow.runs:
         home = usage.homes[run.tree]
-        if home.field is not None or not lies_in(home.chart, side.chart):
+        is_left_out = within is not None and home.file.path not in within
+        if is_left_out or home.field is not None or not lies_in(home.chart, side.chart):
             continue
         zeroed = set(_ZERO.findall(run.tree.text)) if any(_key_of(run, each) for each in run.prints) else set()
         for printed in run.prints:

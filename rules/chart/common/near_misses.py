@@ -31,7 +31,7 @@ def new_near_misses(snapshot: Snapshot) -> list[tuple[Side, NearMiss]]:
     found = []
     for new, old in snapshot.shared(changed_charts):
         misses = _near_misses(new)
-        known = {miss.written for miss in _near_misses(old)} if old and misses else set()
+        known = {miss.written for miss in _near_misses(old, {it.written for it in misses})} if old and misses else set()
         for miss in misses:
             # A name that was declared, and is still read beside its successor, is kept for those who use it.
             is_kept = old and _declares(old.usage.defaults, miss.written) and new.usage.does_read(miss.meant)
@@ -47,7 +47,7 @@ def _was_hidden(old: Side, miss: NearMiss) -> bool:
     return is_unseen and usage.does_read(miss.written) and _declares(usage.defaults, miss.meant)
 
 
-def _near_misses(side: Side) -> list[NearMiss]:
+def _near_misses(side: Side, among: set[Keys] | None = None) -> list[NearMiss]:
     usage = side.usage
     declared: dict[str, Any] = {"global": {}, **usage.defaults}
     reads = [read for read in usage.reads if read.use == "named" and read.path]
@@ -66,6 +66,8 @@ def _near_misses(side: Side) -> list[NearMiss]:
     left = _MOST_COMPARISONS
     for path in sorted((path for path in undeclared if not _declares(declared, path)), key=len, reverse=True):
         written = path[: depth_in(declared, path) + 1]
+        if among is not None and written not in among:
+            continue
         if (left := left - 10 - len(mapping_at(declared, *written[:-1]))) < 0:
             break
         if written in written_to or _is_offered(side, written):

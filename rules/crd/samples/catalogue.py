@@ -72,6 +72,14 @@ class Catalogue:
         unit = self._snapshot.unit_of(sample.holder)
         return unit is not None and unit.kind in ("chart", "kustomization")
 
+    def is_as_before(self, sample: Sample) -> bool:
+        """Whether it and its CRD render as they did, so that it can have no new flaw."""
+        definition = self.definition_for(sample) if self.is_rendered(sample) else None
+        if definition is None:
+            return False
+        previous = self._snapshot.change.previous
+        return all((old := previous(it)) and old.data == it.data for it in (sample.holder, definition.resource))
+
     def definition_for(self, sample: Sample) -> Definition | None:
         folder = posixpath.dirname(sample.holder.path)
         # A bundle answers to its own CRDs alone: a catalog holds every past version beside it.

@@ -46,7 +46,7 @@ def findings(catalogue: Catalogue, before: Snapshot | None) -> Iterator[Finding]
         return old, {key: sample for sample in (old.samples if old else ()) for key in _identities(sample)}
 
     judged: dict[tuple[int, str], tuple[Definition | None, list[Flaw]]] = {}
-    for sample in catalogue.samples:
+    for sample in (it for it in catalogue.samples if not (before and catalogue.is_as_before(it))):
         # The renders of one chart share most of their objects.
         key = id(sample.data), sample.holder.path
         definition, flaws = judged[key] = judged.get(key) or _judged(catalogue, sample)

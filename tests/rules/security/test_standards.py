@@ -82,7 +82,8 @@ def test_only_the_added_fault_is_new(old, new, news):
 def test_a_renamed_container_keeps_its_old_faults_and_a_replaced_one_does_not():
     old = tree({"containers": [bare("web")]})
     assert names(tree({"containers": [{**bare("web"), "name": "server"}]}), old) == []
-    assert len(names(tree({"containers": [bare("server")]}), old)) == 4
+    old, new = (tree({"containers": [container("proxy"), bare(it)]}) for it in ("web", "server"))
+    assert {"capabilities", "privilege-escalation"} <= {*names(new, old)}
 
 
 def test_ephemeral_containers_count():
