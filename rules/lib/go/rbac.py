@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from rules.lib.go.layout import RBAC_MARKER
 from rules.lib.go.markers import Marker, string, strings
-from rules.lib.go.syntax import parse
+from rules.lib.go.syntax import markers_in
 from rules.lib.kube.permissions import Permission, permissions_in
 from rules.lib.yaml.text import TextFile
 
@@ -28,10 +28,7 @@ class Grant(NamedTuple):
 
 
 def grants_in(files: Iterable[TextFile]) -> Iterator[Grant]:
-    for file in files:
-        if RBAC_MARKER in file.text and not (parsed := parse(file)).is_broken:
-            for markers, is_read in (parsed.package_markers, True), (parsed.doc_markers, False):
-                yield from filter(None, (grant_of(marker, is_read) for marker in markers))
+    return filter(None, (grant_of(marker, is_read) for marker, is_read in markers_in(files, RBAC_MARKER)))
 
 
 def grant_of(marker: Marker, is_read: bool = True) -> Grant | None:

@@ -1,7 +1,7 @@
 """The declarations of a Go file, each with the markers that controller-tools gives it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 from weakref import WeakKeyDictionary
@@ -162,6 +162,14 @@ def parse(file: TextFile) -> GoFile:
     if file not in _parsed:
         _parsed[file] = GoFile(file)
     return _parsed[file]
+
+
+def markers_in(files: Iterable[TextFile], start: str) -> Iterator[tuple[Marker, bool]]:
+    """Of the files that hold `start`. False goes with one in a doc comment, which controller-gen passes over."""
+    for file in files:
+        if start in file.text and not (parsed := parse(file)).is_broken:
+            yield from ((marker, True) for marker in parsed.package_markers)
+            yield from ((marker, False) for marker in parsed.doc_markers)
 
 
 @cache

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rules.lib.go.layout import WEBHOOK_MARKER
 from rules.lib.go.markers import Marker, string, strings
-from rules.lib.go.syntax import parse
+from rules.lib.go.syntax import markers_in
 from rules.lib.kube.resource import Resource
 from rules.lib.yaml.fields import FieldPath, dig, mappings_at, string_at
 from rules.lib.yaml.text import TextFile
@@ -48,10 +48,7 @@ class Hook(NamedTuple):
 
 
 def hooks_in(files: Iterable[TextFile]) -> Iterator[Hook]:
-    for file in files:
-        if WEBHOOK_MARKER in file.text and not (parsed := parse(file)).is_broken:
-            for markers, is_read in (parsed.package_markers, True), (parsed.doc_markers, False):
-                yield from filter(None, (_hook_of(marker, is_read) for marker in markers))
+    return filter(None, (_hook_of(marker, is_read) for marker, is_read in markers_in(files, WEBHOOK_MARKER)))
 
 
 def configured(resource: Resource) -> dict[Key, Settings]:
