@@ -5,6 +5,7 @@ import re
 
 from rules.engine.generated import GENERATED_HEADER
 from rules.engine.snapshot import Snapshot
+from rules.engine.unit import Unit
 from rules.lib.kube.pods import WORKLOAD_KINDS
 from rules.lib.kube.repository import Repository
 from rules.lib.kube.resource import Resource
@@ -64,6 +65,11 @@ def _only_runs_clusters(repository: Repository) -> bool:
 def is_for_own_clusters(snapshot: Snapshot) -> bool:
     """Ask for it through `snapshot.shared`."""
     return _only_runs_clusters(snapshot.repository)
+
+
+def runs_on_own_clusters(snapshot: Snapshot, unit: Unit) -> bool:
+    """Others may install a chart that nothing here is seen to."""
+    return bool(unit.ordered_in or (unit.kind != "chart" and snapshot.shared(is_for_own_clusters)))
 
 
 def builds_a_program(repository: Repository) -> bool:

@@ -8,7 +8,7 @@ from itertools import islice
 
 from rules.engine.snapshot import Snapshot
 from rules.engine.standing import is_installed, standing_of
-from rules.engine.upstream import is_for_own_clusters
+from rules.engine.upstream import runs_on_own_clusters
 from rules.lib.kube.placeholders import literal
 from rules.lib.kube.pods import Pod, pods_in
 from rules.lib.kube.resource import Resource
@@ -88,7 +88,7 @@ def _is_new_program(snapshot: Snapshot, pod: Pod) -> bool:
 def _is_admitted_at_home(snapshot: Snapshot, pod: Pod) -> bool:
     """Whether the repository runs others' programs on clusters of its own, which admit such pods unasked."""
     unit, repository = snapshot.unit_of(pod.resource), snapshot.repository
-    if not (unit and (unit.ordered_in or (unit.kind != "chart" and snapshot.shared(is_for_own_clusters)))):
+    if not (unit and runs_on_own_clusters(snapshot, unit)):
         return False
     labelled = repository.search([_ENFORCE], near=pod.resource.path, hints=["namespace", "ns."]).widened("hinted")
     if any(re.search(rf"{_ENFORCE}\W+privileged", file.text) for file in labelled):

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import RenderedChart, Unit
-from rules.engine.upstream import builds_a_program, is_for_own_clusters
+from rules.engine.upstream import builds_a_program, runs_on_own_clusters
 from rules.lib.kube.grants import BINDING_KINDS, Account, Grants, account_named, roles_in
 from rules.lib.kube.pods import Pod, pods_in
 from rules.lib.kube.repository import Repository
@@ -95,11 +95,6 @@ class _Project:
         return _Installed(resources)
 
 
-def _is_for_known_cluster(snapshot: Snapshot, unit: Unit | None) -> bool:
-    """Others may install a chart that nothing here is seen to."""
-    return unit is not None and bool(unit.ordered_in or (unit.kind != "chart" and snapshot.shared(is_for_own_clusters)))
-
-
 class Platform:
     """Ask for it through `snapshot.shared`."""
 
@@ -112,7 +107,7 @@ class Platform:
     def is_openshift(self, pod: Pod) -> bool:
         """A chart is installed by itself, so what lies outside it says nothing of its users."""
         unit = self._snapshot.unit_of(pod.resource)
-        is_for_own_cluster = _is_for_known_cluster(self._snapshot, unit)
+        is_for_own_cluster = unit is not None and runs_on_own_clusters(self._snapshot, unit)
         folder = unit.path if unit and unit.kind == "chart" and not is_for_own_cluster else ""
         counts_rules = not is_for_own_cluster
         if self._unit(pod).has_sign(counts_rules):

@@ -7,7 +7,7 @@ from rules.engine.finding import Finding
 from rules.engine.fix import Fix
 from rules.engine.pod_pairing import all_pods
 from rules.engine.snapshot import Snapshot
-from rules.engine.upstream import is_for_own_clusters
+from rules.engine.upstream import runs_on_own_clusters
 from rules.lib.kube.grants import GRANT_KINDS
 from rules.lib.kube.placeholders import is_placeholder, literal
 from rules.lib.kube.pods import WORKLOAD_KINDS, Pod, Scope, pods_in
@@ -148,7 +148,7 @@ def _needs_a_grant_anyway(pod: Pod) -> bool:
 def _is_for_known_clusters(snapshot: Snapshot, pod: Pod) -> bool:
     """A repository that runs its own clusters would show it if one were OpenShift. A chart may have other users."""
     unit = snapshot.unit_of(pod.resource)
-    return unit is not None and unit.kind != "chart" and bool(unit.ordered_in or snapshot.shared(is_for_own_clusters))
+    return unit is not None and unit.kind != "chart" and runs_on_own_clusters(snapshot, unit)
 
 
 def _demands(pod: Pod) -> Iterator[Demand]:
