@@ -1,9 +1,10 @@
 """The branches of a chart's templates, and the values, in which one side differs from the other."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import Any
 
 from rules.lib.gotemplate.nodes import Block, Branch, Function, Literal, Node, Operand, Tag, Text, Tree
@@ -38,7 +39,8 @@ def changed_lines(file: SourceFile, other: SourceFile | None) -> set[int]:
     return set(range(1, len(ours) + 1)) - kept_lines(file, other).keys()
 
 
-def kept_lines(file: SourceFile, other: SourceFile | None) -> dict[int, int]:
+@lru_cache(maxsize=2)  # The search for side effects asks about one template again and again, from both sides.
+def kept_lines(file: SourceFile, other: SourceFile | None) -> Mapping[int, int]:
     """The number that each unchanged line has on the other side."""
     ours, theirs = _lines(file), _lines(other)
     if max(len(ours), len(theirs)) > _MOST_ALIGNED:

@@ -104,7 +104,7 @@ def is_usual_collection(path: Path, value: Any) -> bool:
     """Whether it has the very shape that Kubernetes gives a field of that name, as a list of `tolerations` has."""
     name = str(path[-1]) if path else ""
     is_known = re.search(f"({_FIELDS_OF_PODS})$", name.lower())
-    return bool(is_known) and kind_of(value) is kind_of(sample_for(name, None))
+    return bool(is_known) and kind_of(value) is kind_by_name(name)
 
 
 def kind_of(value: Any) -> type | None:
