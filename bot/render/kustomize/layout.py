@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from bot.render.kustomize.graph import Top
 from bot.render.kustomize.kustomization import Kustomization
 from bot.render.kustomize.patches import Patches, patches_of
+from rules.lib.kube.groups import is_custom_group
 from rules.lib.kube.located import EACH, Located
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile
@@ -67,6 +68,17 @@ class Layout:
                 found |= {(written.name, namespace) for namespace in namespaces}
         return found
 
+    @cached_property
+    def merges_only_custom_kinds(self) -> bool:
+        """Whether it has strategic merge patches, and none for a kind whose lists kustomize knows how to merge."""
+        layers = self.top.members.values()
+        if any(layer.builtins or any(layer.root.select("openapi")) for layer in layers):
+            return False
+        kinds = {it.written.kind for it in self.placed if not is_custom_group(it.written.group)}
+        patches = (patch for layer in layers for stage in self.patches(layer) for patch in stage)
+        merged = [patch for patch in patches if not isinstance(patch.body.value, list)]
+        return bool(merged) and not any(patch.may_be_for(kinds) for patch in merged)
+
     def _place(self, layer: Kustomization, inherited: list[Placed], above: tuple[Kustomization, ...]) -> list[Placed]:
         """A component works on what its includer has gathered so far, which it inherits."""
         if layer in above:
@@ -77,17 +89,18 @@ class Layout:
         if len(above) > MAX_DEPTH or self._steps > MAX_STEPS:
             raise TooEntangled
         placed = list(inherited)
+        members = self.top.members  # The layers above a chart come without the folders that they include.
         for reference in layer.targets("resource"):
             if reference.is_folder:
-                placed += self._place(self.top.members[reference.target], [], above)
+                placed += self._place(members[reference.target], [], above) if reference.target in members else []
             elif (self._only is None or reference.target in self._only) and (
                 file := layer.workspace.file(reference.target)
             ):
                 placed += _declared(file)
         placed += _generated(layer)
         for reference in layer.targets("component"):
-            if reference.is_folder:
-                placed = self._place(self.top.members[reference.target], placed, above)
+            if reference.is_folder and reference.target in members:
+                placed = self._place(members[reference.target], placed, above)
         self._steps += len(placed) + len(layer.references) + 1
         return [entry._replace(layers=(*entry.layers, layer)) for entry in placed]
 

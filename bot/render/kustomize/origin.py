@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from bot.render.kustomize.kustomization import Kustomization
 from bot.render.kustomize.layout import Layout, Placed
-from bot.render.kustomize.patches import Candidate, selects
+from bot.render.kustomize.patches import Candidate, Selector
 from bot.render.kustomize.replay import Replayed, replay
 from bot.render.kustomize.traced import MERGE_KEYS, Traced, identity
 from rules.lib.kube.located import EACH, Located, documents_of
@@ -95,7 +95,7 @@ def _replaced_paths(layer: Kustomization, candidate: Candidate) -> Iterator[Loca
         for document in documents_of(file) if "fieldPaths" in file.text else ():
             replacements += [document, *document.select(EACH)]
     for target in (located for replacement in replacements for located in replacement.select("targets", EACH)):
-        if any(selects(selector, candidate) for selector in target.select("select")):
+        if any(Selector.of(selector).selects(candidate) for selector in target.select("select")):
             yield from target.strings("fieldPaths", EACH)
 
 

@@ -21,15 +21,47 @@ class Candidate(NamedTuple):
     metadata: Any
 
 
+class Selector(NamedTuple):
+    """The `target` of a patch, or the `select` of a replacement."""
+
+    kind: str
+    name: str
+    namespace: str
+    group: str
+    version: str
+    labels: str
+    annotations: str
+
+    @staticmethod
+    def of(located: Located) -> "Selector":
+        keys = "kind", "name", "namespace", "group", "version", "labelSelector", "annotationSelector"
+        return Selector(*map(located.string, keys))
+
+    def selects(self, candidate: Candidate) -> bool:
+        group, _, version = candidate.api_version.rpartition("/")
+        return (
+            _matches(self.kind, [candidate.kind])
+            and _matches(self.name, candidate.names)
+            and _matches(self.namespace, candidate.namespaces)
+            and _matches(self.group, [group])
+            and _matches(self.version, [version])
+            and _satisfies(self.labels, mapping_at(candidate.metadata, "labels"))
+            and _satisfies(self.annotations, mapping_at(candidate.metadata, "annotations"))
+        )
+
+
 class PatchDocument(NamedTuple):
     """One document of a patch: a mapping to merge, or a list of JSON patch operations."""
 
     body: Located
-    target: Located | None
+    target: Selector | None
+
+    def may_be_for(self, kinds: Collection[str]) -> bool:
+        return _matches(self.target.kind if self.target else string_at(self.body.value, "kind"), kinds)
 
     def applies_to(self, candidate: Candidate) -> bool:
         if self.target:
-            return selects(self.target, candidate)
+            return self.target.selects(candidate)
         data = self.body.value
         namespace = string_at(data, "metadata", "namespace")
         return (
@@ -57,21 +89,9 @@ def patches_of(kustomization: Kustomization) -> Patches:
     configured = (patch for _, builtin in kustomization.builtins for patch in builtin_patches(builtin))
     for source, is_inline, target, is_late in (*kustomization.patches(), *configured):
         documents = source.embedded() if is_inline else bodies(source)
-        (found.late if is_late else found.early).extend(PatchDocument(body, target) for body in documents)
+        selector = Selector.of(target) if target else None
+        (found.late if is_late else found.early).extend(PatchDocument(body, selector) for body in documents)
     return found
-
-
-def selects(selector: Located, candidate: Candidate) -> bool:
-    group, _, version = candidate.api_version.rpartition("/")
-    return (
-        _matches(selector.string("kind"), [candidate.kind])
-        and _matches(selector.string("name"), candidate.names)
-        and _matches(selector.string("namespace"), candidate.namespaces)
-        and _matches(selector.string("group"), [group])
-        and _matches(selector.string("version"), [version])
-        and _satisfies(selector.string("labelSelector"), mapping_at(candidate.metadata, "labels"))
-        and _satisfies(selector.string("annotationSelector"), mapping_at(candidate.metadata, "annotations"))
-    )
 
 
 def _matches(pattern: str, texts: Collection[str]) -> bool:

@@ -21,6 +21,12 @@ def built_resources(build: Build, layout: Layout) -> list[Resource]:
     return resources
 
 
+def is_traceable(build: Build, layout: Layout) -> bool:
+    """Whether kinds and names alone tell where each object of a build is declared."""
+    declarations = _Declarations(layout)
+    return all(declarations.is_plain(data) for data, _ in build.objects)
+
+
 def replayed_resources(layout: Layout) -> list[Resource]:
     """The resources as written, with what patches and `namespace:` supply, so that its lack is no false alarm."""
     resources = []
@@ -43,27 +49,38 @@ class _Declarations:
 
     def __init__(self, layout: Layout) -> None:
         self._top = layout.top.kustomization
-        self._exact: dict[tuple[str, ...], Placed] = {}
+        self._exact: dict[tuple[str, ...], list[Placed]] = defaultdict(list)
         self._groups: dict[tuple[str, str], list[Placed]] = defaultdict(list)
         for placed in layout.placed:
             kind, name = placed.written.kind, placed.final_name
             for path in (placed.written.path, ""):
-                self._exact.setdefault((path, kind, name, placed.final_namespace), placed)
-                self._exact.setdefault((path, kind, name), placed)
+                self._exact[path, kind, name, placed.final_namespace].append(placed)
+                self._exact[path, kind, name].append(placed)
                 self._groups[path, kind].append(placed)
             self._groups[placed.written.path, ""].append(placed)
 
+    def is_plain(self, data: dict[str, Any]) -> bool:
+        return len(self._namesakes(data, "")) == 1
+
+    def _namesakes(self, data: dict[str, Any], path: str) -> list[Placed]:
+        kind, namespace = string_at(data, "kind"), string_at(data, "metadata", "namespace")
+        names = string_at(data, "metadata", "name"), _unhashed_name(data)
+        keys = (key for name in names for key in ((path, kind, name, namespace), (path, kind, name)))
+        return next(filter(None, map(self._exact.get, keys)), [])
+
     def of(self, data: dict[str, Any], source: str) -> Placed:
         kind, name = string_at(data, "kind"), string_at(data, "metadata", "name")
-        namespace = string_at(data, "metadata", "namespace")
-        unhashed = name.rpartition("-")[0] if kind in ("ConfigMap", "Secret") else name
         for path in (source, ""):
-            for key in ((name, namespace), (name,), (unhashed, namespace), (unhashed,)):
-                if placed := self._exact.get((path, kind, *key)):
-                    return placed
+            if namesakes := self._namesakes(data, path):
+                return namesakes[0]
             # A patch or a plugin renamed it.
             if path and (group := self._groups.get((path, kind)) or self._groups.get((path, ""))):
                 return max(group, key=lambda placed: len(placed.written.name) * (placed.written.name in name))
         root = self._top.root
-        identity = {"kind": kind, "metadata": {"name": unhashed}}
+        identity = {"kind": kind, "metadata": {"name": _unhashed_name(data)}}
         return Placed(Resource(identity, root.file.path, root.origin), root._replace(value=identity), ())
+
+
+def _unhashed_name(data: dict[str, Any]) -> str:
+    name = string_at(data, "metadata", "name")
+    return name.rpartition("-")[0] if string_at(data, "kind") in ("ConfigMap", "Secret") else name

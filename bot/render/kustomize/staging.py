@@ -17,6 +17,8 @@ from rules.lib.kube.kustomization import PLUGIN_ROLES, joined
 from rules.lib.kube.located import Located
 from rules.lib.yaml.edits import Edit, Remove, Set, apply_edits
 
+_NO_KINDS = ".openapi.json"
+
 
 class Job(NamedTuple):
     """One run of kustomize. Equal jobs have equal results."""
@@ -25,12 +27,19 @@ class Job(NamedTuple):
     files: tuple[tuple[str, bytes], ...]
 
 
-def stage(top: Top, *, drop_missing: bool = False) -> Job:
+class Options(NamedTuple):
+    """What makes kustomize several times slower, and is seldom needed."""
+
+    names_sources: bool = False  # It says which file each object comes from.
+    knows_kinds: bool = True  # It loads the schemas of Kubernetes' own kinds.
+
+
+def stage(top: Top, options: Options, *, drop_missing: bool = False) -> Job:
     """Without what is refused, and with `drop_missing` also without the entries of files that do not exist."""
     checked = {
         path: content
         for member in top.members.values()
-        for path, content in _checked_files(member, member is top.kustomization, drop_missing)
+        for path, content in _checked_files(member, options if member is top.kustomization else None, drop_missing)
     }
     contents = top.workspace.read(sorted(top.files("resource", "component", "patch", "data") - checked.keys()))
     files = {path: content for path, content in contents.items() if isinstance(content, bytes)}
@@ -45,7 +54,8 @@ def stage(top: Top, *, drop_missing: bool = False) -> Job:
     return Job(arguments, tuple((files | checked).items()))
 
 
-def _checked_files(member: Kustomization, is_top: bool, drop_missing: bool) -> Iterator[tuple[str, bytes]]:
+def _checked_files(member: Kustomization, options: Options | None, drop_missing: bool) -> Iterator[tuple[str, bytes]]:
+    """Only the top has `options`."""
     data = _mended(member.root, member, drop_missing)
     if isinstance(data, dict):
         lists = {f"{role}s" for role in PLUGIN_ROLES}
@@ -61,8 +71,11 @@ def _checked_files(member: Kustomization, is_top: bool, drop_missing: bool) -> I
         if member.references:
             # What is left of it may be empty, which kustomize would refuse.
             data.setdefault("resources", [])
-        if is_top and member.root.value.keys() - {"apiVersion", "kind"}:
-            data["buildMetadata"] = ["originAnnotations"]
+        if options and member.root.value.keys() - {"apiVersion", "kind"}:
+            data["buildMetadata"] = ["originAnnotations"] * options.names_sources
+        if options and not options.knows_kinds:
+            data["openapi"] = {"path": _NO_KINDS}
+            yield posixpath.join(member.folder, _NO_KINDS), _as_json({"definitions": {}})
     for path in member.paths:
         yield path, _as_json(data)
 

@@ -8,8 +8,8 @@ from bot.render.kustomize.failure import failure_of, malformed, yaml_inputs
 from bot.render.kustomize.graph import Top
 from bot.render.kustomize.layout import Layout, TooEntangled
 from bot.render.kustomize.references import Reference
-from bot.render.kustomize.resources import built_resources, replayed_resources
-from bot.render.kustomize.staging import stage
+from bot.render.kustomize.resources import built_resources, is_traceable, replayed_resources
+from bot.render.kustomize.staging import Options, stage
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Cache
 from rules.engine.unit import Failure, Gap, Unit
@@ -23,6 +23,7 @@ _REFUSALS = {
     "chart": "the charts of {} are never inflated",
     "local chart": "the charts of {} are reviewed as units of their own",
 }
+_TOO_NESTED = "its bases or patches are nested too deeply or too often"
 
 
 class _Attempt(NamedTuple):
@@ -33,27 +34,46 @@ class _Attempt(NamedTuple):
 
 def render_all(tops: list[Top], program: str, touched: Collection[str], cache: Cache) -> dict[Top, Unit]:
     """A unit that fails still holds the resources that can be made out."""
-    attempts = _attempts(tops, program, touched, cache)
-    return {top: _unit(top, attempts.get(top, _Attempt()), touched) for top in tops}
+    layouts = {top: _layout(top) for top in tops}
+    # A component that nothing includes has nothing to work on.
+    options = {top: _leanest(layouts[top]) for top in tops if not top.kustomization.is_component}
+    attempts = _attempts(options, program, touched, cache)
+    untraced = {
+        top: options[top]._replace(names_sources=True)
+        for top, attempt in attempts.items()
+        if attempt.build and (layout := layouts[top]) and not is_traceable(attempt.build, layout)
+    }
+    attempts |= _attempts(untraced, program, touched, cache)
+    return {top: _unit(top, layouts[top], attempts.get(top, _Attempt()), touched) for top in tops}
 
 
 def replay_all(tops: list[Top], touched: Collection[str]) -> dict[Top, Unit]:
     """As near as can be had without kustomize."""
-    return {top: _unit(top, _Attempt(), touched) for top in tops}
+    return {top: _unit(top, _layout(top), _Attempt(), touched) for top in tops}
 
 
-def _attempts(tops: list[Top], program: str, touched: Collection[str], cache: Cache) -> dict[Top, _Attempt]:
-    # A component that nothing includes has nothing to work on.
-    tops = [top for top in tops if not top.kustomization.is_component]
+def _layout(top: Top) -> Layout | None:
+    try:
+        return Layout(top)
+    except (TooEntangled, RecursionError):
+        return None
+
+
+def _leanest(layout: Layout | None) -> Options:
+    return Options(knows_kinds=not (layout and layout.merges_only_custom_kinds))
+
+
+def _attempts(tops: dict[Top, Options], program: str, touched: Collection[str], cache: Cache) -> dict[Top, _Attempt]:
     attempts = {top: attempt for top in tops if (attempt := _unbuildable(top))}
     retries = {}
-    for top, build in build_all(program, {top: stage(top) for top in tops if top not in attempts}, cache).items():
+    jobs = {top: stage(top, options) for top, options in tops.items() if top not in attempts}
+    for top, build in build_all(program, jobs, cache).items():
         if not build.error:
             attempts[top] = _Attempt(None if build.stopped else build, stopped=build.stopped)
             continue
         failure = failure_of(top, build.error, touched)
         if any(reference.problem == "missing" for reference in top.references):
-            retries[top] = stage(top, drop_missing=True)
+            retries[top] = stage(top, tops[top], drop_missing=True)
         elif any(reference.is_refused for reference in top.references) and not failure.unparsable:
             # It may lack only what was kept from it.
             attempts[top] = _Attempt()
@@ -78,18 +98,18 @@ def _unbuildable(top: Top) -> _Attempt | None:
     return _Attempt(failure=failure) if failure else None
 
 
-def _unit(top: Top, attempt: _Attempt, touched: Collection[str]) -> Unit:
+def _unit(top: Top, layout: Layout | None, attempt: _Attempt, touched: Collection[str]) -> Unit:
     unit = Unit(
         "kustomization", top.folder, entry=top.kustomization.file.path, inputs=top.inputs, failure=attempt.failure
     )
     refused = [reference for reference in top.references if reference.is_refused]
     unit.gaps = [Gap(reference.located.file.path, _refusal(reference)) for reference in refused]
-    stopped = attempt.stopped
+    stopped = attempt.stopped if layout else _TOO_NESTED
     try:
-        layout = Layout(top)
-        unit.resources = built_resources(attempt.build, layout) if attempt.build else replayed_resources(layout)
-    except (TooEntangled, RecursionError):
-        stopped = "its bases or patches are nested too deeply or too often"
+        if layout:
+            unit.resources = built_resources(attempt.build, layout) if attempt.build else replayed_resources(layout)
+    except RecursionError:
+        stopped = _TOO_NESTED
     if stopped:
         unit.gaps.append(Gap(top.kustomization.file.path, f"not built: {stopped}"))
     for reference in refused:

@@ -169,3 +169,17 @@ def test_a_parameter_that_the_chart_prints_without_quotes():
 
     report = review(files | installer("{{ .disks }}"), files | installer("fast"))
     assert (report.findings, report.skipped) == ([], ())
+
+
+@pytest.mark.parametrize("listing", ["resources", "components"])
+def test_a_kustomization_with_a_chart_may_include_folders_too(listing):
+    kind = "kind: Component\n" * (listing == "components")
+
+    def files(on):
+        own = f"{listing}: [more]\nhelmCharts:\n- name: web\n  valuesInline:\n    {line(on)}\n"
+        return CHART | {"kustomization.yaml": own, "more/kustomization.yaml": f"{kind}resources: []\n"}
+
+    head = files(True)
+    assert told(review(head, files(False)), head) == [
+        ("security/privilege-escalation", "kustomization.yaml", "escalates: true")
+    ]
