@@ -51,12 +51,14 @@ def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]
             repository=repository,
             settings=request.config.settings,
             units_with=lambda kinds: widened(frozenset(kinds)),
+            memo=workspace.cache.memo,
         )
 
     before, after = (
         snapshot(old, request.old, Context(request.old, request.touched)),
         snapshot(new, request.new, context),
     )
+    before.is_past = True
     after.before, after.releases, after.dead_ends = before, releases, new.dead_ends
 
     precedent_files = cache(partial(files_before, request))
@@ -64,10 +66,8 @@ def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]
     def files_before_one(path: str) -> Sequence[str]:
         return precedent_files().get(path, ())
 
-    @cache
     def as_they_were(paths: frozenset[str]) -> Snapshot:
-        nothing = Workspace(MemoryTree({}), request.old.cache)
-        return take_snapshots(Request(nothing, request.old, paths, request.config), releases).new
+        return request.old.cache.memo.kept((Snapshots, request.old, paths), lambda: _past(request, paths, releases))
 
     @cache
     def precedents() -> Snapshot:
@@ -83,6 +83,13 @@ def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]
         standing=cache(request.config.standing),
     )
     return Snapshots(before, after, context, files_before_one, precedents, as_they_were)
+
+
+def _past(request: Request, paths: frozenset[str], releases: Callable[[str], Sequence[Release]]) -> Snapshot:
+    nothing = Workspace(MemoryTree({}), request.old.cache)
+    snapshot = take_snapshots(Request(nothing, request.old, paths, request.config), releases).new
+    snapshot.is_past = True
+    return snapshot
 
 
 def _unread_files(new: Rendering) -> set[str]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from bot.trees.tree import Entry, Tree, Unreadable
 from rules.lib.kube.source import SourceFile
+from rules.lib.memo import Memo
 from rules.lib.yaml.file import BIG_FILE
 
 MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
@@ -26,6 +27,7 @@ class Cache:
         self.files: dict[tuple[str, str], SourceFile] = {}
         self.big_files: dict[str, list[SourceFile]] = {}  # By name: versions and copies of one another.
         self.renders: dict[Any, Any] = {}  # For renderers, keyed by the content ids of what they read.
+        self.memo = Memo()
 
 
 class Workspace:

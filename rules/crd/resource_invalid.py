@@ -42,7 +42,7 @@ def resource_invalid(snapshot: Snapshot) -> Iterable[Finding]:
     from rules.crd.samples.catalogue import Catalogue
 
     catalogue = Catalogue(snapshot)
-    if not any(map(catalogue.definition_for, catalogue.samples)):
+    if not any(catalogue.definition_for(it) for it in catalogue.samples if not catalogue.is_as_before(it)):
         return ()
     from rules.crd.samples.judging import findings  # Loads the model.
 

@@ -41,9 +41,9 @@ def too_large(snapshot: Snapshot) -> Iterator[Finding]:
         options = string_at(crd.data, "metadata", "annotations", "argocd.argoproj.io/sync-options")
         if (unit and unit.kind == "bundle") or "ServerSideApply=true" in options or "Replace=true" in options:
             continue
-        if old and (old.resource.data == crd.data or _was_far_too_large(old)):
+        if old and (old.resource.data == crd.data or _was_far_too_large(snapshot, old)):
             continue
-        if (size := annotation_bytes(crd)) > ANNOTATION_BYTES >= (annotation_bytes(old.resource) if old else 0):
+        if (size := _size(snapshot, crd)) > ANNOTATION_BYTES >= (_size(snapshot, old.resource) if old else 0):
             yield Finding(
                 crd,
                 ("metadata", "name"),
@@ -55,8 +55,15 @@ def too_large(snapshot: Snapshot) -> Iterator[Finding]:
             )
 
 
-def _was_far_too_large(old: Definition) -> bool:
-    return old.resource.kept(_descriptions_are_too_large, lambda: _descriptions_are_too_large(old))
+def _size(snapshot: Snapshot, crd: Resource) -> int:
+    return snapshot.memo.kept(
+        (annotation_bytes, snapshot.memo.number(crd.data, crd.name)), lambda: annotation_bytes(crd)
+    )
+
+
+def _was_far_too_large(snapshot: Snapshot, old: Definition) -> bool:
+    key = _descriptions_are_too_large, snapshot.memo.number(old.resource.data, old.name)
+    return snapshot.memo.kept(key, lambda: _descriptions_are_too_large(old))
 
 
 def _descriptions_are_too_large(definition: Definition) -> bool:

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from functools import partial
 
 from rules.crd.compare import QUEUE, SCHEMA_DOCS, findings_of
 from rules.crd.compare.breaks import api_name
@@ -43,7 +44,8 @@ def unguarded_field(snapshot: Snapshot) -> Iterator[Finding]:
         shape = Shape.of(written.definition, written.version) if is_root else Shape(written.schema, written.field)
         for index, entry in entries:
             field = (*written.field, VALIDATIONS, index)
-            if (crd, field) in told or not (found := unguarded(shape, index, entry)):
+            key = unguarded, snapshot.memo.number(written.schema, (crd.name, written.field)), is_root, index
+            if (crd, field) in told or not (found := snapshot.memo.kept(key, partial(unguarded, shape, index, entry))):
                 continue
             text, path = " ".join(entry["rule"].split()), ".".join(found.field)
             label = ".".join(filter(None, (resource_path(field[:-1]), path)))

@@ -10,6 +10,7 @@ from rules.engine.unit import DeadEnd, Failure, Unit
 from rules.lib.kube.repository import Repository
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile
+from rules.lib.memo import Memo
 
 T = TypeVar("T")
 
@@ -36,10 +37,12 @@ class Snapshot:
         # The units, with each plain one widened to the files near it that hold the kinds asked for.
         # Both sides are widened alike, so a rule may report on an untouched neighbour.
         units_with: Callable[[Collection[str]], list[Unit]],
+        memo: Memo,  # The same for all snapshots of a review.
     ) -> None:
-        self.units, self.files, self.touched = units, files, touched
+        self.units, self.files, self.touched, self.memo = units, files, touched, memo
         self.repository, self.settings, self.units_with = repository, settings, units_with
         self.before: Snapshot | None = None
+        self.is_past = False  # Its findings only excuse others, so their advice and patches are worth no effort.
         self.change = Change()  # What its objects were, and which are removed.
         # Those that may be the latest release of a file, likeliest first. Asking, and reading each, costs API calls.
         self.releases: Callable[[str], Sequence[Release]] = lambda path: ()

@@ -89,11 +89,15 @@ def _unconfined(snapshot: Snapshot, policy: Policy, pod: Pod) -> Iterator[Findin
 def _missing(snapshot: Snapshot, policy: Policy, pod: Pod) -> Iterator[Finding]:
     containers = lacking_inherited(pod, "seccompProfile")
     on_pod_itself = bool(containers) and belongs_on_pod(pod, "seccompProfile")
+    # Asking for the pod's SCCs may cost a render, which an old lack is not worth.
+    old = {it.name for it in lacking_inherited(pod.before, "seccompProfile")} if pod.before else set()
     for container in containers:
+        is_heard = not snapshot.is_past and (container.name not in old or policy.enforced is not None)
         target = pod if on_pod_itself else container
         edit = Set(target.context_field("seccompProfile"), {"type": "RuntimeDefault"})
         reached = target.heirs("seccompProfile")
-        advice, fix = _remedy(snapshot, pod, confining(snapshot, reached, "seccompProfile", [edit]))
+        fix = confining(snapshot, reached, "seccompProfile", [edit])
+        advice, fix = _remedy(snapshot, pod, fix) if is_heard else (_ADVICE, None)
         yield policy.violation(
             "restricted",
             container,

@@ -94,10 +94,15 @@ def _in_source(
     written_edits = list(migration.edits(written)) if written else []
     if written is None or [edit.field for edit in written_edits] != [edit.field for edit in edits]:
         raise NeedsAuthor("Patches change these fields, so migrate them together with the object.")
-    for file in snapshot.repository.files(filter(is_kustomization, unit.inputs)):
-        # A patch whose target matches nothing is dropped in silence.
-        if KustomizationFile(file).selects_by_version(resource.kind, resource.version):
-            raise NeedsAuthor("A kustomization selects it by its old version: change that too.")
+    kind, version = resource.kind, resource.version
+
+    def is_selected() -> bool:
+        files = snapshot.repository.files(filter(is_kustomization, unit.inputs))
+        return any(KustomizationFile(file).selects_by_version(kind, version) for file in files)
+
+    # A patch whose target matches nothing is dropped in silence.
+    if snapshot.memo.kept((_in_source, unit, kind, version), is_selected):
+        raise NeedsAuthor("A kustomization selects it by its old version: change that too.")
     return written, written_edits
 
 

@@ -1,6 +1,6 @@
 """All that breaks between two definitions of one CRD."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from rules.crd.compare import versions
 from rules.crd.compare.breaks import Break, api_name
@@ -12,6 +12,7 @@ from rules.lib.crd_diff import schemas
 from rules.lib.crd_diff.difference import Difference, Pair, shown
 from rules.lib.crd_diff.upstream import is_upstream
 from rules.lib.crd_diff.witness.verdict import Judge, Verdict, first_difference
+from rules.lib.memo import Memo
 from rules.lib.quoting import code
 from rules.lib.solver.assignment import SELF
 from rules.lib.solver.shape import Shape
@@ -20,18 +21,29 @@ from rules.lib.yaml.fields import FieldPath
 _UNDECIDED = "Whether this refuses a resource that is valid today could be neither proved nor refuted."
 
 
-def breaks_between(old: Definition, new: Definition, converts: Callable[[Definition], bool] | None) -> Iterator[Break]:
-    """Witnesses are sought only given `converts`, which looks for a conversion webhook."""
+def breaks_between(
+    old: Definition,
+    new: Definition,
+    converts: Callable[[Definition], bool] | None,
+    memo: Memo | None = None,
+    only: Collection[tuple[str, str, str]] | None = None,
+) -> Iterator[Break]:
+    """Witnesses are sought only given `converts`, which looks for a conversion webhook.
+
+    Given the keys that matter as `only`, a change that is costly to judge is passed over unless it is among them.
+    """
     yield from versions.breaks(old, new)
-    judge = Judge(old, new, converts)
+    judge = Judge(old, new, converts, memo)
     for before in old.versions:
         after = new.version(before.name)
         # A v1 version without a schema is refused, and prunes nothing.
         if after and (after.schema or new.legacy):
-            yield from _schema_breaks(judge, old, new, before, after)
+            yield from _schema_breaks(judge, old, new, before, after, only)
 
 
-def _schema_breaks(judge: Judge, old: Definition, new: Definition, before: Version, after: Version) -> Iterator[Break]:
+def _schema_breaks(
+    judge: Judge, old: Definition, new: Definition, before: Version, after: Version, only: Collection[object] | None
+) -> Iterator[Break]:
     is_served = before.served and after.served
     if not (is_served or before.storage):
         return
@@ -43,6 +55,8 @@ def _schema_breaks(judge: Judge, old: Definition, new: Definition, before: Versi
     for change in schemas.changes(pair, old.resource.data):
         is_below_retyped = any(change.at[: end + 1] in retyped for end in range(len(change.at)))
         if is_below_retyped or not (is_served or change.rule == "crd/field-removed"):
+            continue
+        if not (only is None or change.is_plain or (before.name, change.label, change.aspect) in only):
             continue
         group = change.group or (change.rule, change.label, change.aspect)
         if group not in told and (verdict := judge.verdict(change, before, after, root)):

@@ -55,7 +55,7 @@ def _breaks(before: Snapshot, after: Snapshot, old: Definition | None, new: Defi
             known[is_old] = has_webhook((before if is_old else after).repository, definition)
         return known[is_old]
 
-    breaks = list(breaks_between(old, new, converts)) if old else []
+    breaks = list(breaks_between(old, new, converts, after.memo)) if old else []
     if old and breaks:
         from rules.crd.compare.legality import shared_faults
         from rules.crd.compare.refused import if_never_installed, without_refused
@@ -73,7 +73,7 @@ def _since_release(
         return breaks
     from rules.crd.compare.release import against_releases
 
-    return against_releases(breaks, old, new, releases, before.repository, after.repository)
+    return against_releases(breaks, old, new, releases, before.repository, after)
 
 
 def _by_consequence(

@@ -1,6 +1,6 @@
 """Holds breaks against the latest release: what no release has shipped cannot be in use."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from rules.crd.compare.breaks import LOSING_DATA, Break
 from rules.crd.compare.comparison import breaks_between
@@ -12,13 +12,15 @@ from rules.crd.compare.pairing import nearest
 from rules.crd.compare.templates import definitions_in_template
 from rules.crd.compare.versions import VERSION_RULES, deleted
 from rules.crd.compare.webhooks import has_webhook
-from rules.engine.snapshot import Release
+from rules.engine.snapshot import Release, Snapshot
 from rules.lib.apiserver.admission import create
 from rules.lib.apiserver.definition import Definition
 from rules.lib.kube.repository import Repository
+from rules.lib.kube.source import SourceFile
 from rules.lib.quoting import code
 
 _INCOMPATIBLE = "crd/versions-incompatible"  # It harms every later user too.
+_Since = Callable[[Definition], Iterator[Break]]  # The breaks from a definition to the new one.
 
 
 def against_releases(
@@ -27,7 +29,7 @@ def against_releases(
     new: Definition | None,
     releases: Sequence[Release],
     before: Repository,
-    after: Repository,
+    after: Snapshot,
 ) -> list[Break]:
     """Where several tags may be the latest release, a break is excused only if each of them excuses it."""
     verdicts = list(_against(breaks, old, new, releases[0], before, after))
@@ -58,12 +60,12 @@ def _against(
     new: Definition | None,
     release: Release,
     before: Repository,
-    after: Repository,
+    after: Snapshot,
 ) -> Iterator[tuple[Break, bool]]:
     """Each break as this release shows it, and whether it is excused."""
     # The project may have stood in another folder then.
     copies = copies_in(release.repository, old, lambda path: is_current(path, old.resource.path), in_any_project=True)
-    templates = [] if copies.written else list(map(definitions_in_template, release.repository.files(copies.templates)))
+    templates = [] if copies.written else [_in_template(it, after) for it in release.repository.files(copies.templates)]
     in_templates = [each for found in templates for each in found or () if each.name == old.name]
     released = nearest(copies.written or in_templates, old)
     if released is None and not copies.templates and not copies.gap:
@@ -72,10 +74,15 @@ def _against(
     if released is None or new is None or copies.gap:
         yield from ((_perhaps_stored(found), False) for found in breaks)
         return
-    harmed = {found.key for found in (breaks if _is_alike(released, old) else breaks_between(released, new, None))}
-    if any(found.key not in harmed for found in breaks):
-        harmed |= {found.key for found in _of_patched_parts(breaks, old, new, before)}
-        harmed |= {found.key for found in _through_unreleased_versions(breaks, released, new, after)}
+    keys = {found.key for found in breaks}
+
+    def since(earlier: Definition) -> Iterator[Break]:
+        return breaks_between(earlier, new, None, after.memo, only=keys)
+
+    harmed = {found.key for found in (breaks if _is_alike(released, old) else since(released))}
+    if not keys <= harmed:
+        harmed |= {found.key for found in _of_patched_parts(breaks, old, before, since)}
+        harmed |= {found.key for found in _through_unreleased_versions(breaks, released, new, after.repository, since)}
     for found in breaks:
         version = released.version(found.version)
         if found.rule in VERSION_RULES and version and not new.version(found.version):
@@ -87,6 +94,10 @@ def _against(
             yield found, False
         else:
             yield _unreleased(found, release, "shipped nothing that this breaks"), True
+
+
+def _in_template(file: SourceFile, snapshot: Snapshot) -> list[Definition] | None:
+    return snapshot.memo.kept((definitions_in_template, file), lambda: definitions_in_template(file))
 
 
 def _is_planned(found: Break) -> bool:
@@ -102,17 +113,17 @@ def _is_alike(one: Definition, other: Definition) -> bool:
     return one.resource.data.get("spec") == other.resource.data.get("spec") and one.legacy == other.legacy
 
 
-def _of_patched_parts(breaks: list[Break], old: Definition, new: Definition, before: Repository) -> list[Break]:
+def _of_patched_parts(breaks: list[Break], old: Definition, before: Repository, since: _Since) -> list[Break]:
     """The release is read as it is written, so it cannot tell whether what an overlay adds was shipped."""
     written = next(iter(copies_among(before.files([old.resource.path]), old)), None)
     if written is None or written.versions == old.versions:
         return []
-    of_written = {found.key for found in breaks_between(written, new, None)}
+    of_written = {found.key for found in since(written)}
     return [found for found in breaks if found.key not in of_written]
 
 
 def _through_unreleased_versions(
-    breaks: list[Break], released: Definition, new: Definition, after: Repository
+    breaks: list[Break], released: Definition, new: Definition, after: Repository, since: _Since
 ) -> Iterator[Break]:
     """Without a webhook, objects of the released versions pass through the schema of a new one as they are."""
     names = {found.version for found in breaks if found.rule in LOSING_DATA and not released.version(found.version)}
@@ -121,7 +132,7 @@ def _through_unreleased_versions(
     for version in released.versions:
         if version.served or version.storage:
             renamed = released._replace(versions=tuple(version._replace(name=name, storage=True) for name in names))
-            yield from (found for found in breaks_between(renamed, new, None) if found.rule in LOSING_DATA)
+            yield from (found for found in since(renamed) if found.rule in LOSING_DATA)
 
 
 def _has_released_witness(found: Break, released: Definition) -> bool:

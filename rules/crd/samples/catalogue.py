@@ -74,11 +74,16 @@ class Catalogue:
 
     def is_as_before(self, sample: Sample) -> bool:
         """Whether it and its CRD render as they did, so that it can have no new flaw."""
-        definition = self.definition_for(sample) if self.is_rendered(sample) else None
-        if definition is None:
+
+        def is_unchanged(resource: Resource) -> bool:
+            return (old := self._snapshot.change.previous(resource)) is not None and old.data == resource.data
+
+        if not (self.is_rendered(sample) and is_unchanged(sample.holder)):
             return False
-        previous = self._snapshot.change.previous
-        return all((old := previous(it)) and old.data == it.data for it in (sample.holder, definition.resource))
+        if sample.type not in self._touched:
+            return True
+        definition = self.definition_for(sample)
+        return definition is not None and is_unchanged(definition.resource)
 
     def definition_for(self, sample: Sample) -> Definition | None:
         folder = posixpath.dirname(sample.holder.path)

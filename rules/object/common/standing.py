@@ -19,8 +19,8 @@ def standing_complaints(subject: Subject) -> list[Complaint]:
     unit, decoded = subject.unit, subject.decoded
     if unit.kind in ("chart", "kustomization") and not unit.is_built:
         return []  # Its objects are only made out.
-    minor = subject.target[1]
-    found = subject.resource.kept((complaints, decoded, minor), lambda: complaints(decoded.data, subject.struct, minor))
+    minor, memo = subject.target[1], subject.snapshot.memo
+    found = memo.kept((complaints, decoded, minor), lambda: complaints(decoded.data, subject.struct, minor))
     if not found or (unit.kind == "plain" and is_outline(subject.resource) and not subject.before(("kind",))):
         return []
     guesses = subject.guesses.values()

@@ -42,8 +42,8 @@ class Subject:
         self.is_open: Callable[[Any], bool] = is_filled_in_after_helm if unit.kind == "chart" else is_filled_in
         # Past the data, all that is known of the next release is taken to be there.
         minor = min(self.target[1], newest_read()[1] + 1)
-        key = Decoded, root, minor, self.is_open
-        self.decoded = resource.kept(key, lambda: Decoded(data, struct, minor, self.is_open))
+        key = Decoded, snapshot.memo.number(resource.data), root, minor, self.is_open
+        self.decoded = snapshot.memo.kept(key, lambda: Decoded(data, struct, minor, self.is_open))
 
     @property
     def label(self) -> str:

@@ -1,6 +1,7 @@
 """What no security context constraint (SCC) of a pod allows it on OpenShift."""
 
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from rules.engine.finding import Finding
@@ -130,11 +131,11 @@ def _refusals_of(snapshot: Snapshot, pod: Pod) -> Iterator[Refusal]:
 
 
 def _is_judged_with_other_values(snapshot: Snapshot, pod: Pod, unusual: list[Demand]) -> bool:
-    """Invented values that bring no demand of their own are spared the render for OpenShift."""
+    """Invented values that bring no demand beyond those of fewer values are spared the render for OpenShift."""
     unit = snapshot.unit_of(pod.resource)
     if not (unit and unit.invented):
         return False
-    given = (it for it in snapshot.units if it.path == unit.path and not it.invented)
+    given = (it for it in takewhile(lambda it: it is not unit, snapshot.units) if it.path == unit.path)
     twins = [twin for it in given for each in it.resources if each.path == pod.resource.path for twin in pods_in(each)]
     known = [(it.scope.name, it.key, it.value) for other in (*twins, pod.before) if other for it in _demands(other)]
     return all((it.scope.name, it.key, it.value) in known for it in unusual)

@@ -1,7 +1,7 @@
 """Proves a change harmless, or looks for a resource that it breaks and confirms that with the API server's model."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import islice
@@ -13,6 +13,7 @@ from rules.lib.apiserver.outcome import Outcome, refusal, unknown_fields
 from rules.lib.crd_diff.difference import Difference, Pair
 from rules.lib.crd_diff.witness.build import Unbuildable, build
 from rules.lib.crd_diff.witness.command import CREATE, write_status
+from rules.lib.memo import Memo
 from rules.lib.openapi.schema import VALIDATIONS
 from rules.lib.severity import Witness
 from rules.lib.solver.assignment import OLD_SELF, SELF, Assignment
@@ -49,18 +50,36 @@ class Verdict(NamedTuple):
 class Judge:
     """For the changes between two definitions of a CRD, which share their limits on work."""
 
-    def __init__(self, old: Definition, new: Definition, converts: Callable[[Definition], bool] | None) -> None:
+    def __init__(
+        self, old: Definition, new: Definition, converts: Callable[[Definition], bool] | None, memo: Memo | None = None
+    ) -> None:
         self._old, self._new = old, new
-        self._converts = converts
+        self._converts, self._memo = converts, memo or Memo()
         self._steps = {"changes": STEPS_FOR_A_CRD, "defaults": STEPS_FOR_DEFAULTS}
         self._breaks = 0
 
     def verdict(self, change: Difference, before: Version, after: Version, root: Shape) -> Verdict | None:
         """None where no resource that `before` admits is harmed. `root` is its shape."""
-        verdict = self._verdict(change, before, after, root)
+        key = self._grounds(change, before, after)
+        verdict = self._memo.kept(key, lambda: self._verdict(change, before, after, root))
         if verdict:
             self._breaks += max(1, _width(change.pair) // WIDEST_FOR_A_LATE_WITNESS)
         return verdict
+
+    def _grounds(self, change: Difference, before: Version, after: Version) -> Hashable:
+        """What a verdict rests on. It holds for the copies of a CRD too, and while a patch mends another field."""
+        old, new = self._old, self._new
+        is_local = change.effect != "defaulted" and not change.refused_by
+        schema, place = (change.pair.new.schema, change.at) if is_local else (after.schema, ())
+        schemas = (
+            self._memo.number(old.resource.data["spec"], (Judge, old.name)),
+            self._memo.number(schema, (Judge, new.name, after.name, place)),
+        )
+        # What converts the other versions may differ from copy to copy.
+        copy = None if before.storage and after.storage else (new.resource.path, new.has_webhook)
+        sides = old.legacy, new.prunes, new.group, new.kind, before.name, after.served, copy, self._converts is None
+        what = change.rule, change.label, change.aspect, change.what, change.effect, change.omits
+        return Judge, schemas, sides, what, change.at, change.refused_by
 
     @property
     def _is_late(self) -> bool:
