@@ -3,8 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
+from itertools import filterfalse
 from typing import NamedTuple
 
+from bot.review.allowance import Allowance
 from bot.review.hazards import Bystanders, edits_of, shared_with
 from bot.review.journal import OFF, Journal
 from bot.review.occurrence import Occurrence
@@ -56,7 +58,7 @@ def _next_round(pending: list[Proposal]) -> tuple[list[_Group], list[Proposal]]:
     groups: dict[Patch, _Group] = {}
     claimed: set[Hashable] = set()
     later = []
-    for proposal in pending:
+    for proposal in sorted(pending, key=lambda it: it.members[0].severity == "notice"):
         if proposal.patch in groups:
             groups[proposal.patch].append(proposal)
         elif claimed.isdisjoint(claims := proposal.claims()):
@@ -107,10 +109,16 @@ class _Verifier:
         self._new = new
         self._review_with = review_with
         self._splits_left = MOST_ROUNDS
+        self._allowance = Allowance()
 
     def failures(self, groups: list[_Group]) -> list[Proposal]:
         """Tries the patches at once, and gives each finding that is gone its patch."""
-        after = self._review_with(self._patched(edit for group in groups for edit in group[0].patch))
+        for group in filterfalse(self._has_room, groups):
+            _refused(group, "its chart was rendered as often as is allowed for patches", None)
+        if not (groups := list(filter(self._has_room, groups))):
+            return []
+        after = self._review_with(files := self._patched(edit for group in groups for edit in group[0].patch))
+        self._allowance.spend((after or self._reviewed).snapshot, files)
         findings = after.introduced if after else []
         left = Counter(map(_tally_key, findings))
         errors = (it for it in findings if it.severity == "error" and not self._is_only_revealed(it))
@@ -132,6 +140,9 @@ class _Verifier:
             proposal.refuse("the finding is still there with it")
         sound = [kept for group in groups if (kept := list(filter(mends, group)))]
         return failed + self._sort_into_tiers(sound, after.snapshot, is_alone=len(groups) == 1)
+
+    def _has_room(self, group: _Group) -> bool:
+        return self._allowance.has_room(group[0].members[0])
 
     def _is_only_revealed(self, error: Occurrence) -> bool:
         return error.rule.id == "object/invalid" and (error.path, error.object[1]) in self._unserved
@@ -160,7 +171,7 @@ class _Verifier:
             _offer(group)
         meant = edits_of(occurrence for group in unsafe for proposal in group for occurrence in proposal.members)
         changed = self._bystanders.changed_in(patched, meant) if seem_safe else []
-        if not changed or is_alone or not self._splits_left:
+        if not changed or is_alone or not (self._splits_left and all(map(self._has_room, seem_safe))):
             for group in seem_safe:
                 _offer(group, *(shared_with(*bystander) for bystander in changed[:1]))
             return []

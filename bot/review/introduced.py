@@ -3,7 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from bot.config import Config
 from bot.review.catching_up import ahead_of_sources
@@ -14,6 +14,7 @@ from bot.review.occurrence import Occurrence
 from bot.review.running import run_rule
 from bot.review.shelved import lowered_if_shelved
 from bot.review.snapshots import Snapshots
+from bot.review.spreading import Spreading
 from bot.review.unknowns import rests_on_unknown
 from rules.engine.pod_pairing import renamed_parts
 from rules.engine.registry import Rule, rules_for
@@ -28,9 +29,13 @@ _MET_BY_NO_DEFAULT = ("security/privilege-escalation", "security/capabilities", 
 
 
 def introduced(
-    snapshots: Snapshots, config: Config, selects: Callable[[str], bool] | None = None, journal: Journal = OFF
+    snapshots: Snapshots,
+    config: Config,
+    consult: Callable[[Sequence[Occurrence], Callable[[], list[Occurrence]]], list[Occurrence]],
+    selects: Callable[[str], bool] | None = None,
+    journal: Journal = OFF,
 ) -> list[Occurrence]:
-    """`selects` narrows the rules, by id."""
+    """`consult` records the verdicts on a rule's findings, or recalls them. `selects` narrows the rules, by id."""
     kept = []
     for rule in rules_for(snapshots.new, snapshots.old):
         if selects and not selects(rule.id):
@@ -38,21 +43,22 @@ def introduced(
         if not (config.overrides or config.severity(rule.id, "error", "")):
             journal.pass_over("not run", [rule.id], "the configuration turns it off")
             continue
-        findings = []
-        for occurrence in run_rule(rule, snapshots.new, config, journal):
-            if rests_on_unknown(rule.id, occurrence.finding, snapshots.new):
-                journal.note(
-                    "finding dropped", [occurrence], "it rests on a value that is encrypted or filled in later"
-                )
-            else:
-                findings.append(occurrence)
-        findings = without_echoes(findings, journal)
-        past = _Past(rule, snapshots, config)
-        if findings and snapshots.old.repository.paths:
-            findings = past.lacking(findings, journal)
-            findings = ahead_of_sources(rule, findings, snapshots, config, journal) if findings else []
-        kept += charts_own(findings, past.had_fault, journal)
+        if findings := run_rule(rule, snapshots.new, config, journal):
+            kept += consult(findings, partial(_judged, rule, findings, snapshots, config, journal))
     return lowered_if_shelved(without_consequences(kept, journal), journal)
+
+
+def _judged(
+    rule: Rule, findings: list[Occurrence], snapshots: Snapshots, config: Config, journal: Journal
+) -> list[Occurrence]:
+    unknown = dict.fromkeys(it for it in findings if rests_on_unknown(rule.id, it.finding, snapshots.new))
+    journal.note("finding dropped", unknown, "it rests on a value that is encrypted or filled in later")
+    findings = without_echoes([it for it in findings if it not in unknown], journal)
+    past = _Past(rule, snapshots, config)
+    if findings and snapshots.old.repository.paths:
+        findings = past.lacking(findings, journal)
+        findings = ahead_of_sources(rule, findings, snapshots, config, journal) if findings else []
+    return charts_own(findings, past.had_fault, journal)
 
 
 class _Past:
@@ -77,25 +83,13 @@ class _Past:
                         break
         doubtful = dict.fromkeys(filter(self._may_be_old, left))
         journal.note("finding dropped", doubtful, "its line is not new, and the old side of its unit could not be seen")
-        spread = dict.fromkeys(it for it in left if it not in doubtful and self._only_spreads(it))
+        spreading = Spreading(lambda: self._old_findings)
+        spread = dict.fromkeys(it for it in left if it not in doubtful and spreading.explains(it))
         journal.note("finding dropped", spread, "its line had the same fault for another of the chart's pods")
         return [occurrence for occurrence in left if occurrence not in doubtful and occurrence not in spread]
 
     def had_fault(self, old: Resource) -> bool:
         return any(it.resource is old for it in self._old_findings)
-
-    def _only_spreads(self, occurrence: Occurrence) -> bool:
-        """One more container takes a chart's line that was at fault already: an id, or anything while it is off."""
-        unit = occurrence.unit
-        rules = "security/" if unit and unit.invented else "security/fixed-"
-        if not (unit and unit.kind == "chart" and occurrence.rule.id.startswith(rules)):
-            return False
-        olds = (
-            old
-            for old in self._old_findings
-            if old.unit and (old.unit.path == unit.path if unit.invented else old.unit.key == unit.key)
-        )
-        return any(_line_of(old) == _line_of(occurrence) for old in olds)
 
     def _namesakes(self, occurrence: Occurrence) -> list[Occurrence]:
         """The old findings with its key, on what it descends from."""
@@ -186,17 +180,6 @@ class _Index:
     def on(self, subjects: Iterable[Hashable], occurrence: Occurrence) -> list[Occurrence]:
         keys = dict.fromkeys((occurrence.key, _key_before(occurrence), *occurrence.finding.older_forms))
         return [old for subject in subjects for key in keys for old in self._by_subject.get((subject, key), ())]
-
-
-def _line_of(occurrence: Occurrence) -> tuple[str, list[str]]:
-    """Its text, with the lines that it is indented under, since numbers move."""
-    path, number, _ = occurrence.location
-    texts = (file.lines(1, number) for file in occurrence.snapshot.repository.files([path]))
-    found: list[str] = []
-    for line in (line for text in texts for line in reversed(text.splitlines()) if line.strip()[:1] not in "#{"):
-        if not found or len(line) - len(line.lstrip()) < len(found[-1]) - len(found[-1].lstrip()):
-            found.append(line)
-    return path, found
 
 
 def _key_before(occurrence: Occurrence) -> str:

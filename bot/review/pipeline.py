@@ -26,6 +26,7 @@ from bot.review.silence import silenced_among
 from bot.review.snapshots import Snapshots, take_snapshots
 from bot.review.sources import trace_to_sources
 from bot.review.sources.placing import at_sources
+from bot.review.verdicts import Verdicts
 from bot.trees.memory import MemoryTree
 from bot.trees.releases import latest_releases
 from bot.trees.tree import CLOSED_FOLDER, TaggedTree, Tree
@@ -51,7 +52,7 @@ def review(
     progress: Callable[[str], None] = lambda stage: None,
 ) -> Report:
     """Reports what `new` introduces; with no `old`, everything. `only` narrows the files that count as changed."""
-    shared, journal = Cache(), Journal(is_on=explain)
+    shared, journal, verdicts = Cache(), Journal(is_on=explain), Verdicts()
     before, after = (Workspace(tree, shared, is_local=is_local) for tree in (old or MemoryTree({}), new))
     config = config.for_tree(after.paths)
     differing = {path for path, _ in before.entries.items() ^ after.entries.items()}
@@ -82,16 +83,16 @@ def review(
     before.read(relevant)
     snapshots = take_snapshots(request, releases)
     progress(f"Checking {len(snapshots.new.resources)} objects")
-    findings = introduced(snapshots, config, selects, journal)
+    findings = introduced(snapshots, config, verdicts.record, selects, journal)
     if affected := {path for path in snapshots.new.also_affected - request.touched if not config.ignores(path)}:
         request = request._replace(touched=request.touched | affected)
         snapshots = take_snapshots(request, releases)
-        findings = introduced(snapshots, config, selects, journal)
+        findings = introduced(snapshots, config, verdicts.record, selects, journal)
     for _ in range(MOST_NARROWINGS):
         if not narrowed(findings):
             break
         snapshots = take_snapshots(request, releases)
-        findings = introduced(snapshots, config, selects, journal)
+        findings = introduced(snapshots, config, verdicts.record, selects, journal)
     trace_to_sources(findings, snapshots.new)
     placed = worth_placing(findings, journal)
     silenced = set(silenced_among(placed, snapshots.new, config, journal))
@@ -106,11 +107,13 @@ def review(
         at_stake = frozenset(unit.key for it in (*reported, *silenced) if (unit := shown_in(it)))
         touched = request.touched.union(files)
         again = take_snapshots(request._replace(new=patched, touched=touched, at_stake=at_stake), releases)
-        return Reviewed(again.new, introduced(again, config)) if _unread(again) <= _unread(snapshots) else None
+        is_read = _unread(again) <= _unread(snapshots)
+        return Reviewed(again.new, introduced(again, config, verdicts.recall)) if is_read else None
 
     progress(f"Verifying fixes for {len(reported)} findings")
     # A patch must do no harm by any rule, also one that was not selected.
-    unselected = _unselected(snapshots, config, selects) if selects and any(it.finding.fix for it in reported) else []
+    has_fixes = any(it.finding.fix for it in reported)
+    unselected = _unselected(snapshots, config, verdicts, selects) if selects and has_fixes else []
     trace_to_sources(unselected, snapshots.new)
     silenced.update(silenced_among(unselected, snapshots.new, config))
     attach_fixes(reported, silenced, Reviewed(snapshots.new, findings + unselected), after, review_with, journal)
@@ -131,10 +134,12 @@ def review(
     return without_secrets(report, secrets)
 
 
-def _unselected(snapshots: Snapshots, config: Config, selects: Callable[[str], bool]) -> list[Occurrence]:
+def _unselected(
+    snapshots: Snapshots, config: Config, verdicts: Verdicts, selects: Callable[[str], bool]
+) -> list[Occurrence]:
     """What the other rules find. What they could not see is no gap of this review."""
     known_gaps = len(snapshots.gaps)
-    findings = introduced(snapshots, config, lambda rule: not selects(rule))
+    findings = introduced(snapshots, config, verdicts.record, lambda rule: not selects(rule))
     del snapshots.gaps[known_gaps:]
     return findings
 

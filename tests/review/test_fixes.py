@@ -2,12 +2,14 @@
 
 import pytest
 
-from bot.review import introduced, pipeline
+from bot.review import allowance, introduced, pipeline
 from rules.engine.finding import Finding
 from rules.engine.fix import safe
 from rules.engine.registry import Example, Rule
 from rules.lib.yaml.edits import Remove, Set
-from tests.harness import fixed, review, rules_of
+from tests.harness import fixed, review, rules_of, tier_of
+from tests.programs import require
+from tests.render.helm.charts import WITH_UID, chart
 from tests.samples import deployment, with_fixed_uid
 
 
@@ -91,3 +93,25 @@ def test_many_harmful_fixes_cost_one_more_review_and_spare_the_sound_one(made_up
     text = "---\n".join(config_map(f"c{index}", bad=kind) for index, kind in enumerate(kinds))
     assert [bool(finding.fix) for finding in review({"a.yaml": text}).findings] == [kind == "sound" for kind in kinds]
     assert len(reviews) == 3
+
+
+def test_findings_that_a_patch_leaves_alone_are_not_judged_again(monkeypatch):
+    judged, judge = [], introduced._judged
+    monkeypatch.setattr(introduced, "_judged", lambda rule, *more: judged.append(rule.id) or judge(rule, *more))
+    old = {"a.yaml": deployment("old", pod="hostPID: true\n")}
+    head = {"a.yaml": old["a.yaml"] + "# touched\n", "b/b.yaml": with_fixed_uid()}
+
+    [finding] = review(head, old).findings
+    assert (finding.rule, tier_of(finding)) == ("security/fixed-uid", "unsafe")
+    assert judged.count("security/host-namespaces") == 1
+
+
+def test_a_chart_is_rendered_for_patches_only_within_its_allowance(monkeypatch):
+    require("helm")
+    base, head = chart(), chart(values=WITH_UID)
+    assert [tier_of(it) for it in review(head, base).findings] == ["safe"]
+
+    monkeypatch.setattr(allowance, "FEWEST_ROUNDS", 0)
+    monkeypatch.setattr(allowance, "SECONDS_FOR_A_CHART", 0)
+    report = review(head | {"plain.yaml": with_fixed_uid("plain")}, base)
+    assert {it.name: tier_of(it) for it in report.findings} == {"release-name-web": None, "plain": "unsafe"}
