@@ -116,6 +116,7 @@ class Config(NamedTuple):
         return self._replace(**{**changes, "rules": kept | rules, "ignore": self.ignore + changes.get("ignore", ())})
 
 
+@lru_cache(maxsize=16_384)
 def _matches(patterns: tuple[str, ...], path: str) -> bool:
     """The defaults seldom need the matcher, which takes a tenth of a small run to load."""
     if patterns in (DEFAULT_VENDOR_PATHS, DEFAULT_EXAMPLE_PATHS):  # Names of folders, some only at the root.

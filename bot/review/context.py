@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from bot.review.text_search import Sifted, sift
@@ -36,6 +36,7 @@ class Context:
         self._workspace = workspace
         self._touched = touched
         self._projects: dict[str, str] = {"": ""}
+        self._untouched = cache(self._nearest_untouched)
         self._distances: dict[str, tuple[int, int]] = {}
         self._read: dict[tuple[frozenset[str], frozenset[str], Reach], _Read] = {}
         self._answers: dict[tuple[frozenset[str], frozenset[str], str, Reach], tuple[list[SourceFile], str]] = {}
@@ -126,19 +127,23 @@ class Context:
 
     def _read_untouched(self, projects: Collection[str], hints: Collection[str], reach: Reach) -> _Read:
         is_hinted = re.compile("|".join(map(re.escape, hints)) or "$^").search
-        untouched = {path for project in projects for path in self.below(project)} - self._touched_manifests
-        ranked = sorted(
-            filter(has_manifest_suffix, untouched),
-            key=lambda path: (not is_hinted(path.lower()), self._distance(path), path),
-        )
+        untouched = self._untouched(frozenset(projects))
+        ranked = sorted(filter(has_manifest_suffix, untouched), key=lambda path: not is_hinted(path.lower()))
         passed_over: list[str] = []
         if reach == "hinted" and len(ranked) > SMALL_PROJECT:
             named = max(MOST_UNTOUCHED_FILES, sum(bool(is_hinted(path.lower())) for path in ranked))
             ranked, passed_over = ranked[:named], ranked[named:]
         most = {"near": MOST_UNTOUCHED_FILES, "hinted": MOST_HINTED_FILES, "all": MOST_FILES_WIDENED}[reach]
         gaps = dict.fromkeys(ranked[most:], f"the search stops at {most:,} files")
-        gaps |= {path: f"the folder {code(path)} cannot be read" for path in untouched & self._workspace.closed_folders}
+        closed = self._workspace.closed_folders.intersection(untouched)
+        gaps |= {path: f"the folder {code(path)} cannot be read" for path in closed}
         return _Read(self.files(ranked[:most]), gaps | self._unreadable(ranked[:most]), passed_over)
+
+    def _nearest_untouched(self, projects: frozenset[str]) -> list[str]:
+        """The manifests, and the folders that may hide some."""
+        paths = {path for project in projects for path in self.below(project)} - self._touched_manifests
+        kept = (path for path in paths if has_manifest_suffix(path) or path in self._workspace.closed_folders)
+        return sorted(kept, key=lambda path: (self._distance(path), path))
 
     def _unreadable(self, paths: Collection[str]) -> dict[str, str]:
         """A link that leads nowhere hides nothing."""

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache, partial
 from itertools import count
 from typing import IO, NamedTuple
 
@@ -107,12 +108,13 @@ def _output() -> IO[bytes]:
 
 def _write(root: str, files: Mapping[str, bytes]) -> str:
     """Returns what is wrong, if a file has a path that cannot be written."""
+    make_folder = cache(partial(os.makedirs, exist_ok=True))
     for path, content in files.items():
         if "\0" in path or not {"", ".", ".."}.isdisjoint(path.split("/")):
             return f"{path!r} is not a path inside the repository"
         try:
             target = os.path.join(root, path)
-            os.makedirs(os.path.dirname(target), exist_ok=True)
+            make_folder(os.path.dirname(target))
             with open(target, "wb") as file:
                 file.write(content)
         except (OSError, UnicodeError, RecursionError) as error:

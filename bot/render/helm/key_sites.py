@@ -46,13 +46,7 @@ class Marks:
         is_helper_file = name.lower().endswith((".yaml", ".yml", ".tpl")) and "/" in name
         if not (name.startswith("templates/") or (with_helpers and is_helper_file and file.may_hold_manifests)):
             return file.text
-        template, number = chart.template(name), self._numbers[chart, name]
-        pieces, position = [], 0
-        for key in template.written_keys():
-            if with_helpers or template.scope_at(key.start).defined_name is None:
-                pieces += [file.text[position : key.name_end], f"__mr{number}x{key.start}"]
-                position = key.name_end
-        return "".join(pieces) + file.text[position:]
+        return file.once(_marked, chart.template(name), self._numbers[chart, name], with_helpers)
 
     def site(self, mark: re.Match[str]) -> Site | None:
         """None for text that only looks like a mark."""
@@ -81,3 +75,12 @@ class Marks:
         """Those of a mapping's own keys."""
         marks = map(MARK.search, value) if isinstance(value, dict) else ()
         return [site for mark in marks if mark and (site := self.site(mark))]
+
+
+def _marked(text: str, template: Template, number: int, with_helpers: bool) -> str:
+    pieces, position = [], 0
+    for key in template.written_keys():
+        if with_helpers or template.scope_at(key.start).defined_name is None:
+            pieces += [text[position : key.name_end], f"__mr{number}x{key.start}"]
+            position = key.name_end
+    return "".join(pieces) + text[position:]

@@ -26,7 +26,7 @@ _ENVIRONMENT = {
     "GOGC": "400",
     "GOMEMLIMIT": "350MiB",
 }
-_SOURCE_LINE = re.compile(r"(?m)^---\n# Source: (.*)\n")
+_SOURCE_LINE = re.compile(r"---(?<![^\n]---)\n# Source: (.*)\n")  # With `^` first, the search is many times slower.
 
 # The text to render in place of a file of a chart, given by its name there.
 TextOf = Callable[[Chart, str], str]

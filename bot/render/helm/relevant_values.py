@@ -34,7 +34,11 @@ def thin_out(request: Request, before: dict[JobKey, Job], after: dict[JobKey, Jo
         if len(others) <= room:
             kept += others
         elif earlier := before.get((folder, "")):
-            bearing = _bearing_on_change(earlier.chart, chart, others, request.touched)
+            # Patches are verified with the files that the change itself was reviewed with.
+            known, key = request.new.cache.renders, ("bearing", folder, request.old)
+            if key not in known:
+                known[key] = _bearing_on_change(earlier.chart, chart, others, request.touched)
+            bearing = [name for name in known[key] if name in others]
             kept, cut = kept + bearing[:room], cut + bearing[room:]
         for name in jobs.keys() - kept:
             del after[folder, name]

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from bot.render.rendering import Request
@@ -77,6 +77,7 @@ def first_searched(manifests: list[str], *, has_batch: bool, has_builds: bool = 
     return manifests if is_small else sorted(named, key=_order)[:MOST_PROBED]
 
 
+@lru_cache(maxsize=32_768)
 def _rank(path: str) -> int:
     return 2 if _TELLING.search(path) else 1 if _LIKELY.search(path) else 0
 

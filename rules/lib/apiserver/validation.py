@@ -194,6 +194,8 @@ def _is_multiple(number: float, factor: float) -> bool:
 def _is_member(value: Any, member: Any) -> bool:
     """The server converts the value to the member's Go type first. Null equals nothing."""
     match type_of(value), type_of(member):
+        case "string", "string":
+            return bool(value == member)
         case "integer" | "number", "integer":
             return bool(int(value) == member)
         case "integer" | "number", "number":

@@ -39,6 +39,7 @@ def escape(name: str) -> str | None:
     return re.sub(r"__|[./-]", lambda match: _ESCAPES[match[0]], name)
 
 
+@lru_cache(maxsize=4096)
 def spellings(name: str) -> list[str]:
     """Every name by which a rule reads a property: since 1.31, a reserved word needs no escape."""
     escaped = escape(name)

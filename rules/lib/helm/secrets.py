@@ -4,7 +4,7 @@ import json
 import re
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from rules.lib.patterns import lazy_pattern
@@ -99,9 +99,15 @@ def _suspects(value: Any, name: str = "", is_secret: bool = False) -> Iterator[s
             yield from _suspects(each, str(before) if is_option else "", is_secret)
     elif isinstance(value, str):
         yield from [value.strip()] * is_secret
-        yield from (text.strip() for found in _WITHIN.finditer(value) for text in found.groups() if text)
+        yield from _within(value)
     elif is_secret and is_named and len(str(value)) >= _SHORTEST:
         yield str(value)
+
+
+@lru_cache(maxsize=4096)
+def _within(text: str) -> tuple[str, ...]:
+    """Slow on the long texts of inline values, which each side and environment repeats."""
+    return tuple(part.strip() for found in _WITHIN.finditer(text) for part in found.groups() if part)
 
 
 def _scalars(value: Any, key: str = "") -> Iterator[tuple[str, str]]:

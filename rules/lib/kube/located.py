@@ -34,9 +34,11 @@ class Located(NamedTuple):
         if steps[0] == EACH and isinstance(self.value, list):
             matching = range(len(self.value))
         elif isinstance(self.value, dict):
-            matching = [key for key in self.value if key.casefold() == steps[0].casefold()]
+            wanted = steps[0].casefold()
+            matching = [key for key in self.value if key.casefold() == wanted]
         for step in matching:
-            yield from self.child(step).select(*steps[1:])
+            child = Located(self.origin, (*self.field, step), self.value[step], self.file)
+            yield from child.select(*steps[1:]) if len(steps) > 1 else (child,)
 
     def strings(self, *steps: str) -> list["Located"]:
         return [located for located in self.select(*steps) if located.value and isinstance(located.value, str)]

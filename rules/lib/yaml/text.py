@@ -78,6 +78,7 @@ class TextFile:
         self.bom = text[: len(text) - len(text.lstrip(BOM))]
         self.text = text.lstrip(BOM)
         self._known: dict[Hashable, Any] = {}
+        self._line_starts: dict[int, list[int]] = {}  # In the blocks that were asked about.
 
     def once(self, ask: Callable[..., T], *arguments: Hashable) -> T:
         """`ask(text, *arguments)`, kept: each round that verifies patches asks the same of the unchanged files."""
@@ -113,9 +114,10 @@ class TextFile:
         if not 1 < line <= self.line_count:
             return 0 if line <= 1 else len(self.text)
         block = bisect_left(self._line_ends_before_block, line - 1) - 1
-        piece = self.text[block * _BLOCK : (block + 1) * _BLOCK]
-        rest = piece.split("\n", line - 1 - self._line_ends_before_block[block])[-1]
-        return block * _BLOCK + len(piece) - len(rest)
+        if block not in self._line_starts:
+            pieces = self.text[block * _BLOCK : (block + 1) * _BLOCK].split("\n")
+            self._line_starts[block] = list(accumulate((len(it) + 1 for it in pieces), initial=block * _BLOCK))
+        return self._line_starts[block][line - 1 - self._line_ends_before_block[block]]
 
     def lines(self, line: int, end_line: int | None = None) -> str:
         """One or several lines with their ends."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from bot.render.helm.chart import Chart
 from rules.lib.gotemplate.nodes import Tree
 from rules.lib.gotemplate.records import Called, Conditions, Read, Way
-from rules.lib.gotemplate.terms import UNKNOWN, Call, Constant, Context, Path, Term, Value, alternatives
+from rules.lib.gotemplate.terms import UNKNOWN, Call, Constant, Context, Path, Term, Value, alternatives, overlap
 from rules.lib.helm.usage import usage_of
 from rules.lib.helm.values import laid_over
 from rules.lib.kube.source import SourceFile
@@ -52,6 +52,7 @@ class Model:
         self.flow = self.usage.flow
         self._trees = {home.file: tree for tree, home in self.usage.homes.items() if home.field is None}
         self._reads: defaultdict[str | int, list[Read]] = defaultdict(list)
+        self._overlapping: dict[Path, list[Read]] = {}  # By the first two keys: a subchart has thousands of reads.
         self.demands: list[Called] = []  # Each `required` and `fail`.
         self.compared: defaultdict[Path, list[Any]] = defaultdict(list)  # The constants that a value is compared with.
         self.stored: defaultdict[Any, list[Called]] = defaultdict(list)  # By key: `set . "mode" "ha"`.
@@ -86,6 +87,11 @@ class Model:
     def reads_near(self, path: Path) -> list[Read]:
         """Those that start with the same key."""
         return self._reads.get(path[0], []) if path else []
+
+    def reads_overlapping(self, path: Path) -> list[Read]:
+        if path[:2] not in self._overlapping:
+            self._overlapping[path[:2]] = [read for read in self.reads_near(path) if overlap(read.path, path[:2])]
+        return [read for read in self._overlapping[path[:2]] if overlap(read.path, path)]
 
     def _note(self, called: Called) -> None:
         match called.function, called.arguments:

@@ -14,7 +14,7 @@ from bot.render.helm.invention.state import State
 from rules.engine.invented import Setting
 from rules.lib.gotemplate.nodes import Tag, Tree
 from rules.lib.gotemplate.records import Called, Conditions, Printed, Read, Run, Way
-from rules.lib.gotemplate.terms import Call, Constant, Context, Path, Term, Value, contents, overlap, parts
+from rules.lib.gotemplate.terms import Call, Constant, Context, Path, Term, Value, contents, parts
 from rules.lib.yaml.text import Location
 
 _MOST_WAYS = 120  # To one place.
@@ -126,10 +126,8 @@ class Wishes:
     def follow_value(self, path: Path) -> None:
         """A changed default reaches the templates that read it."""
         entries: set[Run] = set()
-        for read in self._model.reads_near(path):
-            if overlap(read.path, path) and (
-                read.use == "whole" or (read.use != "named" and len(read.path) >= len(path))
-            ):
+        for read in self._model.reads_overlapping(path):
+            if read.use == "whole" or (read.use != "named" and len(read.path) >= len(path)):
                 for entry, goals in self._ways(read.run, read.conditions):
                     if entry not in entries and len(entries) < _WAYS_TO_A_VALUE:
                         entries.add(entry)
