@@ -37,8 +37,7 @@ class Located(NamedTuple):
             wanted = steps[0].casefold()
             matching = [key for key in self.value if key.casefold() == wanted]
         for step in matching:
-            child = Located(self.origin, (*self.field, step), self.value[step], self.file)
-            yield from child.select(*steps[1:]) if len(steps) > 1 else (child,)
+            yield from self.child(step).select(*steps[1:])
 
     def strings(self, *steps: str) -> list["Located"]:
         return [located for located in self.select(*steps) if located.value and isinstance(located.value, str)]
