@@ -170,7 +170,8 @@ def _in_another_namespace(
     if reference.field[0] == "subjects":
         return None  # `rbac/subject-namespace` tells it.
     if is_open:
-        olds = scope.before.references if scope.before and old else []
+        referrer = scope.earlier(reference.resource)
+        olds = scope.before.references_of(referrer) if scope.before and referrer else []
         was_sure = any(it.name == reference.name and old and it.namespace == old.namespace for it in olds)
         if not (was_sure and (scope.unit.kind == "chart" or (old and old.namespace and not namesake.namespace))):
             return None

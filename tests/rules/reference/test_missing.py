@@ -271,3 +271,15 @@ def test_a_patch_whose_target_is_renamed(target, expected):
         return kustomization(deployment(name), patches=[patch])
 
     assert severities(files("site", target), files("web", "web")) == expected
+
+
+def test_a_name_that_always_looked_in_a_fixed_namespace_is_no_news():
+    def files(version):
+        own = marked(webhook(), {"note": "{{ .Chart.Version }}"})
+        beside = text(webhook() | {"kind": "MutatingWebhookConfiguration"}).replace(
+            "shop", "'{{ .Release.Namespace }}'"
+        )
+        target = service(namespace="{{ .Release.Namespace }}", ports=[{"port": 443}])
+        return chart(own, target, version=version, templates__beside=beside)
+
+    assert severities(files("1.0.1"), files("1.0.0")) == []
