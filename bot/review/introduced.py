@@ -1,6 +1,5 @@
 """Keeps the findings that a change introduces: those that no ancestor of their object had."""
 
-import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property, partial
@@ -8,6 +7,7 @@ from functools import cached_property, partial
 from bot.config import Config
 from bot.review.catching_up import ahead_of_sources
 from bot.review.consequences import without_consequences
+from bot.review.doubts import why_it_may_be_old
 from bot.review.invented import charts_own, without_echoes
 from bot.review.journal import OFF, Journal
 from bot.review.occurrence import Occurrence
@@ -19,13 +19,9 @@ from bot.review.unknowns import rests_on_unknown
 from rules.engine.pod_pairing import renamed_parts
 from rules.engine.registry import Rule, rules_for
 from rules.engine.snapshot import Snapshot
-from rules.engine.unit import Unit
 from rules.lib.kube.resource import Resource
-from rules.lib.quoting import code
 from rules.lib.severity import SEVERITIES
 from rules.lib.yaml.fields import dig
-
-_MET_BY_NO_DEFAULT = ("security/privilege-escalation", "security/capabilities", "security/run-as-non-root")
 
 
 def introduced(
@@ -81,8 +77,9 @@ class _Past:
                         journal.note("finding dropped", [occurrence], "its ancestor in the old tree had it", by=old)
                         del left[occurrence]
                         break
-        doubtful = dict.fromkeys(filter(self._may_be_old, left))
-        journal.note("finding dropped", doubtful, "its line is not new, and the old side of its unit could not be seen")
+        doubtful = {it: reason for it in left if (reason := why_it_may_be_old(it, self._snapshots))}
+        for occurrence, reason in doubtful.items():
+            journal.note("finding dropped", [occurrence], reason)
         spreading = Spreading(lambda: self._old_findings)
         spread = dict.fromkeys(it for it in left if it not in doubtful and spreading.explains(it))
         journal.note("finding dropped", spread, "its line had the same fault for another of the chart's pods")
@@ -112,42 +109,6 @@ class _Past:
         moved = self._in_old_tree.on([("gone", occurrence.object)], occurrence)
         return moved + (self._in_precedents.on(followed, occurrence) if followed else [])
 
-    def _may_be_old(self, occurrence: Occurrence) -> bool:
-        """Where the old side could not be seen, only a fault on a line that the change wrote is known to be new."""
-        if self._was_never_validated(occurrence) or self._is_shown_by_a_mended_build(occurrence):
-            return True
-        if not (occurrence.resource and self._snapshots.new.change.is_unknown_before(occurrence.resource)):
-            return False
-        path, line, _ = occurrence.location
-        before, after = (side.repository.files([path]) for side in (self._snapshots.old, self._snapshots.new))
-        if not before and occurrence.unit and occurrence.unit.kind == "chart":
-            return self._was_remote(path, occurrence.unit)
-        if occurrence.rule.id in _MET_BY_NO_DEFAULT and occurrence.severity != "error":
-            return occurrence.path in self._snapshots.old.repository.paths  # The line may only spell the default out.
-        return bool(before and after) and after[0].lines(line, line).strip() in before[0].text
-
-    def _is_shown_by_a_mended_build(self, occurrence: Occurrence) -> bool:
-        """What could be made out of a kustomization that failed may lack its untouched patches."""
-        new, unit = self._snapshots.new, occurrence.unit
-        old = new.change.previous_unit(unit) if unit and unit.kind == "kustomization" else None
-        return bool(old and old.failure and not old.is_built) and occurrence.location.path not in new.touched
-
-    def _was_never_validated(self, occurrence: Occurrence) -> bool:
-        """The same value stood in another version of the object. Versions differ in their choices, not in limits."""
-        new, (field, error) = occurrence.resource, (occurrence.finding.field, occurrence.finding.error)
-        is_about_value = occurrence.rule.id == "object/invalid" and "Invalid value" in error
-        old = self._snapshots.new.change.ancestor(new) if new and is_about_value else None
-        if not (new and old) or old.api_version == new.api_version:
-            return False
-        value = dig(new.data, *field)
-        return isinstance(value, int | float) and value == dig(old.data, *field)
-
-    def _was_remote(self, path: str, chart: Unit) -> bool:
-        """Whether the file is of a dependency that the chart used to fetch, and now holds."""
-        old = self._snapshots.new.change.previous_unit(chart)
-        name = code(path.removeprefix(posixpath.join(chart.path, "charts/")).partition("/")[0])
-        return any(gap.reason.startswith(f"the dependency {name} ") for gap in old.gaps) if old else False
-
     @cached_property
     def _old_findings(self) -> list[Occurrence]:
         return list(run_rule(self._rule, self._snapshots.old, self._config))
@@ -176,10 +137,19 @@ class _Index:
                 subjects.append(("gone", occurrence.object))
             for subject in subjects:
                 self._by_subject[subject, occurrence.key].append(occurrence)
+                self._by_subject[subject, _as_refused(occurrence)].append(occurrence)
 
     def on(self, subjects: Iterable[Hashable], occurrence: Occurrence) -> list[Occurrence]:
         keys = dict.fromkeys((occurrence.key, _key_before(occurrence), *occurrence.finding.older_forms))
-        return [old for subject in subjects for key in keys for old in self._by_subject.get((subject, key), ())]
+        subjects, name = list(subjects), occurrence.resource and occurrence.resource.name
+        olds = [old for subject in subjects for key in keys for old in self._by_subject.get((subject, key), ())]
+        # A prefix renames an object together with the items that its key names.
+        alike = (old for subject in subjects for old in self._by_subject.get((subject, _as_refused(occurrence)), ()))
+        return olds + [old for old in alike if old.finding.error and old.resource and old.resource.name != name]
+
+
+def _as_refused(occurrence: Occurrence) -> Hashable:
+    return occurrence.finding.field, occurrence.finding.error
 
 
 def _key_before(occurrence: Occurrence) -> str:

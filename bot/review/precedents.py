@@ -4,6 +4,7 @@ import posixpath
 from collections import Counter, defaultdict
 
 from bot.render.rendering import Request
+from bot.review.edited_copies import edited_copies
 from bot.trees.memory import blob_id
 from bot.trees.releases import previous_version
 from bot.trees.workspace import has_manifest_suffix
@@ -12,11 +13,16 @@ MOST_COPIED_FOLDERS = 20  # Each may cost a render. What is copied from further 
 
 
 def files_before(request: Request) -> dict[str, list[str]]:
-    """For each added manifest: a file with the same bytes, then the one in its place in the last release."""
+    """For each added manifest: a file with the same bytes, and the one in its place in the last release.
+
+    Failing both, the file that it is an edited copy of.
+    """
     added = sorted(path for path in request.touched if path not in request.old.paths and has_manifest_suffix(path))
     copied = _originals(request, added)
     candidates = {path: [copied.get(path), previous_version(path, request.old)] for path in added}
-    return {path: list(dict.fromkeys(filter(None, paths))) for path, paths in candidates.items() if any(paths)}
+    found = {path: list(dict.fromkeys(filter(None, paths))) for path, paths in candidates.items() if any(paths)}
+    edited = edited_copies(request, [path for path in added if path not in found])
+    return found | {path: [original] for path, original in edited.items()}
 
 
 def _originals(request: Request, added: list[str]) -> dict[str, str]:

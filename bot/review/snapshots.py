@@ -61,7 +61,9 @@ def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]
     before.is_past = True
     after.before, after.releases, after.dead_ends = before, releases, new.dead_ends
 
-    precedent_files = cache(partial(files_before, request))
+    def precedent_files() -> dict[str, list[str]]:
+        """A file that a patch mends still follows what it followed."""
+        return request.old.cache.memo.kept((files_before, request.old), lambda: files_before(request))
 
     def files_before_one(path: str) -> Sequence[str]:
         return precedent_files().get(path, ())

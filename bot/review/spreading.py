@@ -25,9 +25,10 @@ class Spreading:
         olds = [old for old in self._by_chart[unit.path] if unit.invented or (old.unit and old.unit.key == unit.key)]
         if new.severity != "error" and any(_is_printed_once_more(old, new) for old in olds):
             return True
-        # Any other new pod is news, but for its ids, and while it is off.
-        may_share_a_line = unit.invented or new.rule.id.startswith("security/fixed-")
-        return bool(may_share_a_line) and any(_line_of(old) == _line_of(new) for old in _likeliest(olds, new, unit))
+        if not (unit.invented or new.rule.id.startswith("security/fixed-")):
+            # What a new pod lacks is news, and so is an error. A renamed template is no new pod.
+            olds = [old for old in olds if new.severity != "error" and (_value(new) or _is_gone(old.path, new))]
+        return any(_is_on_its_line(old, new) for old in _likeliest(olds, new, unit))
 
     @cached_property
     def _by_chart(self) -> defaultdict[str, list[Occurrence]]:
@@ -66,7 +67,16 @@ def _value(occurrence: Occurrence) -> str:
     return "" if isinstance(value, dict | None) else repr(value)
 
 
-def _line_of(occurrence: Occurrence) -> tuple[str, list[str]]:
+def _is_gone(path: str, new: Occurrence) -> bool:
+    return path not in new.snapshot.repository.paths
+
+
+def _is_on_its_line(old: Occurrence, new: Occurrence) -> bool:
+    path = old.location.path
+    return (path == new.location.path or _is_gone(path, new)) and _line_of(old) == _line_of(new)
+
+
+def _line_of(occurrence: Occurrence) -> list[str]:
     """Its text, with the lines that it is indented under, since numbers move."""
     path, number, _ = occurrence.location
     texts = (file.lines(1, number) for file in occurrence.snapshot.repository.files([path]))
@@ -74,4 +84,4 @@ def _line_of(occurrence: Occurrence) -> tuple[str, list[str]]:
     for line in (line for text in texts for line in reversed(text.splitlines()) if line.strip()[:1] not in "#{"):
         if not found or len(line) - len(line.lstrip()) < len(found[-1]) - len(found[-1].lstrip()):
             found.append(line)
-    return path, found
+    return found

@@ -7,7 +7,7 @@ from rules.rbac.common.examples import cluster_role
 from tests.harness import review, rules_of
 from tests.programs import require
 from tests.render.helm.charts import VALUES, WITH_UID, chart
-from tests.rules.manifests import allow, bundle, csv, manifest
+from tests.rules.manifests import allow, binding, bundle, csv, manifest, text
 from tests.samples import crd, deployment, on_host_network, with_fixed_uid
 
 FAULTY = on_host_network()
@@ -170,3 +170,50 @@ def test_a_mended_kustomization_brings_back_no_fault_of_its_patches():
         for key in ("patches", "patchesStrategicMerge")
     )
     assert rules_of(review(new, old)) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "copy", "expected"),
+    [
+        ("staging/web.yaml", FAULTY.replace("web:1", "web:2"), []),
+        ("staging/web.yaml", FAULTY.replace("hostNetwork: true", "hostNetwork: true\n      hostPID: true"), ["web"]),
+        ("staging/web.yaml", on_host_network("other"), ["other"]),
+        ("staging/site.yaml", FAULTY.replace("web:1", "web:2"), ["web"]),
+    ],
+    ids=["edited", "worse", "another object", "another file name"],
+)
+def test_an_edited_copy_brings_only_its_own_faults(path, copy, expected):
+    base = {"prod/web.yaml": FAULTY}
+    assert places(review(base | {path: copy}, base)) == [(path, name) for name in expected]
+
+
+def test_an_edited_copy_of_a_crd_replaces_nothing():
+    base = {"prod/crd.yaml": crd(*"abcdefgh")}
+    assert rules_of(review(base | {"staging/crd.yaml": crd(*"abcdefg")}, base)) == []
+
+
+def test_a_prefix_that_renames_the_faulty_item_too_brings_nothing():
+    require("kustomize")
+    subject = {"kind": "ServiceAccount", "name": "worker", "apiGroup": "example.com", "namespace": "shop"}
+    objects = text(binding("manager", subject), manifest("v1", "ServiceAccount", "worker", "shop"))
+    base, head = (
+        {"all.yaml": objects, "kustomization.yaml": f"resources: [all.yaml]\n{it}"} for it in ("", "namePrefix: a-")
+    )
+
+    assert "object/invalid" in rules_of(review(head, {}))
+    assert "object/invalid" not in rules_of(review(head, base))
+
+
+def test_one_more_alias_of_a_subchart_brings_none_of_its_old_faults():
+    require("helm")
+    template = "{{- if .Values.on }}\n" + CONFIG_MAP.replace("web", "Bad_Name") + "{{- end }}\n"
+    inner = chart(folder="web/charts/agent", template=template, values="'on': false\n")
+    first = "dependencies:\n- {name: agent, version: 1.0.0, condition: agent.enabled}\n"
+    second = "- {name: agent, version: 1.0.0, alias: spare, condition: spare.enabled}\n"
+    values = "agent: {enabled: false}\n"
+    base = inner | chart(metadata=first, values=values, template=CONFIG_MAP)
+    head = inner | chart(
+        metadata=first + second, values=values + "spare: {enabled: false, 'on': true}\n", template=CONFIG_MAP
+    )
+
+    assert rules_of(review(head, base)) == []

@@ -29,3 +29,21 @@ def test_a_further_pod_that_is_written_out_is_news():
     base, head = (chart(template=it, values=LAX) for it in (first, f"{first}---\n{second}"))
 
     assert [(it.rule, it.name) for it in review(head, base).findings] == [("security/privilege-escalation", "b")]
+
+
+def test_a_new_pod_that_takes_an_old_value():
+    values = VALUES.replace("false", "true")
+    job = {"templates/other.yaml": NAMED.replace("NAME", "other").replace("example.com/web", "other")}
+
+    assert rules_of(review(chart(values=values), {})) == ["security/privilege-escalation"]
+    assert rules_of(review(chart(job, values=values), chart(values=values))) == []
+
+
+def test_a_template_that_is_split_in_two():
+    def template(name):
+        return NAMED.replace("NAME", name)
+
+    base = chart({"templates/worker.yaml": template("worker")}, values=LAX, template=None)
+    head = chart({f"templates/{it}.yaml": template(it) for it in ("fast", "slow")}, values=LAX, template=None)
+
+    assert rules_of(review(head, base)) == []

@@ -1,0 +1,73 @@
+"""Faults that the old tree did not show, and that may have been there all the same."""
+
+import posixpath
+
+from bot.review.occurrence import Occurrence
+from bot.review.snapshots import Snapshots
+from rules.engine.unit import Unit
+from rules.lib.helm.chart import members_of
+from rules.lib.kube.resource import Resource
+from rules.lib.yaml.fields import dig
+
+_MET_BY_NO_DEFAULT = ("security/privilege-escalation", "security/capabilities", "security/run-as-non-root")
+
+
+def why_it_may_be_old(occurrence: Occurrence, snapshots: Snapshots) -> str:
+    """Empty where it is known to be new."""
+    if not (resource := occurrence.resource):
+        return ""
+    if _was_never_validated(occurrence, resource, snapshots):
+        return "its value stood in another version of the object"
+    if _is_only_reached_anew(occurrence, resource, snapshots):
+        return "its lines are not new, and only invented values show them"
+    if _is_shown_by_a_mended_build(occurrence, snapshots) or _stood_unseen(occurrence, resource, snapshots):
+        return "its line is not new, and the old side of its unit could not be seen"
+    return ""
+
+
+def _stood_unseen(occurrence: Occurrence, resource: Resource, snapshots: Snapshots) -> bool:
+    """Where the old side could not be seen, only a fault on a line that the change wrote is known to be new."""
+    if not snapshots.new.change.is_unknown_before(resource):
+        return False
+    path, line, _ = occurrence.location
+    before, after = (side.repository.files([path]) for side in (snapshots.old, snapshots.new))
+    if not before and occurrence.unit and occurrence.unit.kind == "chart":
+        return _was_remote(path, occurrence.unit, snapshots)
+    if occurrence.rule.id in _MET_BY_NO_DEFAULT and occurrence.severity != "error":
+        return occurrence.path in snapshots.old.repository.paths  # The line may only spell the default out.
+    return bool(before and after) and after[0].lines(line, line).strip() in before[0].text
+
+
+def _is_only_reached_anew(occurrence: Occurrence, resource: Resource, snapshots: Snapshots) -> bool:
+    """A subchart gets one more alias, or an old template another switch."""
+    new = snapshots.new
+    if not (occurrence.unit and occurrence.unit.invented) or occurrence.finding.side == "base":
+        return False
+    is_unchanged = occurrence.path not in new.touched and new.change.ancestor(resource) is None
+    return is_unchanged and occurrence.location.path not in new.touched
+
+
+def _is_shown_by_a_mended_build(occurrence: Occurrence, snapshots: Snapshots) -> bool:
+    """What could be made out of a kustomization that failed may lack its untouched patches."""
+    new, unit = snapshots.new, occurrence.unit
+    old = new.change.previous_unit(unit) if unit and unit.kind == "kustomization" else None
+    return bool(old and old.failure and not old.is_built) and occurrence.location.path not in new.touched
+
+
+def _was_never_validated(occurrence: Occurrence, new: Resource, snapshots: Snapshots) -> bool:
+    """Versions of a kind differ in their choices, not in their limits."""
+    field, error = occurrence.finding.field, occurrence.finding.error
+    is_about_value = occurrence.rule.id == "object/invalid" and "Invalid value" in error
+    old = snapshots.new.change.ancestor(new) if is_about_value else None
+    if not old or old.api_version == new.api_version:
+        return False
+    value = dig(new.data, *field)
+    return isinstance(value, int | float) and value == dig(old.data, *field)
+
+
+def _was_remote(path: str, chart: Unit, snapshots: Snapshots) -> bool:
+    """Whether the file is of a dependency that the chart used to fetch, and now holds."""
+    old = snapshots.new.change.previous_unit(chart)
+    name = path.removeprefix(posixpath.join(chart.path, "charts/")).partition("/")[0]
+    missing = (it for it in members_of(old.chart) if it.chart is None) if old and old.chart else ()
+    return any(it.entry.get("name") == name for it in missing)

@@ -1,0 +1,57 @@
+"""Finds the files that added ones were copied from and then edited, as for one more cluster or environment."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from heapq import nlargest
+
+from bot.render.rendering import Request
+from rules.lib.kube.source import SourceFile
+
+MOST_READ = 100
+MOST_FOLDERS = 5  # Each may cost a render.
+_TRIED_FOR_A_FILE = 3
+_LEAST_SHARED = 0.7  # Of the lines of both.
+# An edited copy of one of these is another API, or another release.
+_NEVER_COPIES = ("CustomResourceDefinition", "ClusterServiceVersion")
+
+
+def edited_copies(request: Request, added: Sequence[str]) -> dict[str, str]:
+    """An original keeps its place, and has the copy's file name, one of its objects and most of its lines."""
+    copies = [file for file in request.new.files(added) if _may_be_a_copy(file)]
+    candidates = _namesakes(request, [file.path for file in copies]) if copies else {}
+    wanted = [*dict.fromkeys(path for paths in candidates.values() for path in paths)][:MOST_READ]
+    originals = {file.path: file for file in request.old.files(wanted)}
+    found = {}
+    for copy in copies:
+        shares = {it: _shared(originals[it], copy) for it in candidates.get(copy.path, ()) if it in originals}
+        if shares and max(shares.values()) >= _LEAST_SHARED:
+            found[copy.path] = max(shares, key=shares.__getitem__)
+    folders = dict(Counter(map(posixpath.dirname, found.values())).most_common(MOST_FOLDERS))
+    return {path: original for path, original in found.items() if posixpath.dirname(original) in folders}
+
+
+def _may_be_a_copy(file: SourceFile) -> bool:
+    is_manifest = "/templates/" not in f"/{file.path}" and file.may_hold_manifests and bool(file.resources)
+    return is_manifest and not any(it.kind in _NEVER_COPIES for it in file.resources)
+
+
+def _namesakes(request: Request, paths: Sequence[str]) -> dict[str, list[str]]:
+    """Those whose paths have most in common with each."""
+    names, staying = set(map(posixpath.basename, paths)), defaultdict(list)
+    for path in request.old.paths:
+        name = posixpath.basename(path)
+        if name in names and path in request.new.paths and not request.config.ignores(path):
+            staying[name].append(path)
+    found = {}
+    for path in paths[:MOST_READ]:
+        own = set(path.split("/"))
+        ranked = ((len(own.intersection(it.split("/"))), it) for it in staying[posixpath.basename(path)])
+        found[path] = [it for _, it in nlargest(_TRIED_FOR_A_FILE, ranked)]
+    return found
+
+
+def _shared(original: SourceFile, copy: SourceFile) -> float:
+    one, other = ({line.strip() for line in file.text.splitlines()} for file in (original, copy))
+    share, objects = len(one & other) / len(one | other), {it.identity for it in copy.resources}
+    return share if share >= _LEAST_SHARED and any(it.identity in objects for it in original.resources) else 0
