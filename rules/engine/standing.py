@@ -6,12 +6,13 @@ from functools import cache
 from rules.engine.settings import Standing
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
-from rules.engine.upstream import is_upstream_file
+from rules.engine.upstream import is_upstream_crd, is_upstream_file
 from rules.lib.kube.resource import Resource
 
 
 def standing_of(snapshot: Snapshot, resource: Resource) -> Standing:
-    return _standing(snapshot, resource.path, snapshot.unit_of(resource))
+    standing = _standing(snapshot, resource.path, snapshot.unit_of(resource))
+    return "upstream" if standing == "installed" and snapshot.shared(_upstream_crds)(resource) else standing
 
 
 def standing_of_file(snapshot: Snapshot, path: str) -> Standing:
@@ -49,3 +50,7 @@ def _standing(snapshot: Snapshot, path: str, unit: Unit | None) -> Standing:
 
 def _upstream_files(snapshot: Snapshot) -> Callable[[str], bool]:
     return cache(lambda path: is_upstream_file(snapshot.repository, path))
+
+
+def _upstream_crds(snapshot: Snapshot) -> Callable[[Resource], bool]:
+    return cache(lambda resource: is_upstream_crd(snapshot.repository, resource))

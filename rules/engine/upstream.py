@@ -9,13 +9,17 @@ from rules.engine.unit import Unit
 from rules.lib.kube.pods import WORKLOAD_KINDS
 from rules.lib.kube.repository import Repository
 from rules.lib.kube.resource import Resource
-from rules.lib.yaml.fields import string_at
+from rules.lib.paths import folders_above
+from rules.lib.yaml.fields import mapping_at, string_at
 
 _CRD = "CustomResourceDefinition"
 _FETCHED = r"(?im)^#.*\b(source|upstream|origin|(copied|downloaded|taken|vendored|fetched|imported) from)\W+https?://"
 _FROM_GO_TYPES = "controller-gen.kubebuilder.io/version"
+_APPROVED = "api-approved.kubernetes.io"  # An API of the Kubernetes project.
 # Among a collection's charts or examples, such a folder names a program.
-_OF_CLUSTERS = r"^((?!(charts?|templates|examples?|docs|tests?)/)[^/]+/)*(clusters?|flux-system|argo-?cd)/"
+_OF_CLUSTERS = (
+    r"^((?!(charts?|templates|examples?|docs|tests?)/)[^/]+/)*(clusters?|flux-system|argo-?cd|helmfile(\.d)?)/"
+)
 _MAKES_MANIFESTS = r"(^|/)(Chart\.yaml|Makefile|go\.mod|PROJECT|pom\.xml|Cargo\.toml)$|\.(jsonnet|cue|dhall|k|nix)$"
 _BUILDS_A_PROGRAM = ("go.mod", "PROJECT", "pom.xml", "build.gradle", "Cargo.toml")
 _NAMES_A_GROUP = ("/PROJECT", "/groupversion_info.go", "/register.go", "/doc.go")
@@ -48,6 +52,21 @@ def is_upstream_file(repository: Repository, path: str) -> bool:
     return is_from_a_tool and _only_runs_clusters(repository) and not _defines(repository, path, crds)
 
 
+def is_upstream_crd(repository: Repository, crd: Resource) -> bool:
+    """One that is generated from another project's types, in whatever file it stands here."""
+    marks = mapping_at(crd.data, "metadata", "annotations")
+    if crd.kind != _CRD or not marks.keys() & {_FROM_GO_TYPES, _APPROVED}:
+        return False
+    generated = f"bases/{_spec(crd, 'group')}_{_spec(crd, 'names', 'plural')}.yaml"
+    if any(path.endswith(generated) for path in repository.paths):
+        return False
+    # A project that names none of its groups in Go may name this one elsewhere.
+    if _has_path(repository, r"(^|/)groupversion_info\.go$"):
+        return not _has_types(repository, [crd])
+    is_in_a_chart = any(f"{folder}/Chart.yaml".lstrip("/") in repository.paths for folder in folders_above(crd.path))
+    return _APPROVED in marks and is_in_a_chart and not builds_a_program(repository)
+
+
 def _names_a_source(repository: Repository, header: str) -> bool:
     paths = (word.removeprefix("./").rstrip("./") for word in re.findall(r"(?<![\w:/.])[\w.-]+/[\w./-]+", header))
     return any(path and (path in repository.paths or repository.below(path)) for path in paths)
@@ -78,15 +97,28 @@ def builds_a_program(repository: Repository) -> bool:
 
 def _defines(repository: Repository, path: str, crds: list[Resource]) -> bool:
     """Whether the types of one of the CRDs, or the file that controller-gen writes for it, are here."""
-    groups = {string_at(crd.data, "spec", "group") for crd in crds} - {""}
-    names = set()
-    for crd in crds:
-        group, kind, plural = (
-            string_at(crd.data, "spec", *steps).lower() for steps in (["group"], ["names", "kind"], ["names", "plural"])
-        )
-        names |= {f"{group}_{plural}.yaml", f"{kind}_types.go", f"{kind}.java", f"{kind}.rs"}
-    own = [other for other in repository.paths if other != path and "vendor/" not in other]
+    names = {f"{_spec(crd, 'group')}_{_spec(crd, 'names', 'plural')}.yaml" for crd in crds}
+    has_file = any(it != path and posixpath.basename(it).lower() in names for it in _own_paths(repository))
+    return has_file or _has_types(repository, crds)
+
+
+def _has_types(repository: Repository, crds: list[Resource]) -> bool:
+    own, groups = _own_paths(repository), {_spec(crd, "group") for crd in crds} - {""}
+    names = {_spec(crd, "names", "kind") + ending for crd in crds for ending in ("_types.go", ".java", ".rs")}
     if any(posixpath.basename(other).lower() in names for other in own):
         return True
-    telling = sorted((it for it in own if f"/{it}".endswith(_NAMES_A_GROUP)), key=lambda it: ("api" not in it, it))
-    return any(group in file.text for file in repository.files(telling[:_MOST_GROUP_FILES]) for group in groups)
+    telling = [it for it in own if f"/{it}".endswith(_NAMES_A_GROUP) and ("api" in it or not it.endswith("doc.go"))]
+    if len(telling) > _MOST_GROUP_FILES:
+        return True  # Among so many, it may be any.
+    files = repository.files(telling)
+    return any(
+        re.search(rf"(?<![\w.-])(?<!domain: ){re.escape(group)}", file.text) for file in files for group in groups
+    )
+
+
+def _own_paths(repository: Repository) -> list[str]:
+    return [path for path in repository.paths if "vendor/" not in path]
+
+
+def _spec(crd: Resource, *steps: str) -> str:
+    return string_at(crd.data, "spec", *steps).lower()

@@ -105,6 +105,12 @@ def test_a_fixed_uid_is_advice_where_the_clusters_are_known(beside, severity):
     assert (finding.rule, finding.severity) == ("security/fixed-uid", severity)
 
 
+@pytest.mark.parametrize("folder", ["helmfile", "helmfile.d"])
+def test_a_repository_with_a_helmfile_runs_its_own_clusters(folder):
+    base = {f"{folder}/all.yaml": "releases: []\n"}
+    assert [it.severity for it in review(base | {"web.yaml": with_fixed_uid()}, base).findings] == ["notice"]
+
+
 def test_a_packaged_chart_that_nobody_here_can_mend_gets_one_comment():
     archive = packaged(chart(folder="db", template=f"{on_host_network('a')}---\n{on_host_network('b')}"))
     head = chart({"charts/db-1.0.0.tgz": archive}, template=None, values="global: {}\n", metadata=depends_on("db"))

@@ -227,3 +227,34 @@ def test_an_operator_that_ships_the_install_file_of_another(types, severity):
         return {"go.mod": "", types: "package api\n", "kodata/release.yaml": f"{text}---\n{deployment()}"}
 
     assert told(files("a"), files("a", "b")) == [("crd/field-removed", severity)]
+
+
+def marked_crd(mark, *fields):
+    return crd(*fields).replace("metadata:\n", f"metadata:\n  annotations: {{{mark}: v1}}\n", 1)
+
+
+GENERATOR, APPROVAL = "controller-gen.kubebuilder.io/version", "api-approved.kubernetes.io"
+OTHER_API = {"go.mod": "", "api/v1/groupversion_info.go": "// +groupName=operator.example.com\n"}
+CHART = {"chart/Chart.yaml": "apiVersion: v2\nname: crds\nversion: 1.0.0\n"}
+
+
+@pytest.mark.parametrize(
+    ("mark", "beside", "severity"),
+    [
+        (GENERATOR, OTHER_API | {"PROJECT": "domain: example.com\n"}, "warning"),
+        (GENERATOR, OTHER_API | {"api/v2/groupversion_info.go": "// +groupName=example.com\n"}, "error"),
+        (GENERATOR, OTHER_API | {"api/v2/cache_types.go": ""}, "error"),
+        (GENERATOR, OTHER_API | {"config/crd/bases/example.com_caches.yaml": ""}, "error"),
+        (GENERATOR, {}, "error"),
+        (APPROVAL, {}, "warning"),
+        (APPROVAL, {"go.mod": ""}, "error"),
+        ("note", OTHER_API, "error"),
+    ],
+)
+def test_a_crd_whose_types_are_another_projects(mark, beside, severity):
+    require("helm")
+    base, head = (CHART | beside | {"chart/crds/all.yaml": marked_crd(mark, *it)} for it in ("abc", "a"))
+    report = review(head, base)
+
+    assert {it.severity for it in report.findings if it.rule == "crd/field-removed"} == {severity}
+    assert len(report.comments) == (1 if severity == "warning" else 2)
