@@ -6,6 +6,7 @@ from rules.crd.compare.breaks import LOSING_DATA, Break
 from rules.crd.compare.limits import is_generous, refuses_only_nonsense
 from rules.engine.finding import Roundup
 from rules.lib.apiserver.definition import Definition, Version
+from rules.lib.crd_diff.constraints import type_name
 from rules.lib.crd_diff.descriptions import says_deprecated
 from rules.lib.crd_diff.difference import Difference, Pair
 from rules.lib.openapi.schema import node
@@ -31,6 +32,8 @@ def weighed(found: Break, change: Difference, old: Definition, version: Version)
             advice = "Keys that the old schema did not declare were kept, but nothing invited them."
             return found._replace(finding=found.finding.but(severity="notice", advice=advice), edits=())
         found = confined(found, "Only values that the new schema does not foresee are affected.")
+    if change.rule == "crd/type-changed" and _only_asks_for_an_object(change.pair):
+        return confined(found, "It is still free-form, and values that are no objects will seldom have worked.")
     if deprecated := _deprecated_field(change):
         if found.rule == "crd/field-removed":
             advice = "Tell users in the release notes to move their values before they upgrade."
@@ -77,6 +80,11 @@ def confined(found: Break, reason: str) -> Break:
 
 def _is_keyed_by_condition(pair: Pair) -> bool:
     return pair.label.endswith(".conditions") and pair.new.schema.get("x-kubernetes-list-map-keys") == ["type"]
+
+
+def _only_asks_for_an_object(pair: Pair) -> bool:
+    was_anything = bool(pair.old.field) and pair.old.preserves and type_name(pair.old) == "anything"
+    return was_anything and pair.new.preserves and type_name(pair.new) == "object"
 
 
 def _holder_of_undeclared(pair: Pair) -> Pair | None:

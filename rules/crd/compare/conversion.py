@@ -21,6 +21,7 @@ from rules.lib.solver.shape import EMPTIED, Shape
 from rules.lib.yaml.fields import FieldPath, mapping_at
 
 _ADVICE = "Give both versions the same fields, or add a conversion webhook."
+_FEWEST_GAPS_IF_FROZEN = 2  # One may be a slip.
 
 
 class Gap(NamedTuple):
@@ -76,10 +77,18 @@ def incompatibilities(
             finding.severity = "warning"
         if is_stored and all(_ends_as_planned(new, gap, gaps[gap]) for gap in members):
             finding.severity = "notice"
+        if not (is_stored or is_retyped) and _is_frozen(first, known):
+            finding.message += f" {code(target)} lagged behind before, and seems to get no new fields."
+            finding.severity = "notice"
         if old and is_stored and not is_retyped:
             finding.witness = _witness(old, new, source, gaps[first].path, converts)
         aspect = f"{source} to {target}"
         yield Break("crd/versions-incompatible", source, first.label, aspect, finding)
+
+
+def _is_frozen(gap: Gap, known: Collection[Gap]) -> bool:
+    """Writes through a version that lacks several fields already erase data, and one more field is no news."""
+    return sum(it._replace(label=gap.label) == gap for it in known) >= _FEWEST_GAPS_IF_FROZEN
 
 
 def _ends_as_planned(definition: Definition, gap: Gap, place: Place) -> bool:

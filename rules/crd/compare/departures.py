@@ -6,7 +6,7 @@ from rules.crd.compare.breaks import Break, api_name
 from rules.crd.compare.copies import is_current
 from rules.crd.compare.lookup import copies_in
 from rules.engine.change import Removal
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Roundup
 from rules.engine.lifetime import is_kept
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
@@ -28,7 +28,10 @@ def departures(snapshot: Snapshot) -> Iterator[tuple[Definition, Break]]:
     for removal in snapshot.change.removed:
         old = definition_of(removal.resource)
         if old and old.name and (finding := _judged(snapshot, removal, old)):
-            yield old, _with_witness(finding, old)
+            # A chart or kustomization that goes takes all its CRDs along, for one reason.
+            is_retired = _goes_with_its_controller(snapshot, removal.unit)
+            roundup = Roundup(f"Other CRDs that go with {code(removal.unit.path or '.')}") if is_retired else None
+            yield old, _with_witness(finding, old)._replace(roundup=roundup)
 
 
 def _judged(snapshot: Snapshot, removal: Removal, old: Definition) -> Finding | None:

@@ -9,7 +9,7 @@ TITLE = "Other limits that get tighter"
 
 _FLOORS = ("minimum", "minLength", "minItems", "minProperties")
 _CEILINGS = ("maximum", "maxLength", "maxItems", "maxProperties")
-_GENEROUS = {"maxLength": 253, "maxItems": 64, "maxProperties": 64}
+_GENEROUS = {"maximum": 10_000, "maxLength": 253, "maxItems": 64, "maxProperties": 64}
 _FORMAT_CHECK = r"""(self ?== ?(''|"") ?\|\| ?)?is(IP|CIDR|URL|Quantity)\(self\)"""
 
 

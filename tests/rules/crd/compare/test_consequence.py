@@ -196,6 +196,9 @@ def test_changes_that_harm_few(old, new, more, expected):
     [
         ("type: integer", "minimum: 0", "warning"),
         ("type: integer", "minimum: 1", "error"),
+        ("type: integer", "maximum: 10000", "warning"),
+        ("type: integer", "maximum: 9999", "error"),
+        ("x-kubernetes-preserve-unknown-fields: true", "type: object", "warning"),
         ("type: string", "minLength: 1", "warning"),
         ("type: string, description: One of fast or slow.", "enum: [fast, slow]", "warning"),
         ("type: string", "enum: [fast, slow]", "error"),

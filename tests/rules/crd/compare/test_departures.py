@@ -77,3 +77,14 @@ def test_handed_to_another_kustomization():
     apart = SETTINGS | {"crds/crd.yaml": CRD} | listing("crd.yaml", folder="crds")
     assert told(apart | listing("settings.yaml"), base) == [("crd/removed", "warning")]
     assert told(apart | listing("settings.yaml", "../crds"), base) == []
+
+
+def test_the_crds_of_a_retired_chart_are_one_comment():
+    require("helm")
+    both = {
+        "templates/caches.yaml": CRD,
+        "templates/queues.yaml": CRD.replace("cache", "queue").replace("Cache", "Queue"),
+    }
+
+    [comment] = review({}, chart(both, template=None)).comments
+    assert [(it.rule, it.severity) for it in comment.findings] == [("crd/removed", "warning")] * 2

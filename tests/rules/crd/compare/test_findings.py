@@ -229,3 +229,12 @@ def test_a_storage_version_that_empties_free_form_objects_loses_data():
 
     assert (finding.rule, finding.severity) == ("crd/versions-incompatible", "error")
     assert [list(value) != [] for value in finding.witness.resource["spec"]["x"].values()] == [True]
+
+
+@pytest.mark.parametrize(("lagging", "severity"), [("", "warning"), ("a", "warning"), ("ab", "notice")])
+def test_a_new_field_beside_a_version_that_lags_already(lagging, severity):
+    def with_fields(names):
+        fields = ", ".join(f"{name}: {{type: string}}" for name in ("owner", *names))
+        return crd(version(f"properties: {{{fields}}}"), version(name="v1alpha1"))
+
+    assert summary(between(with_fields(lagging), with_fields(lagging + "z"))) == [("versions-incompatible", severity)]
