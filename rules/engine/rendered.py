@@ -7,6 +7,8 @@ from rules.engine.unit import Unit
 from rules.lib.kube.resource import Resource, Templated
 from rules.lib.yaml.fields import FieldPath
 
+CHART_VERSION = r"Chart\.(App)?Version"
+
 
 def asks_the_cluster(resource: Resource) -> bool:
     """Whether a template makes it only where the cluster has, or lacks, something."""

@@ -9,6 +9,7 @@ from rules.lib.apiserver.builtin.decoding import Misfit, decoding_error
 from rules.lib.apiserver.builtin.quantities import quantity
 from rules.lib.apiserver.builtin.schema import struct
 from rules.lib.apiserver.builtin.validation import Complaint
+from rules.lib.kube.address import RELEASE_NAME
 from rules.lib.openapi.wording import ELIDED, go_json
 from rules.lib.quoting import code
 from rules.lib.severity import Severity
@@ -18,6 +19,7 @@ from rules.object.common.harm import frozen_condition, is_grave, restores
 from rules.object.common.subjects import Subject
 
 _MOST_CAUSES = 10
+_SHORT_RELEASE = "app"
 _FORMS = {
     "quantity": "a quantity, such as `500m`, `2Gi` or `2G`",
     "bytes": "base64",
@@ -71,6 +73,8 @@ def told(subject: Subject, complaint: Complaint, topic: str) -> Finding | None:
     advice, fix = _near_miss(subject, complaint) if complaint.choices else _meant_number(subject, complaint)
     places = [(subject.resource, subject.in_resource(it)) for it in complaint.rests_on[:_MOST_CAUSES]]
     outcome = " until users give a value" if severity else ""
+    if _fits_a_shorter_release(subject, complaint, value):
+        severity, outcome = "warning", " unless the release has a short name"
     return subject.finding(
         field,
         f"{subject.label} {what}, and the API server refuses it{outcome}.",
@@ -82,6 +86,13 @@ def told(subject: Subject, complaint: Complaint, topic: str) -> Finding | None:
         cause=Cause(places) if places else None,
         explains=[subject.in_resource(field)] if "securityContext" in field and not complaint.rests_on else [],
     )
+
+
+def _fits_a_shorter_release(subject: Subject, complaint: Complaint, value: object) -> bool:
+    limit = re.search(r"no more than (\d+) ", complaint.error)
+    if not (limit and subject.unit.kind == "chart" and isinstance(value, str) and RELEASE_NAME in value):
+        return False
+    return len(value.replace(RELEASE_NAME, _SHORT_RELEASE)) <= int(limit[1])
 
 
 def _severity(subject: Subject, field: FieldPath) -> Severity | None:
@@ -148,5 +159,6 @@ def repeated_items(subject: Subject) -> Iterator[Finding]:
                         "twice",
                         error=f"{ELIDED}.{key}: duplicate entries for key [{words}]",
                         advice="Keep one of them.",
+                        severity="warning" if subject.unit.only_tests else None,
                     )
                 seen.add(marks)

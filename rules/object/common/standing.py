@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from rules.engine.unit import Unit
 from rules.lib.apiserver.builtin.validation import Complaint, complaints, first_absent
 from rules.lib.yaml.fields import FieldPath, dig
 from rules.object.common.subjects import Subject
@@ -39,10 +40,16 @@ def standing_complaints(subject: Subject) -> list[Complaint]:
             return False
         if any(wrong_alone.touches(field) for field in complaint.rests_on):
             return False
+        if complaint.field[::2] == ("subjects", "namespace") and _goes_into_a_bundle(unit):
+            return False  # `rbac/subject-namespace` knows which of its bindings a bundle keeps.
         is_mount = subject.root and complaint.error.startswith("Not found")
         return not (is_mount and any(it in _OLM_MOUNTS for it in dig(decoded.data, *complaint.field[:-1]).values()))
 
     return _one_for_each_gap(decoded.data, list(filter(stands, found)))
+
+
+def _goes_into_a_bundle(unit: Unit) -> bool:
+    return unit.kind == "kustomization" and any(it.kind == "ClusterServiceVersion" for it in unit.resources)
 
 
 def with_topics(found: list[Complaint]) -> Iterator[tuple[Complaint, str]]:

@@ -27,6 +27,8 @@ _YAML = (".yaml", ".yml")
 _ENFORCE = "pod-security.kubernetes.io/enforce"
 _HOST_NAMESPACES = ("hostNetwork", "hostPID", "hostIPC")
 _WORDS = (*_HOST_NAMESPACES, "privileged", "hostPath", "hostPort", "hostProcess", "Unconfined", "add:")
+_GIVE_VALUES = ("HelmRelease", "Application")  # To a chart that makes the pods.
+_HOST_ACCESS = rf"(?m)^[ -]*({'|'.join(_HOST_NAMESPACES)}|privileged): true"
 _COME_WITH_HOST_NETWORK = ("hostPort", "probe or lifecycle host")
 # Other scanners are told so that a privilege is needed.
 _WAIVER = r"(?i)(ignore-check\.kube-linter\.io/|polaris\.fairwinds\.com/).*(privileged-?cont|runasprivileged|host)"
@@ -93,10 +95,14 @@ def _is_admitted_at_home(snapshot: Snapshot, pod: Pod) -> bool:
     labelled = repository.search([_ENFORCE], near=pod.resource.path, hints=["namespace", "ns."]).widened("hinted")
     if any(re.search(rf"{_ENFORCE}\W+privileged", file.text) for file in labelled):
         return False  # The others needed an exemption.
-    files = repository.search(_WORDS, near=pod.resource.path, hints=["daemon", "deploy"])
+    files = repository.search(_WORDS, near=pod.resource.path, hints=["daemon", "deploy", "release"]).widened("hinted")
     others = (file for file in files if file.path not in snapshot.touched and file.may_hold_manifests)
-    resources = (it for file in others for it in file.resources if it.namespace != "kube-system")
-    return any(_fails_baseline(it) and is_installed(snapshot, it) for it in resources)
+    resources = ((file, it) for file in others for it in file.resources if it.namespace != "kube-system")
+    return any(
+        (_fails_baseline(it) or (it.kind in _GIVE_VALUES and re.search(_HOST_ACCESS, file.text)))
+        and is_installed(snapshot, it)
+        for file, it in resources
+    )
 
 
 def _is_declared_as_system(snapshot: Snapshot, pod: Pod) -> bool:

@@ -120,7 +120,7 @@ def _refusals_of(snapshot: Snapshot, pod: Pod) -> Iterator[Refusal]:
         obstacles = [next((other for other in allowed if not other.is_met_by(scc)), None) for scc in allowing]
         if not allowing:
             if setting is True or platform.is_openshift(pod):
-                is_sure = platform.knows_all_grants(pod) and (setting is True or not _needs_a_grant_anyway(pod))
+                is_sure = platform.knows_all_grants(pod) and (setting is True or not _spares_most_users(snapshot, pod))
                 yield Refusal(demand, "error" if is_sure else "warning")
             elif demand.is_fixed_id:
                 yield Refusal(demand, "notice" if _is_for_known_clusters(snapshot, pod) else "warning")
@@ -139,6 +139,12 @@ def _is_judged_with_other_values(snapshot: Snapshot, pod: Pod, unusual: list[Dem
     twins = [twin for it in given for each in it.resources if each.path == pod.resource.path for twin in pods_in(each)]
     known = [(it.scope.name, it.key, it.value) for other in (*twins, pod.before) if other for it in _demands(other)]
     return all((it.scope.name, it.key, it.value) in known for it in unusual)
+
+
+def _spares_most_users(snapshot: Snapshot, pod: Pod) -> bool:
+    """A chart that only may be for OpenShift, with a switch that is off, fails for few."""
+    unit = snapshot.unit_of(pod.resource)
+    return bool(unit and unit.invented) or _needs_a_grant_anyway(pod)
 
 
 def _needs_a_grant_anyway(pod: Pod) -> bool:

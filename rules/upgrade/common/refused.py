@@ -1,8 +1,10 @@
 """Words and weighs an update that the API server refuses."""
 
+import re
 from collections.abc import Iterator
 
 from rules.engine.finding import Cause, Finding, Grouping, Roundup
+from rules.engine.rendered import CHART_VERSION, depends_on
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.engine.updates import Update, refused_updates
@@ -110,6 +112,13 @@ def _weighed(update: Update, refusal: Refusal) -> tuple[Severity | None, str]:
         return "warning", f" unless {refusal.unless}"
     if (seconds := integer(dig(update.old.data, "spec", "ttlSecondsAfterFinished"))) is not None:
         return ("notice" if seconds <= _SOON else "warning"), f" until {seconds:,} seconds after the old Job has ended"
+    if update.unit.invented and _followed_the_version(update.old, refusal):
+        return "notice", ", as they did with each earlier version of the chart"
     if update.is_hook:
         return "warning", " with `kubectl apply`, which knows no hooks"
     return "error", ""
+
+
+def _followed_the_version(old: Resource, refusal: Refusal) -> bool:
+    holds_one = re.search(r"\d\.\d", str(refusal.old)) and refusal.new is not None
+    return bool(holds_one) and depends_on(old, refusal.field, CHART_VERSION)

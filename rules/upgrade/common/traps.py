@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rules.engine.announcements import chart_field
 from rules.engine.finding import Cause, Finding
 from rules.engine.lifetime import ARGO_OPTIONS, HELM_HOOK, has_mark, helm_hook
-from rules.engine.rendered import depends_on
+from rules.engine.rendered import CHART_VERSION, depends_on
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.engine.updates import is_new_each_time, updates
@@ -96,7 +96,7 @@ def versioned_fields(snapshot: Snapshot) -> Iterator[Finding]:
 
 def _takes_version(resource: Resource, field: FieldPath) -> bool:
     is_in_name = re.search(r"\d[.-]\d", resource.name)
-    return not is_in_name and depends_on(resource, field, r"Chart\.(App)?Version")
+    return not is_in_name and depends_on(resource, field, CHART_VERSION)
 
 
 def _fixed_labels(resource: Resource) -> Iterator[tuple[FieldPath, str]]:

@@ -74,3 +74,14 @@ def test_the_switch_of_a_subchart():
     inner = chart(folder="web/charts/db", values=VALUES + "openshift: false\n", template=template)
 
     assert rules_of(review(chart(template="") | inner)) == []
+
+
+@pytest.mark.parametrize(("is_on", "severity"), [("true", "error"), ("false", "warning")])
+def test_a_fixed_id_behind_a_switch_fails_for_few(is_on, severity):
+    route = {"templates/route.yaml": "apiVersion: route.openshift.io/v1\nkind: Route\nmetadata: {name: web}\n"}
+    template = only_if(".Values.reports", DEPLOYMENT)
+    report = review(
+        chart(route, values=f"{WITH_UID}reports: {is_on}\n", template=template), chart(route, template=None)
+    )
+
+    assert [it.severity for it in report.findings if it.rule == "security/fixed-uid"] == [severity]

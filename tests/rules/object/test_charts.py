@@ -63,3 +63,19 @@ def test_no_patch_quotes_what_go_prints_with_an_exponent():
     [finding] = of_family(head)
 
     assert tier_of(finding) is None
+
+
+@pytest.mark.parametrize(("length", "severity"), [(55, "warning"), (60, "error")])
+def test_a_name_that_is_too_long_only_for_some_releases(length, severity):
+    name = "{{ .Release.Name }}-" + "a" * length
+    service = f"apiVersion: v1\nkind: Service\nmetadata:\n  name: {name}\nspec: {{ports: [{{port: 80}}]}}\n"
+
+    assert [it.severity for it in of_family(chart(service, ""))] == [severity]
+
+
+@pytest.mark.parametrize(("path", "severity"), [("ci/env-values.yaml", "warning"), ("values.yaml", "error")])
+def test_a_repeated_variable_that_only_the_charts_tests_set(path, severity):
+    template = changed("value: info\n", "value: info\n            - {name: {{ .Values.name }}, value: a}\n")
+    head = chart(template, "name: OTHER\n") | {f"chart/{path}": "name: LEVEL\n"}
+
+    assert [it.severity for it in of_family(head)] == [severity]

@@ -105,6 +105,7 @@ def test_a_binding_that_only_goes_into_a_csv_needs_no_namespace(name, count):
     }
 
     assert len(found(RULE, base | added, base)) == count
+    assert found("object/invalid", base | added, base) == []
 
 
 def test_a_namespace_that_a_new_chart_leaves_to_its_users():

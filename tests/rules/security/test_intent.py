@@ -3,7 +3,7 @@
 import pytest
 
 from tests.harness import review
-from tests.render.installers.trees import flux
+from tests.render.installers.trees import flux, release
 from tests.samples import deployment, on_host_network
 
 HOST_PATH = "volumes: [{name: logs, hostPath: {path: /var/log}}]\n"
@@ -100,6 +100,7 @@ FLUX = {"clusters/web.yaml": flux()}
         ({"web/README.md": ""} | FLUX, "error"),
         ({"web/web.yaml": deployment()} | FLUX, "error"),
         ({"web/web.yaml": deployment()} | FLUX | AGENT, "warning"),
+        ({"web/web.yaml": deployment(), "trim/release.yaml": release(values={"hostPID": True})} | FLUX, "warning"),
         ({"web/web.yaml": deployment()} | FLUX | AGENT | EXEMPTION, "error"),
         ({"web/web.yaml": deployment()} | AGENT, "error"),
     ],

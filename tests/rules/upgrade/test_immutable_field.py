@@ -187,3 +187,13 @@ def test_going_back_to_the_latest_release(released, expected):
     findings = review(sides[0], sides[1], sides[released]).findings
 
     assert [it.severity for it in findings if it.rule == "upgrade/immutable-field"] == [expected]
+
+
+@pytest.mark.parametrize(("is_on", "severity"), [("true", "error"), ("false", "notice")])
+def test_a_selector_that_has_always_followed_the_version(is_on, severity):
+    def release(version, remark):
+        workload = text(deployment(selector={"version": "VERSION"})).replace("VERSION", "v{{ .Chart.Version }}")
+        template = f"{{{{- if .Values.web }}}}\n{workload}  replicas: {remark}\n{{{{- end }}}}\n"
+        return chart(version=version, values=f"web: {is_on}\n", templates__web=template)
+
+    assert severities(release("1.0.1", 2), release("1.0.0", 1)) == [severity]
