@@ -144,7 +144,9 @@ def _taken_away(snapshot: Snapshot, unit: Unit, pool: Pool, before: Pool) -> Ite
         if not had or not reads or not pool.lacks_grant_for(owner):
             continue
         if _is_defined(snapshot, unit, reads[0], owner):
-            yield _Lack(owner, *reads, was_granted=True)
+            # One that also stops writing the status, as a webhook may, is no longer its controller.
+            is_retired = before.writes_status_of(owner) and not pool.writes_status_of(owner)
+            yield _Lack(owner, *reads, was_granted=True, severity="notice" if is_retired else None)
         elif owner.finalizers in had[1].resources and not is_moved:
             # If it creates the resource too, the grant may have been the useless one on the child.
             is_child = pool.allowing(["create"], *owner) is not None

@@ -40,6 +40,9 @@ class Pool:
     def may_own(self, api: Api) -> bool:
         return self.allowing(["update"], api.group, api.finalizers) is not None
 
+    def writes_status_of(self, api: Api) -> tuple[Role, PolicyRule] | None:
+        return self.allowing(["update", "patch"], api.group, f"{api.plural}/status")
+
     def lacks_grant_for(self, owner: Api) -> bool:
         return not self.may_own(owner) and self.creates_other_than(owner) is not None
 
@@ -51,7 +54,7 @@ class Pool:
     def controlled(self, unnamed: Iterable[Api] = ()) -> Iterator[tuple[Api, Role, PolicyRule]]:
         """What it writes the status of, with the rule that says so. A rule for everything says nothing."""
         for api in dict.fromkeys((*self.named, *unnamed)):
-            found = "." in api.group and self.allowing(["update", "patch"], api.group, f"{api.plural}/status")
+            found = "." in api.group and self.writes_status_of(api)
             if found and not ("*" in found[1].groups and "*" in found[1].resources):
                 yield api, *found
 

@@ -230,3 +230,10 @@ def test_a_wildcard_stands_for_the_projects_own_resources(group, status):
 def test_it_is_a_notice_where_no_owner_reference_blocks_deletion(sources, severity):
     files = {"rbac.yaml": text(role(STATUS, CREATE)), "crd.yaml": text(crd()), **sources}
     assert [finding.severity for finding in review(files).findings if finding.rule == RULE] == [severity]
+
+
+@pytest.mark.parametrize(("kept", "severity"), [([STATUS], "warning"), ([], "notice")])
+def test_a_role_that_gives_up_the_status_too_is_no_longer_its_controller(kept, severity):
+    base, head = deploy(role(READ, CREATE, STATUS, GRANT)), deploy(role(READ, CREATE, *kept))
+
+    assert [it.severity for it in found(RULE, head, base)] == [severity]
