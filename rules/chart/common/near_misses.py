@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from rules.chart.common.charts import Side, changed_charts
 from rules.engine.snapshot import Snapshot
 from rules.lib.gotemplate.records import Read, Run
-from rules.lib.gotemplate.terms import ANY, Path
+from rules.lib.gotemplate.terms import ANY, Call, Path, Term, Value, parts
 from rules.lib.helm.chart import Keys, described, lies_in
 from rules.lib.helm.values import depth_in
 from rules.lib.spelling import is_one_slip
@@ -70,7 +70,7 @@ def _near_misses(side: Side, among: set[Keys] | None = None) -> list[NearMiss]:
             continue
         if (left := left - 10 - len(mapping_at(declared, *written[:-1]))) < 0:
             break
-        if written in written_to or _is_offered(side, written):
+        if written in written_to or _is_offered(side, written) or _is_refused_by_name(side, written):
             continue
         for meant in _candidates(side, declared, path, written):
             if not _is_fallback(undeclared[path][:_MOST_PLACES], meant, by_run):
@@ -112,6 +112,17 @@ def _is_offered(side: Side, path: Keys) -> bool:
         or any(path[: len(target)] == target for target in imported)
         or any(_declares(given.merged, path) for given in side.given)
     )
+
+
+def _is_refused_by_name(side: Side, path: Keys) -> bool:
+    """Whether the chart only looks for it to tell users that it has another name now."""
+    guards = (it.conditions[-1] for it in side.usage.flow.calls if it.function == "fail" and it.conditions)
+    asked = (part for it in guards if it.holds and not _is_negated(it.term) for part in parts(it.term))
+    return any(isinstance(it, Value) and it.path[: len(path)] == path for it in asked)
+
+
+def _is_negated(term: Term) -> bool:
+    return any(isinstance(it, Call) and it.function in ("not", "empty") for it in parts(term))
 
 
 def _is_fallback(own: list[Read], meant: Keys, by_run: dict[Run, list[Read]]) -> bool:

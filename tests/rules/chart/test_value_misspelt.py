@@ -25,6 +25,7 @@ def test_a_near_miss_is_one_finding(values, body):
     ("values", "body"),
     [
         ("hosts: []", "{{ .Values.hosts }} {{ .Values.host }}"),
+        ("log-level: a", '{{ index .Values "log-level" }}{{ if .Values.logLevel }}{{ fail "renamed" }}{{ end }}'),
         ("addressV4: a", "{{ .Values.addressV4 }} {{ .Values.addressV6 }}"),
         ("logLevel: a", "{{ .Values.loglevel | default .Values.logLevel }}"),
         ("logLevel: a", "{{ if .Values.loglevel }}a{{ else }}{{ .Values.logLevel }}{{ end }}"),
