@@ -7,6 +7,7 @@ from bot.review.occurrence import Occurrence
 from rules.engine.invented import Invented
 from rules.engine.unit import Unit
 from rules.lib.kube.resource import Resource
+from rules.lib.kube.source import Written
 from rules.lib.severity import SEVERITIES
 from rules.lib.yaml.fields import dig, string_at
 
@@ -54,7 +55,8 @@ def charts_own(
             if excuse := Blame(it.rule.id, it.finding, it.resource, unit.invented, before).excuse():
                 journal.note("finding dropped", [it], excuse)
                 continue
-        if unit and unit.invented and unit.invented.has_content and it.severity == "error":
+        is_static = it.resource is not None and isinstance(it.resource.origin, Written)
+        if unit and unit.invented and unit.invented.has_content and it.severity == "error" and not is_static:
             journal.note("severity changed", [it], "from error to warning, since it takes a made-up value to show it")
             it.severity = "warning"
         elif unit and _lacks_hardening(it) and (unit.invented or _is_only_switched_on(it, unit)):

@@ -40,6 +40,7 @@ _SAMPLES: list[tuple[str, Any]] = [
     ("lifecycle(hooks)?", {"preStop": {"exec": {"command": ["@"]}}, "postStart": {"exec": {"command": ["@"]}}}),
     ("dnsconfig", {"searches": ["@.example.com"], "options": [{"name": "edns0"}]}),
     ("tolerations", _two({"key": "@", "operator": "Exists"})),
+    ("matchexpressions", _two({"key": "@", "operator": "Exists"})),
     ("constraints", _two({"maxSkew": 1, "topologyKey": "@", "whenUnsatisfiable": "ScheduleAnyway"})),
     ("envs?from", _two({"secretRef": {"name": "@"}})),
     ("envs?|env(ironment)?(vars|variables)", _two({"name": "@", "value": "my-a"})),

@@ -83,7 +83,8 @@ class Shapes:
             texts = ["my-key: my-a", "my-other-key: my-b"]
             shapes = [as_map, as_list, [as_map], texts] if functions or self._reads_at((*path, ANY)) else []
             # Charts often write `{}` for `[]`, but not where the name agrees with the default.
-            if kind_of(dig(self._model.defaults, *path)) is kind_by_name(last_key(path)) is kind_of(value):
+            declared = kind_of(dig(self._model.defaults, *path)) or kind_of(next(self.hints.examples(path), None))
+            if declared is kind_by_name(last_key(path)) is kind_of(value):
                 shapes = [shape for shape in shapes if kind_of(shape) is kind_of(value)]
             return [] if self._has_fields(path) else [shape for shape in shapes if shape != value]
         # A helper that is not here may take anything.

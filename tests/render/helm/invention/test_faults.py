@@ -27,6 +27,7 @@ from tests.render.helm.charts import (
     reasons,
 )
 from tests.render.helm.test_openshift import only_if
+from tests.samples import crd
 
 MAIN = "web/templates/main.yaml"
 LAST_LINE = DEPLOYMENT.count("\n")
@@ -495,3 +496,20 @@ def test_a_workload_that_is_off_and_shares_an_old_setting(setting):
     report = review(chart(worker, values=values), chart(values=values))
 
     assert [it.rule for it in report.findings if it.severity != "notice"] == []
+
+
+def test_a_break_in_a_plain_crd_owes_nothing_to_the_values_that_the_chart_requires():
+    template = config_map('  cluster: {{ required "name the cluster" .Values.cluster }}')
+    base, head = (chart({"crds/cache.yaml": crd(*it)}, values="cluster:\n", template=template) for it in ("ab", "a"))
+
+    assert [(it.rule, it.severity) for it in review(head, base).findings] == [("crd/field-removed", "error")]
+
+
+def test_a_list_that_its_name_and_its_example_agree_on_is_not_tried_as_a_mapping():
+    values = "matchExpressions:\n# - key: a\n#   operator: Exists\n"
+    budget = "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: web}\nspec:\n  selector:\n"
+    budget += "    matchExpressions:\n      - {key: app, operator: Exists}\n"
+    more = "{{- with .Values.matchExpressions }}{{ toYaml . | nindent 4 }}{{ end }}\n"
+    base, head = chart(values="", template=budget), chart(values=values, template=budget + more)
+
+    assert [it.rule for it in review(head, base).findings] == ["yaml/invalid"]
