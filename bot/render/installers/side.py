@@ -120,11 +120,14 @@ class Side:
         written = placed.written
         if written.kind not in (*_KINDS, "ConfigMap"):
             return
-        root, _, is_deleted = replay(placed, layout)
         inputs = (written.path, *_inputs(placed.layers, parent))
         if written.kind == "ConfigMap" and is_kustomization(written.path):
+            root, _, is_deleted = replay(placed, layout)
             inputs += self._generate(root, placed.layers[0], written.name)
-        located = view_of(root)
+            located = view_of(root)
+        else:
+            key = _replayed, written, *(layer.treatment for layer in placed.layers)
+            located, is_deleted = self.workspace.cache.memo.kept(key, lambda: _replayed(placed, layout))
         if parent and parent.variables:
             located = located._replace(value=parent.variables.filled_in(written, located.value))
         if not is_deleted:
@@ -156,6 +159,12 @@ class Side:
                 yield from flux.kustomization(declared)
             case "helm.toolkit.fluxcd.io", "HelmRelease":
                 yield from flux.release(declared)
+
+
+def _replayed(placed: Placed, layout: Layout) -> tuple[Located, bool]:
+    """With whether a patch deletes it."""
+    root, _, is_deleted = replay(placed, layout)
+    return view_of(root), is_deleted
 
 
 def _inputs(layers: tuple[Kustomization, ...], parent: Order | None) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """One kustomization: its file, what it refers to, and the built-in plugins that it configures."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -40,6 +40,7 @@ class Kustomization(KustomizationFile):
         self._is_written = self.paths[0] in workspace.entries
         file = root.file if root else workspace.file(self.paths[0])
         super().__init__(file or SourceFile(self.paths[0], ""), folder)
+        self._is_edited = root is not None
         if root:
             self.root = root
             self.namespace, self.prefix, self.suffix = map(root.string, ("namespace", "namePrefix", "nameSuffix"))
@@ -58,6 +59,13 @@ class Kustomization(KustomizationFile):
         """The files that it reads itself, without those of the kustomizations that it includes."""
         files = (reference.target for reference in self.references if reference.is_file)
         return frozenset((*self.paths, *[self.file.path] * self._is_written, *files))
+
+    @cached_property
+    def treatment(self) -> Hashable:
+        """Equal in any two trees where it does the same to an object, by the same lines."""
+        if self._is_edited or self.builtins:
+            return self
+        return self.file, *self.workspace.files(reference.target for reference in self.targets("patch"))
 
     @property
     def children(self) -> list[str]:

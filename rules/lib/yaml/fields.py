@@ -12,9 +12,12 @@ FieldPath = tuple[str | int, ...]
 def dig(value: Any, *field: str | int) -> Any:
     """The value at a path, or None where the path does not exist."""
     for step in field:
-        if not has_child(value, step):
+        if isinstance(value, dict):  # Asked millions of times in a large review, so the usual case comes first.
+            value = value.get(step)
+        elif has_child(value, step):
+            value = value[step]
+        else:
             return None
-        value = value[step]
     return value
 
 
