@@ -1,6 +1,7 @@
 """Proves a change harmless, or looks for a resource that it breaks and confirms that with the API server's model."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -57,10 +58,13 @@ class Judge:
         self._converts, self._memo = converts, memo or Memo()
         self._steps = {"changes": STEPS_FOR_A_CRD, "defaults": STEPS_FOR_DEFAULTS}
         self._breaks = 0
+        self._asked: Counter[Hashable] = Counter()
 
     def verdict(self, change: Difference, before: Version, after: Version, root: Shape) -> Verdict | None:
         """None where no resource that `before` admits is harmed. `root` is its shape."""
-        key = self._grounds(change, before, after)
+        grounds = self._grounds(change, before, after)
+        self._asked[grounds] += 1  # Two branches of an `allOf` may change in the same words.
+        key = grounds, self._asked[grounds]
         verdict = self._memo.kept(key, lambda: self._verdict(change, before, after, root))
         if verdict:
             self._breaks += max(1, _width(change.pair) // WIDEST_FOR_A_LATE_WITNESS)
