@@ -19,6 +19,10 @@ _TEMPLATE = "a template that belongs to no Helm chart"
 
 def read_plain_files(request: Request) -> tuple[Rendering, Rendering]:
     paths = sorted(path for path in request.touched if has_manifest_suffix(path) and not is_assertion(path))
+    # A link that comes or goes leaves the file that it leads to as it was.
+    sides = request.old, request.new
+    targets = (side.link_target(path) for side in sides for path in paths if path in side.entries)
+    paths = sorted({*paths, *(it for it in targets if it and all(it in side.entries for side in sides))})
     # A chart or kustomization that installs a vendored file has claimed it by now.
     paths = [path for path in paths if request.config.standing(path) != "vendored"]
     new = read_files(request.new, paths, request.old)

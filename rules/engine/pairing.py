@@ -80,8 +80,8 @@ class Pairing:
         )
         self._one_to_one(lambda it: None if it.resource.is_dormant else (it.home, address_of(it.resource)))
         # What moves is seldom the copy in a past release's folder.
-        self._one_to_one(lambda it: (address_of(it.resource), _names_a_release(it)) if it.unit.adopts else None)
-        self._one_to_one(lambda it: address_of(it.resource) if it.unit.adopts else None)
+        self._one_to_one(lambda it: (address_of(it.resource), _names_a_release(it)) if _takes_over(it) else None)
+        self._one_to_one(lambda it: address_of(it.resource) if _takes_over(it) else None)
         self.same = {member: olds[0] for member, olds in self.ancestors.items()}
 
         self._one_to_one(lambda it: (it.home, it.declaration))
@@ -195,6 +195,12 @@ def grouped(members: Iterable[Member], key: Callable[[Member], Hashable]) -> dic
     for member in members:
         groups.setdefault(key(member), []).append(member)
     return groups
+
+
+def _takes_over(member: Member) -> bool:
+    """Of a kustomization that was not built, the final names are not known."""
+    unit = member.unit
+    return unit.adopts and (unit.is_built or unit.kind != "kustomization")
 
 
 def _names_a_release(member: Member) -> bool:

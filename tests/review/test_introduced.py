@@ -2,11 +2,14 @@
 
 import pytest
 
+from bot.config import Config
+from bot.review import pipeline
 from bot.review.result import IDENTITY_DIGITS
 from rules.rbac.common.examples import cluster_role
 from tests.harness import review, rules_of
 from tests.programs import require
 from tests.render.helm.charts import VALUES, WITH_UID, chart
+from tests.render.kustomize.trees import Tree
 from tests.rules.manifests import allow, binding, bundle, csv, manifest, text
 from tests.samples import crd, deployment, on_host_network, with_fixed_uid
 
@@ -217,3 +220,10 @@ def test_one_more_alias_of_a_subchart_brings_none_of_its_old_faults():
     )
 
     assert rules_of(review(head, base)) == []
+
+
+def test_a_new_link_to_an_old_file_brings_nothing():
+    base = {"deploy/web.yaml": FAULTY}
+    head = Tree(base | {"tests/web.yaml": "../deploy/web.yaml"}, links=["tests/web.yaml"])
+
+    assert pipeline.review(Tree(base), head, Config()).findings == []

@@ -62,7 +62,10 @@ def with_installs(selection: Selection, old: Graph, installs: Installs, touched:
         # Two installers that build alike share a top, and each needs a unit.
         return own | {key: Top(top.members) for key, top in tops.items() if key in reached}
 
-    return Selection(side(selection.old | bare, was), side(selection.new, now))
+    before, after = side(selection.old | bare, was), side(selection.new, now)
+    # A base that its last installer leaves behind is as it was, and updates nothing that the installer made.
+    left = {it: top for it, top in selection.old.items() if it in after and after[it].inputs.isdisjoint(touched)}
+    return Selection(left | before, after)
 
 
 def resource_files(tops: Iterable[Top]) -> set[str]:

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping, Roundup
 from rules.engine.snapshot import Snapshot
 from rules.lib.kube.kustomization import KustomizationFile, kustomizations_above
 from rules.lib.paths import folders_above
@@ -21,6 +21,7 @@ def missing_paths(snapshot: Snapshot) -> Iterator[Finding]:
             advice="Correct the path, or remove the object together with what it installed.",
             severity=severity,
             key=f"{kind} {name} {path}",
+            grouping=Grouping(roundup=Roundup("Other paths that lead nowhere")),
         )
 
 

@@ -148,3 +148,23 @@ def test_a_folder_that_goes_with_the_entry_of_its_installer(entry):
 
     findings = review(listing(), BARE | listing(entry)).findings
     assert [it.severity for it in findings if it.rule == "reference/missing"] == ["notice"]
+
+
+def test_a_base_that_its_last_installer_leaves_behind_updates_nothing():
+    kept = {
+        "clusters/other.yaml": flux("./other", "other"),
+        "other/kustomization.yaml": "resources: []\n",
+        "base/kustomization.yaml": "resources: [web.yaml]\n",
+        "base/web.yaml": WEB,
+    }
+    overlay = {APP: flux("./prod"), "prod/kustomization.yaml": "resources: [../base]\ncommonLabels: {tier: prod}\n"}
+
+    assert told(review(kept, kept | overlay), kept) == []
+
+
+def test_many_paths_that_lead_nowhere_are_one_comment():
+    installers = {f"clusters/{it}.yaml": flux(f"./{it}", it) for it in ("one", "two", "kept")}
+    folders = {f"{it}/web.yaml": WEB.replace("name: web", f"name: {it}", 1) for it in ("one", "two", "kept")}
+
+    [comment] = review(installers | {"kept/web.yaml": folders["kept/web.yaml"]}, installers | folders).comments
+    assert [it.rule for it in comment.findings] == ["reference/missing"] * 2
