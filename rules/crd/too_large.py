@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from rules.crd.compare.pairing import with_predecessors
-from rules.engine.finding import Finding, Grouping
+from rules.engine.finding import Finding, Grouping, Roundup
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.definition import Definition
@@ -51,7 +51,7 @@ def too_large(snapshot: Snapshot) -> Iterator[Finding]:
                 error=f"metadata.annotations: Too long: may not be more than {ANNOTATION_BYTES} bytes",
                 advice="Tell users to run `kubectl apply --server-side`, or shorten the descriptions "
                 "(controller-gen: `crd:maxDescLen=0`).",
-                grouping=Grouping(fault_key=crd.name, is_copy=True),
+                grouping=Grouping(fault_key=crd.name, is_copy=True, roundup=Roundup("Other CRDs that are too large")),
             )
 
 

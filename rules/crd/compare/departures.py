@@ -29,8 +29,9 @@ def departures(snapshot: Snapshot) -> Iterator[tuple[Definition, Break]]:
         old = definition_of(removal.resource)
         if old and old.name and (finding := _judged(snapshot, removal, old)):
             # A chart or kustomization that goes takes all its CRDs along, for one reason.
-            is_retired = _goes_with_its_controller(snapshot, removal.unit)
-            roundup = Roundup(f"Other CRDs that go with {code(removal.unit.path or '.')}") if is_retired else None
+            is_retired = _goes_with_its_controller(snapshot, removal)
+            retired = removal.unit.entry or removal.resource.path
+            roundup = Roundup(f"Other CRDs that go with {code(retired)}") if is_retired else None
             yield old, _with_witness(finding, old)._replace(roundup=roundup)
 
 
@@ -48,14 +49,16 @@ def _judged(snapshot: Snapshot, removal: Removal, old: Definition) -> Finding | 
         f"The CRD {code(old.name)} is removed. Once it is pruned from a cluster, every {api_name(old)} there is "
         "deleted and none can be made."
     )
-    severity: Severity | None = "warning" if _goes_with_its_controller(snapshot, removal.unit) else None
+    severity: Severity | None = "warning" if _goes_with_its_controller(snapshot, removal) else None
     return Finding(old.resource, (), message, advice=_DEPRECATE, severity=severity, side="base")
 
 
-def _goes_with_its_controller(snapshot: Snapshot, unit: Unit) -> bool:
-    """A whole chart or kustomization is retired, as its owner means it to be."""
-    is_gone = bool(unit.entry) and unit.entry not in snapshot.repository.paths
-    return is_gone and (unit.kind == "chart" or any(it.kind in WORKLOAD_KINDS for it in unit.resources))
+def _goes_with_its_controller(snapshot: Snapshot, removal: Removal) -> bool:
+    """A whole chart, kustomization or install file is retired, as its owner means it to be."""
+    unit = removal.unit
+    beside = (it for it in unit.resources if unit.entry or it.path == removal.resource.path)
+    is_gone = (unit.entry or removal.resource.path) not in snapshot.repository.paths
+    return is_gone and (unit.kind == "chart" or any(it.kind in WORKLOAD_KINDS for it in beside))
 
 
 def _deleted_by(unit: Unit, removal: Removal, old: Definition) -> Finding | None:

@@ -3,7 +3,9 @@
 import re
 
 from rules.engine.finding import Roundup
+from rules.lib.apiserver.validation import overflows
 from rules.lib.crd_diff.difference import Difference
+from rules.lib.openapi.schema import node
 
 TITLE = "Other limits that get tighter"
 
@@ -26,13 +28,15 @@ def is_generous(change: Difference) -> bool:
     """A first ceiling that real values seldom reach. Such are added to bound the cost of CEL rules."""
     limit = change.pair.new.schema.get(change.aspect)
     is_first = change.aspect in _GENEROUS and change.aspect not in change.pair.old.schema
-    return is_first and isinstance(limit, int) and limit >= _GENEROUS[change.aspect]
+    return is_first and isinstance(limit, int) and limit >= _GENEROUS[change.aspect] and not overflows(limit)
 
 
 def refuses_only_nonsense(change: Difference) -> bool:
     """A first check against what hardly ever worked: a negative number, an empty name, a malformed address."""
     if change.rule == "crd/cel-rule-added":
         return bool(re.fullmatch(_FORMAT_CHECK, change.aspect))
+    if change.rule == "crd/required-added":  # A `spec` that could be left out, but not left empty.
+        return change.label == "spec" and bool(node(change.pair.old.properties.get("spec")).get("required"))
     if change.rule != "crd/validation-tightened" or change.aspect in change.pair.old.schema:
         return False
     schema = change.pair.new.schema

@@ -8,6 +8,7 @@ from typing import Any
 from rules.crd.compare.copies import is_current, is_set_apart
 from rules.crd.compare.lookup import copies_among
 from rules.lib.apiserver.definition import CRD_KIND, Definition
+from rules.lib.go.layout import is_go_source
 from rules.lib.kube.kustomization import KustomizationFile, is_kustomization, joined
 from rules.lib.kube.located import Located
 from rules.lib.kube.repository import Repository
@@ -20,6 +21,7 @@ from rules.lib.yaml.fields import dig, mappings_at, string_at, strings_at
 
 MOST_KUSTOMIZATIONS = 1000
 MOST_PATCHES = 2000
+MOST_GO_FILES = 50
 
 _CSV = "ClusterServiceVersion"
 _STRATEGY = r"""strategy["']?\s*:\s*["']?Webhook"""
@@ -32,7 +34,7 @@ def has_webhook(repository: Repository, definition: Definition) -> bool:
     if csvs := _csvs_of_its_bundle(repository, definition):
         return any(_converts(csv, definition) for csv in csvs)  # OLM installs the bundle and nothing else.
     hints = ["clusterserviceversion", ".csv.", definition.plural]
-    if _is_patched_in(repository, definition) is not False:
+    if _is_patched_in(repository, definition) is not False or _is_set_by_the_operator(repository, definition):
         return True
     files = repository.search([definition.name], near=definition.resource.path, hints=hints)
     return files.has(partial(_declares, definition), _question(definition)) is not False
@@ -46,6 +48,14 @@ def has_conversion_code(repository: Repository, definition: Definition) -> bool:
     """An operator may register its webhook when it starts, so that no manifest shows it."""
     paths = repository.below(repository.project(definition.resource.path))
     return any(re.search("conver(t|sion)|webhook", path.lower()) for path in paths if not path.startswith("vendor/"))
+
+
+def _is_set_by_the_operator(repository: Repository, definition: Definition) -> bool:
+    """Whether its Go code writes a conversion webhook into CRDs while it runs."""
+    paths = repository.below(repository.project(definition.resource.path))
+    telling = [path for path in paths if is_go_source(path) and re.search("webhook|conver", path.lower())]
+    files = repository.files(sorted(telling, key=lambda path: "api" in path)[:MOST_GO_FILES])
+    return any(re.search(r"Strategy(:| =)\s+\w+\.WebhookConverter\b", file.text) for file in files)
 
 
 def _csvs_of_its_bundle(repository: Repository, definition: Definition) -> list[Resource]:

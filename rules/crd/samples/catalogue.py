@@ -16,13 +16,14 @@ from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile
 from rules.lib.quoting import code
 from rules.lib.yaml.document import parse
-from rules.lib.yaml.fields import FieldPath, mappings_at, string_at
+from rules.lib.yaml.fields import FieldPath, mappings_at, string_at, strings_at
 
 ALM_EXAMPLES: FieldPath = ("metadata", "annotations", "alm-examples")
 CSV_KIND = "ClusterServiceVersion"
 
 _SAMPLE_HINTS = ("sample", "example", "clusterserviceversion", "_cr.")
 _CRD_HINTS = ("crd", "customresourcedefinition")
+_MUTATES = ("MutatingWebhookConfiguration", "MutatingAdmissionWebhook")  # The kind, and the type in a CSV.
 
 
 class Sample(NamedTuple):
@@ -84,6 +85,20 @@ class Catalogue:
             return True
         definition = self.definition_for(sample)
         return definition is not None and is_unchanged(definition.resource)
+
+    def is_defaulted(self, definition: Definition) -> bool:
+        """Whether a mutating webhook sees its resources, and may fill in what the schema requires."""
+        hints = ("webhook", "clusterserviceversion")
+        files = self._snapshot.repository.search(_MUTATES, near=definition.resource.path, hints=hints)
+        hooks = (
+            hook
+            for file in files
+            if definition.plural in file.text and not _is_template(file)
+            for resource in file.resources
+            for hook in _mutating_hooks(resource)
+        )
+        rules = (rule for hook in hooks for _, rule in mappings_at(hook, "rules"))
+        return any(definition.plural in strings_at(rule, "resources") for rule in rules)
 
     def definition_for(self, sample: Sample) -> Definition | None:
         folder = posixpath.dirname(sample.holder.path)
@@ -167,6 +182,12 @@ def _samples_in(resource: Resource) -> list[Sample]:
         documents = parse(string_at(resource.data, *ALM_EXAMPLES)).documents
         samples = [Sample(resource, data) for document in documents for _, data in mappings_at(document.data)]
     return [sample for sample in samples if is_custom_group(sample.type[0])]
+
+
+def _mutating_hooks(resource: Resource) -> list[dict[str, Any]]:
+    if resource.kind == _MUTATES[0]:
+        return [hook for _, hook in mappings_at(resource.data, "webhooks")]
+    return [it for _, it in mappings_at(resource.data, "spec", "webhookdefinitions") if it.get("type") == _MUTATES[1]]
 
 
 def _says(text: str, key: str, value: str) -> bool:

@@ -87,7 +87,7 @@ def _judged(catalogue: Catalogue, sample: Sample) -> tuple[Definition | None, li
     flaws = [
         Flaw(problem.field, problem)
         for problem in outcome.errors
-        if not (may_be_completed and dig(data, *problem.field) is None)
+        if dig(data, *problem.field) is not None or not (may_be_completed or catalogue.is_defaulted(definition))
     ]
     flaws += [Flaw(field, None) for field in outcome.pruned]
     return definition, [flaw for flaw in flaws if not _is_left_to_a_tool(sample, definition, flaw)]

@@ -245,3 +245,11 @@ def test_long_defaults_that_differ_only_at_their_ends():
     [finding] = changed(*(field(f"type: string, default: {'a' * 300}{end}") for end in "bc"))
 
     assert "has another default" in finding.message
+
+
+@pytest.mark.parametrize(("inner", "severity"), [(", required: [x]", "warning"), ("", "error")])
+def test_a_spec_that_becomes_required(inner, severity):
+    old = version(field("type: string") + inner)
+    new = old | {"schema": {"openAPIV3Schema": old["schema"]["openAPIV3Schema"] | {"required": ["spec"]}}}
+
+    assert summary(comparisons(review({PATH: crd(new)}, {PATH: crd(old)}))) == [("required-added", severity)]

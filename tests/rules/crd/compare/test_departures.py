@@ -5,7 +5,7 @@ import pytest
 from tests.harness import review
 from tests.programs import require
 from tests.render.helm.charts import chart, depends_on
-from tests.samples import crd
+from tests.samples import crd, deployment
 
 CRD = crd("size")
 SWITCHED = "{{- if .Values.crds }}\n" + CRD + "{{- end }}\n"
@@ -88,3 +88,8 @@ def test_the_crds_of_a_retired_chart_are_one_comment():
 
     [comment] = review({}, chart(both, template=None)).comments
     assert [(it.rule, it.severity) for it in comment.findings] == [("crd/removed", "warning")] * 2
+
+
+@pytest.mark.parametrize(("beside", "severity"), [(f"---\n{deployment()}", "warning"), ("", "error")])
+def test_an_install_file_that_goes_with_its_controller(beside, severity):
+    assert told({}, {"install.yaml": CRD + beside}) == [("crd/removed", severity)]

@@ -238,3 +238,13 @@ def test_a_new_field_beside_a_version_that_lags_already(lagging, severity):
         return crd(version(f"properties: {{{fields}}}"), version(name="v1alpha1"))
 
     assert summary(between(with_fields(lagging), with_fields(lagging + "z"))) == [("versions-incompatible", severity)]
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [("Strategy: apiextensionsv1.WebhookConverter,", []), ("// none", [("versions-incompatible", "error")])],
+)
+def test_a_conversion_that_the_operator_sets_while_it_runs(code, expected):
+    new = crd(version(storage=False), version(TEAM, "v2", storage=True))
+
+    assert summary(between(crd(), new, **{"internal/webhook_setup.go": code})) == expected
