@@ -8,7 +8,7 @@
   exclude: |
     (?x)
     (^|(?<!templates)/) (tests|e2e(-[^/]*)?|src/test|test[-_]?data|(test[-_])?fixtures) /
-    | (^|/) (vendor|third_party|node_modules|examples|samples) /
+    | (^|/) (vendor|third_party|node_modules|examples|samples|[^/]*integration[-_]tests) /
     | (^|/) (archived|[._]archive[^/]*|[._]deprecated|[._]disabled) /
     | \.snap\.yaml (/|$)
     | ^ (example|docs?|Documentation|demo|hack|archive|deprecated) /

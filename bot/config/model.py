@@ -78,6 +78,8 @@ class Keys(_Model, frozen=True, kw_only=True):
         given = {key: value for key, value in structs.asdict(self).items() if value is not UNSET}
         changes = {key: value for key, value in given.items() if key not in ("paths", "overrides", "crd", "helm")}
         changes |= {key: minor_release(given[key]) for key in ("kubernetes", "min_kubernetes") if key in given}
+        if self.pod_security is not UNSET:
+            changes["asks_for_level"] = True
         if self.crd is not UNSET:
             changes["crd_baseline"] = self.crd.baseline
         if self.helm is not UNSET:

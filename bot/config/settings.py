@@ -13,7 +13,7 @@ from rules.lib.severity import Severity
 CONFIG_PATH = ".github/manifest-review.yml"
 # Not `test/`, which often names an environment, and not a chart's tests, which its users run.
 DEFAULT_TEST_PATHS = (
-    *("tests/", "e2e/", "e2e-*/", "**/src/test/", "!**/templates/tests/"),
+    *("tests/", "e2e/", "e2e-*/", "*integration[-_]tests/", "**/src/test/", "!**/templates/tests/"),
     *("testdata/", "test[-_]data/", "fixtures/", "test[-_]fixtures/", "*.snap.yaml"),
     # What is put away is not installed either. Further down, `archive/` may name an application.
     *("/archive/", "archived/", "[._]archive*/", "/deprecated/", "[._]deprecated/", "[._]disabled/"),
@@ -23,6 +23,9 @@ DEFAULT_VENDOR_PATHS = ("vendor/", "third_party/", "node_modules/")
 DEFAULT_EXAMPLE_PATHS = ("examples/", "samples/", "/example/", "/docs/", "/doc/", "/Documentation/", "/demo/", "/hack/")
 # In a program's repository, `test/` is no environment.
 _PROGRAM_TEST_PATHS = ("/test/", "/integration/", "/pkg/**/test/", "/internal/**/test/", *DEFAULT_TEST_PATHS)
+# Nor is it where such a folder holds a test suite.
+_SUITES = ("/test/chainsaw-test.yaml", "/test/kyverno-test.yaml", "/test/kuttl-test.yaml")
+_SUITE_TEST_PATHS = ("test/", *DEFAULT_TEST_PATHS)
 _SIGNS_OF_A_PROGRAM = ("go.mod", "pom.xml", "build.gradle", "Cargo.toml")
 _IN_ANY_TEST_PATH = ("test", "e2e", "snap", "fixtures/", "integration/", "archive", "deprecated/", "disabled/")
 
@@ -37,6 +40,7 @@ class Config(NamedTuple):
     fail_on: Literal["error", "warning", "never"] = "error"
     fail_on_skipped: bool = False
     pod_security: Literal["restricted", "baseline", "none"] = "restricted"
+    asks_for_level: bool = False  # `podSecurity` is written, and not only the default.
     openshift: Literal["auto", True, False] = "auto"
     olm: Literal["v0", "v1"] = "v0"
     crd_baseline: Literal["release", "base"] = "release"
@@ -66,8 +70,11 @@ class Config(NamedTuple):
 
     def for_tree(self, paths: Collection[str]) -> "Config":
         """With the defaults that hang on what kind of repository it is."""
-        is_program = self.test_paths == DEFAULT_TEST_PATHS and any(name in paths for name in _SIGNS_OF_A_PROGRAM)
-        return self._replace(test_paths=_PROGRAM_TEST_PATHS) if is_program else self
+        if self.test_paths != DEFAULT_TEST_PATHS:
+            return self
+        if any(name in paths for name in _SIGNS_OF_A_PROGRAM):
+            return self._replace(test_paths=_PROGRAM_TEST_PATHS)
+        return self._replace(test_paths=_SUITE_TEST_PATHS) if any(it.endswith(_SUITES) for it in paths) else self
 
     def asked_for(self, names: Collection[str]) -> "Config":
         """What is named on the command line is reviewed as if it were installed."""
@@ -122,7 +129,8 @@ def _matches(patterns: tuple[str, ...], path: str) -> bool:
     if patterns in (DEFAULT_VENDOR_PATHS, DEFAULT_EXAMPLE_PATHS):  # Names of folders, some only at the root.
         rooted = f"/{path}"
         return rooted.startswith(patterns) or any(f"/{name}" in rooted for name in patterns if name[0] != "/")
-    if patterns in (DEFAULT_TEST_PATHS, _PROGRAM_TEST_PATHS) and not any(word in path for word in _IN_ANY_TEST_PATH):
+    is_default = patterns in (DEFAULT_TEST_PATHS, _PROGRAM_TEST_PATHS, _SUITE_TEST_PATHS)
+    if is_default and not any(word in path for word in _IN_ANY_TEST_PATH):
         return False
     return bool(patterns) and matcher(patterns)(path)
 

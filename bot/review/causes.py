@@ -48,6 +48,7 @@ def _bringing_text(cause: Cause, places: list[Location], unit: Unit | None, snap
     suspects = [
         (len(word), _names_its_key(wording, line.text), -line.number, path)
         for path in (_inputs(unit, snapshot) if unit and cause.now else ())
+        if "/crds/" not in f"/{path}" or path == places[0].path  # No other object takes a value from there.
         for line in _changed_lines(snapshot, path)
         for word in _words(line.text) - _words(line.replaced)
         if word == cause.now or (_holds(cause.now, word) and not _holds(cause.was, word))

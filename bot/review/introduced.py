@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property, partial
 
 from bot.config import Config
+from bot.review.at_home import lowered_at_home
 from bot.review.catching_up import ahead_of_sources
 from bot.review.consequences import without_consequences
 from bot.review.doubts import why_it_may_be_old
@@ -41,7 +42,7 @@ def introduced(
             continue
         if findings := run_rule(rule, snapshots.new, config, journal):
             kept += consult(findings, partial(_judged, rule, findings, snapshots, config, journal))
-    return lowered_if_shelved(without_consequences(kept, journal), journal)
+    return lowered_at_home(lowered_if_shelved(without_consequences(kept, journal), journal), config, journal)
 
 
 def _judged(

@@ -59,7 +59,7 @@ def charts_own(
         if unit and unit.invented and unit.invented.has_content and it.severity == "error" and not is_static:
             journal.note("severity changed", [it], "from error to warning, since it takes a made-up value to show it")
             it.severity = "warning"
-        elif unit and _lacks_hardening(it) and (unit.invented or _is_only_switched_on(it, unit)):
+        elif unit and lacks_hardening(it) and (unit.invented or _is_only_switched_on(it, unit)):
             journal.note("severity changed", [it], "from warning to notice, since it is off and only lacks a setting")
             it.severity = "notice"
         kept.append(it)
@@ -77,7 +77,7 @@ def _is_only_switched_on(occurrence: Occurrence, unit: Unit) -> bool:
     return occurrence.path not in snapshot.touched and not (name and f"name: {name}" in unit.given[0].text)
 
 
-def _lacks_hardening(occurrence: Occurrence) -> bool:
+def lacks_hardening(occurrence: Occurrence) -> bool:
     """What the restricted level asks for and no namespace enforces, where the template wrote nothing against it."""
     if occurrence.rule.id not in _HARDENING or occurrence.severity != "warning" or not occurrence.resource:
         return False

@@ -8,11 +8,13 @@ from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Gap
 from rules.engine.upstream import is_for_own_clusters
 from rules.lib.helm.versions import differ_but_in_versions
+from rules.lib.kube.kustomization import joined
 from rules.lib.quoting import code
 from rules.lib.yaml.fields import dig, mappings_at, string_at, strings_at
 
 _OF_A_CHART = r"the dependency .* is not in the repository, and is never fetched"
 _OF_A_KUSTOMIZATION = r"`.*` is remote, and is never fetched"
+_OF_A_PLUGIN = r"`.*` is a kustomize plugin or is built by patches, and is never run"
 _INFLATED = "the charts of `helmCharts` are never inflated"
 _RENDERED_APART = "the charts of `helmCharts` are reviewed as units of their own"
 
@@ -20,6 +22,8 @@ _RENDERED_APART = "the charts of `helmCharts` are reviewed as units of their own
 def is_untouched_remote(gap: Gap, old: Snapshot, new: Snapshot) -> bool:
     if gap.reason == _RENDERED_APART:
         return True
+    if re.fullmatch(_OF_A_PLUGIN, gap.reason):
+        return any(gap in unit.gaps for unit in old.units) and _is_idle_generator(gap.path, new)
     is_of_chart = re.fullmatch(_OF_A_CHART, gap.reason)
     if not (is_of_chart or gap.reason == _INFLATED or re.fullmatch(_OF_A_KUSTOMIZATION, gap.reason)):
         return False
@@ -31,6 +35,12 @@ def is_untouched_remote(gap: Gap, old: Snapshot, new: Snapshot) -> bool:
         return was == now or (not differ_but_in_versions("", was, now) and new.shared(is_for_own_clusters))
     # The reason for a remote base quotes its address, so the same gap is the same base.
     return gap.reason != _INFLATED or _inflated(gap, old) == _inflated(gap, new)
+
+
+def _is_idle_generator(path: str, new: Snapshot) -> bool:
+    """One that makes objects out of the files that it lists, as KSOPS does, none of which changes."""
+    files = [joined(posixpath.dirname(path), it) for it in strings_at(_data(new, path), "files")]
+    return bool(files) and not any(it in new.touched for it in (path, *files))
 
 
 def _dependencies(gap: Gap, side: Snapshot) -> list[Any]:

@@ -7,6 +7,7 @@ from bot.review.occurrence import Occurrence
 from rules.engine.settings import Standing
 from rules.engine.snapshot import Snapshot
 from rules.engine.standing import standing_of, standing_of_file
+from rules.engine.unit import Unit
 from rules.lib.kube.fragments import is_fragment
 from rules.lib.kube.resource import Resource
 from rules.lib.severity import Severity
@@ -55,7 +56,13 @@ def weighed(occurrence: Occurrence, severity: Severity, new: Snapshot) -> Weight
             return Weight("notice" if is_advice else "warning", "its file is another project's")
     if occurrence.unit and occurrence.unit.only_tests and _is_privilege(occurrence.rule.id):
         return Weight("notice", "only the chart's own tests install it with these values")
+    if occurrence.rule.id.startswith("upgrade/") and _is_between_test_values(occurrence.unit, new):
+        return Weight("notice", "nobody upgrades from one version of a chart's test values to the next")
     return Weight(severity)
+
+
+def _is_between_test_values(unit: Unit | None, new: Snapshot) -> bool:
+    return unit is not None and unit.only_tests and any(it.file.path in new.touched for it in unit.given)
 
 
 def _is_privilege(rule: str) -> bool:
@@ -74,6 +81,9 @@ def _in_example(occurrence: Occurrence, severity: Severity) -> Weight:
     is_partial = resource and (not resource.name or is_fragment(resource) or _is_field_reference(resource))
     if is_partial or any(re.search(_ELLIPSIS, file.text) for file in files):
         return Weight("notice", "it is an excerpt or a field reference, and is not applied as it stands")
+    if occurrence.rule.id == "crd/resource-invalid" and occurrence.path in occurrence.snapshot.touched:
+        # One that the change leaves alone stands for users' own resources.
+        return Weight("warning", "it is a sample that the change writes, and fails only for those who try it")
     return Weight(severity)
 
 

@@ -19,6 +19,7 @@ _APPROVED = "api-approved.kubernetes.io"  # An API of the Kubernetes project.
 # Among a collection's charts or examples, such a folder names a program.
 _OF_CLUSTERS = (
     r"^((?!(charts?|templates|examples?|docs|tests?)/)[^/]+/)*(clusters?|flux-system|argo-?cd|helmfile(\.d)?)/"
+    r"|^(?i:ansible|talos)/|^\.sops\.ya?ml$"
 )
 _MAKES_MANIFESTS = r"(^|/)(Chart\.yaml|Makefile|go\.mod|PROJECT|pom\.xml|Cargo\.toml)$|\.(jsonnet|cue|dhall|k|nix)$"
 _BUILDS_A_PROGRAM = ("go.mod", "PROJECT", "pom.xml", "build.gradle", "Cargo.toml")

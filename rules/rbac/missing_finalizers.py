@@ -145,7 +145,8 @@ def _taken_away(snapshot: Snapshot, unit: Unit, pool: Pool, before: Pool) -> Ite
             continue
         if _is_defined(snapshot, unit, reads[0], owner):
             # One that also stops writing the status, as a webhook may, is no longer its controller.
-            is_retired = before.writes_status_of(owner) and not pool.writes_status_of(owner)
+            wrote = before.writes_status_of(owner)
+            is_retired = wrote and "*" not in wrote[1].resources and not pool.writes_status_of(owner)
             yield _Lack(owner, *reads, was_granted=True, severity="notice" if is_retired else None)
         elif owner.finalizers in had[1].resources and not is_moved:
             # If it creates the resource too, the grant may have been the useless one on the child.

@@ -4,6 +4,7 @@ import pytest
 
 from tests.harness import review, rules_of, tier_of
 from tests.programs import require
+from tests.rules.manifests import manifest, text
 from tests.samples import CONFIG, crd, deployment, on_host_network, with_fixed_uid, with_known_user
 
 HOST = "security/host-namespaces"
@@ -258,3 +259,58 @@ def test_a_crd_whose_types_are_another_projects(mark, beside, severity):
 
     assert {it.severity for it in report.findings if it.rule == "crd/field-removed"} == {severity}
     assert len(report.comments) == (1 if severity == "warning" else 2)
+
+
+def sample(spec):
+    return f"apiVersion: example.com/v1\nkind: Cache\nmetadata: {{name: a}}\nspec: {{{spec}}}\n"
+
+
+@pytest.mark.parametrize(("path", "severity"), [("config/samples/a.yaml", "warning"), ("deploy/a.yaml", "error")])
+def test_a_new_sample_that_its_crd_refuses_breaks_no_install(path, severity):
+    base = {"crd.yaml": crd("size")}
+    assert [it.severity for it in review(base | {path: sample("size: 1")}, base).findings] == [severity]
+
+
+def test_a_sample_that_the_change_leaves_alone_stands_for_users_resources():
+    base = {"crd.yaml": crd("size", "tier"), "config/samples/a.yaml": sample("tier: a")}
+    findings = review(base | {"crd.yaml": crd("size")}, base).findings
+
+    assert [it.severity for it in findings if it.rule == "crd/resource-invalid"] == ["error"]
+
+
+@pytest.mark.parametrize(("resource", "expected"), [("caches", []), ("queues", ["crd/resource-invalid"])])
+def test_a_required_field_that_a_webhook_may_fill_in(resource, expected):
+    hook = {"name": "a.example.com", "rules": [{"resources": [resource]}]}
+    base = {
+        "crd.yaml": crd("size", "image") + "            required: [image]\n",
+        "webhook.yaml": text(
+            manifest("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", webhooks=[hook])
+        ),
+    }
+    assert rules_of(review(base | {"deploy/a.yaml": sample("size: a")}, base)) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "beside", "severity"),
+    [
+        ("charts/_integration-tests/web.yaml", {}, "notice"),
+        ("policies/test/web.yaml", {"policies/test/chainsaw-test.yaml": ""}, "notice"),
+        ("policies/test/web.yaml", {}, "error"),
+    ],
+)
+def test_further_folders_of_tests(path, beside, severity):
+    assert [it.severity for it in review(beside | {path: on_host_network()}, beside).findings] == [severity]
+
+
+@pytest.mark.parametrize(("changed", "is_listed"), [("web.yaml", False), ("key.enc.yaml", True), ("ksops.yaml", True)])
+def test_a_generator_plugin_is_listed_only_if_its_files_change(changed, is_listed):
+    require("kustomize")
+    base = {
+        "kustomization.yaml": "resources: [web.yaml]\ngenerators: [ksops.yaml]\n",
+        "ksops.yaml": "apiVersion: example.com/v1\nkind: ksops\nmetadata: {name: keys}\nfiles: [./key.enc.yaml]\n",
+        "key.enc.yaml": "key: a\n",
+        "web.yaml": deployment(),
+    }
+    head = base | {name: base[name] + "# changed\n" for name in ("web.yaml", changed)}
+
+    assert [it.path for it in review(head, base).skipped] == ["ksops.yaml"] * is_listed

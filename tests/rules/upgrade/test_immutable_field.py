@@ -5,6 +5,7 @@ from tests.rules.manifests import bundle, configured, csv, manifest, text
 from tests.rules.upgrade.builders import (
     chart,
     claim,
+    crd,
     deployment,
     hook,
     job,
@@ -197,3 +198,19 @@ def test_a_selector_that_has_always_followed_the_version(is_on, severity):
         return chart(version=version, values=f"web: {is_on}\n", templates__web=template)
 
     assert severities(release("1.0.1", 2), release("1.0.0", 1)) == [severity]
+
+
+@pytest.mark.parametrize(("path", "severity"), [("ci__a-values", "notice"), ("values-prod", "error")])
+def test_nobody_upgrades_between_two_versions_of_test_values(path, severity):
+    def files(app):
+        return chart(deployment(selector={"app": "a{{ .Values.app }}"}), values="app: web\n", **{path: f"app: {app}\n"})
+
+    assert severities(files("two"), files("one")) == [severity]
+
+
+def test_a_version_that_a_crd_repeats_is_told_in_the_charts_own_file():
+    def files(version):
+        definition = marked(crd("shop.example.com"), {"chart": f"shop-{version}"})
+        return chart(deployment(selector={"app": "shop-{{ .Chart.Version }}"}), version=version, crds=[definition])
+
+    assert [it.location.path for it in told(files("1.0.1"), files("1.0.0"))] == ["chart/Chart.yaml"]

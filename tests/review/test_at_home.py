@@ -1,0 +1,48 @@
+"""A repository that installs on its own clusters gets no advice that is meant for other people's."""
+
+import pytest
+
+from tests.harness import review
+from tests.render.installers.trees import POD, flux
+from tests.rules.manifests import allow, crd, role, text
+from tests.samples import CONFIG, deployment
+
+CLUSTER = {"clusters/flux.yaml": flux("./apps")}
+LAX = {"old/old.yaml": POD.replace("NAME", "old")}
+NEW = {"new/new.yaml": POD.replace("NAME", "new").replace("example.com/web", "example.com/new")}
+ROUTE = {"old/route.yaml": "apiVersion: route.openshift.io/v1\nkind: Route\nmetadata: {name: web}\n"}
+
+
+def severities(head, base, family):
+    return {it.severity for it in review(head, base).findings if it.rule.startswith(family)}
+
+
+@pytest.mark.parametrize(
+    ("beside", "severity"),
+    [
+        (CLUSTER | LAX, "notice"),
+        ({"ansible/site.yml": "- hosts: all\n"} | LAX, "notice"),
+        (LAX, "warning"),
+        (CLUSTER | {"old/old.yaml": deployment("old")}, "warning"),
+        (CLUSTER | LAX | {CONFIG: "podSecurity: restricted\n"}, "warning"),
+        (CLUSTER | LAX | {CONFIG: "rules: {security: warning}\n"}, "warning"),
+    ],
+    ids=["as the others", "by Ansible", "for others", "the first", "level asked for", "severity asked for"],
+)
+def test_a_new_pod_that_only_lacks_the_restricted_settings(beside, severity):
+    assert severities(beside | NEW, beside, "security/") == {severity}
+
+
+def test_a_pod_that_loses_a_setting_is_still_told():
+    base = CLUSTER | LAX | {"new/web.yaml": deployment()}
+    head = base | {"new/web.yaml": deployment().replace("          allowPrivilegeEscalation: false\n", "")}
+
+    assert severities(head, base, "security/") == {"warning"}
+
+
+@pytest.mark.parametrize(("beside", "severity"), [(CLUSTER, "notice"), (CLUSTER | ROUTE, "warning"), ({}, "warning")])
+def test_finalizers_that_only_openshift_asks_for(beside, severity):
+    rules = allow("update", "caches/status"), allow("create", "deployments", "apps")
+    base = beside | {"new/crd.yaml": text(crd())}
+
+    assert severities(base | {"new/role.yaml": text(role(*rules))}, base, "rbac/") == {severity}
