@@ -9,7 +9,7 @@ from bot.render.installers.overlays import default_namespace, plain_files, post_
 from bot.render.installers.search import MOST_READ, Found
 from bot.render.installers.side import Side
 from bot.render.installers.sources import exists, own_repositories
-from bot.render.installers.values import in_place_of_placeholders, merged
+from bot.render.installers.values import in_place_of_placeholders, merged, with_layers
 from bot.render.installs import Install, Installs
 from bot.render.rendering import Request
 from rules.engine.unit import DeadEnd, Gap, Unit
@@ -37,6 +37,9 @@ def compare(request: Request, found: Found) -> Installs:
         earlier = before.get(key)
         if not touched.isdisjoint(_inputs(order)) and (not earlier or _settings(earlier) != _settings(order)):
             changed.add(key)
+        sides = (it for it in (order, earlier) if it)
+        if touched.isdisjoint(path for it in sides for path in (*_inputs(it), *(named.path for named in it.paths))):
+            continue
         if new.is_chart(order) and (not new.is_here(order.target) or order.target.path in request.new.entries):
             gaps += _unrendered(order, _given(order, new), _given(earlier, old) if earlier else [], touched)
     earlier_by_label = defaultdict(list)
@@ -85,7 +88,8 @@ def _settings(order: Order) -> object:
 
 def _given(order: Order, side: Side) -> list[Given]:
     files = {it.path: side.workspace.file(it.path) for it in order.paths[1:] if side.is_here(it)}
-    layers = (it if isinstance(it, Given) else (file := files.get(it.path)) and Given(file) for it in order.values)
+    values = with_layers(order.values)
+    layers = (it if isinstance(it, Given) else (file := files.get(it.path)) and Given(file) for it in values)
     return [layer for layer in layers if layer and not (layer.document is None and holds_encrypted(layer.text))]
 
 

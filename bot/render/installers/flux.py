@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from bot.render.installers.orders import Declared, Named, Order, Source
 from bot.render.installers.overlays import post_renderer
 from bot.render.installers.sources import address
-from bot.render.installers.values import from_mapping, from_setting, from_text, typed
+from bot.render.installers.values import from_setting, from_text, typed, with_layers
 from bot.render.installers.variables import Variables
 from bot.render.installers.views import at
 from bot.render.kustomize.traced import Traced
@@ -60,7 +60,7 @@ class Flux:
         references = list(spec.select("valuesFrom", EACH))
         for reference in (each for each in references if not each.string("targetPath")):
             self._add_values(order, reference)
-        order.values += from_mapping(at(spec, "values"))
+        order.values.append(at(spec, "values"))
         for reference in (each for each in references if each.string("targetPath")):
             self._add_values(order, reference)
         renderers = spec.select("postRenderers", EACH, "kustomize")
@@ -109,7 +109,7 @@ class Flux:
         data = self._data(order, reference)
         text = at(data, reference.string("valuesKey") or "values.yaml") if data else None
         if text and isinstance(text.value, str) and (path := reference.string("targetPath")):
-            below = [each for each in order.values if isinstance(each, Given)]
+            below = [each for each in with_layers(order.values) if isinstance(each, Given)]
             order.values.append(from_setting(path, typed(text.value), text.location, below))
         elif text and isinstance(text.value, str) and (layers := from_text(text)) is not None:
             order.values += layers

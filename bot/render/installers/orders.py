@@ -56,7 +56,8 @@ class Order:
     installer: Installer
     target: Named
     is_chart: bool | None = None  # None where the folder's files decide.
-    values: list[Named | Given] = field(default_factory=list)  # The last wins.
+    # The last wins. A mapping is only made into layers when they are needed: a repository may have thousands.
+    values: list[Named | Given | Located] = field(default_factory=list)
     release: str = ""
     namespace: str = ""  # For objects that name none.
     settings: dict[str, Traced] = field(default_factory=dict)  # Fields of a kustomization.

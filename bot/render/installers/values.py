@@ -7,6 +7,7 @@ from functools import partial, reduce
 from typing import Any
 
 from bot.render.helm.walking import nested
+from bot.render.installers.orders import Named
 from bot.render.installers.views import at, written_parts
 from rules.lib.helm.values import Given, laid_over, leaves
 from rules.lib.kube.located import Located
@@ -43,6 +44,10 @@ def from_mapping(values: Located) -> list[Given]:
         layers, written = [], {}
     differing = (keys for keys, value in wanted.items() if keys not in written or written[keys] != value)
     return layers + [_pinned(nested({keys: wanted[keys]}), at(values, *keys).location) for keys in differing]
+
+
+def with_layers(values: Iterable[Named | Given | Located]) -> list[Named | Given]:
+    return [layer for it in values for layer in (from_mapping(it) if isinstance(it, Located) else [it])]
 
 
 def from_text(text: Located) -> list[Given] | None:
