@@ -149,6 +149,8 @@ class Blame:
                 return self._is_made_up_key(str(field[-1])) and not self._is_out_of_place(outline, field)
             return self._is_copy(copied)
         value = dig(outline.data, *field)
+        if _is_blank(value) and _prints(outline, field, [it for it in self._settings if it.value in ([], {})]):
+            return True
         if not isinstance(value, dict | list):
             # That a switch is printed without quotes is the template's doing.
             is_switch = isinstance(value, bool) and self._rule != "object/wrong-type"

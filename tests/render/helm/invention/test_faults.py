@@ -513,3 +513,13 @@ def test_a_list_that_its_name_and_its_example_agree_on_is_not_tried_as_a_mapping
     base, head = chart(values="", template=budget), chart(values=values, template=budget + more)
 
     assert [it.rule for it in review(head, base).findings] == ["yaml/invalid"]
+
+
+@pytest.mark.parametrize("condition", ["not .Values.modes", 'not (has "ReadWriteOnce" .Values.modes)'])
+def test_a_list_that_is_emptied_to_reach_a_line_is_not_the_charts_fault(condition):
+    claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data}\nspec:\n"
+    claim += "  resources: {requests: {storage: 1Gi}}\n  accessModes: {{- toYaml .Values.modes | nindent 4 }}\n"
+    hint = {"templates/hint.yaml": only_if(condition, config_map("  modes: none"))}
+    base, head = (chart(it, values="modes: [ReadWriteOnce]\n", template=claim) for it in ({}, hint))
+
+    assert review(head, base).findings == []
