@@ -78,6 +78,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 f"This `{how}` takes 0 for unset, so {code(f'{spelt(path)}: 0')} is ignored. "
                 f"In `{field}`, 0 means that {_MEANINGS[field]}.",
                 advice=f'Test {named(path)} with `not (kindIs "invalid" …)`, which lets 0 through.',
+                # A budget that protects nothing is left out, and not set to 0.
+                severity="notice" if field == "minAvailable" else None,
                 key=f"{field} {spelt(path)}",
                 grouping=Grouping(comment_key=f"zero {new.chart.folder}"),
             )

@@ -72,14 +72,14 @@ def _near_misses(side: Side, among: set[Keys] | None = None) -> list[NearMiss]:
             break
         if written in written_to or _is_offered(side, written) or _is_refused_by_name(side, written):
             continue
-        for meant in _candidates(side, declared, path, written):
+        for meant in _candidates(side, declared, path, written, undeclared[path]):
             if not _is_fallback(undeclared[path][:_MOST_PLACES], meant, by_run):
                 found.setdefault(written, NearMiss(written, meant, [])).reads.extend(undeclared[path])
                 break
     return list(found.values())
 
 
-def _candidates(side: Side, declared: Any, path: Keys, written: Keys) -> Iterator[Keys]:
+def _candidates(side: Side, declared: Any, path: Keys, written: Keys, reads: list[Read]) -> Iterator[Keys]:
     *above, key = written
     rest, siblings = path[len(written) :], mapping_at(declared, *above)
 
@@ -94,9 +94,15 @@ def _candidates(side: Side, declared: Any, path: Keys, written: Keys) -> Iterato
     # The right name, one level too high or too low.
     levels = [(*above, name, key) for name in siblings] + ([(*above[:-1], key)] if above else [])
     if side.usage.is_seen_whole and key != "enabled":
-        yield from filter(is_left_unread, levels)
+        yield from (it for it in filter(is_left_unread, levels) if _is_about(reads, it[:-1], side))
     if side.usage.is_seen_whole and rest and rest[-1] != "enabled" and _declares(siblings, rest):
         yield from (meant for meant in [(*above, *rest)] if not side.usage.may_read(meant))
+
+
+def _is_about(reads: list[Read], section: Keys, side: Side) -> bool:
+    """Whether their templates may mean that section: they read it too, or no other does."""
+    readers = {it.run.tree for it in side.usage.reads if it.path[: len(section)] == section}
+    return not readers or any(read.run.tree in readers for read in reads)
 
 
 def _is_offered(side: Side, path: Keys) -> bool:

@@ -61,3 +61,12 @@ def test_a_dependency_that_comes_into_view_brings_no_old_fault_back(read_before,
 
     head = parent("listenport") | chart(body="x", folder="web/charts/relay")
     assert [rule for rule, _ in found(head, parent(read_before))].count("value-misspelt") == count
+
+
+def test_a_value_of_another_templates_section_is_not_what_was_meant():
+    files = chart("mail: {port: 1, podAnnotations: {}}", "{{ .Values.podAnnotations }}")
+    [template] = [path for path in files if "/templates/" in path]
+    mail = {template.replace("templates/", "templates/mail-"): "# {{ .Values.mail.port }}\n"}
+
+    assert [rule for rule, _ in found(files)].count("value-misspelt") == 1
+    assert "value-misspelt" not in [rule for rule, _ in found(files | mail)]

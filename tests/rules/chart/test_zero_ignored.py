@@ -1,6 +1,6 @@
 import pytest
 
-from tests.rules.chart.builders import chart, found
+from tests.rules.chart.builders import chart, found, review
 
 GUARDED = "{{- if .Values.n }}\n  replicas: {{ .Values.n }}\n  {{- end }}"
 
@@ -44,3 +44,11 @@ def test_a_zero_that_is_kept_or_means_unset(head):
 
 def test_an_old_guard_is_not_told_again():
     assert found(workload(f"paused: false\n  {GUARDED}"), workload(GUARDED)) == []
+
+
+@pytest.mark.parametrize(("field", "severity"), [("minAvailable", "notice"), ("maxUnavailable", "warning")])
+def test_only_a_budget_that_protects_nothing_is_left_out_instead(field, severity):
+    budget = "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata:\n  name: web\nspec:\n  "
+    head = chart("'n': 2", files={"templates/main.yaml": budget + GUARDED.replace("replicas", field) + "\n"})
+
+    assert [it.severity for it in review(head).findings if it.rule == "chart/zero-ignored"] == [severity]
