@@ -9,7 +9,7 @@
     (?x)
     (^|(?<!templates)/) (tests|e2e(-[^/]*)?|src/test|test[-_]?data|(test[-_])?fixtures) /
     | (^|/) (vendor|third_party|node_modules|examples|samples|[^/]*integration[-_]tests) /
-    | (^|/) (archived|[._]archive[^/]*|[._]deprecated|[._]disabled) /
+    | (^|/) (archived|[._]archive[^/]*|[._]deprecated|_disabled|[^/]*\.disabled) /
     | \.snap\.yaml (/|$)
     | ^ (example|docs?|Documentation|demo|hack|archive|deprecated) /
   # One run sees all the files, so a chart is rendered and reported once.

@@ -16,17 +16,20 @@ DEFAULT_TEST_PATHS = (
     *("tests/", "e2e/", "e2e-*/", "*integration[-_]tests/", "**/src/test/", "!**/templates/tests/"),
     *("testdata/", "test[-_]data/", "fixtures/", "test[-_]fixtures/", "*.snap.yaml"),
     # What is put away is not installed either. Further down, `archive/` may name an application.
-    *("/archive/", "archived/", "[._]archive*/", "/deprecated/", "[._]deprecated/", "[._]disabled/"),
+    *("/archive/", "archived/", "[._]archive*/", "/deprecated/", "[._]deprecated/", "[._]disabled/", "*.disabled/"),
 )
 DEFAULT_VENDOR_PATHS = ("vendor/", "third_party/", "node_modules/")
 # Further down, `docs/`, `example/` and `demo/` often name an application.
 DEFAULT_EXAMPLE_PATHS = ("examples/", "samples/", "/example/", "/docs/", "/doc/", "/Documentation/", "/demo/", "/hack/")
 # In a program's repository, `test/` is no environment.
-_PROGRAM_TEST_PATHS = ("/test/", "/integration/", "/pkg/**/test/", "/internal/**/test/", *DEFAULT_TEST_PATHS)
+_PROGRAM_TEST_PATHS = (
+    *("/test/", "/integration/", "/pkg/**/test/", "/internal/**/test/", "/config/testing/"),
+    *DEFAULT_TEST_PATHS,
+)
 # Nor is it where such a folder holds a test suite.
 _SUITES = ("/test/chainsaw-test.yaml", "/test/kyverno-test.yaml", "/test/kuttl-test.yaml")
 _SUITE_TEST_PATHS = ("test/", *DEFAULT_TEST_PATHS)
-_SIGNS_OF_A_PROGRAM = ("go.mod", "pom.xml", "build.gradle", "Cargo.toml")
+_SIGNS_OF_A_PROGRAM = ("go.mod", "pom.xml", "build.gradle", "Cargo.toml", "PROJECT")
 _IN_ANY_TEST_PATH = ("test", "e2e", "snap", "fixtures/", "integration/", "archive", "deprecated/", "disabled/")
 
 

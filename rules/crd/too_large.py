@@ -41,6 +41,8 @@ def too_large(snapshot: Snapshot) -> Iterator[Finding]:
         options = string_at(crd.data, "metadata", "annotations", "argocd.argoproj.io/sync-options")
         if (unit and unit.kind == "bundle") or "ServerSideApply=true" in options or "Replace=true" in options:
             continue
+        if not old and any(it.resource.is_dormant for it in snapshot.change.ancestors(crd)):
+            continue  # It was switched off, and as large.
         if old and (old.resource.data == crd.data or _was_far_too_large(snapshot, old)):
             continue
         if (size := _size(snapshot, crd)) > ANNOTATION_BYTES >= (_size(snapshot, old.resource) if old else 0):

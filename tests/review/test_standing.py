@@ -296,6 +296,9 @@ def test_a_required_field_that_a_webhook_may_fill_in(resource, expected):
         ("charts/_integration-tests/web.yaml", {}, "notice"),
         ("policies/test/web.yaml", {"policies/test/chainsaw-test.yaml": ""}, "notice"),
         ("policies/test/web.yaml", {}, "error"),
+        ("config/testing/web.yaml", {"PROJECT": ""}, "notice"),
+        ("config/testing/web.yaml", {}, "error"),
+        ("media/player.disabled/web.yaml", {}, "notice"),
     ],
 )
 def test_further_folders_of_tests(path, beside, severity):
@@ -314,3 +317,18 @@ def test_a_generator_plugin_is_listed_only_if_its_files_change(changed, is_liste
     head = base | {name: base[name] + "# changed\n" for name in ("web.yaml", changed)}
 
     assert [it.path for it in review(head, base).skipped] == ["ksops.yaml"] * is_listed
+
+
+@pytest.mark.parametrize(
+    ("folder", "beside", "expected"),
+    [
+        ("apps/cache", {"apps/kustomization.yaml": "resources: []\n"}, []),
+        ("apps/cache", {}, ["crd/resource-invalid"]),
+        ("examples", {"apps/kustomization.yaml": "resources: []\n"}, ["crd/resource-invalid"]),
+    ],
+)
+def test_a_patch_to_a_custom_resource_that_nothing_lists(folder, beside, expected):
+    definition = crd("size", "image") + "            required: [image]\n"
+    base = beside | {"crd.yaml": definition, f"{folder}/cache.yaml": sample("image: a")}
+
+    assert rules_of(review(base | {f"{folder}/staging.yaml": sample("size: a")}, base)) == expected

@@ -41,7 +41,7 @@ def refuses_only_nonsense(change: Difference) -> bool:
         return False
     schema = change.pair.new.schema
     limit = change.aspect, schema.get(change.aspect)
-    if re.search(r"(^|\.)port$|Port$", change.label) and limit in (("minimum", 1), ("maximum", 65535)):
+    if re.search(r"(^|\.)port$|Port$", change.label) and limit in (("minimum", 0), ("minimum", 1), ("maximum", 65535)):
         return True
     return change.is_as_described or (
         limit in (("minimum", 0), ("minLength", 1)) and not schema.get("exclusiveMinimum")

@@ -12,6 +12,7 @@ from rules.crd.samples.patches import patch_paths
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.definition import CRD_KIND, Definition, definitions
 from rules.lib.kube.groups import is_custom_group
+from rules.lib.kube.kustomization import is_kustomization
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile
 from rules.lib.quoting import code
@@ -23,6 +24,7 @@ CSV_KIND = "ClusterServiceVersion"
 
 _SAMPLE_HINTS = ("sample", "example", "clusterserviceversion", "_cr.")
 _CRD_HINTS = ("crd", "customresourcedefinition")
+_MOST_BESIDE = 100
 _MUTATES = ("MutatingWebhookConfiguration", "MutatingAdmissionWebhook")  # The kind, and the type in a CSV.
 
 
@@ -85,6 +87,19 @@ class Catalogue:
             return True
         definition = self.definition_for(sample)
         return definition is not None and is_unchanged(definition.resource)
+
+    def has_namesake_beside(self, sample: Sample) -> bool:
+        """A patch that nothing lists yet has the name of its object. So do samples, which are all whole."""
+        holder, repository = sample.holder, self._snapshot.repository
+        if self._snapshot.settings(holder.path).standing != "installed":
+            return False
+        below = (it for it in repository.below(posixpath.dirname(holder.path)) if it.endswith((".yaml", ".yml")))
+        paths = sorted((it for it in below if it != holder.path), key=lambda it: it.count("/"))[:_MOST_BESIDE]
+        others = (it for file in repository.files(paths) if holder.name in file.text for it in file.resources)
+        is_built_here = any(map(is_kustomization, repository.paths))
+        return is_built_here and any(
+            it.identity == holder.identity and it.namespace == holder.namespace for it in others
+        )
 
     def is_defaulted(self, definition: Definition) -> bool:
         """Whether a mutating webhook sees its resources, and may fill in what the schema requires."""

@@ -83,14 +83,21 @@ def _judged(catalogue: Catalogue, sample: Sample) -> tuple[Definition | None, li
     name = string_at(data, "metadata", "name")
     sent = {**data, "metadata": {"name": "example" if subdomain(name) else name}}
     outcome = definition.resource.kept((create, repr(sent)), lambda: create(definition, sent))
-    may_be_completed = sample.holder.identity in catalogue.patched and not catalogue.is_rendered(sample)
     flaws = [
         Flaw(problem.field, problem)
         for problem in outcome.errors
-        if dig(data, *problem.field) is not None or not (may_be_completed or catalogue.is_defaulted(definition))
+        if dig(data, *problem.field) is not None or not _may_be_filled_in(catalogue, sample, definition)
     ]
     flaws += [Flaw(field, None) for field in outcome.pruned]
     return definition, [flaw for flaw in flaws if not _is_left_to_a_tool(sample, definition, flaw)]
+
+
+def _may_be_filled_in(catalogue: Catalogue, sample: Sample, definition: Definition) -> bool:
+    """Whether what it lacks may come from a patch, from the object that it patches, or from a webhook."""
+    is_part = not catalogue.is_rendered(sample) and (
+        sample.holder.identity in catalogue.patched or catalogue.has_namesake_beside(sample)
+    )
+    return is_part or catalogue.is_defaulted(definition)
 
 
 def _is_left_to_a_tool(sample: Sample, definition: Definition, flaw: Flaw) -> bool:

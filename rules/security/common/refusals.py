@@ -153,9 +153,9 @@ def _needs_a_grant_anyway(pod: Pod) -> bool:
 
 
 def _is_for_known_clusters(snapshot: Snapshot, pod: Pod) -> bool:
-    """A repository that runs its own clusters would show it if one were OpenShift. A chart may have other users."""
+    """A repository that runs its own clusters would show it if one were OpenShift."""
     unit = snapshot.unit_of(pod.resource)
-    return unit is not None and unit.kind != "chart" and runs_on_own_clusters(snapshot, unit)
+    return unit is not None and runs_on_own_clusters(snapshot, unit)
 
 
 def _demands(pod: Pod) -> Iterator[Demand]:

@@ -12,12 +12,14 @@ from rules.lib.apiserver.updates.kinds import KINDS, refusals
 from rules.lib.apiserver.updates.refusal import Refusal
 from rules.lib.apiserver.updates.storage import NOT_EXPANDABLE
 from rules.lib.kube.grants import BINDING_KINDS, CSV_INSTALL
+from rules.lib.kube.kustomization import kustomizations_above
 from rules.lib.kube.resource import Resource, named
 from rules.lib.quoting import code
 from rules.lib.severity import Severity
 from rules.lib.yaml.fields import FieldPath, dig, dotted, integer, mappings_at, string_at
 
 _SOON = 3600  # Seconds. A Job that is cleaned up so soon is seldom there when the next upgrade comes.
+_A_PATTERN = r"(?i)(?<![a-z])(example|sample|template)[-_.][^/]*$"
 _RENAME = "Keep the old value, or give the object a new name."
 _ADVICE = {
     "spec.selector": "Keep the selector as it was, and put further labels on the pod template only. Otherwise users "
@@ -34,7 +36,7 @@ _ADVICE = {
 
 def refused(snapshot: Snapshot) -> Iterator[tuple[Unit, Finding]]:
     for update, refusal in refused_updates(snapshot, KINDS.difference(BINDING_KINDS)):
-        if finding := _finding(update, refusal):
+        if finding := _finding(update, refusal, _is_run_by_hand(snapshot, update)):
             yield update.unit, finding
     for unit in (it for it in snapshot.units if it.kind == "bundle"):
         for csv in (it for it in unit.resources if it.kind == "ClusterServiceVersion"):
@@ -62,9 +64,19 @@ def _deployments(csv: Resource) -> Iterator[tuple[FieldPath, Resource]]:
         yield place, Resource(data | {"spec": entry.get("spec")}, csv.path, csv.origin)
 
 
-def _finding(update: Update, refusal: Refusal) -> Finding | None:
+def _is_run_by_hand(snapshot: Snapshot, update: Update) -> bool:
+    """A Job or Pod in a file that the kustomization above it leaves out, or that is named as a pattern."""
+    path, unit = update.new.path, update.unit
+    if update.new.kind not in ("Job", "Pod") or unit.kind != "plain" or unit.ordered_in:
+        return False
+    return bool(re.search(_A_PATTERN, path) or kustomizations_above(snapshot.repository, path))
+
+
+def _finding(update: Update, refusal: Refusal, is_run_by_hand: bool = False) -> Finding | None:
     resource, part = update.new, dotted(refusal.part)
     severity, proviso = _weighed(update, refusal)
+    if severity == "error" and is_run_by_hand:
+        severity, proviso = "warning", " unless the last one is deleted first"
     if severity is None:
         return None
     verdict = f"so upgrades fail{proviso}. A fresh install works."

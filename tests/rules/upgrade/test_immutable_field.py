@@ -214,3 +214,18 @@ def test_a_version_that_a_crd_repeats_is_told_in_the_charts_own_file():
         return chart(deployment(selector={"app": "shop-{{ .Chart.Version }}"}), version=version, crds=[definition])
 
     assert [it.location.path for it in told(files("1.0.1"), files("1.0.0"))] == ["chart/Chart.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("path", "beside", "severity"),
+    [
+        ("app/jobs/clean.yaml", {"app/kustomization.yaml": "resources: []\n"}, "warning"),
+        ("app/jobs/clean.yaml", {"app/kustomization.yaml": "resources: [jobs/clean.yaml]\n"}, "error"),
+        ("app/example-job.yaml", {}, "warning"),
+        ("app/clean.yaml", {}, "error"),
+    ],
+)
+def test_a_job_that_is_run_by_hand(path, beside, severity):
+    base, head = (beside | {path: text(it)} for it in JOBS)
+
+    assert severities(head, base) == [severity]
