@@ -10,9 +10,9 @@ from rules.engine.snapshot import Snapshot
     reads=["CustomResourceDefinition"],
     summary="Versions of a CRD newly differ, and no webhook converts them.",
     what="""Compares the fields and types of each served version with the storage version. A conversion webhook counts
-in the CRD, in another copy of it, in a patch that a kustomization lists, and in a CSV. For a CRD in a bundle, only
-that bundle counts. It is a warning where only the storage version has the field, where the versions differed
-before, and in a new CRD.""",
+in the CRD, in another copy of it, in a patch that a kustomization lists, in a CSV, and in the operator's Go. For a CRD
+in a bundle, only that bundle counts. It is a warning where only the storage version has the field, where the versions
+differed before, and in a new CRD. It is a notice where that version lacked several fields already.""",
     why="""Without a webhook only `apiVersion` is converted. A field that the storage version lacks is accepted and
 silently lost, and a write through a version erases the fields that it lacks.""",
     example=crd_example(

@@ -47,6 +47,7 @@ writes its status and creates something else, and no rule allows `update` on its
 that takes this grant away from an account that still reads the resource and creates others. Where the project
 has `*_controller.go` files and none for this resource mentions an owner, a new lack is only a notice. So is any
 lack where the source, of up to {MOST_SOURCE_FILES} files, sets owner references and none that blocks deletion.
+So is the loss of the grant together with that on the status.
 A `*` stands for each CRD of the repository that it covers.""",
     why="""\
 OpenShift turns on the admission plugin OwnerReferencesPermissionEnforcement. It refuses an owner reference with
