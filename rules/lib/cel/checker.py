@@ -124,7 +124,8 @@ def _call(tree: Expr, parts: list[Estimate]) -> Estimate:
         return _operation(name, parts[0], parts[1], cost)
     check_arguments(tree, parts[0].kind if parts else "")
     size = parts[0].size if parts and parts[0].kind == "string" else 0
-    if name in ("matches", "find", "findAll") and len(parts) > 1:
+    # Written as a function, `matches` is not charged for its pattern.
+    if name in ("matches", "find", "findAll") and len(parts) > 1 and tree.form == "method":
         cost += ceil((size + 1) / 10) * ceil(parts[1].size / 4)
     elif name == "contains" and len(parts) > 1:
         cost += ceil(size / 10) * ceil(parts[1].size / 10)

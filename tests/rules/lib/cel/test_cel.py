@@ -46,6 +46,7 @@ TABLE = {
         "self.lastIndexOf('a') == 0", "size(self) > 1 && self.substring(1) == '€'", "'%s!'.format([self]) == 'a!'",
         "self.find('[0-9]+') == '1'", "self.findAll('[0-9]+') == ['1', '22']", "self.findAll('[0-9]*', 2).size() == 2",
         "self.matches(r'^\\w+$')", "int(self) > 5", "self != 'oldSelf' // a comment", "self.indexOf('a', 0) == 0",
+        "matches(self, '^([0-9]{1,5}(h|m)?){1,4}$')",
     ]),
     "formats": (STRING, WORDS, [
         *(f"!format.{name}().validate(self).hasValue()" for name in (
