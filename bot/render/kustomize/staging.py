@@ -6,6 +6,7 @@ difference between two YAML parsers can hide a path from the check.
 
 import json
 import posixpath
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -44,9 +45,11 @@ def stage(top: Top, options: Options, *, drop_missing: bool = False) -> Job:
     contents = top.workspace.read(sorted(top.files("resource", "component", "patch", "data") - checked.keys()))
     files = {path: content for path, content in contents.items() if isinstance(content, bytes)}
     word, resources = SCHEMA_KEY.encode(), top.files("resource") - top.files("patch", "data")
-    if not any(word in content for path, content in (files | checked).items() if path not in resources):
-        for file in top.workspace.files(path for path, content in files.items() if word in content):
-            files[file.path] = without_schemas(file)
+    reaching = b" ".join(it for path, it in (files | checked).items() if path not in resources and word in it)
+    if b"fieldPath" not in reaching:  # A replacement may carry a part of a schema anywhere.
+        named = set(re.findall(r"[^\W_]+", reaching.decode(errors="replace")))
+        for file in top.workspace.files(path for path in resources if word in files.get(path, b"")):
+            files[file.path] = without_schemas(file, named)
     arguments: tuple[str, ...] = ("build", f"./{top.folder}")
     if any(_reads_above_itself(member) for member in top.members.values()):
         # Flux builds this way, and many Makefiles do. The copy holds nothing but checked files.
