@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 from rules.crd.compare.breaks import NAME_BATCH
 from rules.crd.compare.pairing import with_predecessors
-from rules.engine.finding import Finding, Grouping
+from rules.engine.finding import Finding, Grouping, Roundup
 from rules.engine.fix import Fix, safe, unsafe
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rules.lib.apiserver.legality.fault import Fault
 
 MOST_FINDINGS_FOR_A_CRD = 50
+_MOST_TOLD_APART = 3
 
 
 @rule(
@@ -56,7 +57,9 @@ def invalid(snapshot: Snapshot) -> Iterator[Finding]:
 
         crd = definition.resource
         yield from ca_bundle_faults(definition, old, snapshot.settings(crd.path).kubernetes)
-        for fault in shared_faults(snapshot, definition, old)[:MOST_FINDINGS_FOR_A_CRD]:
+        faults = shared_faults(snapshot, definition, old)[:MOST_FINDINGS_FOR_A_CRD]
+        is_many = sum(not it.edits for it in faults) > _MOST_TOLD_APART
+        for fault in faults:
             if "openAPIV3Schema" not in fault.field and is_placeholder(fault.text):
                 continue
             refusal = "under strict validation" if fault.strict_only else "by the API server"
@@ -71,7 +74,10 @@ def invalid(snapshot: Snapshot) -> Iterator[Finding]:
                 severity="warning" if fault.strict_only else None,
                 key=f"{stable_name(crd.data, fault.field)}:{reason}",
                 fix=_fix(fault, is_new=old is None),
-                grouping=Grouping(comment_key=NAME_BATCH if fault.field == ("metadata", "name") else None),
+                grouping=Grouping(
+                    comment_key=NAME_BATCH if fault.field == ("metadata", "name") else None,
+                    roundup=Roundup("Other faults that the API server finds") if is_many and not fault.edits else None,
+                ),
             )
 
 

@@ -8,13 +8,13 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from rules.crd.compare.copies import is_set_apart, release_in
-from rules.crd.samples.patches import patch_paths
+from rules.crd.samples.patches import patch_paths, patched_fields
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.definition import CRD_KIND, Definition, definitions
 from rules.lib.kube.groups import is_custom_group
 from rules.lib.kube.kustomization import is_kustomization
 from rules.lib.kube.resource import Resource
-from rules.lib.kube.source import SourceFile
+from rules.lib.kube.source import SourceFile, Written
 from rules.lib.quoting import code
 from rules.lib.yaml.document import parse
 from rules.lib.yaml.fields import FieldPath, mappings_at, string_at, strings_at
@@ -100,6 +100,13 @@ class Catalogue:
         return is_built_here and any(
             it.identity == holder.identity and it.namespace == holder.namespace for it in others
         )
+
+    def is_patched_at(self, definition: Definition, field: FieldPath) -> bool:
+        """Whether a kustomization installs the CRD with another schema for a field than the one that was read."""
+        if not isinstance(definition.resource.origin, Written):
+            return False
+        names = tuple(step for step in field if isinstance(step, str))
+        return any(names[: len(it)] == it for it in patched_fields(self._snapshot.repository, definition))
 
     def is_defaulted(self, definition: Definition) -> bool:
         """Whether a mutating webhook sees its resources, and may fill in what the schema requires."""

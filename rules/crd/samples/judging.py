@@ -89,6 +89,7 @@ def _judged(catalogue: Catalogue, sample: Sample) -> tuple[Definition | None, li
         if dig(data, *problem.field) is not None or not _may_be_filled_in(catalogue, sample, definition)
     ]
     flaws += [Flaw(field, None) for field in outcome.pruned]
+    flaws = [flaw for flaw in flaws if not catalogue.is_patched_at(definition, flaw.field)]
     return definition, [flaw for flaw in flaws if not _is_left_to_a_tool(sample, definition, flaw)]
 
 

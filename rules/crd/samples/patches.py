@@ -1,5 +1,9 @@
 """Which files are kustomize patches, told without building anything."""
 
+import posixpath
+import re
+
+from rules.lib.apiserver.definition import Definition
 from rules.lib.kube.kustomization import KustomizationFile, possible_paths
 from rules.lib.kube.repository import Repository
 from rules.lib.paths import folders_above
@@ -11,3 +15,10 @@ def patch_paths(repository: Repository, folder: str) -> frozenset[str]:
     return frozenset(
         path for file in repository.files(candidates) for path in KustomizationFile(file).paths_of("patch")
     )
+
+
+def patched_fields(repository: Repository, definition: Definition) -> set[tuple[str, ...]]:
+    """The fields of its resources whose schema a JSON patch changes, without the steps into lists."""
+    files = repository.files(patch_paths(repository, posixpath.dirname(definition.resource.path)))
+    pointers = (it for file in files for it in re.findall(r"openAPIV3Schema(/[\w/-]+)", file.text))
+    return {tuple(re.findall(r"/properties/([\w-]+)", it)) for it in pointers} - {(), ("spec",)}

@@ -151,3 +151,11 @@ def _slots(value):
     for step in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
         yield value, step
         yield from _slots(value[step])
+
+
+@pytest.mark.parametrize(("count", "comments"), [(3, 3), (4, 1)])
+def test_many_faults_without_a_patch_are_one_comment(count, comments):
+    fields = (f"f{it}: {{type: string, pattern: '(?!{it})'}}" for it in range(count))
+    report = review({PATH: queue_crd("\n".join(fields))})
+
+    assert (len(report.findings), len(report.comments)) == (count, comments)

@@ -164,3 +164,14 @@ def test_a_name_can_say_that_a_sample_is_wrong_on_purpose(name, is_reported):
 @pytest.mark.parametrize(("name", "is_reported"), [("v1_patchpolicy", True), ("dispatch", True), ("size_patch", False)])
 def test_a_patch_is_known_by_that_word_in_its_name(name, is_reported):
     assert bool(after_change({f"config/samples/{name}.yaml": queue("maxSize: 48")})) == is_reported
+
+
+@pytest.mark.parametrize(("patched", "count"), [("maxSize", 0), ("mode", 1)])
+def test_a_field_whose_schema_a_kustomization_patches(patched, count):
+    pointer = f"/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/{patched}/type"
+    base = {
+        CRD: WIDE,
+        "config/crd/kustomization.yaml": "resources: [queue.yaml]\npatches:\n- {path: p.yaml, target: {name: .*}}\n",
+        "config/crd/p.yaml": f"- op: replace\n  path: {pointer}\n  value: string\n",
+    }
+    assert len(found(base | {SAMPLE: queue("maxSize: 1Gi")}, base)) == count
