@@ -8,6 +8,7 @@ from rules.engine.settings import Standing
 from rules.engine.snapshot import Snapshot
 from rules.engine.standing import standing_of, standing_of_file
 from rules.engine.unit import Unit
+from rules.engine.upstream import is_of_another_operator
 from rules.lib.kube.fragments import is_fragment
 from rules.lib.kube.resource import Resource
 from rules.lib.severity import Severity
@@ -71,7 +72,8 @@ def _is_privilege(rule: str) -> bool:
 
 def _in_example(occurrence: Occurrence, severity: Severity) -> Weight:
     resource = occurrence.resource
-    if resource and resource.kind == "CustomResourceDefinition" and not is_fragment(resource):
+    is_crd = resource and resource.kind == "CustomResourceDefinition" and not is_fragment(resource)
+    if resource and is_crd and not is_of_another_operator(occurrence.snapshot.repository, resource.path):
         return Weight(severity)  # Whoever tries the example stores data under it.
     if not _is_refusal(occurrence, severity):
         return Weight("notice", "`examplePaths` makes it an example, and this is advice")

@@ -24,6 +24,7 @@ _OF_CLUSTERS = (
 _MAKES_MANIFESTS = r"(^|/)(Chart\.yaml|Makefile|go\.mod|PROJECT|pom\.xml|Cargo\.toml)$|\.(jsonnet|cue|dhall|k|nix)$"
 _BUILDS_A_PROGRAM = ("go.mod", "PROJECT", "pom.xml", "build.gradle", "Cargo.toml")
 _NAMES_A_GROUP = ("/PROJECT", "/groupversion_info.go", "/register.go", "/doc.go")
+_HAS_GO_TYPES = r"(_types|/types_\w+)\.go$"
 _MOST_GROUP_FILES = 50
 _HEADER_LENGTH = 1000
 
@@ -47,7 +48,7 @@ def is_upstream_file(repository: Repository, path: str) -> bool:
         return is_generated and runs_something and (is_fetched or not _has_path(repository, _MAKES_MANIFESTS))
     if is_fetched or (is_generated and runs_something):
         return not _defines(repository, path, crds)
-    if runs_something and _FROM_GO_TYPES in file.text and _has_path(repository, r"_types\.go$"):
+    if runs_something and _FROM_GO_TYPES in file.text and _has_path(repository, _HAS_GO_TYPES):
         return not _defines(repository, path, crds)  # An operator that installs another.
     is_from_a_tool = is_generated or runs_something or _FROM_GO_TYPES in file.text
     return is_from_a_tool and _only_runs_clusters(repository) and not _defines(repository, path, crds)
@@ -66,6 +67,14 @@ def is_upstream_crd(repository: Repository, crd: Resource) -> bool:
         return not _has_types(repository, [crd])
     is_in_a_chart = any(f"{folder}/Chart.yaml".lstrip("/") in repository.paths for folder in folders_above(crd.path))
     return _APPROVED in marks and is_in_a_chart and not builds_a_program(repository)
+
+
+def is_of_another_operator(repository: Repository, path: str) -> bool:
+    """Whether a file installs a controller with its CRDs, in a repository whose Go types are all for others."""
+    resources = [it for file in repository.files([path]) for it in file.resources]
+    if not any(it.kind in WORKLOAD_KINDS for it in resources) or not _has_path(repository, _HAS_GO_TYPES):
+        return False
+    return not _defines(repository, path, [it for it in resources if it.kind == _CRD])
 
 
 def _names_a_source(repository: Repository, header: str) -> bool:

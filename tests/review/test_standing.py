@@ -230,6 +230,13 @@ def test_an_operator_that_ships_the_install_file_of_another(types, severity):
     assert told(files("a"), files("a", "b")) == [("crd/field-removed", severity)]
 
 
+@pytest.mark.parametrize(("types", "severity"), [("api/types_shop.go", "notice"), ("api/cache_types.go", "error")])
+def test_another_operator_among_an_operators_examples(types, severity):
+    new, old = ({types: "package api\n", "examples/all.yaml": install_file(*it, header="")} for it in ("a", "ab"))
+
+    assert told(new, old) == [("crd/field-removed", severity)]
+
+
 def marked_crd(mark, *fields):
     return crd(*fields).replace("metadata:\n", f"metadata:\n  annotations: {{{mark}: v1}}\n", 1)
 
