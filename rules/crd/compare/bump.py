@@ -19,6 +19,7 @@ _MODULES = (
 )
 _FIELD = r'json:"(\w+)'
 _MARKED_AS_REQUIRED = r"\+(?:kubebuilder:validation:Required|required)\b.*\n(?:[ \t]*//.*\n)*+.*?"
+_HAS_LIST_TYPE = r"\+listType=.*\n(?:[ \t]*//.*\n)*+.*?"
 _FROM_MARKERS = ("crd/list-type-changed", "crd/default-changed")
 # What Kubernetes has taken out of its types, and what it has marked as required.
 _KNOWN = {
@@ -45,7 +46,8 @@ def with_bump_gathered(breaks: list[Break], after: Snapshot, old: Definition, ne
         if not found.is_upstream:
             return False
         is_known = _name(found) in _KNOWN.get(found.rule, ())
-        if is_known and generators != {""}:
+        is_keyed = found.rule == "crd/list-type-changed" and _name(found) not in after.shared(_newly_typed_lists)
+        if (is_known or is_keyed) and generators != {""}:
             return True  # The CRD may be generated anew long after the bump.
         is_typical = found.rule in _FROM_MARKERS or is_known
         if is_bumped:
@@ -125,6 +127,11 @@ def _own_fields(after: Snapshot) -> set[str]:
 
 def _own_fields_now(after: Snapshot) -> set[str]:
     return _in_edited_types(_FIELD, after, after)
+
+
+def _newly_typed_lists(after: Snapshot) -> set[str]:
+    was, now = (_in_edited_types(_HAS_LIST_TYPE + _FIELD, after, side) for side in (after.before or after, after))
+    return now - was
 
 
 def _long_required(after: Snapshot) -> set[str]:

@@ -60,9 +60,14 @@ def findings(catalogue: Catalogue, before: Snapshot | None) -> Iterator[Finding]
         if old and any(flaw.problem for flaw in old_flaws):
             continue
         known = {stable_name(old.data, flaw.field) for flaw in old_flaws} if old else set()
-        news = [flaw for flaw in flaws if flaw.problem or stable_name(sample.data, flaw.field) not in known]
+        news = [flaw for flaw in flaws if flaw.problem or known.isdisjoint(_names_along(sample, flaw.field))]
         for flaw in news[:MOST_FINDINGS_FOR_A_RESOURCE]:
             yield _finding(sample, definition, flaw)
+
+
+def _names_along(sample: Sample, field: FieldPath) -> Iterator[str]:
+    """What lies in a field that was pruned whole was pruned too."""
+    return (stable_name(sample.data, field[: end + 1]) for end in range(len(field)))
 
 
 def _identities(sample: Sample) -> list[object]:

@@ -175,3 +175,8 @@ def test_a_field_whose_schema_a_kustomization_patches(patched, count):
         "config/crd/p.yaml": f"- op: replace\n  path: {pointer}\n  value: string\n",
     }
     assert len(found(base | {SAMPLE: queue("maxSize: 1Gi")}, base)) == count
+
+
+def test_a_field_that_was_pruned_with_its_holder_is_not_news():
+    declared = queue_crd("limits: {type: object, properties: {size: {type: integer}}}")
+    assert after_change({SAMPLE: queue("limits: {size: 1, age: 2}")}, WIDE, declared) == []

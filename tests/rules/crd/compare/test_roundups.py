@@ -57,6 +57,18 @@ def test_embedded_type_that_is_edited_without_a_bump():
     assert [comment.lead.severity for comment in report.comments] == ["error"] * 3
 
 
+@pytest.mark.parametrize(("marker", "severity"), [("", "warning"), ("// +listType=map\n", "error")])
+def test_lists_of_an_embedded_type_that_are_keyed_long_after_the_bump(marker, severity):
+    def files(keyed, marker):
+        generated = "metadata:\n  annotations: {controller-gen.kubebuilder.io/version: v0.20.0}\n"
+        types = f'{marker}Env []Variable `json:"env"`\n'
+        return BUMP[0] | {PATH: pod(keyed).replace("metadata:\n", generated, 1), "api/v1/types.go": types}
+
+    lead = review(files(KEYED, marker), files("", "")).comments[0].lead
+
+    assert (lead.severity, lead.message.split("`")[1]) == (severity, "spec.pod.containers[].env")
+
+
 def with_limits(count):
     names = [f"f{number}" for number in range(count)]
     mode = "mode: {type: string, description: 'One of standard, fast or careful.'"
