@@ -10,7 +10,7 @@ from typing import Any
 from bot.render.helm.archive import Archive, BadArchive
 from bot.render.helm.chart import Chart
 from bot.render.helm.folders import metadata_in
-from bot.render.helm.siblings import sibling_folder
+from bot.render.helm.siblings import is_dependency, sibling_folder
 from bot.trees.tree import Unreadable
 from bot.trees.workspace import Workspace
 from rules.engine.unit import Gap
@@ -122,6 +122,8 @@ class _Loader:
                 self._add_archive(workspace, chart, path, parents)
             else:
                 self._add_folder(workspace, chart, name, path, parents)
+        for name in _superseded(chart):
+            del chart.subcharts[name]
         for index, dependency in enumerate(chart.dependencies):
             if not _holds(chart, dependency.name):
                 folder = dependency.local_folder(chart.folder)
@@ -163,6 +165,18 @@ class _Loader:
 
 def _name_of(unpacked: Workspace) -> str:
     return Chart("", {file.path: file for file in unpacked.files(["Chart.yaml"])}).name
+
+
+def _superseded(chart: Chart) -> list[str]:
+    """Archives of other versions than a dependency that is there, which `helm dependency build` deletes."""
+    wanted = [
+        it
+        for it in chart.subcharts.values()
+        if any(is_dependency(it.files["Chart.yaml"], each) for each in chart.dependencies if "Chart.yaml" in it.files)
+    ]
+    names = {it.name for it in wanted}
+    packed = ((name, it) for name, it in chart.subcharts.items() if name.endswith("-unpacked"))
+    return [name for name, it in packed if it.name in names and all(it is not other for other in wanted)]
 
 
 def _holds(chart: Chart, name: str) -> bool:

@@ -134,6 +134,14 @@ def test_a_packaged_subchart_is_told_on_its_dependency_and_fixed_by_an_override(
     )
 
 
+def test_an_archive_that_a_newer_one_supersedes_is_left_out():
+    old = chart(folder="db", values=ESCALATING)
+    old["db/Chart.yaml"] = old["db/Chart.yaml"].replace("1.0.0", "0.9.0")
+    archives = {"charts/db-0.9.0.tgz": packaged(old), "charts/db-1.0.0.tgz": packaged(chart(folder="db"))}
+
+    assert places(review(chart(archives, template=None, values="global: {}\n", metadata=depends_on("db")))) == []
+
+
 def test_a_library_is_judged_through_the_chart_that_uses_it():
     helper = '{{- define "lib.deployment" }}\n' + DEPLOYMENT + "{{- end }}\n"
     library = chart({"templates/_all.tpl": helper}, "lib", "type: library\n", None, None)
