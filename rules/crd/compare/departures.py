@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from rules.crd.compare.breaks import Break, api_name
+from rules.crd.compare.consequence import confined, is_deprecated
 from rules.crd.compare.copies import is_current
 from rules.crd.compare.lookup import copies_in
 from rules.engine.change import Removal
@@ -32,7 +33,13 @@ def departures(snapshot: Snapshot) -> Iterator[tuple[Definition, Break]]:
             is_retired = _goes_with_its_controller(snapshot, removal)
             retired = removal.unit.entry or removal.resource.path
             roundup = Roundup(f"Other CRDs that go with {code(retired)}") if is_retired else None
-            yield old, _with_witness(finding, old)._replace(roundup=roundup)
+            found = _with_witness(finding, old)._replace(roundup=roundup)
+            yield old, confined(found, "It was deprecated.") if _was_deprecated(old) else found
+
+
+def _was_deprecated(old: Definition) -> bool:
+    served = [it for it in old.versions if it.served]
+    return bool(served) and all(is_deprecated(old, it) for it in served)
 
 
 def _judged(snapshot: Snapshot, removal: Removal, old: Definition) -> Finding | None:

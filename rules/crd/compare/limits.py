@@ -12,7 +12,7 @@ TITLE = "Other limits that get tighter"
 _FLOORS = ("minimum", "minLength", "minItems", "minProperties")
 _CEILINGS = ("maximum", "maxLength", "maxItems", "maxProperties")
 _GENEROUS = {"maximum": 10_000, "maxLength": 253, "maxItems": 64, "maxProperties": 64}
-_FORMAT_CHECK = r"""(self ?== ?(''|"") ?\|\| ?)?is(IP|CIDR|URL|Quantity)\(self\)"""
+_SANITY_CHECK = r"""(self ?== ?(''|"") ?\|\| ?)?is(IP|CIDR|URL|Quantity)\(self\)|self ?>= ?0|self ?!= ?(''|"")"""
 
 
 def roundup_of(change: Difference) -> Roundup | None:
@@ -34,7 +34,7 @@ def is_generous(change: Difference) -> bool:
 def refuses_only_nonsense(change: Difference) -> bool:
     """A first check against what hardly ever worked: a negative number, an empty name, a malformed address."""
     if change.rule == "crd/cel-rule-added":
-        return bool(re.fullmatch(_FORMAT_CHECK, change.aspect))
+        return bool(re.fullmatch(_SANITY_CHECK, change.aspect))
     if change.rule == "crd/required-added":  # A `spec` that could be left out, but not left empty.
         return change.label == "spec" and bool(node(change.pair.old.properties.get("spec")).get("required"))
     if change.rule != "crd/validation-tightened" or change.aspect in change.pair.old.schema:

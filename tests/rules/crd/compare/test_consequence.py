@@ -203,6 +203,7 @@ def test_changes_that_harm_few(old, new, more, expected):
         ("type: string, description: One of fast or slow.", "enum: [fast, slow]", "warning"),
         ("type: string", "enum: [fast, slow]", "error"),
         ("type: string", "x-kubernetes-validations: [{rule: isIP(self)}]", "warning"),
+        ("type: integer", "x-kubernetes-validations: [{rule: self >= 0}]", "warning"),
         ("type: string", "x-kubernetes-validations: [{rule: self == oldSelf}]", "warning"),
         ("type: string", "x-kubernetes-validations: [{rule: self.size() < 9}]", "error"),
     ],

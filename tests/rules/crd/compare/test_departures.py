@@ -1,5 +1,7 @@
 """A CRD that leaves a chart or a kustomization is deleted, wherever its file goes."""
 
+import re
+
 import pytest
 
 from tests.harness import review
@@ -93,3 +95,9 @@ def test_the_crds_of_a_retired_chart_are_one_comment():
 @pytest.mark.parametrize(("beside", "severity"), [(f"---\n{deployment()}", "warning"), ("", "error")])
 def test_an_install_file_that_goes_with_its_controller(beside, severity):
     assert told({}, {"install.yaml": CRD + beside}) == [("crd/removed", severity)]
+
+
+def test_a_crd_that_was_deprecated_goes_with_a_warning():
+    deprecated = re.sub(r"( +)served: true\n", r"\g<0>\1deprecated: true\n", CRD)
+
+    assert told({}, {"crd.yaml": deprecated}) == [("crd/removed", "warning")]
