@@ -21,6 +21,7 @@ _COMPARING = ("upgrade/", "rbac/role-ref-changed")
 _ABOUT_THE_KEY = ("object/unknown-field", "security/misplaced-field", "yaml/duplicate-key")
 _ABOUT_CONTENT = ("object/", "crd/resource-invalid", "reference/", "rbac/ineffective", "rbac/subject-namespace")
 _MAY_CLASH = ("object/invalid", "object/unknown-field")
+_HOLD_ANY_TEXT = ("data", "stringData", "annotations", "labels", "matchLabels", "nodeSelector", "parameters")
 _GRANTING = ("security/", "rbac/")
 # What else a switch for a rule's privilege is called.
 _ALSO_NAMED = {
@@ -171,10 +172,12 @@ class Blame:
         return is_quoted and self._holds_made_up(value)
 
     def _may_be_a_text(self, outline: Outline, field: FieldPath) -> bool:
-        """A value that is only seen to be tested is taken for a switch, though a helper may print it."""
+        """A value that is only seen to be tested is taken for a switch. A helper may print it, or a field name it."""
         entry = outline.entry(field)
         is_from_helper = entry and any(re.search(r"\b(include|template)\b", it.code) for it in entry.actions)
-        return bool(is_from_helper) and any(each.value is True for each in self._settings)
+        switches = [last_key(each.path) for each in self._settings if each.value is True]
+        is_its_namesake = field[-1] in switches and last_key(field[:-1]) not in _HOLD_ANY_TEXT
+        return bool(switches and is_from_helper) or is_its_namesake
 
     def _is_pasted_again(self, outline: Outline, field: FieldPath) -> bool:
         """Whether a made-up mapping brings a key that the template writes beside it."""

@@ -523,3 +523,12 @@ def test_a_list_that_is_emptied_to_reach_a_line_is_not_the_charts_fault(conditio
     base, head = (chart(it, values="modes: [ReadWriteOnce]\n", template=claim) for it in ({}, hint))
 
     assert review(head, base).findings == []
+
+
+def test_a_value_that_is_named_like_a_field_of_text_is_no_switch():
+    service = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec:\n"
+    ports = "  ports: [{port: 80}]\n"
+    base = service + only_if(".Values.clusterIP", "  clusterIP: None\n") + ports
+    head = service + ports + only_if(".Values.clusterIP", "  clusterIP: {{ .Values.clusterIP }}\n")
+
+    assert "object/wrong-type" not in [it.rule for it in review(chart(template=head), chart(template=base)).findings]
