@@ -40,6 +40,9 @@ def attach_fixes(
 ) -> None:
     """Gives each reported finding its patch, if that removes it, brings no error and spares what is silenced."""
     pending = proposals_for(reported, reviewed.snapshot, journal)
+    for proposal in (borrowed := [it for it in pending if _edits_a_library(it)]):
+        proposal.refuse("it edits an untouched template of another chart, which has users of its own")
+    pending = [it for it in pending if it not in borrowed]
     verifier = _Verifier(reviewed, silenced, new, review_with)
     for _ in range(MOST_ROUNDS):
         if not pending:
@@ -51,6 +54,15 @@ def attach_fixes(
                 pending.append(proposal)
     for proposal in pending:
         proposal.refuse(f"its turn did not come in {MOST_ROUNDS} rounds of verifying")
+
+
+def _edits_a_library(proposal: Proposal) -> bool:
+    """Verifying that would render all of them."""
+    unit, touched = proposal.members[0].unit, proposal.members[0].snapshot.touched
+    if not (unit and unit.chart and unit.path):
+        return False
+    outside = (it.path for it in proposal.patch if not it.path.startswith(f"{unit.path}/"))
+    return any("/templates/" in path and path not in touched for path in outside)
 
 
 def _next_round(pending: list[Proposal]) -> tuple[list[_Group], list[Proposal]]:

@@ -142,6 +142,21 @@ def test_an_archive_that_a_newer_one_supersedes_is_left_out():
     assert places(review(chart(archives, template=None, values="global: {}\n", metadata=depends_on("db")))) == []
 
 
+def test_a_new_chart_gets_no_patch_to_the_library_that_it_uses():
+    escalating = DEPLOYMENT.replace(
+        "{{- toYaml .Values.securityContext | nindent 12 }}", "allowPrivilegeEscalation: true"
+    )
+    helper = '{{- define "lib.deployment" }}\n' + escalating + "{{- end }}\n"
+    library = chart({"templates/_all.tpl": helper}, "lib", "type: library\n", None, None)
+    user = chart(metadata=depends_on("lib", repository="file://../lib"), template='{{ include "lib.deployment" . }}')
+
+    has_patch = [
+        [bool(it.fix or it.unsafe_fix) for it in review(library | user, base).findings if "escalation" in it.rule]
+        for base in (library, {})
+    ]
+    assert has_patch == [[False], [True]]
+
+
 def test_a_library_is_judged_through_the_chart_that_uses_it():
     helper = '{{- define "lib.deployment" }}\n' + DEPLOYMENT + "{{- end }}\n"
     library = chart({"templates/_all.tpl": helper}, "lib", "type: library\n", None, None)
