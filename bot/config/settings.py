@@ -20,7 +20,10 @@ DEFAULT_TEST_PATHS = (
 )
 DEFAULT_VENDOR_PATHS = ("vendor/", "third_party/", "node_modules/")
 # Further down, `docs/`, `example/` and `demo/` often name an application.
-DEFAULT_EXAMPLE_PATHS = ("examples/", "samples/", "/example/", "/docs/", "/doc/", "/Documentation/", "/demo/", "/hack/")
+DEFAULT_EXAMPLE_PATHS = (
+    *("examples/", "samples/", "/example/", "/example-*/"),
+    *("/docs/", "/doc/", "/Documentation/", "/demo/", "/hack/"),
+)
 # In a program's repository, `test/` is no environment.
 _PROGRAM_TEST_PATHS = (
     *("/test/", "/integration/", "/pkg/**/test/", "/internal/**/test/", "/config/testing/"),
@@ -129,8 +132,8 @@ class Config(NamedTuple):
 @lru_cache(maxsize=16_384)
 def _matches(patterns: tuple[str, ...], path: str) -> bool:
     """The defaults seldom need the matcher, which takes a tenth of a small run to load."""
-    if patterns in (DEFAULT_VENDOR_PATHS, DEFAULT_EXAMPLE_PATHS):  # Names of folders, some only at the root.
-        rooted = f"/{path}"
+    if patterns in (DEFAULT_VENDOR_PATHS, DEFAULT_EXAMPLE_PATHS) and not path.startswith("example-"):
+        rooted = f"/{path}"  # They are names of folders, some only at the root.
         return rooted.startswith(patterns) or any(f"/{name}" in rooted for name in patterns if name[0] != "/")
     is_default = patterns in (DEFAULT_TEST_PATHS, _PROGRAM_TEST_PATHS, _SUITE_TEST_PATHS)
     if is_default and not any(word in path for word in _IN_ANY_TEST_PATH):

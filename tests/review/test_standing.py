@@ -31,6 +31,8 @@ def install_file(*fields, header=GENERATED, workload=None):
         (".archive/web/web.yaml", {}, "notice"),
         ("apps/archive/web.yaml", {}, "error"),
         ("apps/docs/web.yaml", {}, "error"),
+        ("example-setup/web.yaml", {}, "notice"),
+        ("apps/example-app/web.yaml", {}, "error"),
         ("test/web.yaml", {}, "error"),
         ("test/web.yaml", {"go.mod": ""}, "notice"),
         ("test/web.yaml", {"go.mod": "", CONFIG: "testPaths: []"}, "error"),

@@ -96,8 +96,9 @@ def _fits_a_shorter_release(subject: Subject, complaint: Complaint, value: objec
 
 
 def _severity(subject: Subject, field: FieldPath) -> Severity | None:
-    """A chart may leave a value to its users. It then prints the key with nothing after it."""
-    is_blank = has_child(dig(subject.data, *field[:-1]), field[-1]) and dig(subject.data, *field) in (None, "", [], {})
+    """A chart may leave a value to its users. It then prints the key with nothing, or `<nil>`, after it."""
+    value = dig(subject.data, *field)
+    is_blank = has_child(dig(subject.data, *field[:-1]), field[-1]) and value in (None, "", [], {}, "<nil>")
     return "warning" if subject.unit.kind == "chart" and is_blank and not subject.before(field) else None
 
 

@@ -42,6 +42,13 @@ def test_a_value_that_is_left_to_users_is_an_error_only_if_the_base_had_it():
     assert [it.severity for it in of_family(blank, given)] == ["error"]
 
 
+def test_so_is_one_that_go_prints_as_nil():
+    probe = "          startupProbe:\n            tcpSocket:\n              port: {{ toString .Values.port }}\n"
+    template = changed("          env:\n", f"{probe}          env:\n")
+
+    assert [it.severity for it in of_family(chart(template, "port:\n"))] == ["warning"]
+
+
 def test_a_repeated_variable_is_refused_only_where_helm_installs_it():
     twice = changed("          env:\n", "          env:\n            - name: LEVEL\n", DEPLOYMENT)
     [finding] = of_family(chart(twice))
