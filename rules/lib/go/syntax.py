@@ -66,7 +66,8 @@ class GoFile:
         self.doc_markers: list[Marker] = []  # In the doc comment of a declaration, where none is the package's.
         self.comments: list[Comment] = []  # Those outside functions.
         self.marshalled: set[str] = set()  # The types that write their own JSON.
-        root = _parser().parse(file.text.encode(errors="replace")).root_node
+        # The grammar needs the last line's end, which Go does not.
+        root = _parser().parse(f"{file.text}\n".encode(errors="replace")).root_node
         self.is_broken = root.has_error and not _has_sound_declarations(root)
         for node, free, near, doc in self._commented(root):
             self._read(node, free, near, doc)
@@ -116,8 +117,9 @@ class GoFile:
     def _fields(self, body: "Node") -> Iterator[Field]:
         for node, _, near, doc in self._commented(body):
             tag = node and re.search(r'(?:^|\s)json:"([^"]*)"', string(_text(node.child_by_field_name("tag"))))
-            if node and tag and tag[1] != "-":
-                name, *options = tag[1].split(",")
+            is_embedded = node and node.type == "field_declaration" and not node.child_by_field_name("name")
+            if node and (tag[1] != "-" if tag else is_embedded):
+                name, *options = tag[1].split(",") if tag else [""]
                 location, comments = self._location(node), near + doc
                 yield Field(
                     "" if "inline" in options else name,

@@ -279,6 +279,13 @@ def test_a_crd_that_is_written_by_hand_shares_only_its_fields():
     assert "drops it from every resource" in finding.message
 
 
+def test_a_struct_that_is_embedded_without_a_tag_is_inlined_also_at_the_end_of_an_unended_file():
+    embedding = {TYPES: types(f"{NAME}\nOptions", 'type Options struct {\n\tAlias string `json:"alias,omitempty"`\n}')}
+
+    assert drift(embedding | {CRD: crd({"name": STRING, "alias": STRING})}) == []
+    assert ["`spec.alias`" in it.message for it in drift(embedding | {CRD: crd({"name": STRING})})] == [True]
+
+
 def test_a_field_that_only_the_crd_gains():
     change = {TYPES: types(NAME), CRD: crd({"name": STRING, "alias": STRING})}
     (finding,) = drift(change)
