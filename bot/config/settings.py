@@ -26,14 +26,14 @@ DEFAULT_EXAMPLE_PATHS = (
 )
 # In a program's repository, `test/` is no environment.
 _PROGRAM_TEST_PATHS = (
-    *("/test/", "/integration/", "/pkg/**/test/", "/internal/**/test/", "/config/testing/"),
+    *("/test/", "/integration/", "/pkg/**/test/", "/internal/**/test/", "/config/testing/", "/ci/"),
     *DEFAULT_TEST_PATHS,
 )
 # Nor is it where such a folder holds a test suite.
 _SUITES = ("/test/chainsaw-test.yaml", "/test/kyverno-test.yaml", "/test/kuttl-test.yaml")
 _SUITE_TEST_PATHS = ("test/", *DEFAULT_TEST_PATHS)
 _SIGNS_OF_A_PROGRAM = ("go.mod", "pom.xml", "build.gradle", "Cargo.toml", "PROJECT")
-_IN_ANY_TEST_PATH = ("test", "e2e", "snap", "fixtures/", "integration/", "archive", "deprecated/", "disabled/")
+_IN_ANY_TEST_PATH = ("test", "e2e", "snap", "fixtures/", "integration/", "archive", "deprecated/", "disabled/", "ci/")
 
 
 class ConfigError(UserError):

@@ -20,6 +20,7 @@ from bot.review.unknowns import rests_on_unknown
 from rules.engine.pod_pairing import renamed_parts
 from rules.engine.registry import Rule, rules_for
 from rules.engine.snapshot import Snapshot
+from rules.lib.apiserver.definition import is_crd
 from rules.lib.kube.resource import Resource
 from rules.lib.severity import SEVERITIES
 from rules.lib.yaml.fields import dig
@@ -102,7 +103,10 @@ class _Past:
                     return []
                 return self._in_precedents.on([it.resource for it in ancestors], occurrence)
             as_context = [("context", it.declaration) for it in ancestors] or [("context", declaration)]
-            return self._in_old_tree.on([*(it.resource for it in ancestors), *dict.fromkeys(as_context)], occurrence)
+            subjects = [*(it.resource for it in ancestors), *dict.fromkeys(as_context)]
+            if not ancestors and is_crd(occurrence.resource):  # One more copy of an API that is here already.
+                subjects.append(("api", occurrence.object))
+            return self._in_old_tree.on(subjects, occurrence)
         # A file, or an object that was looked up for context, has no lineage but that of its path.
         if occurrence.path in snapshots.old.repository.paths:
             return self._in_old_tree.on([declaration], occurrence)
@@ -136,6 +140,8 @@ class _Index:
             ]
             if occurrence.path not in new.repository.paths:
                 subjects.append(("gone", occurrence.object))
+            if occurrence.resource and is_crd(occurrence.resource):
+                subjects.append(("api", occurrence.object))
             for subject in subjects:
                 self._by_subject[subject, occurrence.key].append(occurrence)
                 self._by_subject[subject, _as_refused(occurrence)].append(occurrence)

@@ -307,6 +307,8 @@ def test_a_required_field_that_a_webhook_may_fill_in(resource, expected):
         ("policies/test/web.yaml", {}, "error"),
         ("config/testing/web.yaml", {"PROJECT": ""}, "notice"),
         ("config/testing/web.yaml", {}, "error"),
+        ("ci/web.yaml", {"go.mod": ""}, "notice"),
+        ("ci/web.yaml", {}, "error"),
         ("media/player.disabled/web.yaml", {}, "notice"),
     ],
 )

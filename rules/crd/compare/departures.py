@@ -33,6 +33,8 @@ def departures(snapshot: Snapshot) -> Iterator[tuple[Definition, Break]]:
             is_retired = _goes_with_its_controller(snapshot, removal)
             retired = removal.unit.entry or removal.resource.path
             roundup = Roundup(f"Other CRDs that go with {code(retired)}") if is_retired else None
+            if not roundup and finding.severity == "warning":
+                roundup = Roundup(f"Other CRDs that leave {code(removal.resource.path)}")
             found = _with_witness(finding, old)._replace(roundup=roundup)
             yield old, confined(found, "It was deprecated.") if _was_deprecated(old) else found
 

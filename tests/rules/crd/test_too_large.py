@@ -42,3 +42,10 @@ def test_each_copy_is_compared_with_its_own_past():
     base = {"a/crd.json": crd_of(200_000), "z/crd.json": crd_of(300_000)}
     head = {"a/crd.json": crd_of(300_001), "z/crd.json": crd_of(300_001)}
     assert [(it.rule, it.location.path) for it in review(head, base).findings] == [("crd/too-large", "a/crd.json")]
+
+
+@pytest.mark.parametrize(("old_size", "paths"), [(300_000, []), (1_000, ["copy/crd.json", "crd.json"])])
+def test_nor_is_one_more_copy_of_it(old_size, paths):
+    report = review(dict.fromkeys(("crd.json", "copy/crd.json"), crd_of(300_001)), {"crd.json": crd_of(old_size)})
+
+    assert sorted(it.location.path for it in report.findings if it.rule == "crd/too-large") == paths

@@ -101,3 +101,11 @@ def test_a_crd_that_was_deprecated_goes_with_a_warning():
     deprecated = re.sub(r"( +)served: true\n", r"\g<0>\1deprecated: true\n", CRD)
 
     assert told({}, {"crd.yaml": deprecated}) == [("crd/removed", "warning")]
+
+
+def test_crds_that_leave_one_file_of_a_chart_are_one_comment():
+    require("helm")
+    both = f"{CRD}---\n{CRD.replace('cache', 'queue').replace('Cache', 'Queue')}"
+
+    [comment] = review(chart(), chart({"crds/all.yaml": both})).comments
+    assert [(it.rule, it.severity) for it in comment.findings] == [("crd/removed", "warning")] * 2
