@@ -97,3 +97,18 @@ def test_the_server_drops_an_owner_that_is_repeated_exactly(uid, rules):
         f"{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a, ownerReferences: [{owner % 'a'}, {owner % uid}]}}}}"
     )
     assert [finding.rule for finding in review({"a.yaml": text}).findings] == rules
+
+
+@pytest.mark.parametrize(
+    ("metric", "rules"),
+    [
+        ("{type: External, external: {metric: {name: up}, target: {type: Value, value: 1}}}", []),
+        ("{type: Pods, pods: {metric: {name: up}, target: {type: AverageValue, averageValue: 1}}}", ["object/invalid"]),
+    ],
+)
+def test_no_replicas_beside_a_metric_with_which_a_feature_gate_allows_that(metric, rules):
+    autoscaler = "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: web}\nspec:\n"
+    autoscaler += "  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}\n"
+    autoscaler += f"  minReplicas: 0\n  maxReplicas: 1\n  metrics: [{metric}]\n"
+
+    assert [it.rule for it in of_family({"web.yaml": autoscaler})] == rules

@@ -36,8 +36,7 @@ def _above_zero(node: Node) -> Complaints:
         yield node.invalid("must be positive", canonical(node.value))
 
 
-# A feature gate allows no replicas.
-fields(_SPECS, maxReplicas=counted(positive), minReplicas=lambda it: between(1 if it.minor < 37 else 0, None)(it))
+fields(_SPECS, maxReplicas=counted(positive))
 fields("autoscaling/v1.HorizontalPodAutoscalerSpec", targetCPUUtilizationPercentage=positive)
 fields(
     "autoscaling/v1.CrossVersionObjectReference autoscaling/v2.CrossVersionObjectReference",
@@ -74,6 +73,10 @@ fields("policy/v1.PodDisruptionBudgetSpec", minAvailable=up_to_all, maxUnavailab
 @checks(_SPECS)
 def _autoscaler(spec: Node) -> Complaints:
     least, most, target = spec["minReplicas"], spec["maxReplicas"], spec["scaleTargetRef"]
+    # A feature gate allows no replicas beside such a metric, and whoever writes both has it on.
+    has_gate = spec.minor >= 37 or any(it["type"].text in ("Object", "External") for it in spec["metrics"])
+    if least.is_set:
+        yield from between(0 if has_gate else 1, None)(least)
     if most and most.number < least.number:
         yield most.invalid("must be greater than or equal to `minReplicas`").given(least)
     version = target["apiVersion"]
