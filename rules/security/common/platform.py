@@ -10,7 +10,6 @@ from rules.engine.unit import RenderedChart, Unit
 from rules.engine.upstream import builds_a_program, runs_on_own_clusters
 from rules.lib.kube.grants import BINDING_KINDS, Account, Grants, account_named, roles_in
 from rules.lib.kube.pods import Pod, pods_in
-from rules.lib.kube.repository import Repository
 from rules.lib.kube.resource import Resource
 from rules.lib.openshift.constraints import BUILT_IN, USER_NAMESPACE, Constraint, defined_by, unknown
 from rules.lib.openshift.signs import SCC_ROLE, WORDS, holds_sign, is_sign
@@ -71,16 +70,20 @@ class _Installed:
 class _Project:
     """The files of a project that mention OpenShift, from one search."""
 
-    def __init__(self, repository: Repository, near: str) -> None:
-        self._repository = repository
-        self._near = near
+    def __init__(self, snapshot: Snapshot, near: str) -> None:
+        self._repository = repository = snapshot.repository
+        self._settings, self._near = snapshot.settings, near
         self._files = repository.search(WORDS, near=near, hints=_HINTS).widened("hinted")
         self.gap = self._files.gap
         self.has_sign = cache(self._has_sign)
 
     def _has_sign(self, folder: str, counts_rules: bool) -> bool:
         files = (file for file in self._files if not folder or file.path.startswith(f"{folder}/"))
-        return any(holds_sign(it, counts_rules=counts_rules) for it in sorted(files, key=lambda it: len(it.text)))
+        # A role among the examples or tests is as a rule another program's.
+        return any(
+            holds_sign(it, counts_rules=counts_rules and self._settings(it.path).standing == "installed")
+            for it in sorted(files, key=lambda it: len(it.text))
+        )
 
     @cached_property
     def installed(self) -> _Installed:
@@ -170,5 +173,5 @@ class Platform:
         repository, path = self._snapshot.repository, pod.resource.path
         folder = repository.project(path)
         if folder not in self._projects:
-            self._projects[folder] = _Project(repository, path)
+            self._projects[folder] = _Project(self._snapshot, path)
         return self._projects[folder]

@@ -287,6 +287,7 @@ def test_a_grant_far_away_is_found():
         (f"{PATH}.role.yaml", {}, "error"),
         ("mesh/role.yaml", {}, "warning"),
         ("mesh/role.yaml", {"go.mod": ""}, "error"),
+        ("examples/mesh/role.yaml", {"go.mod": ""}, "warning"),
     ],
 )
 def test_a_rule_is_a_sign_for_its_own_program(path, more, severity):
