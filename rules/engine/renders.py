@@ -14,7 +14,7 @@ from rules.lib.kube.source import SourceFile
 from rules.lib.paths import folders_above
 from rules.lib.yaml.fields import string_at
 
-_HELM_SOURCE = r"(?m)^# Source: [^/\s]+/(\S*(?:templates|crds)/\S+)"
+_HELM_SOURCE = r"(?m)^# Source: [^/\s]+/(?:\S*charts/)?(\S*(?:templates|crds)/\S+)"  # A subchart may lie anywhere.
 _NAMED_AS_RENDER = r"(?i)(^|[/_.-])(install|all-in-one|bundle|releases?|rendered|generated|dist|static|manifests)[/_.-]"
 _MOST_SOURCES = 50
 

@@ -8,6 +8,7 @@ from typing import Any
 from rules.crd.compare.breaks import Break
 from rules.crd.compare.copies import is_set_apart, release_in
 from rules.crd.compare.lookup import copies_among
+from rules.engine.renders import is_render, source_files
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.definition import Definition
 from rules.lib.quoting import code
@@ -49,12 +50,14 @@ def _source(after: Snapshot, copy: Definition) -> str | None:
     if not before or re.search(_FROM_CONTROLLER_GEN, own):
         return None
 
+    templates = source_files(after, copy.resource, before.repository) if is_render(after, copy.resource) else []
+
     def may_be_source(path: str) -> bool:
         name = posixpath.basename(path)
         if name != posixpath.basename(own) and not (copy.plural in name and name.endswith((".yaml", ".yml"))):
             return False
         is_current = path != own and not (release_in(path) or is_set_apart(path, own))
-        return is_current and (is_next_release or bool(re.search(_FROM_CONTROLLER_GEN, path)))
+        return is_current and (is_next_release or path in templates or bool(re.search(_FROM_CONTROLLER_GEN, path)))
 
     paths = sorted(filter(may_be_source, before.repository.paths), key=lambda path: ("config/" not in path, path))
     sources = copies_among(after.repository.files(paths[:MOST_SOURCES_READ]), copy)

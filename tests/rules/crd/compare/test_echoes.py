@@ -37,3 +37,11 @@ def test_source_and_copy_that_change_together_share_a_comment():
         (SOURCE, "error"),
         (COPY, "error"),
     ]
+
+
+@pytest.mark.parametrize(("source", "severity"), [(BROKEN, "notice"), (WHOLE, "error")])
+def test_a_render_that_catches_up_with_a_subchart(source, severity):
+    header = "# Source: shop/charts/crds/templates/queues.yaml\n"
+    base = {"helm/crds/Chart.yaml": "name: crds\n", "helm/crds/templates/queues.yaml": source}
+
+    assert told(base | {"all.yaml": header + WHOLE}, {"all.yaml": header + BROKEN}) == [("all.yaml", severity)]
