@@ -123,7 +123,8 @@ def _refusals_of(snapshot: Snapshot, pod: Pod) -> Iterator[Refusal]:
                 is_sure = platform.knows_all_grants(pod) and (setting is True or not _spares_most_users(snapshot, pod))
                 yield Refusal(demand, "error" if is_sure else "warning")
             elif demand.is_fixed_id:
-                yield Refusal(demand, "notice" if _is_for_known_clusters(snapshot, pod) else "warning")
+                is_known = _is_for_known_clusters(snapshot, pod) or _was_fixed(demand, pod)
+                yield Refusal(demand, "notice" if is_known else "warning")
         elif obstacles[0] and all(obstacles):
             yield Refusal(
                 demand, "error" if platform.knows_all_grants(pod) else "warning", (allowing[0].name, obstacles[0])
@@ -139,6 +140,12 @@ def _is_judged_with_other_values(snapshot: Snapshot, pod: Pod, unusual: list[Dem
     twins = [twin for it in given for each in it.resources if each.path == pod.resource.path for twin in pods_in(each)]
     known = [(it.scope.name, it.key, it.value) for other in (*twins, pod.before) if other for it in _demands(other)]
     return all((it.scope.name, it.key, it.value) in known for it in unusual)
+
+
+def _was_fixed(demand: Demand, pod: Pod) -> bool:
+    """Where nothing shows OpenShift, another number is not meant to mend anything there."""
+    olds = _demands(pod.before) if pod.before else ()
+    return any(it.is_fixed_id and (it.scope.name, it.key) == (demand.scope.name, demand.key) for it in olds)
 
 
 def _spares_most_users(snapshot: Snapshot, pod: Pod) -> bool:

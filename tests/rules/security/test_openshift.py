@@ -146,8 +146,10 @@ def test_a_renamed_container_beside_a_grant_brings_up_no_old_fault():
     assert names(named("new"), named("old")) == []
 
 
-def test_trying_another_uid_is_a_new_fault():
-    assert names(tree(spec(context={"runAsUser": 1000680000})), tree(UID)) == ["fixed-uid"]
+@pytest.mark.parametrize(("sign", "severity"), [({"route.yaml": text(ROUTE)}, "error"), ({}, "notice")])
+def test_trying_another_uid_is_a_new_fault_that_only_openshift_cares_for(sign, severity):
+    findings = found(sign | tree(spec(context={"runAsUser": 1000680000})), sign | tree(UID))
+    assert [(it.rule, it.severity) for it in findings] == [("security/fixed-uid", severity)]
 
 
 def test_an_unrelated_grant_does_not_bring_up_old_faults():
