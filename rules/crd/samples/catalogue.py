@@ -155,15 +155,24 @@ class Catalogue:
         project = repository.project(near)
         touched = {each.resource.path: each for each in self._touched.get(sample.type, ())}
         files = {file.path: file for file in found}
+        is_example = self._snapshot.settings(near).standing == "example"
 
         def speaks_for_sample(path: str) -> bool:
             if beside_only or repository.project(path) != project:
                 return posixpath.dirname(path) == folder
             return not is_set_apart(path, near)
 
-        def remoteness(path: str) -> tuple[int, bool, bool, str]:
+        def remoteness(path: str) -> tuple[bool, int, bool, bool, str]:
+            # An example is written for the API as it is now, and copies catch up at a release.
+            is_source = is_example and "/crd/bases/" in path and "experimental" not in path
             shared = posixpath.commonprefix([path.split("/")[:-1], folder.split("/")])
-            return -len(shared), bool(release_in(path)), path not in touched, path
+            return (
+                not (is_source or posixpath.dirname(path) == folder),
+                -len(shared),
+                bool(release_in(path)),
+                path not in touched,
+                path,
+            )
 
         for path in sorted(filter(speaks_for_sample, {*touched, *files}), key=remoteness):
             if path in touched:

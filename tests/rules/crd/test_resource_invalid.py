@@ -119,6 +119,12 @@ def test_the_nearest_crd_decides():
     assert not after_change(old)
 
 
+@pytest.mark.parametrize(("source", "copy", "count"), [(WIDE, NARROW, 0), (NARROW, WIDE, 1)])
+def test_but_an_example_answers_to_the_source_of_the_copies(source, copy, count):
+    base = {"config/crd/bases/queue.yaml": source, "docs/install/crd.yaml": copy}
+    assert len(found(base | {"docs/examples/queue.yaml": queue("maxSize: 48")}, base)) == count
+
+
 def test_a_bundles_examples_answer_to_its_own_crd():
     def bundle(version, crd):
         folder = f"operators/queue/{version}/manifests"
