@@ -76,6 +76,8 @@ def _behind(
     copies: Copies, roles: Roles, changed: Versions, copy: Versions, original: Versions | None
 ) -> Finding | None:
     lacking, surplus = _unmatched(roles, changed, copy)
+    if copy.role.resource.kind == "Role" and changed.role.resource.kind != "Role":
+        lacking = set(filter(_fits_a_role, lacking))
     if original:  # What one copy does on its own, the others need not follow.
         wanted = {it for role in roles.beside(original) for it in role.new}
         lacking, surplus = lacking - beyond(lacking, wanted), beyond(surplus, wanted)
@@ -103,6 +105,13 @@ def _behind(
         ),
         grouping=LEFT_BEHIND,
     )
+
+
+def _fits_a_role(permission: Permission) -> bool:
+    from rules.lib.apiserver.builtin.catalogue import resources
+
+    known = resources().get(permission.group, {}).get(permission.resource.partition("/")[0])
+    return known is None or known.is_namespaced
 
 
 def _ahead(copies: Copies, roles: Roles, copy: Versions, original: Versions) -> Finding | None:

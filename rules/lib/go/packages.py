@@ -29,7 +29,8 @@ class Package:
         self.types = {name: (file, declaration) for file in files for name, declaration in file.types.items()}
         self.marshalled = {name for file in files for name in file.marshalled}
         self.is_broken = any(file.is_broken for file in files)
-        self._markers = {marker.name: marker.value for file in files for marker in file.package_markers}
+        # Of two that disagree, controller-gen takes the first.
+        self._markers = {it.name: it.value for it in reversed([it for file in files for it in file.package_markers])}
         self.group = self._markers.get("groupName", "").strip('"')
         self.version = self._markers.get("versionName") or next((file.package for file in files), "")
         self.is_optional_by_default = "kubebuilder:validation:Optional" in self._markers

@@ -99,6 +99,13 @@ def test_a_role_that_gave_something_up():
     assert drift({ROLE: role()}, base | {"config/rbac/other.yaml": role(first=SECRETS, name="other")}) == []
 
 
+@pytest.mark.parametrize(("resource", "expected"), [("secrets", [["deploy/role.yaml"]]), ("nodes", [])])
+def test_a_role_is_not_asked_for_what_belongs_to_no_namespace(resource, expected):
+    marked = {"main.go": MARKED["main.go"].replace("secrets", resource)}
+    base = marked | {"deploy/role.yaml": role().replace("ClusterRole", "Role")}
+    assert places(drift({ROLE: role(grant(resource, "get"))}, base)) == expected
+
+
 def test_the_patch_adds_the_rules_to_a_template():
     require("helm")
     base = CHART | {CHART_ROLE: templated(role()).replace(".Values.on", "true")}

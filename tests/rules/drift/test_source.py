@@ -122,6 +122,12 @@ def test_a_marker_of_the_kind(marker, generated):
     assert drift(change | {CRD: crd(**generated)}) == []
 
 
+def test_of_two_groups_that_a_package_names_the_first_counts():
+    restore = {"api/v1/restore_types.go": types().replace("Backup", "Restore")}
+    second = {"api/v1/register.go": "// +groupName=data.example.com.example.com\npackage v1\n"}
+    assert ["has no CRD" in finding.message for finding in drift(restore, second)] == [True]
+
+
 def test_a_new_kind_or_version_needs_its_crd():
     restore = {"api/v1/restore_types.go": types().replace("Backup", "Restore")}
     assert ["has no CRD" in finding.message for finding in drift(restore)] == [True]
