@@ -9,11 +9,14 @@ from rules.lib.helm.chart import members_of
 from rules.lib.kube.resource import Resource
 from rules.lib.yaml.fields import dig
 
+_MOST_TWINS = 5
 _MET_BY_NO_DEFAULT = ("security/privilege-escalation", "security/capabilities", "security/run-as-non-root")
 
 
 def why_it_may_be_old(occurrence: Occurrence, snapshots: Snapshots) -> str:
     """Empty where it is known to be new."""
+    if _catches_up_with_a_twin(occurrence, snapshots):
+        return "its template only catches up with an untouched copy"
     if not (resource := occurrence.resource):
         return ""
     if _was_never_validated(occurrence, resource, snapshots):
@@ -23,6 +26,19 @@ def why_it_may_be_old(occurrence: Occurrence, snapshots: Snapshots) -> str:
     if _is_shown_by_a_mended_build(occurrence, snapshots) or _stood_unseen(occurrence, resource, snapshots):
         return "its line is not new, and the old side of its unit could not be seen"
     return ""
+
+
+def _catches_up_with_a_twin(occurrence: Occurrence, snapshots: Snapshots) -> bool:
+    """A released chart takes over the templates of the one that is worked on. What breaks users is told again."""
+    new, path = snapshots.new, occurrence.path
+    is_advice = occurrence.severity != "error" and occurrence.rule.id.startswith("chart/")
+    if not (is_advice and occurrence.finding.side == "head" and "/templates/" in path and path in new.touched):
+        return False
+    folder, _, name = path.rpartition("/templates/")
+    ending = f"/{posixpath.basename(folder)}/templates/{name}"
+    twins = [it for it in new.repository.paths if f"/{it}".endswith(ending) and it not in new.touched]
+    own, others = [it.text for it in new.repository.files([path])], new.repository.files(sorted(twins)[-_MOST_TWINS:])
+    return any(it.text in own and it.path != path and new.settings(it.path).standing == "installed" for it in others)
 
 
 def _stood_unseen(occurrence: Occurrence, resource: Resource, snapshots: Snapshots) -> bool:

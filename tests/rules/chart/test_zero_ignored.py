@@ -52,3 +52,10 @@ def test_only_a_budget_that_protects_nothing_is_left_out_instead(field, severity
     head = chart("'n': 2", files={"templates/main.yaml": budget + GUARDED.replace("replicas", field) + "\n"})
 
     assert [it.severity for it in review(head).findings if it.rule == "chart/zero-ignored"] == [severity]
+
+
+@pytest.mark.parametrize(("staged", "count"), [(GUARDED, 0), ("replicas: 1", 1)])
+def test_a_release_that_takes_the_guard_over_from_a_copy_of_the_chart(staged, count):
+    staging = {f"staging/{path}": text for path, text in workload(staged).items()}
+
+    assert len(found(staging | workload(GUARDED), staging | workload("replicas: 1"))) == count
