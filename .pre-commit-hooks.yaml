@@ -11,6 +11,6 @@
     | (^|/) (vendor|third_party|node_modules|examples|samples|[^/]*integration[-_]tests) /
     | (^|/) (archived|[._]archive[^/]*|[._]deprecated|_disabled|[^/]*\.disabled) /
     | \.snap\.yaml (/|$)
-    | ^ (example(-[^/]*)?|docs?|Documentation|demo|hack|archive|deprecated) /
+    | ^ (example(-[^/]*)?|docs?|Documentation|demo|hack|archive|deprecated|\.(buildkite|ci|circleci|devcontainer)) /
   # One run sees all the files, so a chart is rendered and reported once.
   require_serial: true

@@ -15,6 +15,7 @@ CONFIG_PATH = ".github/manifest-review.yml"
 DEFAULT_TEST_PATHS = (
     *("tests/", "e2e/", "e2e-*/", "*integration[-_]tests/", "**/src/test/", "!**/templates/tests/"),
     *("testdata/", "test[-_]data/", "fixtures/", "test[-_]fixtures/", "*.snap.yaml"),
+    *("/.buildkite/", "/.ci/", "/.circleci/", "/.devcontainer/"),
     # What is put away is not installed either. Further down, `archive/` may name an application.
     *("/archive/", "archived/", "[._]archive*/", "/deprecated/", "[._]deprecated/", "[._]disabled/", "*.disabled/"),
 )
@@ -33,7 +34,10 @@ _PROGRAM_TEST_PATHS = (
 _SUITES = ("/test/chainsaw-test.yaml", "/test/kyverno-test.yaml", "/test/kuttl-test.yaml")
 _SUITE_TEST_PATHS = ("test/", *DEFAULT_TEST_PATHS)
 _SIGNS_OF_A_PROGRAM = ("go.mod", "pom.xml", "build.gradle", "Cargo.toml", "PROJECT")
-_IN_ANY_TEST_PATH = ("test", "e2e", "snap", "fixtures/", "integration/", "archive", "deprecated/", "disabled/", "ci/")
+_IN_ANY_TEST_PATH = (
+    *("test", "e2e", "snap", "fixtures/", "integration/", "ci/", ".buildkite/", ".devcontainer/"),
+    *("archive", "deprecated/", "disabled/"),
+)
 
 
 class ConfigError(UserError):
