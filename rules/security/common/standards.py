@@ -133,7 +133,7 @@ def has_lost(pod: Pod, key: str) -> bool:
     """
     has_place = bool(pod.context) or all(container.context for container in pod.containers)
     old = pod.before
-    return has_place and old is not None and old.context.get(key) is not None
+    return has_place and old is not None and old.context.get(key) not in (None, False)
 
 
 def belongs_on_pod(pod: Pod, key: str) -> bool:

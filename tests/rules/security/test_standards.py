@@ -186,3 +186,9 @@ def test_a_host_path_is_known_by_its_path(name, path, expected):
         return tree(spec(volumes=[{"name": name, "hostPath": {"path": path}}]))
 
     assert names(mounting(name, path), mounting("logs", "/var/log")) == expected
+
+
+def test_a_pod_that_stops_switching_non_root_off_lacks_nothing_new():
+    old, new = (tree(spec(context={"runAsNonRoot": it})) for it in (False, None))
+
+    assert (len(found(new)), found(new, old)) == (1, [])
