@@ -35,13 +35,16 @@ def values_named(schema: Schema, known: Collection[str]) -> list[str]:
     text = string_at(schema, "description")[:_LONGEST_READ]
     prose = " ".join(text.split())
     bullets = re.findall(rf"(?m)^\s*[-*] ({_VALUE})(?::| - |\s*$)", text)
-    lists = [bullets, *(_items(run) for run in re.finditer(rf"(?<![\w.+-]){_VALUE}(?:{_JOINT}{_VALUE})+", prose))]
+    lists = [
+        bullets,
+        *(_items(run, known) for run in re.finditer(rf"(?<![\w.+-]){_VALUE}(?:{_JOINT}{_VALUE})+", prose)),
+    ]
     named = [item for items in lists if _lists_values(items, known) for item in items]
     named += re.findall(rf"(?i)\bdefault(?:s to| is| value is|:) (?=[{_QUOTES}])({_VALUE})", prose)
     return list(dict.fromkeys(map(_bare, named)))
 
 
-def _items(run: re.Match[str]) -> list[str]:
+def _items(run: re.Match[str], known: Collection[str]) -> list[str]:
     """A list in a sentence runs on into the next clause: in "a or b, depending on", `depending` is no value."""
     items = [item for item in re.split(_JOINT, run[0]) if not re.fullmatch(_FILLER, item.lower())]
     if quoted := [item for item in items if item[0] in _QUOTES]:
@@ -51,7 +54,7 @@ def _items(run: re.Match[str]) -> list[str]:
     elif run.string[run.end() :][:1] == " ":
         items = items[:-1]
     is_introduced = re.search(r"(?i)(\b(of|are|is|be|either|values?)|[:(]) ?$", run.string[: run.start()][-12:])
-    return items if is_introduced else items[1:]
+    return items if is_introduced or _lists_values(items[:1], known) else items[1:]
 
 
 def _lists_values(items: list[str], known: Collection[str]) -> bool:

@@ -201,6 +201,7 @@ def test_changes_that_harm_few(old, new, more, expected):
         ("x-kubernetes-preserve-unknown-fields: true", "type: object", "warning"),
         ("type: string", "minLength: 1", "warning"),
         ("type: string, description: One of fast or slow.", "enum: [fast, slow]", "warning"),
+        ("type: string, description: The pace - fast or slow.", "enum: [fast, slow]", "warning"),
         ("type: string", "enum: [fast, slow]", "error"),
         ("type: string", "x-kubernetes-validations: [{rule: isIP(self)}]", "warning"),
         ("type: integer", "x-kubernetes-validations: [{rule: self >= 0}]", "warning"),
