@@ -27,7 +27,7 @@ DEFAULT_EXAMPLE_PATHS = (
 )
 # In a program's repository, `test/` is no environment.
 _PROGRAM_TEST_PATHS = (
-    *("/test/", "/integration/", "/pkg/**/test/", "/internal/**/test/", "/config/testing/", "/ci/"),
+    *("/test/", "/integration/", "/pkg/**/test/", "/internal/**/test/", "/config/**/test/", "/config/testing/", "/ci/"),
     *DEFAULT_TEST_PATHS,
 )
 # Nor is it where such a folder holds a test suite.

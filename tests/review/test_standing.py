@@ -309,6 +309,7 @@ def test_a_required_field_that_a_webhook_may_fill_in(resource, expected):
         ("config/testing/web.yaml", {}, "error"),
         ("ci/web.yaml", {"go.mod": ""}, "notice"),
         ("ci/web.yaml", {}, "error"),
+        ("config/crd/test/web.yaml", {"go.mod": ""}, "notice"),
         (".buildkite/web.yaml", {}, "notice"),
         ("media/player.disabled/web.yaml", {}, "notice"),
     ],
