@@ -10,7 +10,10 @@ DIRECTIVE = r"\{\{|\{%|<%|[%@][A-Za-z_]\w*+[%@]"  # Of Go, Jinja, ERB and autoco
 ENCRYPTED = "ENC[AES256_GCM,"  # SOPS.
 
 _FOR_A_TOOL = rf"\$[{{(A-Z]|{DIRECTIVE}|\{{[A-Z_]+\}}|__\w{{1,80}}__|\bENC\["
-_FOR_A_PERSON = r"<[^\n]{1,80}>|%[sdv(]|\bTODO\b|(?i:change.?me|replace.?me|placeholder|^todo\b(?![-.]\w)|\byour[-_ ])"
+_FOR_A_PERSON = (
+    r"<[^\n]{1,80}>|%[sdv(]|\bTODO\b"
+    r"|(?i:change.?me|replace.?me|to.?be.?replaced|placeholder|^todo\b(?![-.]\w)|\byour[-_ ])"
+)
 
 
 def is_placeholder(value: object) -> bool:

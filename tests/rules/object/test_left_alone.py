@@ -18,6 +18,7 @@ DRIVER = "apiVersion: storage.k8s.io/v1\nkind: CSIDriver\nmetadata: {name: a.exa
         ("replicas: 2", "replicas: {copies}"),
         ("name: web", "name: web\n  namespace: NAMESPACE"),
         ("name: web", "name: <your-name>"),
+        ("name: web", "name: toBeReplaced"),
         ("        app: web", "        app: APP_NAME"),
         ("128Mi", "$(MEMORY)"),
         ("        - name: cache\n          emptyDir", "        - name: ${VOLUME}\n          emptyDir"),
