@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from bot.errors import UserError
-from rules.engine.settings import NEWEST_KUBERNETES, Settings, Standing
+from rules.engine.settings import NEWEST_KUBERNETES, SIGNS_OF_A_PROGRAM, Settings, Standing
 from rules.lib.kube.versions import KubeVersion
 from rules.lib.severity import Severity
 
@@ -33,7 +33,6 @@ _PROGRAM_TEST_PATHS = (
 # Nor is it where such a folder holds a test suite.
 _SUITES = ("/test/chainsaw-test.yaml", "/test/kyverno-test.yaml", "/test/kuttl-test.yaml")
 _SUITE_TEST_PATHS = ("test/", *DEFAULT_TEST_PATHS)
-_SIGNS_OF_A_PROGRAM = ("go.mod", "pom.xml", "build.gradle", "Cargo.toml", "PROJECT")
 _IN_ANY_TEST_PATH = (
     *("test", "e2e", "snap", "fixtures/", "integration/", "ci/", ".buildkite/", ".devcontainer/"),
     *("archive", "deprecated/", "disabled/"),
@@ -82,13 +81,13 @@ class Config(NamedTuple):
         """With the defaults that hang on what kind of repository it is."""
         if self.test_paths != DEFAULT_TEST_PATHS:
             return self
-        if any(name in paths for name in _SIGNS_OF_A_PROGRAM):
+        if any(name in paths for name in SIGNS_OF_A_PROGRAM):
             return self._replace(test_paths=_PROGRAM_TEST_PATHS)
         return self._replace(test_paths=_SUITE_TEST_PATHS) if any(it.endswith(_SUITES) for it in paths) else self
 
     def asked_for(self, names: Collection[str]) -> "Config":
         """What is named on the command line is reviewed as if it were installed."""
-        widest = self.for_tree(_SIGNS_OF_A_PROGRAM)
+        widest = self.for_tree(SIGNS_OF_A_PROGRAM)
         kinds = ("test_paths", "vendor_paths", "example_paths")
         lifted: dict[str, Any] = {
             kind: () for kind in kinds for name in names if _matches(getattr(widest.at(name), kind), f"{name}/")

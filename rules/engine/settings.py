@@ -6,6 +6,7 @@ from rules.lib.kube.versions import KubeVersion
 
 # The newest release of which every kind and field is known. A test holds it to the generated data.
 NEWEST_KUBERNETES: KubeVersion = (1, 36)
+SIGNS_OF_A_PROGRAM = ("go.mod", "PROJECT", "pom.xml", "build.gradle", "Cargo.toml")  # At the root.
 
 # Who installs something, and who can mend it:
 #   installed  This project's own, and it reaches users' clusters.

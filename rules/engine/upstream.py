@@ -4,6 +4,7 @@ import posixpath
 import re
 
 from rules.engine.generated import GENERATED_HEADER
+from rules.engine.settings import SIGNS_OF_A_PROGRAM
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.lib.kube.pods import WORKLOAD_KINDS
@@ -22,7 +23,6 @@ _OF_CLUSTERS = (
     r"|^(?i:ansible|talos)/|^\.sops\.ya?ml$"
 )
 _MAKES_MANIFESTS = r"(^|/)(Chart\.yaml|Makefile|go\.mod|PROJECT|pom\.xml|Cargo\.toml)$|\.(jsonnet|cue|dhall|k|nix)$"
-_BUILDS_A_PROGRAM = ("go.mod", "PROJECT", "pom.xml", "build.gradle", "Cargo.toml")
 _NAMES_A_GROUP = ("/PROJECT", "/groupversion_info.go", "/register.go", "/doc.go")
 _HAS_GO_TYPES = r"(_types|/types_\w+)\.go$"
 _MOST_GROUP_FILES = 50
@@ -102,7 +102,7 @@ def runs_on_own_clusters(snapshot: Snapshot, unit: Unit) -> bool:
 
 
 def builds_a_program(repository: Repository) -> bool:
-    return any(name in repository.paths for name in _BUILDS_A_PROGRAM)
+    return any(name in repository.paths for name in SIGNS_OF_A_PROGRAM)
 
 
 def _defines(repository: Repository, path: str, crds: list[Resource]) -> bool:
