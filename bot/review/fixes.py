@@ -39,10 +39,12 @@ def attach_fixes(
     journal: Journal = OFF,
 ) -> None:
     """Gives each reported finding its patch, if that removes it, brings no error and spares what is silenced."""
-    pending = proposals_for(reported, reviewed.snapshot, journal)
-    for proposal in (borrowed := [it for it in pending if _edits_a_library(it)]):
-        proposal.refuse("it edits an untouched template of another chart, which has users of its own")
-    pending = [it for it in pending if it not in borrowed]
+    pending = []
+    for proposal in proposals_for(reported, reviewed.snapshot, journal):
+        if _edits_a_library(proposal):
+            proposal.refuse("it edits an untouched template of another chart, which has users of its own")
+        else:
+            pending.append(proposal)
     verifier = _Verifier(reviewed, silenced, new, review_with)
     for _ in range(MOST_ROUNDS):
         if not pending:
