@@ -106,7 +106,9 @@ class Catalogue:
         if not isinstance(definition.resource.origin, Written):
             return False
         names = tuple(step for step in field if isinstance(step, str))
-        return any(names[: len(it)] == it for it in patched_fields(self._snapshot.repository, definition))
+        key = patched_fields, self, definition.resource.path
+        patched = self._snapshot.memo.kept(key, lambda: patched_fields(self._snapshot.repository, definition))
+        return any(names[: len(it)] == it for it in patched)
 
     def is_defaulted(self, definition: Definition) -> bool:
         """Whether a mutating webhook sees its resources, and may fill in what the schema requires."""
