@@ -2,6 +2,7 @@
 
 import gc
 import json
+import os
 import sys
 import time
 import traceback
@@ -54,7 +55,7 @@ def _why_no_more(clone: str, has_some: bool) -> str:
 
 def _replayed(clone: str, commit: Commit, config: Config | None) -> _Result:
     report, crash = Report(), None
-    started = time.perf_counter()
+    started, spent = time.perf_counter(), _cpu_seconds()
     gc.disable()  # As in a real review: the collector would scan the parsed files again and again.
     try:
         report = _review(clone, commit, config)
@@ -65,18 +66,25 @@ def _replayed(clone: str, commit: Commit, config: Config | None) -> _Result:
     except Exception:  # One commit's crash says nothing about the others.
         crash = traceback.format_exc()
     finally:
+        seconds, cpu_seconds = time.perf_counter() - started, _cpu_seconds() - spent
         gc.enable()
     has_doubts = report.skipped or any(finding.severity != "notice" for finding in report.findings)
     return {
         "commit": commit.sha,
         "subject": commit.subject,
         "check": "red" if report.fails or crash else "yellow" if has_doubts else "green",
-        "seconds": round(time.perf_counter() - started, 3),
+        "seconds": round(seconds, 3),
+        "cpu_seconds": round(cpu_seconds, 2),
         "comments": [_comment(comment) for comment in report.comments],
         "skipped": [{"path": entry.path, "reason": entry.reason} for entry in report.skipped],
         "config_problem": report.config_problem or None,
         "crash": crash,
     }
+
+
+def _cpu_seconds() -> float:
+    """With those of helm, kustomize and git."""
+    return sum(os.times()[:4])
 
 
 def _review(clone: str, commit: Commit, config: Config | None) -> Report:
@@ -116,6 +124,7 @@ def _totals(results: Sequence[_Result]) -> _Result:
         "crashes": sum(bool(result["crash"]) for result in results),
         "seconds": round(sum(result["seconds"] for result in results), 3),
         "slowest_seconds": max((result["seconds"] for result in results), default=0),
+        "most_cpu_seconds": max((result["cpu_seconds"] for result in results), default=0),
     }
 
 

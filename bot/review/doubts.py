@@ -10,6 +10,7 @@ from rules.lib.kube.resource import Resource
 from rules.lib.yaml.fields import dig
 
 _MOST_TWINS = 5
+_METADATA = ("Chart.", "requirements.")
 _MET_BY_NO_DEFAULT = ("security/privilege-escalation", "security/capabilities", "security/run-as-non-root")
 
 
@@ -45,6 +46,8 @@ def _stood_unseen(occurrence: Occurrence, resource: Resource, snapshots: Snapsho
     """Where the old side could not be seen, only a fault on a line that the change wrote is known to be new."""
     if not snapshots.new.change.is_unknown_before(resource):
         return False
+    if _is_only_repackaged(occurrence.unit, snapshots):
+        return True  # Asking for its line would cost a render.
     path, line, _ = occurrence.location
     before, after = (side.repository.files([path]) for side in (snapshots.old, snapshots.new))
     if not before and occurrence.unit and occurrence.unit.kind == "chart":
@@ -52,6 +55,14 @@ def _stood_unseen(occurrence: Occurrence, resource: Resource, snapshots: Snapsho
     if occurrence.rule.id in _MET_BY_NO_DEFAULT and occurrence.severity != "error":
         return occurrence.path in snapshots.old.repository.paths  # The line may only spell the default out.
     return bool(before and after) and after[0].lines(line, line).strip() in before[0].text
+
+
+def _is_only_repackaged(unit: Unit | None, snapshots: Snapshots) -> bool:
+    """Whether the change leaves all that a chart is rendered from alone, but for its metadata."""
+    if not (unit and unit.chart):
+        return False
+    paths = (*unit.chart.inputs, *(given.file.path for given in unit.given))
+    return all(posixpath.basename(it).startswith(_METADATA) for it in paths if it in snapshots.new.touched)
 
 
 def _is_only_reached_anew(occurrence: Occurrence, resource: Resource, snapshots: Snapshots) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from functools import partial
 
+from bot.config import Config
 from bot.render.installers.orders import Named, Order
 from bot.render.installers.overlays import default_namespace, plain_files, post_render
 from bot.render.installers.search import MOST_READ, Found
@@ -12,6 +13,7 @@ from bot.render.installers.sources import exists, own_repositories
 from bot.render.installers.values import in_place_of_placeholders, merged, with_layers
 from bot.render.installs import Install, Installs
 from bot.render.rendering import Request
+from bot.trees.workspace import Workspace
 from rules.engine.unit import DeadEnd, Gap, Unit
 from rules.lib.helm.values import Given, leaves
 from rules.lib.helm.versions import differ_but_in_versions
@@ -25,8 +27,8 @@ _RELEASE = lazy_pattern(r"(?=.{1,53}$)[a-z0-9]([-a-z0-9.]*[a-z0-9])?")
 
 
 def compare(request: Request, found: Found) -> Installs:
-    old, new = (Side(workspace, found, request.config) for workspace in (request.old, request.new))
-    own = own_repositories((side.workspace, side.orders) for side in (old, new))
+    old, new = (_side(workspace, found, request.config) for workspace in (request.old, request.new))
+    own = own_repositories((side.workspace, side.first_orders) for side in (old, new))
     for side in old, new:
         side.follow(own)
     before, after = _by_variant(old.orders, new.orders)
@@ -54,6 +56,12 @@ def compare(request: Request, found: Found) -> Installs:
     read = {named.path for order in new.orders for named in order.paths if new.is_here(named)}
     read.update(path for order in new.orders for path in order.inputs)
     return Installs(was, now, tuple(gaps), tuple(dict.fromkeys(dead_ends)), frozenset(read))
+
+
+def _side(workspace: Workspace, found: Found, config: Config) -> Side:
+    """The old tree is asked about again for each round of patches, and for what added files descend from."""
+    holding, searched = (frozenset(filter(workspace.entries.__contains__, it)) for it in (found.paths, found.searched))
+    return workspace.cache.memo.kept((Side, workspace, holding, searched), lambda: Side(workspace, found, config))
 
 
 def _by_variant(*sides: list[Order]) -> list[dict[tuple[str, str], Order]]:

@@ -78,4 +78,5 @@ class Order:
         return [self.target, *(each for each in self.values if isinstance(each, Named))]
 
     def lacks(self, located: Located, what: str) -> None:
-        self.unseen.append(Gap(located.location.path, f"the chart is rendered without {what}"))
+        if (gap := Gap(located.location.path, f"the chart is rendered without {what}")) not in self.unseen:
+            self.unseen.append(gap)

@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.render.installers.views import view_of
 from bot.render.kustomize.graph import Top
-from bot.render.kustomize.kustomization import Kustomization
+from bot.render.kustomize.kustomization import Kustomization, read_kustomizations
 from bot.render.kustomize.layout import Layout, Placed
 from bot.render.kustomize.origin import Overlaid
 from bot.render.kustomize.references import kustomization_paths
@@ -31,9 +31,8 @@ def installed_kustomization(
     workspace: Workspace, folder: str, settings: Mapping[str, Traced], path: Located
 ) -> Kustomization:
     """Argo CD and Flux edit the folder's own file: lists grow, and other fields are replaced."""
-    own = Kustomization(workspace, folder) if kustomization_paths(workspace, folder) else None
+    own = read_kustomizations(workspace, [folder])[0] if kustomization_paths(workspace, folder) else None
     if own and (not settings or own.file.parsed.problem or not isinstance(own.root.value, dict)):
-        own.read_plugins()
         return own
     root = Traced(own.root if own else path._replace(value={"resources": _listed_by_flux(workspace, folder)}))
     for key, setting in settings.items():

@@ -48,11 +48,13 @@ class Side:
         self._tops: dict[object, Top] = {}
         self._layouts: dict[Top, Layout | None] = {}
         self._own: Collection[str] = ()
-        self.orders = self._orders([])
+        self.orders = self.first_orders = self._orders([])
 
     def follow(self, own: Collection[str]) -> None:
         """Reads the installers again as those of these repositories build them, until that changes nothing."""
-        self._own, seen = own, set[object]()
+        if own == self._own:
+            return
+        self._own, self.orders, seen = own, self.first_orders, set[object]()
         for _ in range(MOST_LEVELS):
             parents = [order for order in self.orders if self.top_of(order)]
             if (state := {(self._key(order), repr(order.declared.located.value)) for order in parents}) == seen:

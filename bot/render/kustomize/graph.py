@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
-from bot.render.kustomize.kustomization import Kustomization
+from bot.render.kustomize.kustomization import Kustomization, read_kustomizations
 from bot.render.kustomize.references import Reference, kustomization_paths
 from bot.trees.workspace import Workspace
 from rules.engine.settings import Standing
@@ -130,10 +130,7 @@ class Graph:
         unread = (folder for folder in folders if folder not in self._loaded)
         paths = {folder: found for folder in unread if (found := kustomization_paths(self.workspace, folder))}
         self.workspace.read(found[0] for found in paths.values())
-        loaded = [Kustomization(self.workspace, folder) for folder in paths]
-        self.workspace.read(path for kustomization in loaded for path in kustomization.plugin_files)
-        for kustomization in loaded:
-            kustomization.read_plugins()
+        for kustomization in read_kustomizations(self.workspace, paths):
             self._loaded[kustomization.folder] = kustomization
             for path in kustomization.inputs:
                 self._readers[path].add(kustomization.folder)

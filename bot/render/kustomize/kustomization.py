@@ -1,6 +1,6 @@
 """One kustomization: its file, what it refers to, and the built-in plugins that it configures."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -117,3 +117,14 @@ class Kustomization(KustomizationFile):
                 return
         for file in self.workspace.files(paths):
             yield from documents_of(file)
+
+
+def read_kustomizations(workspace: Workspace, folders: Collection[str]) -> list[Kustomization]:
+    """With their plugins. Each is read once for a tree, however many graphs hold it."""
+    known: dict[str, Kustomization] = workspace.cache.memo.kept((Kustomization, workspace), dict)
+    fresh = [Kustomization(workspace, folder) for folder in folders if folder not in known]
+    workspace.read(path for kustomization in fresh for path in kustomization.plugin_files)
+    for kustomization in fresh:
+        kustomization.read_plugins()
+        known[kustomization.folder] = kustomization
+    return [known[folder] for folder in folders]

@@ -30,6 +30,8 @@ class Placed(NamedTuple):
     @property
     def final_name(self) -> str:
         name = self.written.name
+        if self.written.kind == "Namespace":
+            return next(filter(None, (layer.namespace for layer in reversed(self.layers))), name)
         for layer in self.layers:
             name = renamed(self.written.kind, name, layer)
         return name

@@ -36,13 +36,19 @@ def render_all(tops: list[Top], program: str, touched: Collection[str], cache: C
     """A unit that fails still holds the resources that can be made out."""
     layouts = {top: _layout(top) for top in tops}
     # A component that nothing includes has nothing to work on.
-    options = {top: _leanest(layouts[top]) for top in tops if not top.kustomization.is_component}
+    obscure: set[str] = cache.renders.setdefault("folders whose builds must name their sources", set())
+    options = {
+        top: _leanest(layouts[top])._replace(names_sources=top.folder in obscure)
+        for top in tops
+        if not top.kustomization.is_component
+    }
     attempts = _attempts(options, program, touched, cache)
     untraced = {
         top: options[top]._replace(names_sources=True)
         for top, attempt in attempts.items()
         if attempt.build and (layout := layouts[top]) and not is_traceable(attempt.build, layout)
     }
+    obscure.update(top.folder for top in untraced)
     attempts |= _attempts(untraced, program, touched, cache)
     return {top: _unit(top, layouts[top], attempts.get(top, _Attempt()), touched) for top in tops}
 

@@ -30,25 +30,36 @@ class Located(NamedTuple):
         if not steps:
             yield self
             return
-        matching: Sequence[str | int] = ()
-        if steps[0] == EACH and isinstance(self.value, list):
-            matching = range(len(self.value))
-        elif isinstance(self.value, dict):
-            wanted = steps[0].casefold()
-            matching = [key for key in self.value if key.casefold() == wanted]
-        for step in matching:
+        for step in _matching(self.value, steps[0]):
             yield from self.child(step).select(*steps[1:])
 
     def strings(self, *steps: str) -> list["Located"]:
         return [located for located in self.select(*steps) if located.value and isinstance(located.value, str)]
 
     def string(self, *steps: str) -> str:
-        return next((located.value for located in self.strings(*steps)), "")
+        return _first_string(self.value, steps)
 
     def embedded(self) -> list["Located"]:
         """The YAML documents that a string holds."""
         inner = SourceFile(self.file.path, self.value)
         return [Located(Embedded(self, Written(inner, doc)), (), doc.data, self.file) for doc in inner.documents]
+
+
+def _matching(value: Any, step: str) -> Sequence[str | int]:
+    if isinstance(value, dict):
+        wanted = step.casefold()
+        return [key for key in value if key.casefold() == wanted]
+    return range(len(value)) if step == EACH and isinstance(value, list) else ()
+
+
+def _first_string(value: Any, steps: Sequence[str]) -> str:
+    """Asked so often that no place is worked out on the way."""
+    if not steps:
+        return value if isinstance(value, str) else ""
+    for step in _matching(value, steps[0]):
+        if found := _first_string(value[step], steps[1:]):
+            return found
+    return ""
 
 
 def documents_of(file: SourceFile) -> list[Located]:

@@ -1,4 +1,4 @@
-"""How much is tried for one chart. Costs are estimated from its size, so that every review of a change agrees."""
+"""How much is tried for a chart. Costs are estimated from its size, so that every review of a change agrees."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,21 +11,40 @@ from bot.render.rendering import Request
 # Seconds of CPU for further renders.
 _FOR_TEMPLATES, _FOR_HELPERS, _WITHOUT_BASE = 3.0, 10.0, 1.0
 _SECONDS_A_RENDER, _SECONDS_A_MEGABYTE = 0.25, 1.0  # With the old side's, and the rules that run on both.
+_FOR_EACH_FURTHER_CHART = 0.25  # What rendering it with its own values takes from the further renders.
 _FEWEST_RENDERS = 2
 _MOST_PLACES, _MOST_PLACES_WITHOUT_BASE = 500, 60
 
 
 class Budget(NamedTuple):
     renders: int
+    seconds_a_render: float
     places: Sequence[Place]  # Those that values are looked for.
+
+
+class Purse:
+    """The charts of one change share what one chart may spend. What each leaves goes to those after it."""
+
+    def __init__(self, charts: int) -> None:
+        self._charts = charts
+        self._seconds = max(_FOR_TEMPLATES, _FOR_HELPERS - _FOR_EACH_FURTHER_CHART * (charts - 1))
+
+    def grant(self, budget: Budget) -> int:
+        """How many renders the next chart gets."""
+        renders = max(_FEWEST_RENDERS, int(self._seconds / self._charts / budget.seconds_a_render))
+        return min(budget.renders, renders) if self._seconds > 0 else 0
+
+    def spend(self, budget: Budget, renders: int) -> None:
+        self._charts -= 1
+        self._seconds -= renders * budget.seconds_a_render
 
 
 def budget_for(request: Request, model: Model, places: Sequence[Place]) -> Budget:
     is_wide = any(place.is_helper for place in places) or len({place.file for place in places}) > 2
     seconds = _WITHOUT_BASE if not request.old.paths else _FOR_HELPERS if is_wide else _FOR_TEMPLATES
     rendered = (it for it in model.usage.homes if len(it.text) <= LARGE_FILE or it.name in request.touched)
-    megabytes = sum(len(tree.text) for tree in rendered) / 1e6
-    renders = max(_FEWEST_RENDERS, int(seconds / (_SECONDS_A_RENDER + _SECONDS_A_MEGABYTE * megabytes)))
+    a_render = _SECONDS_A_RENDER + _SECONDS_A_MEGABYTE * sum(len(tree.text) for tree in rendered) / 1e6
+    renders = max(_FEWEST_RENDERS, int(seconds / a_render))
     most = _MOST_PLACES if request.old.paths else _MOST_PLACES_WITHOUT_BASE
     largest = set(sorted(places, key=lambda place: -len(place.writing))[:most])
-    return Budget(renders, [place for place in places if place in largest])
+    return Budget(renders, a_render, [place for place in places if place in largest])

@@ -1,7 +1,6 @@
 """Adds the renders with invented values to those that the repository asks for."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 from bot.render.helm.failure import failure_of, lacking_dependency
 from bot.render.helm.invention.plan import Plan
@@ -17,7 +16,7 @@ def add_invented(request: Request, before: dict[JobKey, Job], after: dict[JobKey
     _drop_bare_defaults(request, before, after)
     pairs: list[tuple[Job | None, Job]] = []
     gaps = []
-    for base, earlier, plan in list(_plans(request, before, after)):
+    for base, earlier, plan in _plans(request, before, after):
         gaps += plan.gaps
         for setup in (setups := plan.setups(request)):
             old = earlier and earlier.with_setup(earlier.setup.inventing_as(setup))
@@ -54,14 +53,12 @@ def _lacks_values(job: Job) -> bool:
     return "nil pointer" in error and bool(job.obstacle) and job.obstacle == lacking_dependency(job.chart, error)
 
 
-def _plans(
-    request: Request, before: dict[JobKey, Job], after: dict[JobKey, Job]
-) -> Iterator[tuple[Job, Job | None, Plan]]:
+def _plans(request: Request, before: dict[JobKey, Job], after: dict[JobKey, Job]) -> list[tuple[Job, Job | None, Plan]]:
     by_chart = defaultdict(list)
     for job in after.values():
         by_chart[job.chart.folder].append(job)
     moved = {job.chart.name: job for job in before.values() if job.chart.folder not in by_chart and not job.key[1]}
-    cache = request.new.cache.renders
+    cache, found, fresh = request.new.cache.renders, [], []
     for folder, jobs in by_chart.items():
         jobs.sort(key=lambda job: bool(job.setup.variant) and not job.renders)
         base = jobs[0]
@@ -75,5 +72,8 @@ def _plans(
         is_broken = not base.renders and earlier is not None and earlier.renders and not _lacks_values(base)
         if key not in cache and base.build and (not base.obstacle or _lacks_values(base)) and not is_broken:
             cache[key] = Plan(request, jobs, base.build.helm, earlier.chart if earlier else None)
+            fresh.append(cache[key])
         if key in cache:
-            yield base, earlier, cache[key]
+            found.append((base, earlier, cache[key]))
+    Plan.carry_out(fresh, has_base=bool(request.old.paths))
+    return found

@@ -30,6 +30,11 @@ class Place:
     def offset(self) -> int:
         return self.branch.head.end if self.branch else -1
 
+    @property
+    def key(self) -> tuple[str, int]:
+        """The same in each chart that uses its file."""
+        return self.file.path, self.offset
+
 
 def changed_lines(file: SourceFile, other: SourceFile | None) -> set[int]:
     ours, theirs = _lines(file), _lines(other)

@@ -7,7 +7,7 @@ from itertools import islice
 
 from bot.render.helm.chart import Chart
 from bot.render.helm.command import invented_options
-from bot.render.helm.invention.budget import budget_for
+from bot.render.helm.invention.budget import Purse, budget_for
 from bot.render.helm.invention.evaluation import Evaluator
 from bot.render.helm.invention.model import Model, canonical
 from bot.render.helm.invention.places import Place, changed_lines, changed_values, places_in
@@ -18,7 +18,7 @@ from bot.render.helm.invention.solving import Solver
 from bot.render.helm.invention.standing import Past, is_refused_by_schema
 from bot.render.helm.invention.state import State, difference
 from bot.render.helm.invention.trials import Trials, Tried
-from bot.render.helm.invention.unreached import unreached
+from bot.render.helm.invention.unreached import causes, unreached
 from bot.render.helm.invention.wishes import Wish, Wishes
 from bot.render.helm.jobs import Job, build_all
 from bot.render.helm.program import Helm
@@ -36,6 +36,7 @@ from rules.lib.yaml.text import Location
 _TRIED_FOR_A_FAULT = 2
 _MOST_SIDE_EFFECTS = 24
 _WIDEST_FOR_PATCHES = 5
+_UNCONFIRMED = "a fault shows with many values at once, and no render was left to confirm it"
 
 
 class Plan:
@@ -50,16 +51,39 @@ class Plan:
         self._budget = budget_for(request, self._model, self._places)
         self._trials = Trials(self._solver, self._render, self._budget.renders)
         self._alone: set[Wish] = set()
-        self._narrowings_left = max(self._trials.renders_left, 2 * _TRIED_FOR_A_FAULT)
+        self._narrowings_left = 2 * _TRIED_FOR_A_FAULT
         self._start = self._state_of(self._model, self._base.setup)
-        self.gaps: list[Gap] = []
+        self._others = [self._state_of(self._model, it.setup) for it in jobs[1:] if it.renders]
+        self._reached: list[Place] = []
+        self._unreached: dict[Place, str] = {}  # With the cause.
+        self._cut_off: list[Wish] = []
+        self._unconfirmed: list[Gap] = []
+
+    @staticmethod
+    def carry_out(plans: Sequence["Plan"], *, has_base: bool) -> None:
+        """Those with the least to reach come first. A line of a shared chart need be reached through only one."""
+        purse = Purse(len(plans))
+        for plan in sorted(plans, key=lambda it: len(it._places)):
+            plan._render_trials(purse if has_base else Purse(1))
+        reached = {place.key for plan in plans for place in plan._reached}
+        for plan in plans:
+            plan._unreached = {place: why for place, why in plan._unreached.items() if place.key not in reached}
+
+    @property
+    def gaps(self) -> list[Gap]:
+        return [*unreached(self._unreached, self._cut_off, is_brief=not self._request.old.paths), *self._unconfirmed]
+
+    def _render_trials(self, purse: Purse) -> None:
+        self._trials.renders_left = granted = purse.grant(self._budget)
+        self._narrowings_left = max(granted, self._narrowings_left)
         if self._base.renders:
-            self._explore(self._start, [self._state_of(self._model, it.setup) for it in jobs[1:] if it.renders])
+            self._explore(self._start, self._others)
         elif not self._base.setup.variant and (first := self._trials.alone(Wish(self._start))) and first.job.renders:
-            self._trials.renders_left = max(self._trials.renders_left, self._budget.renders // 2)
+            self._trials.renders_left = max(self._trials.renders_left, granted // 2)
             self._explore(first.state, [])
         else:
             self._trials.tried.clear()
+        purse.spend(self._budget, granted - self._trials.renders_left)
 
     def setups(self, request: Request) -> list[Setup]:
         """Those with the fewest values come first, and of those that fail alike only that one."""
@@ -100,8 +124,9 @@ class Plan:
         missed = [it for it in self._left(hidden, wishes) if it not in refused and it in self._budget.places]
         if missed and self._trials.renders_left > 0:
             self._trials.run(wishes.insist(missed))
-        left = self._left(hidden, wishes)
-        self.gaps += unreached(left, wishes, self._trials, self._budget, is_brief=not self._request.old.paths)
+        left = dict.fromkeys(self._left(hidden, wishes))
+        self._reached = [place for place in self._places if place not in left]
+        self._unreached, self._cut_off = causes(left, wishes, self._trials, self._budget), list(self._trials.cut_off)
         if self._trials.renders_left > 0:
             self._trials.run_if_spared(self._for_side_effects(ground, others))
 
@@ -152,8 +177,11 @@ class Plan:
         return any(read.path[: len(path)] == path for path in fills for read in self._model.reads_near(path))
 
     def _changed_values(self) -> Iterator[Path]:
+        """Not those of a dependency that only one side holds: which of them changed is not known."""
         if self._old:
-            yield from map(canonical, changed_values(self._old.defaults, self._model.defaults))
+            one_sided = _missing(self._old) ^ _missing(self._model)
+            changed = changed_values(self._old.defaults, self._model.defaults)
+            yield from (canonical(it) for it in changed if not any(it[: len(scope)] == scope for scope in one_sided))
 
     def _render(self, state: State) -> Job:
         values = difference(self._start.values, state.values)
@@ -175,7 +203,7 @@ class Plan:
         ]
         suspects = sorted(suspects, key=lambda wish: wish.distance(path, location))[:_TRIED_FOR_A_FAULT]
         if suspects and self._narrowings_left <= 0:
-            self.gaps.append(Gap(path, "a fault shows with many values at once, and no render was left to confirm it"))
+            self._unconfirmed.append(Gap(path, _UNCONFIRMED))
             return False
         for wish in suspects:
             self._alone.add(wish)
@@ -208,3 +236,7 @@ def _changed_templates(
         if file.path in request.touched
     }
     return [(file, tree, old) for file, old in files.items() if (tree := model.tree_of(file))]
+
+
+def _missing(model: Model) -> set[Path]:
+    return {member.scope for member in model.usage.members if not member.chart}

@@ -1,13 +1,13 @@
 """Says which changed lines no render reached, and why."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from bot.render.helm.invention.budget import Budget
 from bot.render.helm.invention.places import Place
 from bot.render.helm.invention.trials import Trials
-from bot.render.helm.invention.wishes import Wishes
+from bot.render.helm.invention.wishes import Wish, Wishes
 from rules.engine.unit import Gap
 from rules.lib.gotemplate.terms import Call, Context, parts
 
@@ -15,11 +15,16 @@ _MOST_RANGES = 8
 _LONGEST_ERROR = 200
 
 
-def unreached(places: Sequence[Place], wishes: Wishes, trials: Trials, budget: Budget, is_brief: bool) -> Iterator[Gap]:
+def causes(places: Iterable[Place], wishes: Wishes, trials: Trials, budget: Budget) -> dict[Place, str]:
+    """For those that are worth telling."""
+    return {it: _why(it, wishes, trials, budget) for it in places if not _hangs_on_the_release_name(it, wishes)}
+
+
+def unreached(places: Mapping[Place, str], cut_off: Sequence[Wish], *, is_brief: bool) -> Iterator[Gap]:
     """With `is_brief`, one entry speaks for the whole chart."""
     lines: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
-    for place in (it for it in places if not _hangs_on_the_release_name(it, wishes)):
-        lines[place.file.path, "" if is_brief else _why(place, wishes, trials, budget)] |= place.writing or place.lines
+    for place, why in places.items():
+        lines[place.file.path, "" if is_brief else why] |= place.writing or place.lines
     if is_brief and lines:
         (path, _), count, others = min(lines), sum(map(len, lines.values())), len(lines) - 1
         elsewhere = f" and in {others} more of the chart's templates" if others else ""
@@ -27,8 +32,8 @@ def unreached(places: Sequence[Place], wishes: Wishes, trials: Trials, budget: B
         return
     for (path, why), numbers in lines.items():
         yield Gap(path, f"no render reached {_listed(numbers)}: {why}")
-    if trials.cut_off and not is_brief:
-        entries = sorted({path for wish in trials.cut_off for path in wish.entries} - {path for path, _ in lines})
+    if cut_off and not is_brief:
+        entries = sorted({path for wish in cut_off for path in wish.entries} - {path for path, _ in lines})
         more = f", and {len(entries) - 1} more of the chart's templates," if len(entries) > 1 else ""
         for path in entries[:1]:
             yield Gap(
