@@ -25,7 +25,12 @@ DEFAULT_EXAMPLE_PATHS = (
     *("examples/", "samples/", "/example/", "/example-*/"),
     *("/docs/", "/doc/", "/Documentation/", "/demo/", "/hack/"),
 )
-# In a program's repository, `test/` is no environment.
+# In a program's repository, these set up its developers' own clusters.
+_PROGRAM_EXAMPLE_PATHS = (
+    *DEFAULT_EXAMPLE_PATHS,
+    *(f"{parent}/{name}/" for parent in ("", "/config") for name in ("dev", "development", "local")),
+)
+# And there, `test/` is no environment.
 _PROGRAM_TEST_PATHS = (
     *("/test/", "/integration/", "/pkg/**/test/", "/internal/**/test/", "/config/**/test/", "/config/testing/", "/ci/"),
     *DEFAULT_TEST_PATHS,
@@ -79,11 +84,14 @@ class Config(NamedTuple):
 
     def for_tree(self, paths: Collection[str]) -> "Config":
         """With the defaults that hang on what kind of repository it is."""
+        config, is_program = self, any(name in paths for name in SIGNS_OF_A_PROGRAM)
+        if is_program and self.example_paths == DEFAULT_EXAMPLE_PATHS:
+            config = config._replace(example_paths=_PROGRAM_EXAMPLE_PATHS)
         if self.test_paths != DEFAULT_TEST_PATHS:
-            return self
-        if any(name in paths for name in SIGNS_OF_A_PROGRAM):
-            return self._replace(test_paths=_PROGRAM_TEST_PATHS)
-        return self._replace(test_paths=_SUITE_TEST_PATHS) if any(it.endswith(_SUITES) for it in paths) else self
+            return config
+        if is_program:
+            return config._replace(test_paths=_PROGRAM_TEST_PATHS)
+        return config._replace(test_paths=_SUITE_TEST_PATHS) if any(it.endswith(_SUITES) for it in paths) else config
 
     def asked_for(self, names: Collection[str]) -> "Config":
         """What is named on the command line is reviewed as if it were installed."""
@@ -135,7 +143,8 @@ class Config(NamedTuple):
 @lru_cache(maxsize=16_384)
 def _matches(patterns: tuple[str, ...], path: str) -> bool:
     """The defaults seldom need the matcher, which takes a tenth of a small run to load."""
-    if patterns in (DEFAULT_VENDOR_PATHS, DEFAULT_EXAMPLE_PATHS) and not path.startswith("example-"):
+    are_folders = patterns in (DEFAULT_VENDOR_PATHS, DEFAULT_EXAMPLE_PATHS, _PROGRAM_EXAMPLE_PATHS)
+    if are_folders and not path.startswith("example-"):
         rooted = f"/{path}"  # They are names of folders, some only at the root.
         return rooted.startswith(patterns) or any(f"/{name}" in rooted for name in patterns if name[0] != "/")
     is_default = patterns in (DEFAULT_TEST_PATHS, _PROGRAM_TEST_PATHS, _SUITE_TEST_PATHS)

@@ -32,7 +32,10 @@ class Allowance:
         unit = shown_in(finding)
         if not (unit and unit.chart):
             return True
-        return self._rounds[unit.path] < FEWEST_ROUNDS or self._seconds[unit.path] < SECONDS_FOR_A_CHART
+        rounds, seconds = self._rounds[unit.path], self._seconds[unit.path]
+        if sum(self._seconds.values()) - seconds >= SECONDS_FOR_A_CHART:
+            return not rounds  # The change's other charts have spent as much.
+        return rounds < FEWEST_ROUNDS or seconds < SECONDS_FOR_A_CHART
 
 
 def _sizes(chart: Chart) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 import posixpath
 
+from bot.review.borrowed import stood_in_a_borrowed_template
 from bot.review.occurrence import Occurrence
 from bot.review.snapshots import Snapshots
 from rules.engine.unit import Unit
@@ -18,6 +19,8 @@ def why_it_may_be_old(occurrence: Occurrence, snapshots: Snapshots) -> str:
     """Empty where it is known to be new."""
     if _catches_up_with_a_twin(occurrence, snapshots):
         return "its template only catches up with an untouched copy"
+    if stood_in_a_borrowed_template(occurrence):
+        return "its line is not new, and its chart only takes the template over"
     if not (resource := occurrence.resource):
         return ""
     if _was_never_validated(occurrence, resource, snapshots):

@@ -51,7 +51,12 @@ def _namesakes(request: Request, paths: Sequence[str]) -> dict[str, list[str]]:
     return found
 
 
+def share_of_lines(*files: SourceFile) -> float:
+    """Of the lines of two files, those that both have."""
+    one, other = ({line.strip() for line in file.text.splitlines()} for file in files)
+    return len(one & other) / max(len(one | other), 1)
+
+
 def _shared(original: SourceFile, copy: SourceFile) -> float:
-    one, other = ({line.strip() for line in file.text.splitlines()} for file in (original, copy))
-    share, objects = len(one & other) / len(one | other), {it.identity for it in copy.resources}
+    share, objects = share_of_lines(original, copy), {it.identity for it in copy.resources}
     return share if share >= _LEAST_SHARED and any(it.identity in objects for it in original.resources) else 0

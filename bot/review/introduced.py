@@ -9,7 +9,7 @@ from bot.review.at_home import lowered_at_home
 from bot.review.catching_up import ahead_of_sources
 from bot.review.consequences import without_consequences
 from bot.review.doubts import why_it_may_be_old
-from bot.review.invented import charts_own, without_echoes
+from bot.review.invented import charts_own, lacks_hardening, without_echoes
 from bot.review.journal import OFF, Journal
 from bot.review.occurrence import Occurrence
 from bot.review.running import run_rule
@@ -85,7 +85,24 @@ class _Past:
         spreading = Spreading(lambda: self._old_findings)
         spread = dict.fromkeys(it for it in left if it not in doubtful and spreading.explains(it))
         journal.note("finding dropped", spread, "its line had the same fault for another of the chart's pods")
-        return [occurrence for occurrence in left if occurrence not in doubtful and occurrence not in spread]
+        kept = [occurrence for occurrence in left if occurrence not in doubtful and occurrence not in spread]
+        for it in filter(self._replaces_a_lax_pod, kept):
+            journal.note("severity changed", [it], "from warning to notice, since a pod that goes lacked it too")
+            it.severity = "notice"
+        return kept
+
+    def _replaces_a_lax_pod(self, new: Occurrence) -> bool:
+        """A workload that is rewritten as it moves, as for a new scaffold, cannot be told from another one."""
+        if not (new.resource and lacks_hardening(new)) or new.snapshot.change.ancestors(new.resource):
+            return False
+        return new.snapshot.repository.project(new.path) in self._projects_that_lose_the_fault
+
+    @cached_property
+    def _projects_that_lose_the_fault(self) -> set[str]:
+        new = self._snapshots.new
+        gone = {it.resource for it in new.change.removed if not it.descendants and not it.unit.invented}
+        olds = (it for it in self._old_findings if it.resource in gone) if gone else ()
+        return {new.repository.project(it.path) for it in olds if it.severity != "notice"}
 
     def had_fault(self, old: Resource) -> bool:
         return any(it.resource is old for it in self._old_findings)

@@ -81,6 +81,7 @@ def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]
         old_paths=request.old.paths,
         new_paths=request.new.paths,
         unread=_unread_files(new),
+        unread_before={file.path for file in old.files if file.parsed.problem},
         precedents=Precedents(files_before_one, lambda: precedents().units) if request.old.paths else None,
         standing=cache(request.config.standing),
     )

@@ -37,11 +37,13 @@ class Change:
         old_paths: Collection[str] = (),
         new_paths: Collection[str] = (),
         unread: Collection[str] = (),  # Files of the new tree whose objects could not be made out.
+        unread_before: Collection[str] = (),  # Those of the old tree.
         precedents: Precedents | None = None,
         standing: Callable[[str], Standing] = lambda path: "installed",
     ) -> None:
         self._old_units, self._new_units, self._old_paths, self._new_paths = old, new, old_paths, new_paths
         self._unread, self._precedents, self._standing = unread, precedents, standing
+        self._unread_before = unread_before
 
     def previous(self, resource: Resource) -> Resource | None:
         """The object that an upgrade to this one updates."""
@@ -80,10 +82,11 @@ class Change:
         return self._old_by_home.get(unit.key)
 
     def is_unknown_before(self, resource: Resource) -> bool:
-        """Whether its unit was there and could not be seen, so that it may be older than it seems."""
+        """Whether its unit or file was there and could not be seen, so that it may be older than it seems."""
         member = self._members.get(resource)
         old = member and self.previous_unit(member.unit)
-        return bool(member and old and old.hides_more_than(member.unit) and not self.ancestor(resource))
+        was_hidden = bool(member and old and old.hides_more_than(member.unit)) or resource.path in self._unread_before
+        return was_hidden and not self.ancestor(resource)
 
     @cached_property
     def removed(self) -> list[Removal]:

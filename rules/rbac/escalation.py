@@ -19,6 +19,7 @@ from rules.rbac.common.access import (
     role_name,
     subject_name,
 )
+from rules.rbac.common.handed_over import handed_over
 from rules.rbac.common.powers import Power, powers_of
 
 _BINDING = "---\n" + examples.binding("cache-operator")
@@ -61,7 +62,7 @@ def _ancestry(snapshot: Snapshot, role: Role) -> _Held:
     # An account of a CSV may have been renamed.
     accounts = set(map(account_of, roles_in(role.resource)))
     kin = (old for old in olds if account_of(old) == account_of(role) or account_of(old) not in accounts)
-    return [(old, _is_cluster_wide(old)) for old in kin]
+    return [(old, _is_cluster_wide(old)) for old in (*kin, *handed_over(snapshot, role))]
 
 
 def _gained_by_role(snapshot: Snapshot, unit: Unit, role: Role) -> Iterator[Finding]:

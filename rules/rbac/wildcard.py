@@ -14,6 +14,7 @@ from rules.lib.quoting import code
 from rules.lib.yaml.fields import mapping_at, string_at
 from rules.rbac.common import examples
 from rules.rbac.common.access import GOOD_PRACTICES, account_of, role_name
+from rules.rbac.common.handed_over import handed_over
 from rules.rbac.common.owners import MOST_COMBINATIONS, combinations, narrow_grant
 from rules.rbac.privileged_scc import SCC_GROUP, grants_privileged
 
@@ -62,12 +63,13 @@ def wildcard(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _new_wildcards(snapshot: Snapshot, unit: Unit, resource: Resource, roles: list[Role]) -> Iterator[Finding]:
+    olds = [(account_of(old), old) for it in _earlier(snapshot, resource) for old in roles_in(it)]
+    olds += ((account_of(role), old) for role in roles for old in handed_over(snapshot, role))
     had = {
-        (account_of(role), scope, grant)
-        for old in _earlier(snapshot, resource)
-        for role in roles_in(old)
-        for scope in {_is_cluster_wide(role), False}
-        for policy in role.rules
+        (account, scope, grant)
+        for account, old in olds
+        for scope in {_is_cluster_wide(old), False}
+        for policy in old.rules
         for grant in _wildcards(policy)
     }
     own_apis = snapshot.shared(OwnApis)

@@ -1,7 +1,9 @@
 """Adds the renders with invented values to those that the repository asks for."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
+from bot.render.helm.chart import Chart, is_template
 from bot.render.helm.failure import failure_of, lacking_dependency
 from bot.render.helm.invention.plan import Plan
 from bot.render.helm.jobs import Job, JobKey, build_all
@@ -9,6 +11,8 @@ from bot.render.helm.values_files import configured_files
 from bot.render.rendering import Request
 from rules.engine.unit import Gap
 from rules.lib.quoting import code
+
+_LEAST_SHARED = 0.7  # Of the lines of both.
 
 
 def add_invented(request: Request, before: dict[JobKey, Job], after: dict[JobKey, Job]) -> list[Gap]:
@@ -57,14 +61,14 @@ def _plans(request: Request, before: dict[JobKey, Job], after: dict[JobKey, Job]
     by_chart = defaultdict(list)
     for job in after.values():
         by_chart[job.chart.folder].append(job)
-    moved = {job.chart.name: job for job in before.values() if job.chart.folder not in by_chart and not job.key[1]}
+    gone = [job for job in before.values() if job.chart.folder not in by_chart and not job.key[1]]
     cache, found, fresh = request.new.cache.renders, [], []
     for folder, jobs in by_chart.items():
         jobs.sort(key=lambda job: bool(job.setup.variant) and not job.renders)
         base = jobs[0]
         earlier = before.get(base.key) or next((it for it in before.values() if it.key[0] == folder), None)
         if earlier is None and not base.setup.variant:
-            earlier = moved.get(base.chart.name)
+            earlier = _moved_to(base.chart, gone)
         if earlier and earlier.key[1] != base.key[1]:
             earlier = Job(earlier.chart, base.setup)
         key = "plan", base.key, request.old
@@ -77,3 +81,17 @@ def _plans(request: Request, before: dict[JobKey, Job], after: dict[JobKey, Job]
             found.append((base, earlier, cache[key]))
     Plan.carry_out(fresh, has_base=bool(request.old.paths))
     return found
+
+
+def _moved_to(chart: Chart, gone: Sequence[Job]) -> Job | None:
+    """It keeps its name, or else most of its templates' lines."""
+    if namesake := next((job for job in gone if job.chart.name == chart.name), None):
+        return namesake
+    own = _template_lines(chart) if gone else set()
+    shares = [len(own & lines) / len(own | lines) if (lines := _template_lines(it.chart)) else 0 for it in gone]
+    return gone[shares.index(max(shares))] if max(shares, default=0) >= _LEAST_SHARED else None
+
+
+def _template_lines(chart: Chart) -> set[tuple[str, str]]:
+    templates = ((name, file) for name, file in chart.files.items() if is_template(name))
+    return {(name, line.strip()) for name, file in templates for line in file.text.splitlines()}

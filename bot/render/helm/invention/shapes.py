@@ -86,6 +86,8 @@ class Shapes:
             declared = kind_of(dig(self._model.defaults, *path)) or kind_of(next(self.hints.examples(path), None))
             if declared is kind_by_name(last_key(path)) is kind_of(value):
                 shapes = [shape for shape in shapes if kind_of(shape) is kind_of(value)]
+            # `toYaml` also quotes a text, and only the name made a collection of it.
+            shapes += ["my-a"] * (declared is kind_by_name(last_key(path)) is None and "toYaml" in functions)
             return [] if self._has_fields(path) else [shape for shape in shapes if shape != value]
         # A helper that is not here may take anything.
         shapes = [as_map, as_list] if functions & {*_TAKE_COLLECTIONS, "include"} else []
