@@ -16,12 +16,16 @@ _LEAST_SHARED = 0.6  # Of the lines of both.
 def stood_in_a_borrowed_template(occurrence: Occurrence) -> bool:
     """The old side was not rendered with these values. An error under the chart's own values is told all the same."""
     new, unit, resource = occurrence.snapshot, shown_in(occurrence), occurrence.resource
-    if not (unit and unit.kind == "chart" and new.before) or occurrence.finding.side == "base":
+    is_of_a_chart = unit.kind == "chart" if unit else occurrence.rule.id.startswith("chart/")
+    if not (is_of_a_chart and new.before) or occurrence.finding.side == "base":
         return False
-    if (occurrence.severity == "error" and not unit.invented) or (resource and new.change.previous(resource)):
+    if (occurrence.severity == "error" and not (unit and unit.invented)) or (
+        resource and new.change.previous(resource)
+    ):
         return False
-    is_in_place = occurrence.path in new.before.repository.paths
-    if (is_in_place and unit.entry in new.before.repository.paths) or not _old_selves(new, occurrence.path):
+    old_paths = new.before.repository.paths
+    is_at_home = occurrence.path in old_paths and (not unit or unit.entry in old_paths)
+    if is_at_home or not _old_selves(new, occurrence.path):
         return False
     path, line, _ = occurrence.location
     texts = (file.lines(line, line).strip() for file in new.repository.files([path]))

@@ -11,7 +11,7 @@ from rules.lib.kube.resource import Resource
 from rules.lib.yaml.fields import dig
 
 _MOST_TWINS = 5
-_METADATA = ("Chart.", "requirements.")
+_METADATA = ("Chart.", "requirements.")  # With their locks.
 _MET_BY_NO_DEFAULT = ("security/privilege-escalation", "security/capabilities", "security/run-as-non-root")
 
 
@@ -64,8 +64,10 @@ def _is_only_repackaged(unit: Unit | None, snapshots: Snapshots) -> bool:
     """Whether the change leaves all that a chart is rendered from alone, but for its metadata."""
     if not (unit and unit.chart):
         return False
-    paths = (*unit.chart.inputs, *(given.file.path for given in unit.given))
-    return all(posixpath.basename(it).startswith(_METADATA) for it in paths if it in snapshots.new.touched)
+    charts = (member.chart for member in members_of(unit.chart) if member.chart)
+    files = (*(file for chart in charts for file in chart.files.values()), *(given.file for given in unit.given))
+    paths = (it.path for it in files if not posixpath.basename(it.path).startswith(_METADATA))
+    return all(it not in snapshots.new.touched and it in snapshots.old.repository.paths for it in paths)
 
 
 def _is_only_reached_anew(occurrence: Occurrence, resource: Resource, snapshots: Snapshots) -> bool:
@@ -74,7 +76,14 @@ def _is_only_reached_anew(occurrence: Occurrence, resource: Resource, snapshots:
     if not (occurrence.unit and occurrence.unit.invented) or occurrence.finding.side == "base":
         return False
     is_unchanged = occurrence.path not in new.touched and new.change.ancestor(resource) is None
-    return is_unchanged and occurrence.location.path not in new.touched
+    if not (is_unchanged or occurrence.unit.invented.is_new) or occurrence.location.path in new.touched:
+        return False
+    # The old side ignores values under a new name, so it never showed the default that they switch on.
+    return is_unchanged or (_is_a_text(occurrence, resource) and occurrence.location.path.endswith("/values.yaml"))
+
+
+def _is_a_text(occurrence: Occurrence, resource: Resource) -> bool:
+    return isinstance(dig(resource.data, *occurrence.finding.field), str)
 
 
 def _is_shown_by_a_mended_build(occurrence: Occurrence, snapshots: Snapshots) -> bool:
