@@ -71,6 +71,7 @@ def test_each_commit_is_judged_against_its_parent_and_the_release_of_its_day(run
     assert (severities(renames), severities(adds)) == (["error"], [])
     assert "error" not in severities(removes)
     assert (totals["commits"], totals["crashes"], totals["findings_by_severity"]["error"]) == (4, 0, 2)
+    assert totals["most_cpu_seconds"] == max(it["cpu_seconds"] for it in (shares, renames, removes, adds))
 
 
 def test_text_stops_at_the_count_and_holds_no_control_characters(run, clone, capsys):

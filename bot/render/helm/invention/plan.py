@@ -1,7 +1,8 @@
 """The further renders of one chart. It is made once for a review, so that patches are verified with the same values."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
@@ -54,7 +55,7 @@ class Plan:
         self._narrowings_left = 2 * _TRIED_FOR_A_FAULT
         self._start = self._state_of(self._model, self._base.setup)
         self._others = [self._state_of(self._model, it.setup) for it in jobs[1:] if it.renders]
-        self._reached: list[Place] = []
+        self._reached: set[Hashable] = set()
         self._unreached: dict[Place, str] = {}  # With the cause.
         self._cut_off: list[Wish] = []
         self._unconfirmed: list[Gap] = []
@@ -65,9 +66,18 @@ class Plan:
         purse = Purse(len(plans))
         for plan in sorted(plans, key=lambda it: len(it._places)):
             plan._render_trials(purse if has_base else Purse(1))
-        reached = {place.key for plan in plans for place in plan._reached}
+        reached = Counter(key for plan in plans for key in plan._reached)
         for plan in plans:
-            plan._unreached = {place: why for place, why in plan._unreached.items() if place.key not in reached}
+            plan._forget(reached)
+
+    def _forget(self, reached: Counter[Hashable]) -> None:
+        """What other charts reached is not listed for this one."""
+
+        def is_left(place: Place) -> bool:
+            return reached[place.key] == (place.key in self._reached)
+
+        self._unreached = {place: why for place, why in self._unreached.items() if is_left(place)}
+        self._cut_off = [wish for wish in self._cut_off if not wish.places or any(map(is_left, wish.places))]
 
     @property
     def gaps(self) -> list[Gap]:
@@ -125,7 +135,7 @@ class Plan:
         if missed and self._trials.renders_left > 0:
             self._trials.run(wishes.insist(missed))
         left = dict.fromkeys(self._left(hidden, wishes))
-        self._reached = [place for place in self._places if place not in left]
+        self._reached = {place.key for place in self._places if place not in left}
         self._unreached, self._cut_off = causes(left, wishes, self._trials, self._budget), list(self._trials.cut_off)
         if self._trials.renders_left > 0:
             self._trials.run_if_spared(self._for_side_effects(ground, others))

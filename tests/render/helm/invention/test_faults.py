@@ -532,3 +532,10 @@ def test_a_value_that_is_named_like_a_field_of_text_is_no_switch():
     head = service + ports + only_if(".Values.clusterIP", "  clusterIP: {{ .Values.clusterIP }}\n")
 
     assert "object/wrong-type" not in [it.rule for it in review(chart(template=head), chart(template=base)).findings]
+
+
+def test_a_value_of_unknown_shape_may_be_a_text_that_to_yaml_quotes():
+    lines = only_if(".Values.serverconf", "  server.conf:\n    {{- .Values.serverconf | toYaml | indent 2 }}\n")
+    base, head = (chart(values="", template=config_map("  a: b") + it) for it in ("", lines))
+
+    assert review(head, base)[:2] == ((), ())

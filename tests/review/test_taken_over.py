@@ -1,0 +1,92 @@
+"""A fault that a role, a chart or a file takes over from another is no news."""
+
+import pytest
+
+from tests.harness import review, rules_of
+from tests.programs import require
+from tests.render.helm.charts import DEPLOYMENT, VALUES, chart, config_map, depends_on
+from tests.render.helm.test_openshift import only_if
+from tests.rules.manifests import allow, csv, manifest, role, text
+from tests.samples import deployment, on_host_network
+
+ANY_VERB, READ = allow("*", "configmaps secrets", ""), allow("get", "pods", "")
+IMPERSONATE = allow("impersonate", "users", "")
+CSV = "deploy/olm-catalog/cache/1.0.0/cache.clusterserviceversion.yaml"
+BAD_NAME = only_if(".Values.extra", "---\n" + config_map("  a: b").replace("web", "Bad_Name"))
+
+
+def container(name):
+    return {"name": name, "image": f"example.com/{name}:1", "args": [f"--{it}" * len(name) + name for it in "abc"]}
+
+
+def posted(head, base):
+    return sorted({it.rule for it in review(head, base).findings if it.severity != "notice"})
+
+
+@pytest.mark.parametrize(("kept", "expected"), [([], []), ([ANY_VERB], ["rbac/wildcard"])], ids=["moved", "copied"])
+def test_a_new_role_takes_over_what_another_gives_up(kept, expected):
+    base = {"rbac/manager.yaml": text(role(READ, ANY_VERB))}
+    head = {"rbac/manager.yaml": text(role(READ, *kept)), "rbac/tenant.yaml": text(role(ANY_VERB, name="tenant"))}
+
+    assert posted(head, base) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (role(allow("*", "configmaps secrets services", ""), IMPERSONATE), []),
+        (role(READ), ["rbac/escalation", "rbac/wildcard"]),
+        (role(ANY_VERB, IMPERSONATE, kind="Role"), ["rbac/escalation", "rbac/wildcard"]),
+    ],
+    ids=["had it", "lacked it", "had it in one namespace"],
+)
+def test_a_csv_takes_over_what_the_projects_role_had(source, expected):
+    base = {"deploy/role.yaml": text(source)}
+    found = posted(base | {CSV: text(csv(ANY_VERB, IMPERSONATE))}, base)
+
+    assert [it for it in found if it.startswith("rbac/")] == expected
+
+
+@pytest.mark.parametrize(("goes", "severity"), [(True, "notice"), (False, "warning")])
+def test_a_rewritten_workload_takes_the_place_of_one_that_was_as_lax(goes, severity):
+    base = {"deploy/operator.yaml": text(manifest("v1", "Pod", "old", spec={"containers": [container("old")]}))}
+    head = {"config/manager.yaml": text(manifest("v1", "Pod", "new", spec={"containers": [container("new")]}))}
+    findings = review(head if goes else base | head, base).findings
+
+    assert {it.severity for it in findings if it.rule == "security/capabilities"} == {severity}
+
+
+def test_a_file_that_parses_again_brings_back_none_of_its_lines():
+    broken = {"web.yaml": on_host_network() + "  a: [\n"}
+
+    assert rules_of(review({"web.yaml": on_host_network()}, broken)) == []
+    assert posted({"web.yaml": deployment(pod="hostPID: true\n")}, broken) == ["security/host-namespaces"]
+
+
+@pytest.mark.parametrize(("before", "expected"), [(BAD_NAME, []), ("", ["object/invalid"])], ids=["old", "new"])
+def test_a_template_that_moves_to_another_chart_brings_only_its_new_lines(before, expected):
+    require("helm")
+    values, other = VALUES + "extra: false\n", {"templates/other.yaml": config_map("  a: b")}
+    base = chart(other, values=values, template=DEPLOYMENT + before)
+    head = chart(other, values="", template=None) | chart(folder="jobs", values=values, template=DEPLOYMENT + BAD_NAME)
+
+    assert [it for it in posted(head, base) if it.startswith("object/")] == expected
+
+
+def test_a_chart_that_is_renamed_failed_with_the_same_values_before():
+    require("helm")
+    template = DEPLOYMENT + only_if(".Values.extra", "      hostname: {{ .Values.none.name }}\n")
+    old, new = (chart(folder=it, values=VALUES + "extra: false\n", template=template) for it in ("web", "site"))
+
+    assert "render/failed" in posted(new, {"README.md": ""})
+    assert "render/failed" not in posted(new, old)
+
+
+def test_a_new_chart_brings_no_fault_of_the_old_chart_that_it_uses():
+    require("helm")
+    lax = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Release.Name }}\n"
+    lax += "spec: {containers: [{name: a, image: a}]}\n"
+    base, uses = chart(folder="agent", template=lax), depends_on("agent", repository="file://../agent")
+
+    assert "security/capabilities" in posted(base, {"README.md": ""})
+    assert posted(base | chart(metadata=uses, values="", template=None), base) == []
