@@ -1,7 +1,7 @@
 """Works out which unit was which, and then which object was which."""
 
 import re
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
@@ -91,6 +91,7 @@ class Pairing:
         self._move()
         self._one_to_one(self._programs_in_place)
         self._one_to_one(self._place_of_rename, fits=lambda old, new: is_alike(old.resource, new.resource))
+        self._one_to_one(self._alone_in_its_template)
         self._one_to_one(self._name_in_any_kind)
         self._one_to_one(self._programs, fits=lambda old, new: is_alike(old.resource, new.resource))
         self._share_among_builds()
@@ -145,6 +146,19 @@ class Pairing:
             return None
         path = member.resource.path
         return member.resource.kind, path if all(path in paths for paths in self._paths) else None
+
+    def _alone_in_its_template(self, member: Member) -> Hashable:
+        """A chart's name is in all that it prints, so a renamed object may keep few of its values."""
+        place = member.home, member.resource.path, member.resource.kind
+        return place if member.unit.kind == "chart" and self._most_in_place[place] == 1 else None
+
+    @cached_property
+    def _most_in_place(self) -> Counter[Hashable]:
+        old, new = (
+            Counter[Hashable]((it.home, it.resource.path, it.resource.kind) for it in side)
+            for side in (self._old, self._new)
+        )
+        return old | new
 
     def _name_in_any_kind(self, member: Member) -> Hashable:
         """A Deployment becomes a StatefulSet, or a ClusterRole a Role."""

@@ -8,6 +8,7 @@ from rules.engine.rendered import depends_on
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.lib.kube.resource import Resource
+from rules.lib.yaml.fields import mappings_at, string_at
 
 if TYPE_CHECKING:
     from rules.lib.apiserver.updates.refusal import Refusal
@@ -27,12 +28,20 @@ class Update(NamedTuple):
 
 def updates(snapshot: Snapshot, kinds: Collection[str]) -> Iterator[Update]:
     for unit in snapshot.units:
-        for new in () if unit.forces else unit.resources:
+        unmade = _in_templates(unit)
+        for new in () if unit.forces else (it for it in unit.resources if it.identity not in unmade):
             # Of what goes into a CSV, OLM updates the Deployments in place, and makes the rest anew.
             is_written = new.kind in kinds and (unit.is_applied or new.kind == "Deployment")
             old = snapshot.change.previous(new) if is_written else None
             if old and old.data != new.data and (how := is_updated(old, new, unit.installer)) != "no":
                 yield Update(old, new, unit, how == "by kubectl")
+
+
+def _in_templates(unit: Unit) -> set[tuple[str, str]]:
+    """A chart or kustomization installs an OpenShift Template itself. Its objects are made later, by who uses it."""
+    templates = (it for it in unit.resources if it.kind == "Template" and unit.kind != "plain")
+    objects = (data for it in templates for _, data in mappings_at(it.data, "objects"))
+    return {(string_at(data, "kind"), string_at(data, "metadata", "name")) for data in objects}
 
 
 def refused_updates(snapshot: Snapshot, kinds: Collection[str]) -> Iterator[tuple[Update, "Refusal"]]:

@@ -52,10 +52,11 @@ def with_layers(values: Iterable[Named | Given | Located]) -> list[Named | Given
 
 def from_text(text: Located) -> list[Given] | None:
     """Of YAML in a string. None if it does not parse."""
-    documents, problem = parse(text.value if isinstance(text.value, str) else "")
+    is_whole_file = text.value == text.file.text  # A generator took it in.
+    documents, problem = text.file.parsed if is_whole_file else parse(text.value if isinstance(text.value, str) else "")
     if problem or not documents:
         return None if problem else []
-    if text.value == text.file.text:  # A generator took in the whole file.
+    if is_whole_file:
         return [Given(text.file, text.file.documents[0], is_whole_file=True)]
     path, line, end_line = text.location
     # A `|` block with all else blanked out is a values file whose lines are those of the real one.

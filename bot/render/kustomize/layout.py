@@ -1,5 +1,6 @@
 """Where each object of a build is declared, and the kustomizations that it passes through on its way up."""
 
+import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ MAX_DEPTH = 100
 MAX_STEPS = 200_000  # Each object counts once for every kustomization that it passes through.
 _GENERATED_KINDS = {"configMapGenerator": "ConfigMap", "secretGenerator": "Secret"}
 _NEVER_RENAMED = ("CustomResourceDefinition", "APIService", "Namespace")
+_RENAMING = re.compile(r"""allowNameChange\W+true|/metadata/name(?![\w/])""")
 
 
 class TooEntangled(Exception):
@@ -80,6 +82,11 @@ class Layout:
         patches = (patch for layer in layers for stage in self.patches(layer) for patch in stage)
         merged = [patch for patch in patches if not isinstance(patch.body.value, list)]
         return bool(merged) and not any(patch.may_be_for(kinds) for patch in merged)
+
+    @property
+    def has_renaming_patches(self) -> bool:
+        """Then names seldom tell where an object is declared."""
+        return any(_RENAMING.search(layer.file.text) for layer in self.top.members.values())
 
     def _place(self, layer: Kustomization, inherited: list[Placed], above: tuple[Kustomization, ...]) -> list[Placed]:
         """A component works on what its includer has gathered so far, which it inherits."""

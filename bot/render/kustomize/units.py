@@ -35,13 +35,9 @@ class _Attempt(NamedTuple):
 def render_all(tops: list[Top], program: str, touched: Collection[str], cache: Cache) -> dict[Top, Unit]:
     """A unit that fails still holds the resources that can be made out."""
     layouts = {top: _layout(top) for top in tops}
-    # A component that nothing includes has nothing to work on.
     obscure: set[str] = cache.renders.setdefault("folders whose builds must name their sources", set())
-    options = {
-        top: _leanest(layouts[top])._replace(names_sources=top.folder in obscure)
-        for top in tops
-        if not top.kustomization.is_component
-    }
+    # A component that nothing includes has nothing to work on.
+    options = {it: _leanest(layouts[it], it.folder in obscure) for it in tops if not it.kustomization.is_component}
     attempts = _attempts(options, program, touched, cache)
     untraced = {
         top: options[top]._replace(names_sources=True)
@@ -65,8 +61,10 @@ def _layout(top: Top) -> Layout | None:
         return None
 
 
-def _leanest(layout: Layout | None) -> Options:
-    return Options(knows_kinds=not (layout and layout.merges_only_custom_kinds))
+def _leanest(layout: Layout | None, was_untraceable: bool) -> Options:
+    if not layout:
+        return Options()
+    return Options(was_untraceable or layout.has_renaming_patches, knows_kinds=not layout.merges_only_custom_kinds)
 
 
 def _attempts(tops: dict[Top, Options], program: str, touched: Collection[str], cache: Cache) -> dict[Top, _Attempt]:

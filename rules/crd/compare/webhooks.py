@@ -2,14 +2,14 @@
 
 import posixpath
 import re
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from rules.crd.compare.copies import is_current, is_set_apart
 from rules.crd.compare.lookup import copies_among
 from rules.lib.apiserver.definition import CRD_KIND, Definition
 from rules.lib.go.layout import is_go_source
-from rules.lib.kube.kustomization import KustomizationFile, is_kustomization, joined
+from rules.lib.kube.kustomization import KustomizationFile, ListedPatch, is_kustomization, joined
 from rules.lib.kube.located import Located
 from rules.lib.kube.repository import Repository
 from rules.lib.kube.resource import Resource
@@ -95,9 +95,9 @@ def _is_patched_in(repository: Repository, definition: Definition) -> bool | Non
     paths = repository.below(repository.project(definition.resource.path))
     found = sorted(filter(is_kustomization, paths), key=lambda path: "crd" not in path)
     patches = [
-        (patch, "" if patch.is_inline else joined(kustomization.folder, patch.source.value))
-        for kustomization in map(KustomizationFile, repository.files(found[:MOST_KUSTOMIZATIONS]))
-        for patch in kustomization.patches()
+        (patch, path)
+        for file in repository.files(found[:MOST_KUSTOMIZATIONS])
+        for patch, path in _patches_in(file)
         if patch.target is None or _may_target(patch.target, definition)
     ]
     is_complete = len(found) <= MOST_KUSTOMIZATIONS and len(patches) <= MOST_PATCHES
@@ -114,6 +114,14 @@ def _is_patched_in(repository: Repository, definition: Definition) -> bool | Non
     limit = f"the search stops at {MOST_KUSTOMIZATIONS:,} kustomizations and {MOST_PATCHES:,} patches"
     repository.skip(definition.resource.path, f"cannot tell {_question(definition)}: {limit}")
     return None
+
+
+@lru_cache(maxsize=2 * MOST_KUSTOMIZATIONS)  # Each CRD of a cluster asks about all of them.
+def _patches_in(file: SourceFile) -> list[tuple[ListedPatch, str]]:
+    """Each with the path of its file, if it has one."""
+    kustomization = KustomizationFile(file)
+    folder, patches = kustomization.folder, kustomization.patches()
+    return [(it, "" if it.is_inline else joined(folder, it.source.value)) for it in patches]
 
 
 def _may_target(target: Located, definition: Definition) -> bool:

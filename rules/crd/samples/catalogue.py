@@ -17,7 +17,7 @@ from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile, Written
 from rules.lib.quoting import code
 from rules.lib.yaml.document import parse
-from rules.lib.yaml.fields import FieldPath, mappings_at, string_at, strings_at
+from rules.lib.yaml.fields import FieldPath, mapping_at, mappings_at, string_at, strings_at
 
 ALM_EXAMPLES: FieldPath = ("metadata", "annotations", "alm-examples")
 CSV_KIND = "ClusterServiceVersion"
@@ -109,6 +109,13 @@ class Catalogue:
         key = patched_fields, self, definition.resource.path
         patched = self._snapshot.memo.kept(key, lambda: patched_fields(self._snapshot.repository, definition))
         return any(names[: len(it)] == it for it in patched)
+
+    def is_stub(self, definition: Definition) -> bool:
+        """A CRD with no fields only lets a test cluster take another project's objects. A new one may be a mistake."""
+        schemas = (version.schema for version in definition.versions)
+        is_bare = all(mapping_at(it).keys() <= {"type", "description"} and it for it in schemas)
+        is_new = definition.resource.path in self._snapshot.touched
+        return is_bare and (not is_new or definition.group.endswith(".openshift.io"))
 
     def is_defaulted(self, definition: Definition) -> bool:
         """Whether a mutating webhook sees its resources, and may fill in what the schema requires."""

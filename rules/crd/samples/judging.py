@@ -82,7 +82,7 @@ def _judged(catalogue: Catalogue, sample: Sample) -> tuple[Definition | None, li
     if is_scaffold or is_excerpt or "sops" in data or '"$patch"' in go_json(data):
         return None, []
     definition = catalogue.definition_for(sample)
-    if definition is None:
+    if definition is None or catalogue.is_stub(definition):
         return None, []
     # Metadata is no matter of the CRD's, but for rules on the name, and is often left for a tool to fill in.
     name = string_at(data, "metadata", "name")

@@ -80,9 +80,13 @@ def _was_exempt(snapshot: Snapshot, pod: Pod) -> bool:
 def _is_new_program(snapshot: Snapshot, pod: Pod) -> bool:
     """It joins a collection in a folder of its own, with the privileges that it was designed for."""
     unit, before = snapshot.unit_of(pod.resource), snapshot.before
-    if not (unit and unit.path and before) or pod.before or before.repository.below(unit.path):
+    if not (unit and before) or pod.before:
         return False
-    parent = next(folder for folder in folders_above(unit.path) if not folder or before.repository.below(folder))
+    # One build may gather all the programs of a cluster.
+    home = posixpath.dirname(pod.resource.path) if unit.ordered_in else unit.path
+    if not home or before.repository.below(home):
+        return False
+    parent = next(folder for folder in folders_above(home) if not folder or before.repository.below(folder))
     inside = (path.removeprefix(parent).lstrip("/") for path in before.repository.below(parent) if path.endswith(_YAML))
     return len({path.partition("/")[0] for path in inside if "/" in path and path[0] != "."}) >= _FEWEST_PROGRAMS
 

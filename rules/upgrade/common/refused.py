@@ -1,5 +1,6 @@
 """Words and weighs an update that the API server refuses."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -65,11 +66,12 @@ def _deployments(csv: Resource) -> Iterator[tuple[FieldPath, Resource]]:
 
 
 def _is_run_by_hand(snapshot: Snapshot, update: Update) -> bool:
-    """A Job or Pod in a file that the kustomization above it leaves out, or that is named as a pattern."""
+    """A Job or Pod in a file that the kustomization or chart above it leaves out, or that is named as a pattern."""
     path, unit = update.new.path, update.unit
     if update.new.kind not in ("Job", "Pod") or unit.kind != "plain" or unit.ordered_in:
         return False
-    return bool(re.search(_A_PATTERN, path) or kustomizations_above(snapshot.repository, path))
+    is_beside_a_chart = posixpath.join(posixpath.dirname(path), "Chart.yaml") in snapshot.repository.paths
+    return is_beside_a_chart or bool(re.search(_A_PATTERN, path) or kustomizations_above(snapshot.repository, path))
 
 
 def _finding(update: Update, refusal: Refusal, is_run_by_hand: bool = False) -> Finding | None:

@@ -22,6 +22,7 @@ _ABOUT_THE_KEY = ("object/unknown-field", "security/misplaced-field", "yaml/dupl
 _ABOUT_CONTENT = ("object/", "crd/resource-invalid", "reference/", "rbac/ineffective", "rbac/subject-namespace")
 _MAY_CLASH = ("object/invalid", "object/unknown-field")
 _HOLD_ANY_TEXT = ("data", "stringData", "annotations", "labels", "matchLabels", "nodeSelector", "parameters")
+_NOT_YAML = re.compile("error (unmarshaling JSON|converting YAML)")  # What `fromYaml` makes of a made-up word.
 _GRANTING = ("security/", "rbac/")
 # What else a switch for a rule's privilege is called.
 _ALSO_NAMED = {
@@ -69,7 +70,7 @@ class Blame:
         if isinstance(resource.origin, Rendered) and (outline := resource.origin.outline).data is resource.data:
             if rule == "yaml/duplicate-key" and self._is_in_rival_blocks(outline):
                 return "each has a condition of its own, and users choose one of them"
-            if self._is_made_up(outline):
+            if self._is_made_up(outline) or (self._fills and _NOT_YAML.search(str(self._value))):
                 return "it lies in an invented value"
             if rule.startswith(_ABOUT_CONTENT) and not rule.startswith(_ABOUT_THE_KEY) and self._is_left_out(outline):
                 return "it comes from a value that is left empty, and that users would give"
