@@ -87,7 +87,9 @@ class _Group:
         return SEVERITIES.index(lead.severity), self.is_copy, self.is_render, in_bundle, not in_config, lead.location
 
     def same_lines(self) -> Hashable:
-        return tuple((it.rule.id, it.location, it.finding.side, it.fix, it.unsafe_fix) for it in self.members)
+        """Pods that share their values differ in how many containers take them, and in notices."""
+        told = [it for it in self.members if it.severity != "notice"] or self.members
+        return frozenset((it.rule.id, it.location, it.finding.side, it.fix, it.unsafe_fix) for it in told)
 
     def faults(self) -> Iterator[Hashable]:
         return (occurrence.fault for occurrence in self.members)

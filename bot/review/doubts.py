@@ -27,6 +27,8 @@ def why_it_may_be_old(occurrence: Occurrence, snapshots: Snapshots) -> str:
         return "its value stood in another version of the object"
     if _is_only_reached_anew(occurrence, resource, snapshots):
         return "its lines are not new, and only invented values show them"
+    if _was_granted_with_other_values(occurrence, resource, snapshots):
+        return "its line is not new, and only the condition of its object changes"
     if _is_shown_by_a_mended_build(occurrence, snapshots) or _stood_unseen(occurrence, resource, snapshots):
         return "its line is not new, and the old side of its unit could not be seen"
     return ""
@@ -82,6 +84,19 @@ def _is_only_reached_anew(occurrence: Occurrence, resource: Resource, snapshots:
     return is_unchanged or (_is_a_text(occurrence, resource) and occurrence.location.path.endswith("/values.yaml"))
 
 
+def _was_granted_with_other_values(occurrence: Occurrence, resource: Resource, snapshots: Snapshots) -> bool:
+    """These invented values did not install the object before, and others did."""
+    is_granted = occurrence.rule.id.startswith(("security/", "rbac/")) and occurrence.finding.side == "head"
+    if not (is_granted and occurrence.unit and occurrence.unit.invented) or snapshots.new.change.previous(resource):
+        return False
+    from bot.render.helm.invention.places import changed_lines
+
+    before, after = (side.repository.files([occurrence.path]) for side in (snapshots.old, snapshots.new))
+    if not (before and after) or occurrence.location.path != occurrence.path:
+        return False
+    return occurrence.location.line not in changed_lines(after[0], before[0])
+
+
 def _is_a_text(occurrence: Occurrence, resource: Resource) -> bool:
     return isinstance(dig(resource.data, *occurrence.finding.field), str)
 
@@ -89,8 +104,12 @@ def _is_a_text(occurrence: Occurrence, resource: Resource) -> bool:
 def _is_shown_by_a_mended_build(occurrence: Occurrence, snapshots: Snapshots) -> bool:
     """What could be made out of a kustomization that failed may lack its untouched patches."""
     new, unit = snapshots.new, occurrence.unit
-    old = new.change.previous_unit(unit) if unit and unit.kind == "kustomization" else None
-    return bool(old and old.failure and not old.is_built) and occurrence.location.path not in new.touched
+    if not (unit and unit.kind == "kustomization" and occurrence.resource):
+        return False
+    same = new.change.previous_unit(unit)
+    olds = [same] if same else [it.unit for it in new.change.ancestors(occurrence.resource)]
+    is_mended = bool(olds) and all(old.failure and not old.is_built for old in olds)
+    return is_mended and occurrence.location.path not in new.touched
 
 
 def _was_never_validated(occurrence: Occurrence, new: Resource, snapshots: Snapshots) -> bool:

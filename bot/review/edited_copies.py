@@ -1,6 +1,7 @@
 """Finds the files that added ones were copied from and then edited, as for one more cluster or environment."""
 
 import posixpath
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from heapq import nlargest
@@ -17,7 +18,10 @@ _NEVER_COPIES = ("CustomResourceDefinition", "ClusterServiceVersion")
 
 
 def edited_copies(request: Request, added: Sequence[str]) -> dict[str, str]:
-    """An original keeps its place, and has the copy's file name, one of its objects and most of its lines."""
+    """An original keeps its place, and has one of the copy's objects and most of its lines.
+
+    It has the copy's file name, or lies beside it with the start of that name, as for another platform.
+    """
     copies = [file for file in request.new.files(added) if _may_be_a_copy(file)]
     candidates = _namesakes(request, [file.path for file in copies]) if copies else {}
     wanted = [*dict.fromkeys(path for paths in candidates.values() for path in paths)][:MOST_READ]
@@ -33,7 +37,7 @@ def edited_copies(request: Request, added: Sequence[str]) -> dict[str, str]:
 
 def _may_be_a_copy(file: SourceFile) -> bool:
     is_manifest = "/templates/" not in f"/{file.path}" and file.may_hold_manifests and bool(file.resources)
-    return is_manifest and not any(it.kind in _NEVER_COPIES for it in file.resources)
+    return is_manifest and any(it.kind not in _NEVER_COPIES for it in file.resources)
 
 
 def _namesakes(request: Request, paths: Sequence[str]) -> dict[str, list[str]]:
@@ -47,8 +51,14 @@ def _namesakes(request: Request, paths: Sequence[str]) -> dict[str, list[str]]:
     for path in paths[:MOST_READ]:
         own = set(path.split("/"))
         ranked = ((len(own.intersection(it.split("/"))), it) for it in staying[posixpath.basename(path)])
-        found[path] = [it for _, it in nlargest(_TRIED_FOR_A_FILE, ranked)]
+        found[path] = [*_with_shorter_names(request, path), *(it for _, it in nlargest(_TRIED_FOR_A_FILE, ranked))]
     return found
+
+
+def _with_shorter_names(request: Request, path: str) -> list[str]:
+    stem, suffix = posixpath.splitext(path)
+    shorter = (stem[: cut.start()] + suffix for cut in re.finditer(r"[-_.](?=[^/]*$)", stem))
+    return [it for it in shorter if it in request.old.paths and it in request.new.paths][-1:]
 
 
 def share_of_lines(*files: SourceFile) -> float:
@@ -59,4 +69,8 @@ def share_of_lines(*files: SourceFile) -> float:
 
 def _shared(original: SourceFile, copy: SourceFile) -> float:
     share, objects = share_of_lines(original, copy), {it.identity for it in copy.resources}
-    return share if share >= _LEAST_SHARED and any(it.identity in objects for it in original.resources) else 0
+    if share < _LEAST_SHARED or not any(it.identity in objects for it in original.resources):
+        return 0
+    specs = {it.identity: it.data.get("spec") for it in original.resources}
+    is_edited = (specs.get(it.identity) != it.data.get("spec") for it in copy.resources if it.kind in _NEVER_COPIES)
+    return 0 if any(is_edited) else share

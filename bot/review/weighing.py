@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from bot.review.occurrence import Occurrence
+from rules.engine.renders import names_templates
 from rules.engine.settings import Standing
 from rules.engine.snapshot import Snapshot
 from rules.engine.standing import standing_of, standing_of_file
@@ -83,6 +84,8 @@ def _in_example(occurrence: Occurrence, severity: Severity) -> Weight:
     is_partial = resource and (not resource.name or is_fragment(resource) or _is_field_reference(resource))
     if is_partial or any(re.search(_ELLIPSIS, file.text) for file in files):
         return Weight("notice", "it is an excerpt or a field reference, and is not applied as it stands")
+    if any(map(names_templates, files)):
+        return Weight("warning", "it is what helm prints for a sample of values, and is not applied as it stands")
     if occurrence.rule.id == "crd/resource-invalid" and occurrence.path in occurrence.snapshot.touched:
         # One that the change leaves alone stands for users' own resources.
         return Weight("warning", "it is a sample that the change writes, and fails only for those who try it")

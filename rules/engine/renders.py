@@ -27,13 +27,13 @@ def is_render(snapshot: Snapshot, resource: Resource) -> bool:
     if generator_of(snapshot, resource) not in (None, GO_TYPES, RBAC_MARKERS, WEBHOOK_MARKERS):
         return True
     return any(
-        _names_templates(file)
+        names_templates(file)
         or (len({it.kind for it in file.resources}) > 1 and re.search(_NAMED_AS_RENDER, file.path))
         for file in snapshot.repository.files([resource.path])
     )
 
 
-def _names_templates(file: SourceFile) -> bool:
+def names_templates(file: SourceFile) -> bool:
     """Helm writes the name above each document, so a CRD's megabytes need not be searched."""
     text = file.text[: file.text.find("apiVersion")] if len(file.documents) == 1 else file.text
     return "# Source: " in text and re.search(_HELM_SOURCE, text) is not None

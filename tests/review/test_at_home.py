@@ -3,6 +3,7 @@
 import pytest
 
 from tests.harness import review
+from tests.programs import require
 from tests.render.installers.trees import POD, flux
 from tests.rules.manifests import allow, crd, role, text
 from tests.samples import CONFIG, deployment
@@ -46,3 +47,20 @@ def test_finalizers_that_only_openshift_asks_for(beside, severity):
     base = beside | {"new/crd.yaml": text(crd())}
 
     assert severities(base | {"new/role.yaml": text(role(*rules))}, base, "rbac/") == {severity}
+
+
+def test_a_new_program_in_the_one_build_of_a_cluster_has_the_privileges_it_was_made_for():
+    require("kustomize")
+    base = CLUSTER | {f"apps/{it}/web.yaml": deployment(it) for it in "abc"}
+    privileged = deployment("runner", pod="hostPID: true\n").replace("example.com/web", "example.com/runner")
+
+    assert severities(base | {"apps/runner/web.yaml": privileged}, base, "security/") == {"warning"}
+    assert severities(base | {"apps/a/runner.yaml": privileged}, base, "security/") == {"error"}
+
+
+def test_values_that_hold_an_object_are_no_manifest_to_flux():
+    require("kustomize")
+    base = CLUSTER | {"apps/web.yaml": deployment()}
+    values = "extraObjects:\n  - apiVersion: v1\n    kind: ConfigMap\n"
+
+    assert severities(base | {"apps/web-values.yaml": values}, base, "render/") == set()

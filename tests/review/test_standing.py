@@ -61,6 +61,7 @@ def test_a_path_decides_what_a_finding_is_worth(path, beside, severity):
         ("examples/budget.yaml", OLD_BUDGET, "error"),
         ("examples/invalid-budget.yaml", OLD_BUDGET, "notice"),
         ("examples/budget.yaml", "# This should be rejected.\n" + OLD_BUDGET, "notice"),
+        ("examples/budget.yaml", "# Source: web/templates/budget.yaml\n" + OLD_BUDGET, "warning"),
         ("docs/budget.yaml", OLD_BUDGET + "  # ...\n", "notice"),
         ("docs/budget.yaml", OLD_BUDGET.replace("{name: web}", "{}"), "notice"),
         ("docs/budget.yaml", OLD_BUDGET.replace("1}", "0, maxUnavailable: 0, selector: {}}"), "notice"),

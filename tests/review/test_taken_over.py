@@ -7,7 +7,7 @@ from tests.programs import require
 from tests.render.helm.charts import DEPLOYMENT, VALUES, chart, config_map, depends_on
 from tests.render.helm.test_openshift import only_if
 from tests.rules.manifests import allow, csv, manifest, role, text
-from tests.samples import deployment, on_host_network
+from tests.samples import crd, deployment, on_host_network
 
 ANY_VERB, READ = allow("*", "configmaps secrets", ""), allow("get", "pods", "")
 IMPERSONATE = allow("impersonate", "users", "")
@@ -90,3 +90,31 @@ def test_a_new_chart_brings_no_fault_of_the_old_chart_that_it_uses():
 
     assert "security/capabilities" in posted(base, {"README.md": ""})
     assert posted(base | chart(metadata=uses, values="", template=None), base) == []
+
+
+def test_an_object_whose_every_value_holds_the_charts_name_follows_it():
+    require("helm")
+    template = config_map("  url: http://{{ .Chart.Name }}/?size={{ .Values.size }}").replace(
+        "web", "{{ .Chart.Name }}"
+    )
+    base = chart(values="size: 1000000\n", template=template)
+    head = base | {"web/Chart.yaml": base["web/Chart.yaml"].replace("web", "site")}
+
+    assert (posted(base, {"README.md": ""}), posted(head, base)) == (["chart/garbled-output"], [])
+
+
+@pytest.mark.parametrize(("fields", "expected"), [("ab", []), ("a", ["security/host-namespaces"])])
+def test_an_install_file_for_one_more_platform_descends_from_the_one_beside_it(fields, expected):
+    base = {"release/operator.yaml": f"{crd(*'ab')}---\n{on_host_network()}"}
+    variant = f"{crd(*fields)}---\n{on_host_network().replace('web:1', 'web:1-ubi')}"
+
+    assert posted(base | {"release/operator-openshift.yaml": variant}, base) == expected
+
+
+def test_a_condition_that_goes_brings_back_no_privilege_of_an_old_line():
+    require("helm")
+    body, values = DEPLOYMENT + only_if(".Values.trace", "      hostPID: true\n"), VALUES + "trace: false\nweb: true\n"
+    base, head = (chart(values=values, template=it) for it in (only_if(".Values.web", body), body))
+
+    assert "security/host-namespaces" not in posted(head, base)
+    assert "security/host-namespaces" in posted(head, chart(values=values))

@@ -43,6 +43,7 @@ class Outcome(NamedTuple):
     stderr: str = ""
     # Why there is no verdict on the files, as a clause that follows the program's name. Empty if there is one.
     stopped: str = ""
+    cpu_seconds: float = 0
 
     @property
     def succeeded(self) -> bool:
@@ -88,7 +89,7 @@ def _run_on_copy(
             return Outcome(-1, stopped=f"was not run: {refusal}")
         variables = {"PATH": "", "HOME": f"{root}/.home", **environment}
         try:
-            status = _run(os.path.abspath(program), arguments, root, variables, limits, (stdout, stderr))
+            status, used = _run(os.path.abspath(program), arguments, root, variables, limits, (stdout, stderr))
         except _PastLimit as limit:
             return Outcome(-1, stopped=f"ran past the limit of {limit}")
         if max(stdout.tell(), stderr.tell()) > limits.output_mb * _MEGABYTE:
@@ -97,7 +98,7 @@ def _run_on_copy(
         _blame_machine(status, errors)
         if stopped := _why_stopped(status, errors, limits):
             return Outcome(status, stopped=stopped)
-        return Outcome(status, _text(stdout, root), errors)
+        return Outcome(status, _text(stdout, root), errors, cpu_seconds=used)
 
 
 def _output() -> IO[bytes]:
@@ -131,7 +132,7 @@ def _run(
     variables: Mapping[str, str],
     limits: Limits,
     outputs: tuple[IO[bytes], IO[bytes]],
-) -> int:
+) -> tuple[int, float]:
     # A shell sets the limits, because `preexec_fn` can deadlock a process that has threads.
     # It refuses only to raise a limit, and a lower one will do.
     output_blocks = limits.output_mb * _MEGABYTE // 512 + 1
@@ -170,7 +171,7 @@ def _run(
             process.kill()
     if used > limits.cpu_seconds:
         raise _PastLimit(f"{limits.cpu_seconds} s of CPU time")
-    return status
+    return status, used
 
 
 def _wait(process: "subprocess.Popen[bytes]") -> tuple[int, float]:

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Collection
 
+from bot.render.helm.bumps import unseen_bump
 from bot.render.helm.chart import is_plain
 from bot.render.helm.command import command_for
 from bot.render.helm.folders import charts_around
@@ -35,6 +36,9 @@ def render_both_trees(request: Request, touched_folders: Collection[str]) -> tup
     # An installer that goes may leave its release behind, or hand it to another.
     if not any(job.setup.install and key not in before for key, job in after.items()):
         before = {key: job for key, job in before.items() if key in after or not job.setup.install}
+    for key in before.keys() & after.keys():
+        if request.touched.isdisjoint(after[key].setup.paths):
+            before[key].obstacle = after[key].obstacle = unseen_bump(request, before[key].chart, after[key].chart)
     unthinned = dict(before), dict(after)
     new.gaps += thin_out(request, before, after)
     build_defaults_first(request, before, after)

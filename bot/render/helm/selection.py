@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
+from bot.render.helm.bumps import is_only_released
 from bot.render.helm.chart import METADATA_FILES, Chart, data_of, dependencies_in
 from bot.render.helm.folders import charts_around
 from bot.render.helm.siblings import MOST_USERS, is_dependency, users_to_render
@@ -36,7 +37,7 @@ def with_dependents(request: Request, folders: Collection[str]) -> tuple[set[str
     unsure = sorted(folders) if len(metadata) > MOST_OTHER_CHARTS else []
     gaps = [Gap(posixpath.join(folder, "Chart.yaml"), reason) for folder in unsure]
     reached, room = sorted(folders), MOST_USERS
-    for folder in reached:
+    for folder in (it for it in reached if not is_only_released(request, it)):
         reached += (user for user in users.pop(folder, ()) if user not in reached)
         siblings = _users_of_sibling(request, folder, beside[posixpath.dirname(folder)])
         if further := [user for user in siblings if user not in reached]:

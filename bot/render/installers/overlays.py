@@ -58,13 +58,16 @@ def _listed_by_flux(workspace: Workspace, folder: str) -> list[str]:
     built = {posixpath.dirname(path) for path in inside if is_kustomization(path)}
     entries = {next((it for it in reversed([*folders_above(path)]) if it in built), path) for path in inside}
     contents = workspace.read(entries - built)
-    kept = (it for it in entries if it in built or _is_manifest(contents.get(it)))
+    kept = (it for it in entries if it in built or _is_manifest(workspace, it, contents.get(it)))
     return sorted(f"./{posixpath.relpath(f'/{path}', f'/{folder}')}" for path in kept)
 
 
-def _is_manifest(content: object) -> bool:
+def _is_manifest(workspace: Workspace, path: str, content: object) -> bool:
     """Flux refuses other YAML, so where there is some, its source leaves that out. What is unreadable may be one."""
-    return not isinstance(content, bytes) or (b"apiVersion" in content and b"kind" in content)
+    if not isinstance(content, bytes) or re.search(rb"(?m)^apiVersion:", content):
+        return not isinstance(content, bytes) or b"kind" in content
+    file = workspace.file(path) if b"apiVersion" in content else None  # Values may hold whole objects.
+    return bool(file and (file.resources or file.parsed.problem))
 
 
 def plain_files(workspace: Workspace, folder: str, options: Any) -> frozenset[str]:

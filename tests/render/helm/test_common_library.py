@@ -149,3 +149,11 @@ def test_a_missing_helper_that_only_fills_a_secret():
     report = review(chart(files, metadata=depends_on("base"), template=DEPLOYMENT + "      hostIPC: true\n"), base)
 
     assert (rules_of(report), report.skipped) == (["security/host-namespaces"], ())
+
+
+def test_labels_that_are_made_up_as_a_word_are_no_fault(helm):
+    call = 'include "common.labels.standard" (dict "customLabels" .Values.commonLabels "context" $)'
+    labels = "  labels: {{- " + call + " | nindent 4 }}\n"
+    template = config_map("  a: b").replace("data:\n  a", labels + "data:\n  a")
+
+    assert review(chart(metadata=BITNAMI, template=template), {"README.md": ""}).findings == []

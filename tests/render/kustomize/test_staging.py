@@ -42,7 +42,7 @@ def test_sources_are_not_asked_for_where_names_tell_them(builds):
     assert ["originAnnotations" in it for it in builds] == [False]
 
 
-def test_objects_that_a_patch_renames_are_traced_to_their_files():
+def test_objects_that_a_patch_renames_are_traced_to_their_files(builds):
     renames = "".join(
         f"- target: {{name: {old}}}\n  patch: '[{{op: replace, path: /metadata/name, value: {new}}}]'\n"
         for old, new in (("a", "one"), ("b", "two"))
@@ -51,3 +51,10 @@ def test_objects_that_a_patch_renames_are_traced_to_their_files():
 
     found = {it.name: it.path for it in only_unit(files).resources if it.kind == "ConfigMap"}
     assert found == {"one": "prod/a.yaml", "two": "prod/b.yaml"}
+    assert ["originAnnotations" in it for it in builds] == [True]
+
+
+def test_a_namespace_that_the_kustomization_renames_needs_no_second_build(builds):
+    files = overlay("- space.yaml\nnamespace: shop\n", space="apiVersion: v1\nkind: Namespace\nmetadata: {name: a}\n")
+
+    assert (resource(files, "Namespace").path, len(builds)) == ("prod/space.yaml", 1)

@@ -5,6 +5,7 @@ import yaml
 
 from rules.lib.apiserver.example import queue_crd
 from tests.harness import fixed, review
+from tests.rules.manifests import crd, text
 
 CRD, SAMPLE = "config/crd/queue.yaml", "config/samples/queue.yaml"
 WIDE = queue_crd("maxSize: {type: integer}\nmode: {type: string, enum: [FIFO, LIFO]}")
@@ -186,3 +187,14 @@ def test_a_field_whose_schema_a_kustomization_patches(patched, count):
 def test_a_field_that_was_pruned_with_its_holder_is_not_news():
     declared = queue_crd("limits: {type: object, properties: {size: {type: integer}}}")
     assert after_change({SAMPLE: queue("limits: {size: 1, age: 2}")}, WIDE, declared) == []
+
+
+@pytest.mark.parametrize(
+    ("group", "is_old", "count"),
+    [("example.com", True, 0), ("example.com", False, 1), ("route.openshift.io", False, 0)],
+)
+def test_a_crd_with_no_fields_stands_in_for_another_projects(group, is_old, count):
+    stub = {CRD: text(crd("Queue", group))}
+    sample = {SAMPLE: queue("maxSize: 8").replace("example.com", group)}
+
+    assert len(found(stub | sample, stub if is_old else {})) == count

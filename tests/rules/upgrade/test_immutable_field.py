@@ -222,6 +222,7 @@ def test_a_version_that_a_crd_repeats_is_told_in_the_charts_own_file():
         ("app/jobs/clean.yaml", {"app/kustomization.yaml": "resources: []\n"}, "warning"),
         ("app/jobs/clean.yaml", {"app/kustomization.yaml": "resources: [jobs/clean.yaml]\n"}, "error"),
         ("app/example-job.yaml", {}, "warning"),
+        ("app/check.yaml", {"app/Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0\n"}, "warning"),
         ("app/clean.yaml", {}, "error"),
     ],
 )
@@ -229,3 +230,9 @@ def test_a_job_that_is_run_by_hand(path, beside, severity):
     base, head = (beside | {path: text(it)} for it in JOBS)
 
     assert severities(head, base) == [severity]
+
+
+def test_a_chart_updates_an_openshift_template_and_not_its_objects():
+    base, head = (manifest("template.openshift.io/v1", "Template", objects=[it]) for it in JOBS)
+
+    assert (severities(chart(head), chart(base)), severities(plain(head), plain(base))) == ([], ["warning"])

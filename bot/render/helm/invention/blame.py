@@ -28,7 +28,7 @@ _GRANTING = ("security/", "rbac/")
 _ALSO_NAMED = {
     "security/host-ports": ("hostnetwork",),
     "security/run-as-root": ("root",),
-    "security/capabilities": ("privileged",),
+    "security/capabilities": ("privileged", "debug"),
     "security/volume-types": ("hostpath",),
     "rbac/privileged-scc": ("scc", "securitycontextconstraint", "openshift"),
     "rbac/wildcard": ("admin", "wildcard", "allresources"),
@@ -67,6 +67,9 @@ class Blame:
         may_be_supplied = rule.startswith("reference/") and self._finding.severity == "warning"
         if may_be_supplied and any(each.value is False or each.kind == "empty" for each in self._settings):
             return "whoever turns a part of the chart off may bring their own"
+        offered = self._finding.message.partition("It has ")[2] if rule.startswith("reference/") else ""
+        if self._holds_made_up(offered) and not self._holds_made_up(self._value):
+            return "users would give the name that it asks for, in place of a made-up one"
         if isinstance(resource.origin, Rendered) and (outline := resource.origin.outline).data is resource.data:
             if rule == "yaml/duplicate-key" and self._is_in_rival_blocks(outline):
                 return "each has a condition of its own, and users choose one of them"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bot.render.confine import Outcome
 from bot.render.helm.invention.model import Model
 from bot.render.helm.invention.places import Place
 from bot.render.helm.program import LARGE_FILE
@@ -12,6 +13,7 @@ from bot.render.rendering import Request
 _FOR_TEMPLATES, _FOR_HELPERS, _WITHOUT_BASE = 3.0, 10.0, 1.0
 _SECONDS_A_RENDER, _SECONDS_A_MEGABYTE = 0.25, 1.0  # With the old side's, and the rules that run on both.
 _FOR_EACH_FURTHER_CHART = 0.25  # What rendering it with its own values takes from the further renders.
+_SLOW, _FAR_OFF = 3.0, 4  # In seconds, and in times the estimate.
 _FEWEST_RENDERS = 2
 _MOST_PLACES, _MOST_PLACES_WITHOUT_BASE = 500, 60
 
@@ -20,6 +22,12 @@ class Budget(NamedTuple):
     renders: int
     seconds_a_render: float
     places: Sequence[Place]  # Those that values are looked for.
+
+    def renders_in(self, outcome: Outcome) -> int:
+        """How many a run counts for. Some charts compute far more than their size tells, and only then time decides."""
+        both_sides = 2 * outcome.cpu_seconds
+        is_far_off = both_sides > max(_SLOW, _FAR_OFF * self.seconds_a_render)
+        return int(both_sides / self.seconds_a_render) if is_far_off else 1
 
 
 class Purse:

@@ -50,7 +50,7 @@ class Plan:
         self._probes = Probes(self._places)
         self._past, self._secrets = Past(self._old), secrets_given(self._base)
         self._budget = budget_for(request, self._model, self._places)
-        self._trials = Trials(self._solver, self._render, self._budget.renders)
+        self._trials = Trials(self._solver, self._render, self._budget)
         self._alone: set[Wish] = set()
         self._narrowings_left = 2 * _TRIED_FOR_A_FAULT
         self._start = self._state_of(self._model, self._base.setup)
@@ -89,7 +89,8 @@ class Plan:
         if self._base.renders:
             self._explore(self._start, self._others)
         elif not self._base.setup.variant and (first := self._trials.alone(Wish(self._start))) and first.job.renders:
-            self._trials.renders_left = max(self._trials.renders_left, granted // 2)
+            is_quick = first.job.build and self._budget.renders_in(first.job.build.outcome) == 1
+            self._trials.renders_left = max(self._trials.renders_left, granted // 2 if is_quick else 0)
             self._explore(first.state, [])
         else:
             self._trials.tried.clear()

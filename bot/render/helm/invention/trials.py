@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bot.render.helm.failure import failure_of
+from bot.render.helm.invention.budget import Budget
 from bot.render.helm.invention.demands import with_demands_met
 from bot.render.helm.invention.refusals import Refusal
 from bot.render.helm.invention.solving import Solver, cost
@@ -27,9 +28,9 @@ class Tried(NamedTuple):
 
 
 class Trials:
-    def __init__(self, solver: Solver, render: Callable[[State], Job], renders: int) -> None:
-        self._solver, self._render = solver, render
-        self.renders_left = renders
+    def __init__(self, solver: Solver, render: Callable[[State], Job], budget: Budget) -> None:
+        self._solver, self._render, self._budget = solver, render, budget
+        self.renders_left = budget.renders
         self.tried: list[Tried] = []
         self.refused: dict[Wish, str] = {}  # With helm's error, or the limit that it met.
         self.cut_off: list[Wish] = []
@@ -112,8 +113,9 @@ class Trials:
         return state, job
 
     def _try(self, state: State) -> Job:
-        self.renders_left -= 1
-        return self._render(state)
+        job = self._render(state)
+        self.renders_left -= self._budget.renders_in(job.build.outcome) if job.build else 1
+        return job
 
     def _grouped(self, wishes: Sequence[Wish]) -> list[list[Wish]]:
         """Those that reach a line for the first time come first."""

@@ -539,3 +539,18 @@ def test_a_value_of_unknown_shape_may_be_a_text_that_to_yaml_quotes():
     base, head = (chart(values="", template=config_map("  a: b") + it) for it in ("", lines))
 
     assert review(head, base)[:2] == ((), ())
+
+
+def test_a_made_up_port_name_is_not_the_one_that_users_would_give():
+    port = "            - containerPort: {{ .port }}\n              name: {{ .name }}\n"
+    ports = "          ports:\n{{- range .Values.ports }}\n" + port + "{{- end }}\n"
+    probe = "          livenessProbe: {httpGet: {port: http}}\n"
+
+    assert review(*with_lines(only_if(".Values.ports", ports + probe), "ports: []\n")).findings == []
+
+
+def test_a_debug_switch_asks_for_its_capability():
+    context = "{allowPrivilegeEscalation: false, capabilities: {add: [SYS_PTRACE], drop: [ALL]}}"
+    lines = only_if(".Values.debug", f"        - {{name: gdb, image: gdb, securityContext: {context}}}\n")
+
+    assert review(*with_lines(lines, "debug: false\n")).findings == []

@@ -63,3 +63,12 @@ def test_each_chart_gets_one_round_for_its_patches_whatever_the_others_spend(mon
     base, head = (chart(folder="a", **it) | chart(folder="b", **it) for it in ({}, {"values": WITH_UID}))
 
     assert [tier_of(it) for it in review(head, base).findings] == ["safe", "safe"]
+
+
+def test_a_chart_that_is_far_slower_than_its_size_tells_gets_fewer_renders():
+    run = program.run_confined
+
+    with patch.object(program, "run_confined", lambda *given, **more: run(*given, **more)._replace(cpu_seconds=5)):
+        report = review(with_modes("a", 4), with_modes("a", 0))
+
+    assert renders_by_chart(report)["a"] == 1
