@@ -64,3 +64,13 @@ def test_values_that_hold_an_object_are_no_manifest_to_flux():
     values = "extraObjects:\n  - apiVersion: v1\n    kind: ConfigMap\n"
 
     assert severities(base | {"apps/web-values.yaml": values}, base, "render/") == set()
+
+
+@pytest.mark.parametrize(("others", "severity"), [("abc", "warning"), ("a", "error")])
+def test_programs_that_arrive_together_are_a_collection_too(others, severity):
+    base = {"README.md": ""}
+    head = base | {f"apps/{it}/web.yaml": deployment(it) for it in others}
+
+    assert severities(head | {"apps/agent/web.yaml": deployment(pod="hostPID: true\n")}, base, "security/") == {
+        severity
+    }

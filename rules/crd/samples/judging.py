@@ -53,7 +53,8 @@ def findings(catalogue: Catalogue, before: Snapshot | None) -> Iterator[Finding]
         if not definition or not flaws:
             continue
         old_catalogue, old_samples = earlier()
-        old = next((old_samples[key] for key in _identities(sample) if key in old_samples), None)
+        source = sample.type, sample.name, False  # `alm-examples` are copied from the samples.
+        old = next((old_samples[key] for key in (*_identities(sample), source) if key in old_samples), None)
         old_definition, old_flaws = _judged(old_catalogue, old) if old_catalogue and old else (None, [])
         if _FIXTURE.search(sample.holder.path.lower()) and (old_definition is None or old_flaws):
             continue

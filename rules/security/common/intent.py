@@ -87,8 +87,13 @@ def _is_new_program(snapshot: Snapshot, pod: Pod) -> bool:
     if not home or before.repository.below(home):
         return False
     parent = next(folder for folder in folders_above(home) if not folder or before.repository.below(folder))
-    inside = (path.removeprefix(parent).lstrip("/") for path in before.repository.below(parent) if path.endswith(_YAML))
-    return len({path.partition("/")[0] for path in inside if "/" in path and path[0] != "."}) >= _FEWEST_PROGRAMS
+    arrive_together = before.repository.paths and _programs_in(snapshot, posixpath.dirname(home)) > _FEWEST_PROGRAMS
+    return bool(arrive_together) or _programs_in(before, parent) >= _FEWEST_PROGRAMS
+
+
+def _programs_in(side: Snapshot, folder: str) -> int:
+    inside = (path.removeprefix(folder).lstrip("/") for path in side.repository.below(folder) if path.endswith(_YAML))
+    return len({path.partition("/")[0] for path in inside if "/" in path and path[0] != "."})
 
 
 def _is_admitted_at_home(snapshot: Snapshot, pod: Pod) -> bool:

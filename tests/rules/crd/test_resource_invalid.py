@@ -198,3 +198,11 @@ def test_a_crd_with_no_fields_stands_in_for_another_projects(group, is_old, coun
     sample = {SAMPLE: queue("maxSize: 8").replace("example.com", group)}
 
     assert len(found(stub | sample, stub if is_old else {})) == count
+
+
+@pytest.mark.parametrize(("sample", "count"), [("maxSize: 48", 0), ("maxSize: 8", 1)])
+def test_alm_examples_that_only_catch_up_with_a_refused_sample(sample, count):
+    base = {CRD: NARROW, SAMPLE: queue(sample), "bundle/manifests/queue.yaml": WIDE}
+    bundle = {"bundle/manifests/queue.yaml": NARROW, "bundle/manifests/csv.yaml": csv("maxSize: 48")}
+
+    assert len(found(base | bundle, base)) == count
