@@ -112,3 +112,10 @@ def test_a_pods_only_container_that_is_replaced_by_one_as_bare():
     pod = "apiVersion: v1\nkind: Pod\nmetadata: {{generateName: a}}\nspec:\n  containers: [{{name: {0}, image: {0}}}]\n"
     assert "security/seccomp" in rules_of(review({"pod.yaml": pod.format("curl")}))
     assert rules_of(review({"pod.yaml": pod.format("curl")}, {"pod.yaml": pod.format("wget")})) == []
+
+
+@pytest.mark.parametrize(("pod", "expected"), [(UID, []), ("{runAsUser: 2000}", ["security/fixed-uid"])])
+def test_a_pod_that_repeats_the_user_of_all_its_containers(pod, expected):
+    base, head = ({"web.yaml": workload(pod=it, container=UID)} for it in ("{}", pod))
+
+    assert rules_of(review(head, base)) == expected

@@ -49,6 +49,8 @@ def with_bump_gathered(breaks: list[Break], after: Snapshot, old: Definition, ne
         is_keyed = found.rule == "crd/list-type-changed" and _name(found) not in after.shared(_newly_typed_lists)
         if (is_known or is_keyed) and generators != {""}:
             return True  # The CRD may be generated anew long after the bump.
+        if is_known and not after.shared(_has_go_module):
+            return True  # Generators for other languages leave no mark.
         is_typical = found.rule in _FROM_MARKERS or is_known
         if is_bumped:
             return is_typical or _name(found) not in after.shared(_own_fields)

@@ -53,8 +53,8 @@ def findings(catalogue: Catalogue, before: Snapshot | None) -> Iterator[Finding]
         if not definition or not flaws:
             continue
         old_catalogue, old_samples = earlier()
-        source = sample.type, sample.name, False  # `alm-examples` are copied from the samples.
-        old = next((old_samples[key] for key in (*_identities(sample), source) if key in old_samples), None)
+        old = next((old_samples[key] for key in _identities(sample) if key in old_samples), None)
+        old = (old_catalogue and _copied_from(sample, old_catalogue)) or old
         old_definition, old_flaws = _judged(old_catalogue, old) if old_catalogue and old else (None, [])
         if _FIXTURE.search(sample.holder.path.lower()) and (old_definition is None or old_flaws):
             continue
@@ -64,6 +64,13 @@ def findings(catalogue: Catalogue, before: Snapshot | None) -> Iterator[Finding]
         news = [flaw for flaw in flaws if flaw.problem or known.isdisjoint(_names_along(sample, flaw.field))]
         for flaw in news[:MOST_FINDINGS_FOR_A_RESOURCE]:
             yield _finding(sample, definition, flaw)
+
+
+def _copied_from(example: Sample, old: Catalogue) -> Sample | None:
+    """`alm-examples` catch up with the samples at a release."""
+    sources = (it for it in old.samples if not it.is_alm_example) if example.is_alm_example else ()
+    spec = example.data.get("spec")
+    return next((it for it in sources if it.type == example.type and it.data.get("spec") == spec), None)
 
 
 def _names_along(sample: Sample, field: FieldPath) -> Iterator[str]:

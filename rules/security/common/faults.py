@@ -66,6 +66,8 @@ def _other_setters(scope: Scope, field: FieldPath) -> Sequence[Scope]:
     heirs = scope.heirs(str(key))
     if not all(it.old_name in olds and _is_same(str(key), olds[it.old_name], it) for it in heirs):
         return []
+    if scope is pod and not heirs:  # Each container sets its own, so the pod's changes nothing.
+        return [it for it in pod.containers if it.context.get(str(key)) == pod.context.get(str(key))]
     return heirs if scope is pod else [pod]
 
 

@@ -202,3 +202,7 @@ def test_a_field_that_kubernetes_dropped_before_the_crd_was_generated_anew():
     old, new = (BUMP[1] | {PATH: it.replace("metadata:\n", generated, 1)} for it in (pod(), pod(fields=())))
 
     assert summary(review(new, old).findings) == [("field-removed", "warning")]
+
+
+def test_a_field_that_kubernetes_dropped_from_a_crd_of_another_language():
+    assert summary(review({PATH: pod(fields=())}, {PATH: pod()}).findings) == [("field-removed", "warning")]
