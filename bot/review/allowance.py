@@ -1,5 +1,6 @@
-"""How often a chart is rendered to verify patches. Costs are estimated, so that every review of a change agrees."""
+"""How often a change is rendered to verify patches. Costs are estimated, so that every review of a change agrees."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
@@ -10,11 +11,19 @@ from rules.lib.helm.chart import Chart, members_of
 
 FEWEST_ROUNDS = 2
 SECONDS_FOR_A_CHART = 2.5
+# Where a review has a base:
+MOST_BUILT = 1000  # Objects of kustomizations, in all rounds together.
+MOST_UNITS_FOR_NOTICES = 20  # In a wider change, what is not posted gets no patch.
 _SECONDS_A_RENDER, _SECONDS_A_MEGABYTE = 0.12, 1.0
 
 
 class Allowance:
-    def __init__(self) -> None:
+    def __init__(self, reviewed: Snapshot) -> None:
+        has_base = reviewed.before and reviewed.before.repository.paths
+        built = [unit for unit in reviewed.units if unit.is_built and has_base]
+        objects = sum(len(unit.resources) for unit in built if unit.kind == "kustomization")
+        self._is_wide = len(built) > MOST_UNITS_FOR_NOTICES
+        self._rounds_left = MOST_BUILT // objects if objects else math.inf
         self._rounds: Counter[str] = Counter()
         self._seconds: defaultdict[str, float] = defaultdict(float)
 
@@ -27,13 +36,16 @@ class Allowance:
                 rendered.add(unit.path)
                 self._seconds[unit.path] += _SECONDS_A_RENDER + _SECONDS_A_MEGABYTE * sum(sizes.values()) / 1e6
         self._rounds.update(rendered)
+        self._rounds_left -= 1
 
     def has_room(self, finding: Occurrence) -> bool:
         unit = shown_in(finding)
+        if self._rounds_left <= 0 or (self._is_wide and finding.severity == "notice"):
+            return False
         if not (unit and unit.chart):
             return True
         rounds, seconds = self._rounds[unit.path], self._seconds[unit.path]
-        if sum(self._seconds.values()) - seconds >= SECONDS_FOR_A_CHART:
+        if sum(self._seconds.values()) - seconds > SECONDS_FOR_A_CHART:
             return not rounds  # The change's other charts have spent as much.
         return rounds < FEWEST_ROUNDS or seconds < SECONDS_FOR_A_CHART
 

@@ -123,12 +123,12 @@ class _Verifier:
         self._new = new
         self._review_with = review_with
         self._splits_left = MOST_ROUNDS
-        self._allowance = Allowance()
+        self._allowance = Allowance(reviewed.snapshot)
 
     def failures(self, groups: list[_Group]) -> list[Proposal]:
         """Tries the patches at once, and gives each finding that is gone its patch."""
         for group in filterfalse(self._has_room, groups):
-            _refused(group, "its chart was rendered as often as is allowed for patches", None)
+            _refused(group, "the change was rendered as often as is allowed for patches", None)
         if not (groups := list(filter(self._has_room, groups))):
             return []
         after = self._review_with(files := self._patched(edit for group in groups for edit in group[0].patch))

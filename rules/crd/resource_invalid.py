@@ -23,8 +23,8 @@ spec:
     what="""Prunes, defaults and validates the repository's custom resources, and the `alm-examples` of its CSVs, under
 the nearest CRD; an example answers to `crd/bases/`. When the CRD changes, that includes the resources that the change
 does not touch. It passes over kustomize patches, fields whose schema a patch changes, values that hold a placeholder,
-absent fields that a mutating webhook may fill in, resources that were refused before, and test fixtures unless they
-were valid before.""",
+absent fields that a mutating webhook may fill in, resources that were refused before, those whose CRD
+is a stub with no fields, and test fixtures unless they were valid before.""",
     why="Whoever applies the sample gets an error, or an object that lacks a part of what they wrote.",
     patch="""Mends what is wrong in its spelling alone. For an enum value that is safe, as the resource was refused.
 For a key it is unsafe: a setting that was dropped starts to take effect.""",

@@ -115,3 +115,25 @@ def test_a_chart_is_rendered_for_patches_only_within_its_allowance(monkeypatch):
     monkeypatch.setattr(allowance, "SECONDS_FOR_A_CHART", 0)
     report = review(head | {"plain.yaml": with_fixed_uid("plain")}, base)
     assert {it.name: tier_of(it) for it in report.findings} == {"release-name-web": None, "plain": "unsafe"}
+
+
+@pytest.mark.parametrize(("most", "tier"), [(2, "safe"), (1, None)])
+def test_a_change_whose_builds_hold_too_many_objects_gets_no_patch(monkeypatch, most, tier):
+    require("kustomize")
+    monkeypatch.setattr(allowance, "MOST_BUILT", most)
+    base = {"kustomization.yaml": "resources: [a.yaml, b.yaml]\n", "a.yaml": deployment("a"), "b.yaml": deployment()}
+
+    assert [tier_of(it) for it in review(base | {"b.yaml": with_fixed_uid()}, base).findings] == [tier]
+
+
+@pytest.mark.parametrize(("most", "tiers"), [(2, ["safe", "safe"]), (1, ["safe", None])])
+def test_in_a_wide_change_only_what_is_posted_gets_a_patch(monkeypatch, most, tiers):
+    require("kustomize")
+    monkeypatch.setattr(allowance, "MOST_UNITS_FOR_NOTICES", most)
+    listing = {f"{it}/kustomization.yaml": "resources: [web.yaml]\n" for it in ("app", "examples")}
+    base, head = (
+        listing | {"app/web.yaml": make("web"), "examples/web.yaml": make("demo")}
+        for make in (deployment, with_fixed_uid)
+    )
+
+    assert [tier_of(it) for it in review(head, base).findings] == tiers

@@ -66,6 +66,15 @@ class Rendered:
         return conditions(self.outline, self._tracer, self._rooted(edits), patch)
 
     def code_behind(self, field: FieldPath) -> str:
+        """A template that prints the same with other values is not rendered again to learn it."""
+        output, known = self._output, self._build.helm.chart.memo.setdefault("code behind", {})
+        data = dig(output.document.data, *self._root)
+        key = output.source_name, string_at(data, "kind"), output.ordinal, field, repr(dig(data, *field))
+        if key not in known:
+            known[key] = self._code_behind(field)
+        return str(known[key])
+
+    def _code_behind(self, field: FieldPath) -> str:
         field = self.outline.present((*self._root, *field))
         along, template = self.outline.along(field), self._output.source.template
         if along:

@@ -18,6 +18,8 @@ from rules.lib.yaml.fields import dig, mapping_at, string_at
 MOST_BUILDS_AT_ONCE = 4
 _ORIGIN = "config.kubernetes.io/origin"
 _LONGEST_ERROR = 1500
+# A build is short and its memory is limited, so collecting garbage late saves time at no risk.
+_ENVIRONMENT = {"GOGC": "1600", "GOMEMLIMIT": "300MiB", "GOMAXPROCS": "1"}
 # Of a generator, which may be a Secret's.
 _QUOTED_VALUES = {
     r"(?s)literal sources \[.*, expected key=value": "…: invalid literal source …, expected key=value",
@@ -46,9 +48,8 @@ def build_all(program: str, jobs: Mapping[Key, Job], cache: Cache) -> dict[Key, 
 
 
 def _build(program: str, job: Job) -> Build:
-    # A build is short and its memory is limited, so collecting garbage late saves time at no risk.
     arguments = ("kustomize", *job.arguments[1:]) if os.path.basename(program) == "kubectl" else job.arguments
-    outcome = run_confined(program, arguments, dict(job.files), environment={"GOGC": "400", "GOMEMLIMIT": "300MiB"})
+    outcome = run_confined(program, arguments, dict(job.files), environment=_ENVIRONMENT)
     if outcome.stopped:
         return Build(stopped=f"kustomize {outcome.stopped}")
     if not outcome.succeeded:

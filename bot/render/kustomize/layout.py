@@ -17,6 +17,7 @@ MAX_DEPTH = 100
 MAX_STEPS = 200_000  # Each object counts once for every kustomization that it passes through.
 _GENERATED_KINDS = {"configMapGenerator": "ConfigMap", "secretGenerator": "Secret"}
 _NEVER_RENAMED = ("CustomResourceDefinition", "APIService", "Namespace")
+_MOST_RENAMES = 1
 _RENAMING = re.compile(r"""allowNameChange\W+true|/metadata/name(?![\w/])""")
 
 
@@ -85,8 +86,8 @@ class Layout:
 
     @property
     def has_renaming_patches(self) -> bool:
-        """Then names seldom tell where an object is declared."""
-        return any(_RENAMING.search(layer.file.text) for layer in self.top.members.values())
+        """Whether it has so many that names will hardly tell where each object is declared."""
+        return sum(len(_RENAMING.findall(layer.file.text)) for layer in self.top.members.values()) > _MOST_RENAMES
 
     def _place(self, layer: Kustomization, inherited: list[Placed], above: tuple[Kustomization, ...]) -> list[Placed]:
         """A component works on what its includer has gathered so far, which it inherits."""

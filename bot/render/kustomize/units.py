@@ -35,7 +35,7 @@ class _Attempt(NamedTuple):
 def render_all(tops: list[Top], program: str, touched: Collection[str], cache: Cache) -> dict[Top, Unit]:
     """A unit that fails still holds the resources that can be made out."""
     layouts = {top: _layout(top) for top in tops}
-    obscure: set[str] = cache.renders.setdefault("folders whose builds must name their sources", set())
+    obscure: set[str] = cache.memo.kept(is_traceable, set)  # The folders of earlier builds that were not.
     # A component that nothing includes has nothing to work on.
     options = {it: _leanest(layouts[it], it.folder in obscure) for it in tops if not it.kustomization.is_component}
     attempts = _attempts(options, program, touched, cache)

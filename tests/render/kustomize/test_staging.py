@@ -58,3 +58,14 @@ def test_a_namespace_that_the_kustomization_renames_needs_no_second_build(builds
     files = overlay("- space.yaml\nnamespace: shop\n", space="apiVersion: v1\nkind: Namespace\nmetadata: {name: a}\n")
 
     assert (resource(files, "Namespace").path, len(builds)) == ("prod/space.yaml", 1)
+
+
+def test_the_one_object_of_its_kind_that_is_renamed_is_traced_without_asking(builds):
+    rename = "- target: {name: a}\n  patch: '[{op: replace, path: /metadata/name, value: one}]'\n"
+    files = overlay(f"- a.yaml\n- b.yaml\npatches:\n{rename}", a=config_map("a"), b=config_map("b"))
+
+    found = {it.name: it.path for it in only_unit(files).resources if it.kind == "ConfigMap"}
+    assert (found, ["originAnnotations" in it for it in builds]) == (
+        {"one": "prod/a.yaml", "b": "prod/b.yaml"},
+        [False],
+    )
