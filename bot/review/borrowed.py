@@ -19,13 +19,11 @@ def stood_in_a_borrowed_template(occurrence: Occurrence) -> bool:
     is_of_a_chart = unit.kind == "chart" if unit else occurrence.rule.id.startswith("chart/")
     if not (is_of_a_chart and new.before) or occurrence.finding.side == "base":
         return False
-    if (occurrence.severity == "error" and not (unit and unit.invented)) or (
-        resource and new.change.previous(resource)
-    ):
-        return False
-    old_paths = new.before.repository.paths
-    is_at_home = occurrence.path in old_paths and (not unit or unit.entry in old_paths)
-    if is_at_home or not _old_selves(new, occurrence.path):
+    is_under_own_values = occurrence.severity == "error" and not (unit and unit.invented)
+    was_rendered = new.change.previous(resource) if resource else unit and new.change.previous_unit(unit)
+    was_a_chart = not unit or any(it.kind == "chart" and it.path == unit.path for it in new.before.units)
+    is_at_home = was_a_chart and occurrence.path in new.before.repository.paths
+    if is_under_own_values or was_rendered or is_at_home or not _old_selves(new, occurrence.path):
         return False
     path, line, _ = occurrence.location
     texts = (file.lines(line, line).strip() for file in new.repository.files([path]))

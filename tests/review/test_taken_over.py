@@ -118,3 +118,17 @@ def test_a_condition_that_goes_brings_back_no_privilege_of_an_old_line():
 
     assert "security/host-namespaces" not in posted(head, base)
     assert "security/host-namespaces" in posted(head, chart(values=values))
+
+
+@pytest.mark.parametrize(("metadata", "template"), [("Chart.template.yaml", "main"), ("Chart.yaml", "moved")])
+def test_an_old_line_that_the_change_breaks_is_told(metadata, template):
+    require("helm")
+    labels = "  labels:\n    a: b\n{{- with .Values.labels }}{{ toYaml . | nindent 4 }}{{ end }}\n"
+    body = DEPLOYMENT.replace("spec:\n", labels + "spec:\n", 1)
+    base = chart(values=VALUES + "labels: {}\n", template=body)
+    base[f"web/{metadata}"] = base.pop("web/Chart.yaml")
+    head = {path: it for path, it in base.items() if "/templates/" not in path}
+
+    assert posted(head | {f"web/templates/{template}.yaml": body.replace("    a: b", "      a: b")}, base) == [
+        "yaml/invalid"
+    ]
