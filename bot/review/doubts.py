@@ -4,6 +4,7 @@ import posixpath
 
 from bot.review.borrowed import stood_in_a_borrowed_template
 from bot.review.occurrence import Occurrence
+from bot.review.renamed_values import stood_under_an_old_name
 from bot.review.snapshots import Snapshots
 from rules.engine.unit import Unit
 from rules.lib.helm.chart import members_of
@@ -27,6 +28,8 @@ def why_it_may_be_old(occurrence: Occurrence, snapshots: Snapshots) -> str:
         return "its value stood in another version of the object"
     if _is_only_reached_anew(occurrence, resource, snapshots):
         return "its lines are not new, and only invented values show them"
+    if stood_under_an_old_name(occurrence):
+        return "its line only follows a value that is renamed"
     if _was_granted_with_other_values(occurrence, resource, snapshots):
         return "its line is not new, and only the condition of its object changes"
     if _is_shown_by_a_mended_build(occurrence, snapshots) or _stood_unseen(occurrence, resource, snapshots):

@@ -71,7 +71,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         found = {(it.field, it.path): it for it in _dropped(new, snapshot.touched)}
         found = {key: it for key, it in found.items() if not _is_meant(new, it)}
         known = {(it.field, it.path) for it in _dropped(old)} if old and found else set()
-        for field, path, how, place in (it for key, it in found.items() if key not in known):
+        news = (it for key, it in found.items() if key not in known and not _stood_reworded(snapshot, it))
+        for field, path, how, place in news:
             yield Finding(
                 place,
                 (),
@@ -83,6 +84,14 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 key=f"{field} {spelt(path)}",
                 grouping=Grouping(comment_key=f"zero {new.chart.folder}"),
             )
+
+
+def _stood_reworded(snapshot: Snapshot, found: _Dropped) -> bool:
+    """Whether its template has no more such defaults than before: the value is renamed, or loses its quotes."""
+    pattern = rf"\b{found.field}: .*{_DEFAULT.pattern}"
+    sides = (side.repository.files([found.place.path]) for side in (snapshot.before, snapshot) if side)
+    counts = [len(re.findall(pattern, file.text)) for files in sides for file in files]
+    return found.how == "default" and len(counts) == 2 and counts[0] >= counts[1] > 0
 
 
 def _dropped(side: Side, within: Container[str] | None = None) -> Iterator[_Dropped]:

@@ -129,6 +129,34 @@ def test_an_old_line_that_the_change_breaks_is_told(metadata, template):
     base[f"web/{metadata}"] = base.pop("web/Chart.yaml")
     head = {path: it for path, it in base.items() if "/templates/" not in path}
 
-    assert posted(head | {f"web/templates/{template}.yaml": body.replace("    a: b", "      a: b")}, base) == [
+    assert posted(head | {f"web/templates/{template}.yaml": body.replace("    a: b\n", "      a: b\n  ")}, base) == [
         "yaml/invalid"
     ]
+
+
+@pytest.mark.parametrize(("was", "expected"), [("{{ . }}", False), ("{{ toJson . }}", True)], ids=["old", "new"])
+def test_a_renamed_value_brings_back_no_fault_of_its_line(was, expected):
+    require("helm")
+
+    def files(name, values, printed):
+        line = f"      nodeSelector: {printed.replace(' . ', f' .Values.{name} ')}\n"
+        return chart(values=VALUES + values, template=DEPLOYMENT + only_if(f".Values.{name}", line))
+
+    base = files("custom.nodeSelector", "custom: {nodeSelector: {}}\n", was)
+    head = files("web.nodeSelector", "web: {nodeSelector: {}}\n", "{{ . }}")
+
+    assert ("object/wrong-type" in posted(head, base)) is expected
+
+
+@pytest.mark.parametrize(("was", "expected"), [('default "1" | quote', []), ("int", ["chart/zero-ignored"])])
+def test_a_default_that_only_loses_its_quotes_dropped_zero_before(was, expected):
+    require("helm")
+    base, head = (
+        chart(
+            values=VALUES + "replicas: 1\n",
+            template=DEPLOYMENT.replace("spec:\n", f"spec:\n  replicas: {{{{ .Values.replicas | {it} }}}}\n", 1),
+        )
+        for it in (was, "default 1")
+    )
+
+    assert posted(head, base) == expected

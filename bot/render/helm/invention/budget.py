@@ -12,7 +12,7 @@ from bot.render.rendering import Request
 # Seconds of CPU for further renders.
 _FOR_TEMPLATES, _FOR_HELPERS, _WITHOUT_BASE = 3.0, 10.0, 1.0
 _SECONDS_A_RENDER, _SECONDS_A_MEGABYTE = 0.25, 1.0  # With the old side's, and the rules that run on both.
-_FOR_EACH_FURTHER_CHART = 0.25  # What rendering it with its own values takes from the further renders.
+_FOR_SEVERAL_CHARTS, _LESS_FOR_EACH = 8.0, 0.25  # Each is also rendered with its own values, and for its patches.
 _SLOW, _FAR_OFF = 3.0, 4  # In seconds, and in times the estimate.
 _FEWEST_RENDERS = 2
 _MOST_PLACES, _MOST_PLACES_WITHOUT_BASE = 500, 60
@@ -31,11 +31,12 @@ class Budget(NamedTuple):
 
 
 class Purse:
-    """The charts of one change share what one chart may spend. What each leaves goes to those after it."""
+    """The charts of one change share their further renders. What each leaves goes to those after it."""
 
     def __init__(self, charts: int) -> None:
         self._charts = charts
-        self._seconds = max(_FOR_TEMPLATES, _FOR_HELPERS - _FOR_EACH_FURTHER_CHART * (charts - 1))
+        shared = _FOR_SEVERAL_CHARTS - _LESS_FOR_EACH * charts
+        self._seconds = max(_FOR_TEMPLATES, shared if charts > 1 else _FOR_HELPERS)
 
     def grant(self, budget: Budget) -> int:
         """How many renders the next chart gets."""

@@ -21,7 +21,7 @@ def with_modes(folder, count):
 
 @pytest.fixture
 def six_renders(monkeypatch):
-    monkeypatch.setattr(budget, "_FOR_HELPERS", 1.6)
+    monkeypatch.setattr(budget, "_FOR_SEVERAL_CHARTS", 1.6)
     monkeypatch.setattr(budget, "_FOR_TEMPLATES", 1.6)
 
 
@@ -42,7 +42,7 @@ def test_what_one_chart_leaves_goes_to_the_next(six_renders):
 def test_a_line_that_one_chart_reaches_is_not_listed_for_another():
     parent = chart(folder="b", metadata=depends_on("a", repository="file://../a"), values="", template=None)
 
-    with patch.object(budget, "_FOR_HELPERS", 0), patch.object(budget, "_FOR_TEMPLATES", 0.4):
+    with patch.object(budget, "_FOR_SEVERAL_CHARTS", 0), patch.object(budget, "_FOR_TEMPLATES", 0.4):
         report = review(with_modes("a", 2) | parent, with_modes("a", 0) | parent)
     assert (renders_by_chart(report), report.skipped) == ({"a": 2, "b": 0}, ())
 
