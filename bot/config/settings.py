@@ -29,7 +29,7 @@ DEFAULT_EXAMPLE_PATHS = (
 _PROGRAM_EXAMPLE_PATHS = (
     *DEFAULT_EXAMPLE_PATHS,
     *(f"{parent}/{name}/" for parent in ("", "/config") for name in ("dev", "development", "local")),
-    "/kind/",
+    *("/kind/", "/lab/"),
 )
 # And there, `test/` is no environment.
 _PROGRAM_TEST_PATHS = (

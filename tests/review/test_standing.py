@@ -349,3 +349,10 @@ def test_a_patch_to_a_custom_resource_that_nothing_lists(folder, beside, expecte
     base = beside | {"crd.yaml": definition, f"{folder}/cache.yaml": sample("image: a")}
 
     assert rules_of(review(base | {f"{folder}/staging.yaml": sample("size: a")}, base)) == expected
+
+
+@pytest.mark.parametrize(("stays", "severity"), [({}, "warning"), ({"operator/PROJECT": ""}, "error")])
+def test_the_crd_of_an_operator_that_is_retired_whole(stays, severity):
+    base = {"README.md": "", "operator/PROJECT": "", "operator/crds/cache.yaml": crd("a")}
+
+    assert told({"README.md": ""} | stays, base) == [("crd/removed", severity)]

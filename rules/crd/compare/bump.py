@@ -1,4 +1,4 @@
-"""What a newer Kubernetes does to the types of its own that a CRD embeds: one warning, led by what can bite."""
+"""What a newer Kubernetes, or other module, does to the types that a CRD embeds: one warning, led by what can bite."""
 
 import posixpath
 import re
@@ -8,9 +8,10 @@ from rules.crd.compare.consequence import confined
 from rules.engine.finding import Roundup
 from rules.engine.snapshot import Snapshot
 from rules.lib.apiserver.definition import Definition
+from rules.lib.go.layout import api_folders, feeding_crds, is_go_source
 from rules.lib.yaml.fields import string_at
 
-TITLE = "Other changes that come with Kubernetes' own types"
+TITLE = "Other changes that come with embedded types"
 MOST_GO_FILES = 200
 
 _GENERATOR = ("metadata", "annotations", "controller-gen.kubebuilder.io/version")
@@ -29,7 +30,7 @@ _KNOWN = {
 # Pods may repeat a key in these lists. In the others, such as containers and volumes, they never could.
 _REPEATED_IN_PRACTICE = ("env", "ports", "imagePullSecrets", "hostAliases")
 _BITING = 1  # The rank of those lists, and of `env` before them.
-_ADVICE = "This comes with Kubernetes' own types. Where users may rely on it, say so in the release notes."
+_ADVICE = "This comes with a type from another module. Where users may rely on it, say so in the release notes."
 _ENV_ADVICE = (
     "This comes with Kubernetes' own types. A pod may repeat a name in `env`, and users do so to override a value. "
     "Take the list type out again when the CRD is generated, or say so in the release notes."
@@ -37,12 +38,15 @@ _ENV_ADVICE = (
 
 
 def with_bump_gathered(breaks: list[Break], after: Snapshot, old: Definition, new: Definition) -> list[Break]:
-    if not any(found.is_upstream for found in breaks):
-        return breaks
     generators = {string_at(side.resource.data, *_GENERATOR) for side in (old, new)}
+    own = after.shared(_fields_beside_a_bump) if breaks and "" not in generators else None
+    if own is None and not any(found.is_upstream for found in breaks):
+        return breaks
     is_bumped = len(generators - {""}) > 1 or after.shared(_bumps_a_module)
 
     def comes_from_upstream(found: Break) -> bool:
+        if own and "." in found.label and _name(found) not in own:
+            return True
         if not found.is_upstream:
             return False
         is_known = _name(found) in _KNOWN.get(found.rule, ())
@@ -120,6 +124,17 @@ def _bumps_a_module(after: Snapshot) -> bool:
         for side in (after.before or after, after)
     )
     return any(was[path] != now[path] for path in was.keys() & now.keys())
+
+
+def _fields_beside_a_bump(after: Snapshot) -> set[str] | None:
+    """All of the project's own, if the change edits a `go.mod` and no API type. Any other field is another module's."""
+    if not any(_is_own(path, "go.mod") for path in after.touched):
+        return None
+    folders = api_folders(after.repository.paths)
+    paths = [it for it in after.repository.paths if is_go_source(it) and posixpath.dirname(it) in folders]
+    if len(paths) > MOST_GO_FILES or feeding_crds(after.touched, after.repository.paths):
+        return None
+    return {name for file in after.repository.files(paths) for name in re.findall(_FIELD, file.text)}
 
 
 def _own_fields(after: Snapshot) -> set[str]:

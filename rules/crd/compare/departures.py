@@ -63,10 +63,13 @@ def _judged(snapshot: Snapshot, removal: Removal, old: Definition) -> Finding | 
 
 
 def _goes_with_its_controller(snapshot: Snapshot, removal: Removal) -> bool:
-    """A whole chart, kustomization or install file is retired, as its owner means it to be."""
+    """A whole operator, chart, kustomization or install file is retired, as its owner means it to be."""
     unit = removal.unit
     beside = (it for it in unit.resources if unit.entry or it.path == removal.resource.path)
     is_gone = (unit.entry or removal.resource.path) not in snapshot.repository.paths
+    project = snapshot.before.repository.project(removal.resource.path) if snapshot.before else ""
+    if project and not snapshot.repository.below(project):
+        return True
     return is_gone and (unit.kind == "chart" or any(it.kind in WORKLOAD_KINDS for it in beside))
 
 

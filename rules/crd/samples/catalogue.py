@@ -171,7 +171,7 @@ class Catalogue:
                 return posixpath.dirname(path) == folder
             return not is_set_apart(path, near)
 
-        def remoteness(path: str) -> tuple[bool, int, bool, bool, str]:
+        def remoteness(path: str) -> tuple[bool, int, bool, bool, bool, str]:
             # An example is written for the API as it is now, and copies catch up at a release.
             is_source = is_example and "/crd/bases/" in path and "experimental" not in path
             shared = posixpath.commonprefix([path.split("/")[:-1], folder.split("/")])
@@ -179,6 +179,7 @@ class Catalogue:
                 not (is_source or posixpath.dirname(path) == folder),
                 -len(shared),
                 bool(release_in(path)),
+                "/crd/bases/" not in path,
                 path not in touched,
                 path,
             )

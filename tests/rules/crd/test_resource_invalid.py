@@ -206,3 +206,9 @@ def test_alm_examples_that_only_catch_up_with_a_refused_sample(sample, count):
     bundle = {"bundle/manifests/queue.yaml": NARROW, "bundle/manifests/csv.yaml": csv("maxSize: 48")}
 
     assert len(found(base | bundle, base)) == count
+
+
+def test_a_copy_of_a_crd_that_catches_up_refuses_no_resource_anew():
+    base = {"config/crd/bases/queue.yaml": NARROW, "helm/queue.yaml": WIDE, "deploy/orders.yaml": queue("maxSize: 48")}
+
+    assert not found(base | {"helm/queue.yaml": NARROW}, base)

@@ -206,3 +206,20 @@ def test_a_field_that_kubernetes_dropped_before_the_crd_was_generated_anew():
 
 def test_a_field_that_kubernetes_dropped_from_a_crd_of_another_language():
     assert summary(review({PATH: pod(fields=())}, {PATH: pod()}).findings) == [("field-removed", "warning")]
+
+
+@pytest.mark.parametrize(
+    ("declared", "edited", "severity"), [("size", "", "warning"), ("proxy", "", "error"), ("size", "// Size.", "error")]
+)
+def test_a_bump_of_any_module_changes_the_fields_that_no_own_type_declares(declared, edited, severity):
+    def files(release, fields, note):
+        mark = "metadata:\n  annotations: {controller-gen.kubebuilder.io/version: v0.20.0}\n"
+        return {
+            "go.mod": f"module example.com/queue\n\nrequire example.com/stack v1.{release}.0\n",
+            "api/v1/queue_types.go": f'package v1\n{note}\ntype Spec struct {{ A string `json:"{declared}"` }}\n',
+            PATH: crd(version(f"properties: {{{strings(*fields)}}}")).replace("metadata:\n", mark, 1),
+        }
+
+    findings = review(files(1, ["size"], edited), files(0, ["size", "proxy"], "")).findings
+
+    assert [it.severity for it in findings if it.rule == "crd/field-removed"] == [severity]
