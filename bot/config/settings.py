@@ -29,7 +29,7 @@ DEFAULT_EXAMPLE_PATHS = (
 _PROGRAM_EXAMPLE_PATHS = (
     *DEFAULT_EXAMPLE_PATHS,
     *(f"{parent}/{name}/" for parent in ("", "/config") for name in ("dev", "development", "local")),
-    *("/kind/", "/lab/"),
+    *("/kind/", "/lab/", "/*playground/"),
 )
 # And there, `test/` is no environment.
 _PROGRAM_TEST_PATHS = (
@@ -145,7 +145,7 @@ class Config(NamedTuple):
 def _matches(patterns: tuple[str, ...], path: str) -> bool:
     """The defaults seldom need the matcher, which takes a tenth of a small run to load."""
     are_folders = patterns in (DEFAULT_VENDOR_PATHS, DEFAULT_EXAMPLE_PATHS, _PROGRAM_EXAMPLE_PATHS)
-    if are_folders and not path.startswith("example-"):
+    if are_folders and not path.startswith("example-") and "playground/" not in path:
         rooted = f"/{path}"  # They are names of folders, some only at the root.
         return rooted.startswith(patterns) or any(f"/{name}" in rooted for name in patterns if name[0] != "/")
     is_default = patterns in (DEFAULT_TEST_PATHS, _PROGRAM_TEST_PATHS, _SUITE_TEST_PATHS)

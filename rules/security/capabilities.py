@@ -74,7 +74,7 @@ def _added(policy: Policy, level: Level, container: Container, index: int, name:
         f"adds the capability {code(name)}",
         refusal=f'{reason} ({setter(container)} must not include "{name}" in securityContext.capabilities.add)',
         advice=advice,
-        once="drop" if level == "restricted" else "",  # It had all the default ones.
+        once="drop" if level == "restricted" else f"add CAP_{name}",  # It had all the default ones, or a prefix.
     )
 
 

@@ -170,3 +170,12 @@ def test_a_test_fixture_gets_only_a_quiet_notice(path, config, is_test):
 
 def test_lines_that_end_in_a_carriage_return_alone_are_read():
     assert rules_of(review({"a.yaml": UID.replace("\n", "\r")})) == ["security/fixed-uid"]
+
+
+@pytest.mark.parametrize(
+    ("version", "rules"), [("db.example.com/preview", []), ("networking.k8s.io/one", ["object/unknown-kind"])]
+)
+def test_a_custom_version_may_be_any_word(version, rules):
+    content = f"apiVersion: {version}\nkind: Ingress\nmetadata: {{name: a}}\nspec: {{}}\n"
+
+    assert rules_of(review({"web.yaml": f"{UID}---\n{content}"}, {"web.yaml": UID})) == rules

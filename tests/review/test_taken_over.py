@@ -4,7 +4,7 @@ import pytest
 
 from tests.harness import review, rules_of
 from tests.programs import require
-from tests.render.helm.charts import DEPLOYMENT, VALUES, chart, config_map, depends_on
+from tests.render.helm.charts import DEPLOYMENT, VALUES, chart, config_map, depends_on, packaged
 from tests.render.helm.test_openshift import only_if
 from tests.rules.manifests import allow, csv, manifest, role, text
 from tests.samples import crd, deployment, on_host_network
@@ -158,5 +158,22 @@ def test_a_default_that_only_loses_its_quotes_dropped_zero_before(was, expected)
         )
         for it in (was, "default 1")
     )
+
+    assert posted(head, base) == expected
+
+
+@pytest.mark.parametrize(("was", "expected"), [("CAP_SYS_NICE", []), ("NET_ADMIN", ["security/capabilities"])])
+def test_a_capability_that_only_loses_its_prefix(was, expected):
+    base, head = ({"web.yaml": deployment().replace("{drop:", f"{{add: [{it}], drop:")} for it in (was, "SYS_NICE"))
+
+    assert posted(head, base) == expected
+
+
+@pytest.mark.parametrize(("wanted", "expected"), [("1.0.0", ["chart/value-unused"]), ("1.1.0", [])])
+def test_a_value_may_be_for_the_version_of_a_library_that_is_not_packed_yet(wanted, expected):
+    require("helm")
+    packed = {"web/charts/common-1.0.0.tgz": packaged(chart(folder="common", template=None))}
+    uses = depends_on("common", repository="https://charts.example.com").replace("1.0.0", wanted)
+    base, head = (packed | chart(metadata=uses, values=VALUES + it) for it in ("", "metering: true\n"))
 
     assert posted(head, base) == expected

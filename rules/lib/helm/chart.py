@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
+from rules.lib.kube.constraints import satisfies
 from rules.lib.kube.source import SourceFile
 from rules.lib.yaml.fields import dig, list_at, mappings_at, string_at, strings_at
 from rules.lib.yaml.text import Location
@@ -46,6 +47,12 @@ class Member(NamedTuple):
         conditions = filter(None, map(str.strip, string_at(self.entry, "condition").split(",")))
         tags = [("tags", tag) for tag in strings_at(self.entry, "tags")]
         return [*((*self.scope[:-1], *each.split(".")) for each in conditions), *tags]
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether it is a packed version that its parent no longer asks for, and that a release fetches anew."""
+        wanted = str(self.entry.get("version") or "*")
+        return bool(self.chart and self.chart.packed_at and not satisfies(version_of(self.chart), wanted))
 
     @property
     def imports(self) -> Iterator[tuple[Keys, Keys]]:

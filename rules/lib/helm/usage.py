@@ -68,6 +68,7 @@ class Usage:
             and len(self.members) < MOST_MEMBERS
             and len(set(self.chart.gaps)) <= missing
             and not any(tree.problem for tree in self.homes)
+            and not any(member.is_stale for member in self.members)
             and not any(_hands_on_all(called, bool(missing)) for called in unseen)
         )
 

@@ -13,7 +13,8 @@ from rules.lib.yaml.fields import FieldPath, mappings_at, string_at
 from rules.lib.yaml.file import YamlFile
 from rules.lib.yaml.text import Location, Patch
 
-_API_VERSION = lazy_pattern(r"([a-z0-9.-]+/)?v\d\w*")
+# A CRD may name its versions as it likes, such as `preview`.
+_API_VERSION = lazy_pattern(r"([a-z0-9.-]+/)?v\d\w*|[a-z0-9-]++\.[a-z0-9.-]++(?<!\.k8s\.io)/[a-z][a-z0-9-]*")
 _KIND = lazy_pattern(r"[A-Za-z][A-Za-z0-9-]*")
 _HEAD = 1000  # Characters, within which most files have their top keys.
 # These configure a tool and never reach a cluster.
