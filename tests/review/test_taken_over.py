@@ -177,3 +177,10 @@ def test_a_value_may_be_for_the_version_of_a_library_that_is_not_packed_yet(want
     base, head = (packed | chart(metadata=uses, values=VALUES + it) for it in ("", "metering: true\n"))
 
     assert posted(head, base) == expected
+
+
+def test_a_variant_that_adds_much_descends_from_the_file_with_some_of_its_words():
+    base = {"templates/cluster-proxy.yaml": on_host_network()}
+    more = text(*(manifest("v1", "ConfigMap", f"c{n}", data={f"k{n}": f"v{n}"}) for n in range(12)))
+
+    assert posted(base | {"templates/cluster-talos-proxy.yaml": f"{on_host_network()}---\n{more}"}, base) == []

@@ -198,9 +198,22 @@ def _rules(pair: Pair) -> Iterator[Difference]:
     for index, rule in rules_of(pair.new.schema):
         if (rule["rule"], rule.get("optionalOldSelf") is True) in unchanged:
             continue
+        if _is_immutability(rule) and _was_immutable(pair.above):
+            continue
         known = known or {clause for other in old_rules for clause in _clauses(other)}
         if not all(any(was >= now and old <= new for was, old in known) for now, new in _clauses(rule)):
             yield from _rule(pair, index, rule)
+
+
+def _is_immutability(rule: dict[str, Any]) -> bool:
+    return "".join(rule["rule"].split()) in ("self==oldSelf", "oldSelf==self") and not rule.get("optionalOldSelf")
+
+
+def _was_immutable(pair: Pair | None) -> bool:
+    """Whether it, or what holds it, could not change before."""
+    if pair is None:
+        return False
+    return any(_is_immutability(rule) for _, rule in rules_of(pair.old.schema)) or _was_immutable(pair.above)
 
 
 def _rule(pair: Pair, index: int, rule: dict[str, Any]) -> Iterator[Difference]:

@@ -255,3 +255,10 @@ def test_a_spec_that_becomes_required(inner, severity):
     new = old | {"schema": {"openAPIV3Schema": old["schema"]["openAPIV3Schema"] | {"required": ["spec"]}}}
 
     assert summary(comparisons(review({PATH: crd(new)}, {PATH: crd(old)}))) == [("required-added", severity)]
+
+
+def test_immutability_that_moves_down_from_what_holds_a_field():
+    fixed = "x-kubernetes-validations: [{rule: self == oldSelf}]"
+    old, new = (f"type: object, properties: {{a: {{type: string, {it}}}}}" for it in ("", fixed))
+
+    assert (changed(field(f"{old}, {fixed}"), field(new)), len(changed(field(old), field(new)))) == ([], 1)
