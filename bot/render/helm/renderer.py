@@ -10,6 +10,7 @@ from bot.render.helm.folders import charts_around
 from bot.render.helm.invention.jobs import add_invented
 from bot.render.helm.jobs import Job, JobKey, build_defaults_first
 from bot.render.helm.loading import TooLarge, load_charts
+from bot.render.helm.moves import only_moved
 from bot.render.helm.origin import Suspects
 from bot.render.helm.relevant_values import drop_long_broken, stand_in_for_defaults, thin_out
 from bot.render.helm.secrets import secrets_given
@@ -28,7 +29,13 @@ def render_both_trees(request: Request, touched_folders: Collection[str]) -> tup
     old, new = Rendering(), Rendering()
     new.gaps += unsure
     old_jobs, new_jobs = _jobs(request, request.old, folders, old), _jobs(request, request.new, folders, new)
-    reached = {job.key for job in (*old_jobs, *new_jobs) if job.touched_inputs(request)}
+    moved = only_moved(request, old_jobs, new_jobs)
+    reached = set()
+    for job in (*old_jobs, *new_jobs):
+        if job.chart.folder in moved:
+            new.claimed.update(job.touched_inputs(request))
+        elif job.touched_inputs(request):
+            reached.add(job.key)
     # What a new values file installs descends from what the defaults did.
     reached |= {(folder, "") for folder, _ in reached - {job.key for job in old_jobs}}
     before = {job.key: job for job in old_jobs if job.key in reached}
