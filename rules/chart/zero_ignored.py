@@ -71,7 +71,9 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         found = {(it.field, it.path): it for it in _dropped(new, snapshot.touched)}
         found = {key: it for key, it in found.items() if not _is_meant(new, it)}
         known = {(it.field, it.path) for it in _dropped(old)} if old and found else set()
-        news = (it for key, it in found.items() if key not in known and not _stood_reworded(snapshot, it))
+        gone = known - found.keys()
+        news = (it for key, it in found.items() if key not in known and not _was_regrouped(it, gone))
+        news = (it for it in news if not _stood_reworded(snapshot, it))
         for field, path, how, place in news:
             yield Finding(
                 place,
@@ -84,6 +86,12 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
                 key=f"{field} {spelt(path)}",
                 grouping=Grouping(comment_key=f"zero {new.chart.folder}"),
             )
+
+
+def _was_regrouped(found: _Dropped, gone: set[tuple[str, Path]]) -> bool:
+    """`web.replicas` becomes `web.deployment.replicas`, or the reverse, perhaps in another template."""
+    steps = set(found.path)
+    return any(field == found.field and len(path) > 1 and len(steps ^ set(path)) == 1 for field, path in gone)
 
 
 def _stood_reworded(snapshot: Snapshot, found: _Dropped) -> bool:

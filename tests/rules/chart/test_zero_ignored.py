@@ -59,3 +59,11 @@ def test_a_release_that_takes_the_guard_over_from_a_copy_of_the_chart(staged, co
     staging = {f"staging/{path}": text for path, text in workload(staged).items()}
 
     assert len(found(staging | workload(GUARDED), staging | workload("replicas: 1"))) == count
+
+
+@pytest.mark.parametrize(("path", "count"), [("web.deployment.size", 0), ("cache.size", 1)])
+def test_an_old_guard_whose_value_is_regrouped(path, count):
+    values = "web: {size: 2, deployment: {size: 2}}\ncache: {size: 2}"
+    base, head = (workload(GUARDED.replace(".Values.n", f".Values.{it}"), values) for it in ("web.size", path))
+
+    assert [rule for rule, _ in found(head, base)].count("zero-ignored") == count

@@ -226,7 +226,7 @@ class Blame:
             key = self._finding.field[len(field)]
             is_optional = re.search(rf"\b{re.escape(str(key))}:", entry.file.text[entry.start : entry.end])
             is_copied = any(not outline.entry((*field, step)) for step in _steps(value))
-            return bool(is_optional or is_copied or (not value and entry.actions))
+            return bool(is_optional or is_copied or (not value and entry.actions)) or _is_open_ended(outline, field)
         if not isinstance(value, dict | list):
             return bool(entry.actions) and (_is_blank(value) or (value == 0 and before is None))
         said = f"{self._finding.message} {self._finding.error}"
@@ -285,6 +285,14 @@ def _prints(outline: Outline, field: FieldPath, settings: Iterable[Setting]) -> 
     words = {word for code in codes for word in re.findall(r"\w+|(?<!\S)\.(?!\S)", code)}
     keys = {last_key((*each.path, *path)) for each in settings for path, _ in nodes(each.value)}
     return bool(keys & words or (keys and "." in words and "include" not in words))
+
+
+def _is_open_ended(outline: Outline, field: FieldPath) -> bool:
+    """Whether the values are pasted in beside the keys that the template writes, and so may bring any other."""
+    entry, keys = outline.entry(field), outline.children(field)
+    if not (entry and keys):
+        return False
+    return any(re.search(rf"toYaml\b.*indent {keys[0].column}\b", it.code) for it in entry.actions)
 
 
 def _steps(value: Any) -> Iterator[str | int]:

@@ -40,10 +40,17 @@ def is_astray(path: Path) -> bool:
 
 
 def operands(term: Term) -> Iterator[Term]:
-    """Its parts, without a helper's name and what it is given: those are not what is compared."""
+    """Its parts, without a pattern, or a helper's name and what it is given: those are not what is compared."""
     yield term
-    for argument in term.arguments if isinstance(term, Call) and term.function != "include" else ():
-        yield from operands(argument)
+    if isinstance(term, Call) and term.function != "include":
+        for argument in term.arguments[_starts_with_a_pattern(term) :]:
+            yield from operands(argument)
+
+
+def _starts_with_a_pattern(term: Call) -> bool:
+    first = next(iter(term.arguments), None)
+    takes_one = term.function.startswith(("regex", "mustRegex", "printf"))
+    return takes_one and isinstance(first, Constant) and not str(first.value).isalnum()
 
 
 class Model:

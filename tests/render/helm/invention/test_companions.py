@@ -91,3 +91,31 @@ def test_a_number_that_the_old_version_of_an_object_had_too(before, rules):
     report = review({"a.yaml": SCALER % ("v2", -1)}, {"a.yaml": SCALER % ("v2beta1", before)})
 
     assert sorted({it.rule for it in report.findings}) == rules
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_told"),
+    [
+        ("  {{- with .Values.spec }}\n  {{- toYaml . | nindent 2 }}\n  {{- end }}\n", False),
+        ("  {{- with .Values.spec }}\n  behavior:\n    {{- toYaml . | nindent 4 }}\n  {{- end }}\n", True),
+    ],
+)
+def test_a_required_field_that_users_paste_in(lines, is_told):
+    scaler = "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata:\n  name: web\nspec:\n"
+    scaler += "  scaleTargetRef:\n    apiVersion: apps/v1\n    kind: Deployment\n    name: web\n"
+    head = chart(values=OLD + "new: false\nspec: {}\n") | {
+        "web/templates/a.yaml": only_if(".Values.new", scaler + lines)
+    }
+
+    report = review(head, chart(values=OLD))
+
+    assert ("object/invalid" in [it.rule for it in report.findings]) == is_told
+
+
+def test_a_pattern_is_not_taken_for_a_value():
+    test, values = r'regexMatch "^[0-9]+\\.[0-9]+" .Values.tag', OLD + 'tag: ""\n'
+    lines = only_if(test, "  sessionAffinity: None\n") + '  externalIPs: ["10.0.0.1{{ .Values.tag }}"]\n'
+
+    report = review(chart(values=values, template=SERVICE + lines), chart(values=values, template=SERVICE))
+
+    assert [it.message for it in report.findings] == []
