@@ -25,11 +25,12 @@ DEFAULT_EXAMPLE_PATHS = (
     *("examples/", "samples/", "/example/", "/example-*/"),
     *("/docs/", "/doc/", "/Documentation/", "/demo/", "/hack/"),
 )
-# In a program's repository, these set up its developers' own clusters.
+# In a program's repository, these set up its developers' own clusters, or sketch what is not built yet.
 _PROGRAM_EXAMPLE_PATHS = (
     *DEFAULT_EXAMPLE_PATHS,
     *(f"{parent}/{name}/" for parent in ("", "/config") for name in ("dev", "development", "local")),
     *("/kind/", "/lab/", "/*playground/"),
+    *("/specs/", "/design/", "/designs/", "/proposals/", "/enhancements/"),
 )
 # And there, `test/` is no environment.
 _PROGRAM_TEST_PATHS = (

@@ -42,7 +42,7 @@ class _Readership:
                 if isinstance(target, Value | Context):
                     key = [it.value for it in keys if isinstance(it, Constant) and isinstance(it.value, str)]
                     path = usage.canonical((*target.path, *key)) if isinstance(target, Value) else ()
-                    for run in _with_callers([called.run]):
+                    for run in flow.with_callers([called.run]):
                         self._written[run].add(path)
         self._evaluating = {called.run for called in flow.calls if called.function == "tpl"}
         self._unfollowed = {called.run for called in flow.unfollowed}
@@ -75,11 +75,12 @@ class _Readership:
         return set()
 
     def _affected_by(self, paths: Iterable[Path], has_templates: bool) -> set[Run]:
+        flow = self._usage.flow
         reading = {run for path in paths for run in self._readers.of(path)}
-        affected = _with_callers([*reading, *self._unfollowed])
-        starts = (run for run in affected if not run.callers)
+        affected = flow.with_callers([*reading, *self._unfollowed])
+        starts = (run for run in affected if not flow.callers[run])
         if has_templates or any(not _name_in_chart(run.tree.name) for run in starts):
-            affected |= _with_callers(self._evaluating)
+            affected |= flow.with_callers(self._evaluating)
         return affected
 
 
@@ -110,14 +111,3 @@ def _name_in_chart(path: str) -> str:
     """Empty for what is no template file, and is only rendered through `tpl`."""
     _, folder, name = f"/{path}".rpartition("/templates/")
     return f"templates/{name}" if folder else ""
-
-
-def _with_callers(runs: Iterable[Run]) -> set[Run]:
-    found = set(runs)
-    waiting = list(found)
-    while waiting:
-        for caller, _, _ in waiting.pop().callers:
-            if caller not in found:
-                found.add(caller)
-                waiting.append(caller)
-    return found

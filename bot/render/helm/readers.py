@@ -54,7 +54,7 @@ class Readers:
         seen.add(run)
         if is_own:
             return self.other_caller(run.helper)
-        others = (self._foreign_use(caller, tag.start, own, seen) for caller, tag, _ in run.callers)
+        others = (self._foreign_use(caller, tag.start, own, seen) for caller, tag, _ in self._usage.flow.callers[run])
         return next(filter(None, others), None)
 
     @cached_property
@@ -62,6 +62,6 @@ class Readers:
         """For a helper, each place that includes it, with the helper which that lies in."""
         found: defaultdict[str, dict[tuple[SourceFile, int], str]] = defaultdict(dict)
         for run in self._usage.flow.runs:
-            for caller, tag, _ in run.callers:
+            for caller, tag, _ in self._usage.flow.callers[run]:
                 found[run.helper][self._usage.homes[caller.tree].file, tag.start] = caller.helper
         return found

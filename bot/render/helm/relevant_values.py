@@ -134,7 +134,7 @@ def _at_stake(usage: Usage, other: Usage, touched: Collection[str]) -> Iterator[
 
     included: set[Run] = set()  # By a changed line.
     for run in usage.flow.runs:
-        if any(caller in included or is_changed(caller, tag.start, tag.end) for caller, tag, _ in run.callers):
+        if any(it in included or is_changed(it, tag.start, tag.end) for it, tag, _ in usage.flow.callers[run]):
             included.add(run)
     for read in usage.reads:
         if read.use != "named" and (read.run in included or is_changed(read.run, read.start, read.end)):

@@ -63,14 +63,14 @@ def _near_misses(side: Side, among: set[Keys] | None = None) -> list[NearMiss]:
     by_run: defaultdict[Run, list[Read]] = defaultdict(list)
     for read in reads:
         by_run[read.run].append(read)
-    left = _MOST_COMPARISONS
+    left, refused = _MOST_COMPARISONS, _refused_by_name(side) if undeclared else set()
     for path in sorted((path for path in undeclared if not _declares(declared, path)), key=len, reverse=True):
         written = path[: depth_in(declared, path) + 1]
         if among is not None and written not in among:
             continue
         if (left := left - 10 - len(mapping_at(declared, *written[:-1]))) < 0:
             break
-        if written in written_to or _is_offered(side, written) or _is_refused_by_name(side, written):
+        if written in written_to or written in refused or _is_offered(side, written):
             continue
         for meant in _candidates(side, declared, path, written, undeclared[path]):
             if not _is_fallback(undeclared[path][:_MOST_PLACES], meant, by_run):
@@ -120,11 +120,12 @@ def _is_offered(side: Side, path: Keys) -> bool:
     )
 
 
-def _is_refused_by_name(side: Side, path: Keys) -> bool:
-    """Whether the chart only looks for it to tell users that it has another name now."""
+def _refused_by_name(side: Side) -> set[Path]:
+    """What the chart only looks for to tell users that it has another name now, and all that holds such a value."""
     guards = (it.conditions[-1] for it in side.usage.flow.calls if it.function == "fail" and it.conditions)
-    asked = (part for it in guards if it.holds and not _is_negated(it.term) for part in parts(it.term))
-    return any(isinstance(it, Value) and it.path[: len(path)] == path for it in asked)
+    terms = {it.term for it in guards if it.holds}
+    asked = {it.path for term in terms if not _is_negated(term) for it in parts(term) if isinstance(it, Value)}
+    return {path[:depth] for path in asked for depth in range(1, len(path) + 1)}
 
 
 def _is_negated(term: Term) -> bool:

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from rules.lib.gotemplate.nodes import Tree
+from rules.lib.gotemplate.nodes import Tag, Tree
 from rules.lib.gotemplate.records import Called, Conditions, Read, Run, Way
 from rules.lib.gotemplate.running import Include, Trace, trace_of
 from rules.lib.gotemplate.terms import Call, Constant, Context, Path, Term, Value, contents, parts
@@ -26,6 +26,7 @@ class Flow:
         self.definitions = {name: tree for tree in self._files for name in tree.definitions}
         self.runs: list[Run] = []
         self.included: dict[tuple[str, Term], Run] = {}
+        self.callers: defaultdict[Run, list[tuple[Run, Tag, Conditions]]] = defaultdict(list)
         self.reads: list[Read] = []
         self.calls: list[Called] = []
         self.unfollowed: list[Called] = []  # Includes of what is not defined, or has a name that is computed.
@@ -35,12 +36,15 @@ class Flow:
 
     def follow(self, tree: Tree, scope: Path = (), helper: str = "") -> Run:
         """A file, or one helper of it, with the dot that Helm gives to the chart whose values lie at `scope`."""
-        # Both sides of a change, and each round of patches, share most files. Such a run never gets callers.
-        trace: Trace | None = tree.memo.get((scope, helper))
-        if not (trace and trace.is_complete and trace.steps <= self._steps_left):
-            trace = tree.memo[scope, helper] = trace_of(Run(tree, helper, Context((), scope)), self._steps_left)
         self.is_complete &= tree.problem is None
-        return self._add(trace, (helper,))
+        return self._add(self._trace(tree, helper, Context((), scope), is_included=False), (helper,))
+
+    def _trace(self, tree: Tree, helper: str, dot: Term, *, is_included: bool) -> Trace:
+        """Both sides of a change, each round of patches, and the charts that use one library share most files."""
+        trace: Trace | None = tree.memo.get(key := (helper, dot, is_included))
+        if not (trace and trace.is_complete and trace.steps <= self._steps_left):
+            trace = tree.memo[key] = trace_of(Run(tree, helper, dot), self._steps_left)
+        return trace
 
     def _add(self, trace: Trace, helpers: tuple[str, ...]) -> Run:
         self.runs.append(run := trace.run)
@@ -64,9 +68,9 @@ class Flow:
             self.unfollowed.append(called)
         elif name not in helpers and len(helpers) <= _DEEPEST_INCLUDE:
             if (name, dot) not in self.included:
-                trace = trace_of(Run(tree, "" if partial else name, dot), self._steps_left)
+                trace = self._trace(tree, "" if partial else name, dot, is_included=True)
                 self.included[name, dot] = self._add(trace, (*helpers, name))
-            self.included[name, dot].callers.append((called.run, tag, called.conditions))
+            self.callers[self.included[name, dot]].append((called.run, tag, called.conditions))
             return
         # Values that go where they are not followed count as read.
         for each in contents(dot):
@@ -92,7 +96,24 @@ class Flow:
 
     def ways_into(self, run: Run) -> Iterator[Way]:
         """At most MOST_WAYS."""
-        return islice(_ways_into(run), MOST_WAYS)
+        return islice(self._all_ways_into(run), MOST_WAYS)
+
+    def _all_ways_into(self, run: Run) -> Iterator[Way]:
+        if not self.callers[run]:
+            yield Way(run, ())
+        for caller, _, conditions in self.callers[run]:
+            yield from (Way(way.entry, way.conditions + conditions) for way in self._all_ways_into(caller))
+
+    def with_callers(self, runs: Iterable[Run]) -> set[Run]:
+        """However indirectly they include these."""
+        found = set(runs)
+        waiting = list(found)
+        while waiting:
+            for caller, _, _ in self.callers[waiting.pop()]:
+                if caller not in found:
+                    found.add(caller)
+                    waiting.append(caller)
+        return found
 
     def ways_to(self, tree: Tree, offset: int) -> Iterator[Way]:
         """An `if` or `else` itself lies outside its branch. There is no way into a helper that nothing includes."""
@@ -102,13 +123,6 @@ class Flow:
             if run.helper == helper:
                 inside = _conditions_at(run, offset)
                 yield from (Way(way.entry, way.conditions + inside) for way in self.ways_into(run))
-
-
-def _ways_into(run: Run) -> Iterator[Way]:
-    if not run.callers:
-        yield Way(run, ())
-    for caller, _, conditions in run.callers:
-        yield from (Way(way.entry, way.conditions + conditions) for way in _ways_into(caller))
 
 
 def _conditions_at(run: Run, offset: int) -> Conditions:

@@ -30,7 +30,6 @@ class Run:
     tree: Tree
     helper: str  # Empty for a file.
     dot: Term
-    callers: list[tuple["Run", Tag, Conditions]] = field(default_factory=list)
     branches: list[tuple[Branch, Conditions]] = field(default_factory=list)
     prints: list["Printed"] = field(default_factory=list)  # In order, without what is only white space.
 
