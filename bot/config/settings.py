@@ -29,7 +29,7 @@ DEFAULT_EXAMPLE_PATHS = (
 _PROGRAM_EXAMPLE_PATHS = (
     *DEFAULT_EXAMPLE_PATHS,
     *(f"{parent}/{name}/" for parent in ("", "/config") for name in ("dev", "development", "local")),
-    *("/kind/", "/lab/", "/*playground/"),
+    *("/kind/", "/lab/", "/*playground/", "/scripts/", "/script/"),
     *("/specs/", "/design/", "/designs/", "/proposals/", "/enhancements/"),
 )
 # And there, `test/` is no environment.

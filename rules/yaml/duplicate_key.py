@@ -24,7 +24,7 @@ _EXAMPLE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\n  labels:\n
     summary="A key is written twice in one mapping.",
     what="Reports a repeated key, also in JSON and where a missing `---` joins two objects. A key that overrides "
     "one merged by `<<` is no repeat. Where both values are equal nothing is lost: that is a warning, and in a "
-    "values file a notice.",
+    "values file a notice. A values file that sets a single value anew still installs, so that is a warning too.",
     why="kubectl and Helm silently keep the last value and drop the first one whole. kustomize refuses the file.",
     patch="Deletes the repeat where both values are equal. That is safe: the object stays the same.",
     example=Example(wrong=_EXAMPLE.format("  labels:\n"), right=_EXAMPLE.format("")),
@@ -69,16 +69,18 @@ def _repeated(file: SourceFile, document: Document, duplicate: Duplicate) -> Fin
     is_harmless = key == "<<" or repr(duplicate.first_value) == repr(duplicate.mapping[key])
     loss = "" if is_harmless else "kubectl and Helm silently drop the first value, and "
     effect = f"{loss}kustomize refuses the file"
-    if_harmless: Severity = "warning"
+    severity: Severity | None = "warning" if is_harmless else None
     if re.search(_VALUES_FILE, file.path) and not string_at(document.data, "kind"):
-        effect, if_harmless = "nothing is lost" if is_harmless else "Helm silently drops the first value", "notice"
+        effect = "nothing is lost" if is_harmless else "Helm silently drops the first value"
+        drops_a_block = isinstance(duplicate.first_value, dict | list) and bool(duplicate.first_value)
+        severity = "notice" if is_harmless else None if drops_a_block else "warning"
     return Finding(
         file.location(duplicate.last[0], duplicate.last[0]),
         (),
         f"{code(key)} is already set on line {first_line}: {effect}.",
         error=f'mapping key "{key}" already defined at line {first_line}',
         advice="Merge both with `<<: [*one, *other]`." if key == "<<" else "Write the key once.",
-        severity=if_harmless if is_harmless else None,
+        severity=severity,
         key=f"{_name(document)} {string_at(duplicate.mapping, 'name')} {key}",
         fix=safe(lines=_without_repeat(file, duplicate)) if is_harmless and key != "<<" else None,
     )

@@ -44,6 +44,8 @@ def install_file(*fields, header=GENERATED, workload=None):
         ("config/dev/web.yaml", {"go.mod": ""}, "notice"),
         ("config/dev/web.yaml", {}, "error"),
         ("db-playground/web.yaml", {"go.mod": ""}, "notice"),
+        ("scripts/ldap/web.yaml", {"go.mod": ""}, "notice"),
+        ("scripts/ldap/web.yaml", {}, "error"),
         ("specs/002-next/web.yaml", {"go.mod": ""}, "notice"),
         ("local/web.yaml", {"go.mod": "", CONFIG: "testPaths: []"}, "notice"),
         ("site/examples/web.yaml", {}, "notice"),

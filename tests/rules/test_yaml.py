@@ -55,8 +55,11 @@ def test_no_patch_joins_a_comment_to_the_text_above():
     assert (finding.rule, patch_of(finding)) == ("yaml/duplicate-key", ())
 
 
-@pytest.mark.parametrize(("second", "severity"), [(1, "notice"), (2, "error")])
-def test_a_repeat_in_a_values_file_is_nothing_to_kustomize(second, severity):
-    [finding] = told(chart(service(), values=f"a: 1\na: {second}\n"), family="yaml/")
+@pytest.mark.parametrize(
+    ("first", "second", "severity"),
+    [(1, 1, "notice"), (1, 2, "warning"), ("{}", "{b: 1}", "warning"), ("{b: 1}", "{c: 1}", "error")],
+)
+def test_a_repeat_in_a_values_file_is_nothing_to_kustomize(first, second, severity):
+    [finding] = told(chart(service(), values=f"a: {first}\na: {second}\n"), family="yaml/")
 
     assert (finding.severity, "kustomize" in finding.message) == (severity, False)

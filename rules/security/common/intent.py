@@ -61,6 +61,8 @@ def baseline_severity(snapshot: Snapshot, pod: Pod, refusal: str) -> Severity:
         return "notice"  # There is nothing left to gain.
     if old and old.data.get("hostNetwork") is True and refusal.startswith(_COME_WITH_HOST_NETWORK):
         return "notice"
+    if refusal.startswith("hostPath") and _kept_data_on_nodes(snapshot, pod):
+        return "warning"
     is_meant = (old and fails_baseline(old)) or _is_declared_as_system(snapshot, pod) or _was_exempt(snapshot, pod)
     return "warning" if is_meant or _is_new_program(snapshot, pod) or _is_admitted_at_home(snapshot, pod) else "error"
 
@@ -75,6 +77,17 @@ def is_beyond_restricted(snapshot: Snapshot, pod: Pod) -> bool:
 def _was_exempt(snapshot: Snapshot, pod: Pod) -> bool:
     """Whether a pod that it runs beside failed baseline before the change."""
     return bool(snapshot.before and snapshot.before.shared(_Neighbours).any_fails_baseline(pod, snapshot))
+
+
+def _kept_data_on_nodes(snapshot: Snapshot, pod: Pod) -> bool:
+    """Whether its chart or build had a PersistentVolume on a host's path before the change."""
+    unit, before = snapshot.unit_of(pod.resource), snapshot.before
+    return bool(unit and before and unit.key in before.shared(_units_with_node_volumes))
+
+
+def _units_with_node_volumes(snapshot: Snapshot) -> set[Hashable]:
+    volumes = ((unit, it) for unit in snapshot.units for it in unit.resources if it.kind == "PersistentVolume")
+    return {unit.key for unit, volume in volumes if mapping_at(volume.data, "spec", "hostPath")}
 
 
 def _is_new_program(snapshot: Snapshot, pod: Pod) -> bool:

@@ -107,3 +107,19 @@ FLUX = {"clusters/web.yaml": flux()}
 )
 def test_a_new_program_or_a_cluster_that_admits_such_pods(beside, severity):
     assert severities("host-path", beside | {"web/web.yaml": deployment(pod=HOST_PATH)}, beside) == [severity]
+
+
+NODE_VOLUME = """\
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: data}
+spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /data}}
+"""
+
+
+@pytest.mark.parametrize(("before", "severity"), [(NODE_VOLUME, "warning"), ("", "error")])
+def test_data_that_was_kept_on_nodes_shows_that_host_paths_are_meant(before, severity):
+    base = {"web.yaml": deployment() + before}
+    assert severities("host-path", {"web.yaml": deployment(pod=HOST_PATH) + NODE_VOLUME}, base) == [severity]
+    assert severities("host-namespaces", {"web.yaml": on_host_network() + NODE_VOLUME}, base) == ["error"]
