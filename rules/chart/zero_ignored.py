@@ -130,6 +130,8 @@ def _guards(run: Run, printed: Printed) -> Iterator[tuple[Value, str, int]]:
     term = _without_casts(printed.term)
     if isinstance(term, Call) and term.function == "default" and len(term.arguments) == 2:
         fallback, value = term.arguments[0], _without_casts(term.arguments[1])
+        while isinstance(value, Call) and value.function == "coalesce" and value.arguments:
+            value = value.arguments[0]
         is_zero = isinstance(fallback, Constant) and fallback.value in (0, "0")
         # `dig` gives the same term, but falls back only where the key is absent.
         if isinstance(value, Value) and not is_zero and _DEFAULT.search(run.tree.text, printed.start, printed.end):

@@ -25,7 +25,7 @@ def result(function: str, arguments: Sequence[Term]) -> Term:
     if (found := looked_up(function, arguments)) and function != "hasKey":
         return call("default", arguments[-2], found) if function == "dig" else found
     if function in _COPIES:
-        return arguments[0]
+        return _shifted(function, arguments[0])
     if function in ("fromYaml", "fromJson", "fromYamlArray", "fromJsonArray") and (copied := _dumped(arguments[0])):
         return copied
     if function in ("first", "last"):
@@ -35,7 +35,7 @@ def result(function: str, arguments: Sequence[Term]) -> Term:
     if function == "pick":
         return call("dict", *(part for key in arguments[1:] for part in (key, _at(arguments[0], [key]))))
     if function == "pluck":
-        return call("list", *(_at(each, arguments[:1]) for each in arguments[1:]))
+        return _shifted(function, call("list", *(_at(each, arguments[:1]) for each in arguments[1:])))
     if function == "set":
         return call("merge", arguments[0], call("dict", *arguments[1:]))
     return _joined(function, arguments) or call(function, *arguments)
@@ -68,6 +68,15 @@ def uses(function: str, arguments: Sequence[Term]) -> Iterator[tuple[Term, Use]]
             yield _at(arguments[0], arguments[1:2]), "test" if function == "hasKey" else "set"
     elif function not in _HOLDERS and function not in ("first", "last", "append", "prepend"):
         yield from ((each, "whole") for each in arguments)
+
+
+def _shifted(function: str, items: Term) -> Term:
+    """Where a function drops or reorders the items of a list, any of them may come first."""
+    if not (isinstance(items, Call) and items.function == "list" and len(items.arguments) > 1):
+        return items
+    if function in ("compact", "pluck"):
+        return call("list", call("coalesce", *items.arguments), *items.arguments[1:])
+    return items if function in ("deepCopy", "uniq") else call("list", either(items.arguments))
 
 
 def _dumped(text: Term) -> Term | None:

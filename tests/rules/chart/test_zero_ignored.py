@@ -17,6 +17,7 @@ def workload(lines, values="'n': 2", **files):
         "{{- with .Values.n }}\n  revisionHistoryLimit: {{ . }}\n  {{- end }}",
         "{{- if and (not .Values.auto) .Values.n }}\n  replicas: {{ .Values.n | int }}\n  {{- end }}",
         "replicas: {{ .Values.n | default 1 }}",
+        'replicas: {{ pluck "n" .Values.global .Values | compact | first | default 1 }}',
     ],
 )
 def test_a_zero_that_is_dropped(lines):
