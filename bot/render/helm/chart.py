@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from bot.render.helm.template import Template
 from bot.trees.workspace import has_manifest_suffix
 from rules.engine.unit import Gap
+from rules.lib.helm.chart import members_of
 from rules.lib.kube.source import SourceFile
 from rules.lib.quoting import code
 from rules.lib.yaml.fields import mappings_at, string_at
@@ -92,6 +93,18 @@ class Chart:
     @cached_property
     def dependencies(self) -> list[Dependency]:
         return [found for name in METADATA_FILES if name in self.files for found in dependencies_in(self.files[name])]
+
+    @cached_property
+    def overridden_libraries(self) -> set[str]:
+        """The places of subcharts' libraries of which it always has an equal itself. Helm reads that one last."""
+        own = (it.chart for it in members_of(self) if len(it.scope) == 1 and not it.switches)
+        helpers = [it._templates for it in own if isinstance(it, Chart) and it.is_library]
+        inner = (found for name, it in self.subcharts.items() for found in list(it.walk(f"charts/{name}/"))[1:])
+        return {place for place, it in inner if it.is_library and it._templates in helpers} if helpers else set()
+
+    @property
+    def _templates(self) -> dict[str, str]:
+        return {name: file.text for name, file in self.files.items() if name.startswith("templates/")}
 
     def template(self, name: str) -> Template:
         return _template_of(self.files[name])

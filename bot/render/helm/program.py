@@ -61,7 +61,10 @@ class Helm(NamedTuple):
         """`more` are further files of the chart."""
         files = {f"chart/{name}": text for name, text in {HELPERS_NAME: HELPERS, **(more or {})}.items()}
         for place, chart in self.chart.walk("chart/"):
+            is_overridden = place.removeprefix("chart/") in self.chart.overridden_libraries
             for name, file in chart.files.items():
+                if is_overridden and name.startswith("templates/"):
+                    continue
                 if (text := self._copy_of(chart, name, text_of(chart, name) if text_of else file.text)) is not None:
                     files[place + name] = text
             for index, dependency in enumerate(chart.missing):

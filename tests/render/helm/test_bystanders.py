@@ -5,7 +5,7 @@ import pytest
 from bot.render.helm import jobs
 from bot.render.helm.program import LARGE_FILE
 from tests.harness import review
-from tests.render.helm.charts import chart, config_map, render
+from tests.render.helm.charts import chart, config_map, depends_on, render
 from tests.render.helm.test_openshift import only_if
 
 OTHER = "web/templates/other.yaml"
@@ -80,3 +80,22 @@ def test_a_file_that_turns_a_large_crd_off_shows_no_removal_whatever_changes():
     for name, text in ("main.yaml", config_map("  a: {{ 2 }}")), ("_a.tpl", HELPERS):
         report = review(base | {f"web/templates/{name}": text}, base)
         assert [it.rule for it in report.findings if it.rule.startswith(("crd/", "upgrade/"))] == []
+
+
+@pytest.mark.parametrize(
+    ("inner", "switch", "is_left_out"),
+    [("one", {}, True), ("two", {}, False), ("one", {"condition": "shared"}, False)],
+)
+def test_a_library_that_a_subchart_repeats_is_read_once(inner, switch, is_left_out):
+    def library(folder, word):
+        helper = f'{{{{ define "{word}" }}}}{word}{{{{ end }}}}'
+        return chart({"templates/_a.tpl": helper}, f"{folder}/charts/lib", "type: library\n", template=None)
+
+    files = chart(metadata=depends_on("lib", **switch), values="shared: false\n", template=None)
+    files |= chart(folder="web/charts/db", template=config_map(f'  a: {{{{ include "{inner}" . }}}}'))
+    files |= library("web", "one") | library("web/charts/db", inner)
+
+    unit = next(it for it in render(files).units if it.path == "web")
+
+    assert [it.data["data"] for it in unit.resources] == [{"a": inner}]
+    assert unit.chart.overridden_libraries == ({"charts/db/charts/lib/"} if is_left_out else set())
