@@ -91,6 +91,12 @@ class _Group:
         told = [it for it in self.members if it.severity != "notice"] or self.members
         return frozenset((it.rule.id, it.location, it.finding.side, it.fix, it.unsafe_fix) for it in told)
 
+    def same_words(self) -> Hashable:
+        """The charts of a collection are often edited alike. A patch needs a comment in its own file."""
+        if any(it.fix or it.unsafe_fix or not it.rule.id.startswith("chart/") for it in self.members):
+            return self
+        return frozenset((it.rule.id, it.severity, it.finding.message) for it in self.members)
+
     def faults(self) -> Iterator[Hashable]:
         return (occurrence.fault for occurrence in self.members)
 
@@ -107,18 +113,21 @@ class _Group:
 def _without_copies(groups: list[_Group]) -> list[_Group]:
     kept = []
     by_lines: dict[Hashable, _Group] = {}
+    by_words: dict[Hashable, _Group] = {}
     by_fault: defaultdict[Hashable, list[_Group]] = defaultdict(list)
     for group in groups:
         original = by_lines.get(group.same_lines())
         if original and original.lead.object == group.lead.object:
             original.members += group.members  # Other faults of the object, each with words of its own.
             continue
+        original = original or by_words.get(group.same_words())
         if not original and group.is_copy:
             original = next((other for other in by_fault[next(group.faults())] if group.is_told_by(other)), None)
         if original:
             original.copies.append(group)
             continue
         by_lines.setdefault(group.same_lines(), group)
+        by_words[group.same_words()] = group
         for fault in group.faults():
             by_fault[fault].append(group)
         kept.append(group)

@@ -48,7 +48,7 @@ def _pair(olds: list[Pod], news: list[Pod]) -> None:
 
 
 def _follow_renames(old: Pod, new: Pod) -> None:
-    """A container that goes and one that comes are one, if they have the same image, in any version, or command."""
+    """A container that goes and one that comes are one, if they share an image, a command or their ports."""
     old_names, new_names = ({container.name for container in pod.containers} for pod in (old, new))
     gone = [container for container in old.containers if container.name not in new_names]
     come = [container for container in new.containers if container.name not in old_names]
@@ -66,4 +66,5 @@ _LIKENESSES: tuple[Callable[[Container], Hashable], ...] = (
     lambda it: it.image,
     lambda it: it.program,
     lambda it: (*strings_at(it.data, "command"), *strings_at(it.data, "args")) or it,
+    lambda it: repr(it.data["ports"]) if it.data.get("ports") else it,
 )

@@ -25,6 +25,8 @@ _OF_CLUSTERS = (
 _MAKES_MANIFESTS = r"(^|/)(Chart\.yaml|Makefile|go\.mod|PROJECT|pom\.xml|Cargo\.toml)$|\.(jsonnet|cue|dhall|k|nix)$"
 _NAMES_A_GROUP = ("/PROJECT", "/groupversion_info.go", "/register.go", "/doc.go")
 _HAS_GO_TYPES = r"(_types|/types_\w+)\.go$"
+_OF_A_PROGRAM = r"((?:[^/]+/)*?crds?)/(?!v?\d)([^/]+)/"
+_FEWEST_PROGRAMS = 5
 _MOST_GROUP_FILES = 50
 _HEADER_LENGTH = 1000
 
@@ -33,7 +35,7 @@ def is_upstream_file(repository: Repository, path: str) -> bool:
     file = next(iter(repository.files([path])), None)
     if file is None or "/templates/" in f"/{path}":
         return False
-    if "/upstream/" in f"/{path}" and not builds_a_program(repository):
+    if not builds_a_program(repository) and ("/upstream/" in f"/{path}" or _is_among_others_crds(repository, path)):
         return True
     header = file.text[:_HEADER_LENGTH].partition("apiVersion")[0]
     is_fetched, is_generated = ("#" in header and bool(re.search(it, header)) for it in (_FETCHED, GENERATED_HEADER))
@@ -75,6 +77,15 @@ def is_of_another_operator(repository: Repository, path: str) -> bool:
     if not any(it.kind in WORKLOAD_KINDS for it in resources) or not _has_path(repository, _HAS_GO_TYPES):
         return False
     return not _defines(repository, path, [it for it in resources if it.kind == _CRD])
+
+
+def _is_among_others_crds(repository: Repository, path: str) -> bool:
+    """`crds/cert-manager/`, `crds/argocd/` and so on. In a chart, such folders sort its own."""
+    found = re.match(_OF_A_PROGRAM, path)
+    if not found or any(f"{folder}/Chart.yaml".lstrip("/") in repository.paths for folder in folders_above(path)):
+        return False
+    programs = (re.match(_OF_A_PROGRAM, other) for other in repository.below(found[1]))
+    return len({it[2] for it in programs if it}) >= _FEWEST_PROGRAMS
 
 
 def _names_a_source(repository: Repository, header: str) -> bool:

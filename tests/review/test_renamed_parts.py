@@ -54,6 +54,15 @@ def test_a_container_that_is_renamed_as_its_file_moves(image, command, rules):
     assert rules_of(review({"config/manager.yaml": with_container("manager", image, command)}, base)) == rules
 
 
+@pytest.mark.parametrize(("port", "rules"), [(80, []), (81, ["object/invalid", "security/privilege-escalation"])])
+def test_a_rebranded_container_is_known_by_its_ports(port, rules):
+    def serving(name, port):
+        text = with_container(name, f"example.com/{name}", name)
+        return {"web.yaml": text.replace("command:", f"ports: [{{containerPort: {port}}}]\n        command:")}
+
+    assert rules_of(review(serving("site", port), serving("web", 80))) == rules
+
+
 def workload(kind="Deployment", name="web", pod="{}", container="{}", volume="data"):
     return f"""\
 apiVersion: apps/v1

@@ -230,6 +230,21 @@ def test_a_bare_crd_that_is_taken_from_another_project(path, beside, severity):
     assert told(new, old) == [("crd/field-removed", severity)]
 
 
+@pytest.mark.parametrize(
+    ("folders", "beside", "severity"),
+    [
+        ("a b c d", "README.md", "warning"),
+        ("a b", "README.md", "error"),
+        ("v1 v2 v3 v4", "README.md", "error"),
+        ("a b c d", "go.mod", "error"),
+    ],
+)
+def test_a_crd_among_those_of_many_programs(folders, beside, severity):
+    others = {beside: "", **{f"crds/{name}/README.md": "" for name in folders.split()}}
+    old, new = ({"crds/cache/crd.yaml": it, **others} for it in (crd("size", "tier"), crd("size")))
+    assert told(new, old) == [("crd/field-removed", severity)]
+
+
 @pytest.mark.parametrize(("types", "severity"), [("api/shop_types.go", "warning"), ("api/cache_types.go", "error")])
 def test_an_operator_that_ships_the_install_file_of_another(types, severity):
     def files(*fields):

@@ -13,6 +13,15 @@ def test_only_what_the_change_adds_is_told_and_in_one_comment():
     assert len(review(head, base).comments) == 1
 
 
+def test_the_same_slip_in_several_charts_is_one_comment():
+    def charts(**added):
+        return {k: v for name in "abc" for k, v in chart(f"used: 1\n{added.get(name, '')}", USED, folder=name).items()}
+
+    comments = review(charts(a="size: 1", b="size: 2", c="colour: red"), charts()).comments
+    told = [[it.location.path for it in (*comment.findings, *comment.copies)] for comment in comments]
+    assert told == [["a/values.yaml", "b/values.yaml"], ["c/values.yaml"]]
+
+
 def test_to_test_a_mapping_reads_nothing_in_it():
     assert found(chart("a:\n  b: 1\n  c: 1\n", "{{ with .Values.a }}{{ .b }}{{ end }}")) == [("value-unused", "c: 1")]
 
@@ -23,6 +32,11 @@ def test_to_test_a_mapping_reads_nothing_in_it():
         ("a: {b: {c: 1}}", "{{ toYaml .Values.a }}", {}),
         ("a: {b: 1}", "{{ range $key, $_ := .Values.a }}{{ $key }}{{ end }}", {}),
         ("a: {b: 1}", "{{ toJson . }}", {}),
+        ("a: {x: 1}\nb: {x: 1}", '{{ pluck "x" .Values.a .Values.b | first }}', {}),
+        ("a: {x: 1}\nb: {x: 1}", '{{ pluck "x" .Values.a .Values.b | compact | first | quote }}', {}),
+        ("a: 1\nb: 1", "{{ list .Values.a .Values.b | compact | first }}", {}),
+        ("a: 1\nb: 1", "{{ list .Values.a .Values.b | reverse | first }}", {}),
+        ("a: 1\nb: 1", '{{ without (list .Values.a .Values.b) "" | first }}', {}),
         ("a: '{{ .Values.b }}'\nb: 1", "{{ tpl .Values.a . }}", {}),
         ("b: 1", '{{ tpl (.Files.Get "files/a.conf") . }}', {"files/a.conf": "{{ .Values.b }}"}),
         ("b: 1", "x", {"templates/NOTES.txt": "{{ .Values.b }}"}),
