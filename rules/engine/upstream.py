@@ -64,8 +64,8 @@ def is_upstream_crd(repository: Repository, crd: Resource) -> bool:
     generated = f"bases/{_spec(crd, 'group')}_{_spec(crd, 'names', 'plural')}.yaml"
     if any(path.endswith(generated) for path in repository.paths):
         return False
-    # A project that names none of its groups in Go may name this one elsewhere.
-    if _has_path(repository, r"(^|/)groupversion_info\.go$"):
+    # A project that names none of its groups in Go may name this one elsewhere. Few own one of Kubernetes'.
+    if _has_path(repository, r"(^|/)groupversion_info\.go$" + (f"|{_HAS_GO_TYPES}" if _APPROVED in marks else "")):
         return not _has_types(repository, [crd])
     is_in_a_chart = any(f"{folder}/Chart.yaml".lstrip("/") in repository.paths for folder in folders_above(crd.path))
     return _APPROVED in marks and is_in_a_chart and not builds_a_program(repository)

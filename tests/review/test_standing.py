@@ -281,6 +281,9 @@ CHART = {"chart/Chart.yaml": "apiVersion: v2\nname: crds\nversion: 1.0.0\n"}
         (GENERATOR, {}, "error"),
         (APPROVAL, {}, "warning"),
         (APPROVAL, {"go.mod": ""}, "error"),
+        (APPROVAL, {"go.mod": "", "api/shop_types.go": ""}, "warning"),
+        (APPROVAL, {"go.mod": "", "api/cache_types.go": ""}, "error"),
+        (APPROVAL, {"go.mod": "", "api/all_types.go": "", "api/doc.go": "// +groupName=example.com\n"}, "error"),
         ("note", OTHER_API, "error"),
     ],
 )
