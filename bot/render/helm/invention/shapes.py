@@ -15,6 +15,7 @@ from rules.lib.yaml.fields import dig, list_at
 
 _DEEPEST = 5
 _TAKE_TEXT = ("tpl", "quote", "squote", "b64enc", "trim", "trunc", "upper", "lower", "printf", "nindent", "indent")
+_TAKE_ONLY_TEXT = ("regexMatch", "hasPrefix", "hasSuffix", "contains", "upper", "lower", "trunc", "replace")
 _TAKE_COLLECTIONS = ("toYaml", "toJson", "toPrettyJson", "toRawJson")
 _ENCODE = ("quote", "squote", "b64enc", "int", "int64")  # What they print is one scalar, whatever they are given.
 _COMMON_CHOICES = {
@@ -132,7 +133,8 @@ class Shapes:
             return list
         name = last_key(path[:-1]).removesuffix("s") if path[-1:] == (ANY,) else last_key(path)
         usual = kind_of(next(self.hints.examples(path), None)) or kind_of(sample_for(name, None)) or str
-        if functions.intersection(_TAKE_COLLECTIONS):
+        # A text may end up in a mapping that is printed as a whole.
+        if functions.intersection(_TAKE_COLLECTIONS) and not functions.intersection(_TAKE_ONLY_TEXT):
             return usual if usual in (dict, list) else list if name.endswith("s") else dict
         if not functions:
             return bool if own and not names_a_thing(path) else usual

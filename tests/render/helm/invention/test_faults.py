@@ -554,3 +554,12 @@ def test_a_debug_switch_asks_for_its_capability():
     lines = only_if(".Values.debug", f"        - {{name: gdb, image: gdb, securityContext: {context}}}\n")
 
     assert review(*with_lines(lines, "debug: false\n")).findings == []
+
+
+def test_a_required_text_that_also_ends_up_in_json_is_given_as_text():
+    lines = """  config: {{ dict "region" (required "name it" .Values.region) | toJson | quote }}
+  isolated: {{ regexMatch "iso" .Values.region | quote }}"""
+    base, head = (chart(values="region:\n", template=config_map(lines + it)) for it in ("", "\n  port: 80"))
+    report = review(head, base)
+
+    assert ([it.rule for it in report.findings], report.skipped) == (["object/wrong-type"], ())
