@@ -132,13 +132,14 @@ def _default_changed(pair: Pair, name: str, before: Shape, after: Shape) -> Diff
         consequence = "resources that leave it out are stored without it"
     else:
         consequence = "the same manifest makes another object, and stored objects that lack the field change on read"
+    is_slight = _only_spells_out_zero(was, now) or _is_next_image(was, now) or _follows_removal(was, now, before, after)
     return _left_out(pair, name, "default-changed", _default_words(was, now))._replace(
         field=(*(before if now is ABSENT else after).field, "default"),
         side="base" if now is ABSENT else "head",
         consequence=consequence,
         advice="Let the controller fill it in." if was is ABSENT else "Keep the old default in this version.",
         effect="defaulted",
-        severity="notice" if _only_spells_out_zero(was, now) or _is_next_image(was, now) else None,
+        severity="notice" if is_slight else None,
     )
 
 
@@ -151,6 +152,14 @@ def _is_next_image(was: Any, now: Any) -> bool:
     """Each release moves the tag of a default image."""
     names = [re.fullmatch(_IMAGE, it) if isinstance(it, str) else None for it in (was, now)]
     return all(names) and len({it[1] for it in names if it}) == 1
+
+
+def _follows_removal(was: Any, now: Any, before: Shape, after: Shape) -> bool:
+    """A default cannot keep a field that goes, and that field's finding tells the loss."""
+    if not isinstance(was, dict):
+        return False
+    kept = {key: value for key, value in was.items() if key in after.properties or key not in before.properties}
+    return len(kept) < len(was) and kept == ({} if now is ABSENT else now)
 
 
 def _left_out(pair: Pair, name: str, rule: str, what: str) -> Difference:

@@ -166,3 +166,19 @@ def test_the_next_tag_of_a_default_image(image, severity):
     old, new = (field(f"type: string, default: '{it}'") for it in ("example.com/web:1.0", image))
 
     assert summary(changed(old, new)) == [("default-changed", severity)]
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "severity"),
+    [
+        ("{phase: new}", "", "notice"),
+        ("{phase: new, size: 1}", ", default: {size: 1}", "notice"),
+        ("{phase: new, size: 1}", ", default: {size: 2}", "warning"),
+        ("{phase: new, size: 1}", "", "warning"),
+    ],
+)
+def test_a_default_that_only_loses_a_removed_field(was, now, severity):
+    old = field(f"type: object, properties: {{size: {{type: integer}}, phase: {{type: string}}}}, default: {was}")
+    new = field(f"type: object, properties: {{size: {{type: integer}}}}{now}")
+
+    assert sorted(summary(changed(old, new))) == [("default-changed", severity), ("field-removed", "error")]
