@@ -19,6 +19,7 @@ from rules.lib.kube.versions import loose_version
 from rules.lib.yaml.fields import string_at
 
 CRD_HINTS = ("crd", "customresource", "bundle/manifests", "install")
+_PREVIEWS = ("next", "nightly", "edge", "dev", "unstable")
 # Whatever a project's copies lack, the same step was left out.
 LEFT_BEHIND = Grouping(fault_key="left behind", fault_rule="drift/crd", is_copy=True)
 
@@ -82,8 +83,10 @@ class Copies:
         return [path for path in self.after.touched if path.endswith((".yaml", ".yml"))]
 
     def _waits_for_a_release(self, path: str) -> bool:
-        """Whether a bundle or an installer is written only when a release is made."""
+        """Whether a copy is written only when a release is made."""
         home = self.home(path)
+        if path not in self.after.touched and self._has_a_preview(path):
+            return True
         if home.kind not in ("bundle", "plain") or path in self.after.touched:
             return False
         repository = self.after.repository
@@ -91,6 +94,11 @@ class Copies:
         if any(csv in self.after.touched for csv in csvs):
             return False
         return self._is_cut_for_a_release(csvs) or self._lags_already(home, path) or self._is_as_released([*csvs, path])
+
+    def _has_a_preview(self, path: str) -> bool:
+        """`stable/` beside `next/`."""
+        above, found, below = f"/{path}".partition("/stable/")
+        return bool(found) and any(f"{above}/{it}/{below}"[1:] in self.after.repository.paths for it in _PREVIEWS)
 
     def _is_cut_for_a_release(self, csvs: list[str]) -> bool:
         """A bundle that installs one build of the controller needs that build's CRDs and rights."""

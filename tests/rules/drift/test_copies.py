@@ -211,3 +211,11 @@ def test_a_bundle_waits_also_after_a_patch_release_from_a_branch(tag, count):
         tree(base), tree(base | {CRD: GROWN}), Config(), tags=lambda: [TaggedTree(tag, tree(base))]
     )
     assert [finding.rule for finding in report.findings] == ["drift/crd"] * count
+
+
+@pytest.mark.parametrize(("other", "behind"), [("next", ["next"]), ("fips", ["fips", "stable"])])
+def test_a_stable_chart_waits_where_a_preview_stands_beside_it(other, behind):
+    files = CHART | {CHART_CRD: templated(crd()), CHART_ROLE: templated(role())}
+    base = {path.replace("chart/", f"charts/{it}/"): text for it in ("stable", other) for path, text in files.items()}
+    (paths,) = places(drift({CRD: GROWN, ROLE: role(SECRETS)}, base))
+    assert sorted({path.split("/")[1] for path in paths}) == behind
