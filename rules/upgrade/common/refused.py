@@ -128,6 +128,8 @@ def _weighed(update: Update, refusal: Refusal) -> tuple[Severity | None, str]:
         return ("notice" if seconds <= _SOON else "warning"), f" until {seconds:,} seconds after the old Job has ended"
     if update.unit.invented and _followed_the_version(update.old, refusal):
         return "notice", ", as they did with each earlier version of the chart"
+    if update.new.kind == "Job" and update.unit.invented and update.unit.invented.settings:
+        return "warning", " for those who leave it switched on"
     if update.is_hook:
         return "warning", " with `kubectl apply`, which knows no hooks"
     return "error", ""

@@ -236,3 +236,11 @@ def test_a_chart_updates_an_openshift_template_and_not_its_objects():
     base, head = (manifest("template.openshift.io/v1", "Template", objects=[it]) for it in JOBS)
 
     assert (severities(chart(head), chart(base)), severities(plain(head), plain(base))) == ([], ["warning"])
+
+
+@pytest.mark.parametrize(("is_on", "severity"), [("true", "error"), ("false", "warning")])
+def test_a_job_that_users_switch_on_for_a_run(is_on, severity):
+    templates = (f"{{{{- if .Values.migrate }}}}\n{text(it)}{{{{- end }}}}\n" for it in JOBS)
+    base, head = (chart(values=f"migrate: {is_on}\n", templates__job=it) for it in templates)
+
+    assert severities(head, base) == [severity]
