@@ -19,6 +19,7 @@ from rules.lib.yaml.document import Map
 from rules.lib.yaml.fields import FieldPath, mapping_at
 
 LARGE_FILE = 50_000  # Characters. Such a template is nearly always a CRD, which no other template includes.
+_VERSION_TO_COME = r"""(?m)^version:[ \t]*["']?(\[\[|\{\{|\$[{(])"""
 _ENVIRONMENT = {
     "KUBECONFIG": "/dev/null",
     "HELM_NO_PLUGINS": "1",
@@ -97,7 +98,8 @@ class Helm(NamedTuple):
         if file in self.spared:
             return "" if len(file.text) > LARGE_FILE else None  # Only a large one may still be included by its name.
         if name == "Chart.yaml":
-            return _without_version_constraint(file) if file.path.endswith(name) else _filled_in(chart)
+            is_final = file.path.endswith(name) and not re.search(_VERSION_TO_COME, text)
+            return _without_version_constraint(file) if is_final else _filled_in(chart)
         if name.startswith("crds/") and chart.file_openers <= self.spared:
             return None
         if name.startswith("templates/") and is_plain(name, file) and (len(text) > LARGE_FILE or file.parsed.problem):

@@ -9,7 +9,7 @@ VARIABLE_LINE = rf"(?m)^[ \t]*+((?:{VARIABLE}|\$\([^()\n]*+\)|\$[A-Za-z_]\w*+)++
 DIRECTIVE = r"\{\{|\{%|<%|[%@][A-Za-z_]\w*+[%@]"  # Of Go, Jinja, ERB and autoconf templates.
 ENCRYPTED = "ENC[AES256_GCM,"  # SOPS.
 
-_FOR_A_TOOL = rf"\$[{{(A-Z]|{DIRECTIVE}|\{{[A-Z_]+\}}|__\w{{1,80}}__|\bENC\["
+_FOR_A_TOOL = rf"\$[{{(A-Z]|{DIRECTIVE}|\{{[A-Z_]+\}}|__\w{{1,80}}__|\bENC\[|\[\[ ?\.[A-Z]"
 _FOR_A_PERSON = (
     r"<[^\n]{1,80}>|%[sdv(]|\bTODO\b"
     r"|(?i:change.?me|replace.?me|to.?be.?replaced|placeholder|^todo\b(?![-.]\w)|\byour[-_ ])"

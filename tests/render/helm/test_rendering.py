@@ -64,8 +64,11 @@ def test_each_configured_values_file_is_a_unit():
     assert places(review(head, base)) == [("security/fixed-uid", "web/ci/more.yaml", 2)]
 
 
-def test_a_chart_whose_metadata_is_made_at_release():
-    metadata = {"Chart.yaml": None, "Chart.yaml.in": "name: web\nversion: VERSION\n"}
+@pytest.mark.parametrize(
+    ("name", "version"), [("Chart.yaml.in", "VERSION"), ("Chart.yaml", "[[ .Version ]]"), ("Chart.yaml", "${VERSION}")]
+)
+def test_a_chart_whose_metadata_is_made_at_release(name, version):
+    metadata = {"Chart.yaml": None, name: f"name: web\nversion: {version}\n"}
     report = review(chart(metadata, values=WITH_UID), chart(metadata))
     assert (places(report), report.skipped) == ([("security/fixed-uid", "web/values.yaml", 9)], ())
 
