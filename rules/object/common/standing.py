@@ -22,7 +22,7 @@ def standing_complaints(subject: Subject) -> list[Complaint]:
         return []  # Its objects are only made out.
     minor, memo = subject.target[1], subject.snapshot.memo
     found = memo.kept((complaints, decoded, minor), lambda: complaints(decoded.data, subject.struct, minor))
-    if not found or (unit.kind == "plain" and is_outline(subject.resource) and not subject.before(("kind",))):
+    if not found or (unit.kind == "plain" and _was_never_whole(subject)):
         return []
     guesses = subject.guesses.values()
     unclear = _Places([*decoded.unread, *(guess.field for guess in guesses if guess)])
@@ -92,3 +92,8 @@ def _texts(value: Any) -> Iterator[str]:
         keys = [key for key in value if not key.isalnum()] if isinstance(value, dict) else []
         for part in (*keys, *value.values()) if isinstance(value, dict) else value:
             yield from _texts(part)
+
+
+def _was_never_whole(subject: Subject) -> bool:
+    versions = subject.resource, subject.snapshot.change.ancestor(subject.resource)
+    return all(is_outline(it) for it in versions if it)

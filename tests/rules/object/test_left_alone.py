@@ -21,6 +21,7 @@ DRIVER = "apiVersion: storage.k8s.io/v1\nkind: CSIDriver\nmetadata: {name: a.exa
         ("name: web", "name: toBeReplaced"),
         ("        app: web", "        app: APP_NAME"),
         ("128Mi", "$(MEMORY)"),
+        ("128Mi", "'[[ .Memory ]]'"),
         ("        - name: cache\n          emptyDir", "        - name: ${VOLUME}\n          emptyDir"),
         ("value: info", "value:"),
         ("  replicas: 2", "  replicas:\n  strategy: {}"),
@@ -113,3 +114,7 @@ def test_no_replicas_beside_a_metric_with_which_a_feature_gate_allows_that(metri
     autoscaler += f"  minReplicas: 0\n  maxReplicas: 1\n  metrics: [{metric}]\n"
 
     assert [it.rule for it in of_family({"web.yaml": autoscaler})] == rules
+
+
+def test_a_part_stays_one_when_it_is_edited():
+    assert of_family({PATH: PART.replace("3", "4")}, {PATH: PART}) == []
