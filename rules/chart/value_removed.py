@@ -42,12 +42,14 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         if not old or not new.usage.is_seen_whole:
             continue
         told = [miss.meant for side, miss in snapshot.shared(new_near_misses) if side is new]
-        offered = _offered(old)
+        offered, sees_more = _offered(old), new.sees_more_than(old)
         lost = [
             path
             for path in offered
             if not new.usage.may_read(path) and old.usage.does_read(path)
             if not any(overlap(path, meant) for meant in told)
+            # A helper that was not seen may have been given a whole section, and never have read this.
+            if not sees_more or any(read.path == path for read in old.usage.reads)
         ]
         notes = added_notes(snapshot, new.chart.folder) if lost else []
         for path in outermost(lost, list(offered))[:MOST_TOLD]:

@@ -43,6 +43,11 @@ class Side:
         texts = (given.file.text for _, given in self.declarations)
         return {key for text in texts for key in re.findall(r"(?m)^[ \t]*+#[# \t-]*+([\w.-]++):", text)}
 
+    def sees_more_than(self, old: "Side") -> bool:
+        """Whether it holds a dependency that the other lacks."""
+        lacked = {it.entry.get("name") for it in old.usage.members if it.chart is None}
+        return any(it.chart and it.chart.name in lacked for it in self.usage.members)
+
     @property
     def is_legible(self) -> bool:
         charts = (member.chart for member in self.usage.members if member.chart)

@@ -35,15 +35,16 @@ def new_near_misses(snapshot: Snapshot) -> list[tuple[Side, NearMiss]]:
         for miss in misses:
             # A name that was declared, and is still read beside its successor, is kept for those who use it.
             is_kept = old and _declares(old.usage.defaults, miss.written) and new.usage.does_read(miss.meant)
-            if miss.written not in known and not is_kept and not (old and _was_hidden(old, miss)):
+            if miss.written not in known and not is_kept and not (old and _was_hidden(old, new, miss)):
                 found.append((new, miss))
     return found
 
 
-def _was_hidden(old: Side, miss: NearMiss) -> bool:
+def _was_hidden(old: Side, new: Side, miss: NearMiss) -> bool:
     """Both names stood there already, under a dependency that could not be seen."""
     usage = old.usage
     is_unseen = any(it.chart is None and miss.written[: len(it.scope)] == it.scope for it in usage.members)
+    is_unseen = is_unseen or new.sees_more_than(old)
     return is_unseen and usage.does_read(miss.written) and _declares(usage.defaults, miss.meant)
 
 

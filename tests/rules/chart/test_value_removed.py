@@ -61,3 +61,15 @@ def test_only_what_was_offered_and_read_counts():
         "value-removed"
     ]
     assert found(chart("a: {}", "{{ toYaml .Values.a }}"), chart("a: {b: 1}", "{{ toYaml .Values.a }}")) == []
+
+
+def test_a_library_that_comes_into_view_removes_nothing():
+    def files(version):
+        helpers = {"templates/_all.tpl": '{{ define "lib.size" }}{{ .disk.size }}{{ end }}'}
+        library = chart(files=helpers | {"templates/main.yaml": None}, folder="charts/lib", metadata="type: library\n")
+        uses = f"dependencies: [{{name: lib, version: {version}, repository: 'https://example.com'}}]\n"
+        body = '{{ include "lib.size" .Values.db }}{{ .Values.db.note }}'
+        values = "db: {disk: {size: 1, note: a}, unread: 2}\n"
+        return library | chart(values, body, folder="charts/web", metadata=uses)
+
+    assert found(files("1.0.0"), files("0.9.0")) == []
