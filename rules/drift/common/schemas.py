@@ -111,6 +111,8 @@ def _lags(aspect: Aspect, wanted: Fact, has: Any, old: Generated | None, new: Ge
     if wanted.value is not None or aspect.keyword == REQUIRED:
         is_spelt_in_doubt = aspect.keyword in ("default", "format")
         return wanted.is_sure_for(new.generator) or (is_spelt_in_doubt and is_same(aspect, had, has))
+    if new.value.has_unread_markers:
+        return False
     # Another project's type may say what the marker did.
     return new.value.is_known or (not old.value.is_known and old.value.written == new.value.written)
 

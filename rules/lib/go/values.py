@@ -100,9 +100,14 @@ class Value:
             facts[aspect] = facts[aspect]._replace(value=UNKNOWN) if is_twice else facts.get(aspect, fact)
         return dict(self._implied()) | facts | dict(self._required())
 
+    @property
+    def has_unread_markers(self) -> bool:
+        """Each release of controller-gen follows more of Kubernetes' own, such as `+k8s:immutable`."""
+        return any(marker.text.startswith("k8s:") for marker in self._markers)
+
     def fact(self, aspect: Aspect) -> Fact:
         """What nothing states is left out of the schema, unless something that is not read here puts it in."""
-        is_sure = self.is_known and not any(marker.text.startswith("k8s:") for marker in self._markers)
+        is_sure = self.is_known and not self.has_unread_markers
         is_modelled = not aspect.entry and aspect.keyword not in ("format", "default")
         return self.facts.get(aspect) or Fact(None, self.location, is_sure and is_modelled)
 

@@ -300,3 +300,10 @@ def test_a_field_that_only_the_crd_gains():
     patched = {CRD: crd({"added": STRING})}
     assert drift(change | {CRD: crd({"name": STRING, "alias": STRING, "added": STRING})}, patched) == []
     assert drift(change | {TYPES: types(f'{NAME}\nmetav1.LabelSelector `json:",inline"`')}) == []
+
+
+@pytest.mark.parametrize(("successor", "count"), [("// +k8s:immutable\n", 0), ("", 1)])
+def test_one_of_kubernetes_markers_may_replace_a_rule(successor, count):
+    immutable = STRING | {"x-kubernetes-validations": [{"rule": "self == oldSelf"}]}
+    base = {TYPES: types(f'{V}XValidation:rule="self == oldSelf"\n{NAME}'), CRD: crd({"name": immutable})}
+    assert len(drift({TYPES: types(successor + NAME)}, base)) == count
