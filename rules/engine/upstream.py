@@ -68,7 +68,8 @@ def is_upstream_crd(repository: Repository, crd: Resource) -> bool:
     if _has_path(repository, r"(^|/)groupversion_info\.go$" + (f"|{_HAS_GO_TYPES}" if _APPROVED in marks else "")):
         return not _has_types(repository, [crd])
     is_in_a_chart = any(f"{folder}/Chart.yaml".lstrip("/") in repository.paths for folder in folders_above(crd.path))
-    return _APPROVED in marks and is_in_a_chart and not builds_a_program(repository)
+    is_only_installed = not builds_a_program(repository) if is_in_a_chart else _only_runs_clusters(repository)
+    return _APPROVED in marks and is_only_installed
 
 
 def is_of_another_operator(repository: Repository, path: str) -> bool:

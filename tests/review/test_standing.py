@@ -378,3 +378,10 @@ def test_the_crd_of_an_operator_that_is_retired_whole(stays, severity):
     base = {"README.md": "", "operator/PROJECT": "", "operator/crds/cache.yaml": crd("a")}
 
     assert told({"README.md": ""} | stays, base) == [("crd/removed", severity)]
+
+
+@pytest.mark.parametrize(("beside", "severity"), [({".sops.yaml": ""}, "warning"), ({}, "error")])
+def test_an_approved_api_on_a_repositorys_own_clusters(beside, severity):
+    base, head = (beside | {"manifests/crd.yaml": marked_crd(APPROVAL, *it)} for it in ("ab", "a"))
+
+    assert told(head, base) == [("crd/field-removed", severity)]

@@ -1,11 +1,12 @@
 """CRDs that an upgrade deletes, or that the project no longer has."""
 
+import posixpath
 from collections.abc import Iterator
 
 from rules.crd.compare.breaks import Break, api_name
 from rules.crd.compare.consequence import confined, is_deprecated
-from rules.crd.compare.copies import is_current
-from rules.crd.compare.lookup import copies_in
+from rules.crd.compare.copies import is_current, release_in
+from rules.crd.compare.lookup import copies_among, copies_in
 from rules.engine.change import Removal
 from rules.engine.finding import Finding, Roundup
 from rules.engine.lifetime import is_kept
@@ -14,6 +15,7 @@ from rules.engine.unit import Unit
 from rules.lib.apiserver.definition import CRD_KIND, Definition, definition_of, is_crd
 from rules.lib.kube.pods import WORKLOAD_KINDS
 from rules.lib.kube.resource import Resource
+from rules.lib.kube.versions import loose_version
 from rules.lib.quoting import code
 from rules.lib.severity import Severity
 
@@ -31,7 +33,10 @@ def departures(snapshot: Snapshot) -> Iterator[tuple[Definition, Break]]:
         if old and old.name and (finding := _judged(snapshot, removal, old)):
             # A chart or kustomization that goes takes all its CRDs along, for one reason.
             is_retired = _goes_with_its_controller(snapshot, removal)
-            retired = removal.unit.entry or removal.resource.path
+            is_bundled = removal.unit.kind == "bundle"
+            retired = (
+                posixpath.dirname(removal.unit.path) if is_bundled else removal.unit.entry or removal.resource.path
+            )
             roundup = Roundup(f"Other CRDs that go with {code(retired)}") if is_retired else None
             if not roundup and finding.severity == "warning":
                 roundup = Roundup(f"Other CRDs that leave {code(removal.resource.path)}")
@@ -48,7 +53,7 @@ def _judged(snapshot: Snapshot, removal: Removal, old: Definition) -> Finding | 
     is_pruned = (removal.upgrade or removal.unit).prunes and not is_kept(old.resource, removal.unit.installer)
     if removal.upgrade and is_pruned and old.resource not in removal.unit.created_once:
         return _deleted_by(removal.upgrade, removal, old)
-    if _remains(snapshot, removal, old):
+    if _is_of_a_past_release(snapshot, old) or _remains(snapshot, removal, old):
         return None
     is_left_by_helm = removal.unit.installer == "helm" and old.resource in removal.unit.created_once
     if removal.unit.is_built and (is_left_by_helm or not is_pruned):
@@ -62,6 +67,20 @@ def _judged(snapshot: Snapshot, removal: Removal, old: Definition) -> Finding | 
     return Finding(old.resource, (), message, advice=_DEPRECATE, severity=severity, side="base")
 
 
+def _is_of_a_past_release(snapshot: Snapshot, gone: Definition) -> bool:
+    """If a later release that stays never had it, the CRD went with that one."""
+    path, before = gone.resource.path, snapshot.before
+    release = loose_version(release_in(path))
+    if not (release and before):
+        return False
+    siblings = before.repository.below(posixpath.dirname(path.partition(release_in(path))[0]))
+    kept = {
+        it: version for it in siblings if it in snapshot.repository.paths and (version := loose_version(release_in(it)))
+    }
+    last = max(kept.values(), default=release)
+    return last > release and not copies_among(before.repository.files(it for it in kept if kept[it] == last), gone)
+
+
 def _goes_with_its_controller(snapshot: Snapshot, removal: Removal) -> bool:
     """A whole operator, chart, kustomization or install file is retired, as its owner means it to be."""
     unit = removal.unit
@@ -70,6 +89,8 @@ def _goes_with_its_controller(snapshot: Snapshot, removal: Removal) -> bool:
     project = snapshot.before.repository.project(removal.resource.path) if snapshot.before else ""
     if project and not snapshot.repository.below(project):
         return True
+    if unit.kind == "bundle":
+        return not snapshot.repository.below(posixpath.dirname(unit.path))  # With all its package.
     return is_gone and (unit.kind == "chart" or any(it.kind in WORKLOAD_KINDS for it in beside))
 
 

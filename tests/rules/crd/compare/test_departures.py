@@ -7,6 +7,7 @@ import pytest
 from tests.harness import review
 from tests.programs import require
 from tests.render.helm.charts import chart, depends_on
+from tests.rules.manifests import csv, text
 from tests.samples import crd, deployment
 
 CRD = crd("size")
@@ -108,4 +109,18 @@ def test_crds_that_leave_one_file_of_a_chart_are_one_comment():
     both = f"{CRD}---\n{CRD.replace('cache', 'queue').replace('Cache', 'Queue')}"
 
     [comment] = review(chart(), chart({"crds/all.yaml": both})).comments
+    assert [(it.rule, it.severity) for it in comment.findings] == [("crd/removed", "warning")] * 2
+
+
+@pytest.mark.parametrize(("kept", "expected"), [("0.10.0", []), ("0.8.0", [("crd/removed", "error")])])
+def test_a_crd_that_only_a_past_release_had(kept, expected):
+    head = {f"catalog/{kept}/web.yaml": deployment()}
+
+    assert told(head, head | {"catalog/0.9.0/crd.yaml": CRD}) == expected
+
+
+def test_a_package_that_leaves_a_catalog_is_one_comment():
+    files = {"csv.yaml": text(csv()), "a.yaml": CRD, "b.yaml": CRD.replace("cache", "queue").replace("Cache", "Queue")}
+
+    [comment] = review({}, {f"catalog/shop/1.0.0/{name}": it for name, it in files.items()}).comments
     assert [(it.rule, it.severity) for it in comment.findings] == [("crd/removed", "warning")] * 2
