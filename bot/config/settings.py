@@ -14,6 +14,7 @@ CONFIG_PATH = ".github/manifest-review.yml"
 # Not `test/`, which often names an environment, and not a chart's tests, which its users run.
 DEFAULT_TEST_PATHS = (
     *("tests/", "e2e/", "e2e-*/", "*integration[-_]tests/", "**/src/test/", "!**/templates/tests/"),
+    *("/*[-_]tests/", "*unit[-_]tests/", "unittests/", "helm[-_]tests/", "template[-_]tests/"),
     *("testdata/", "test[-_]data/", "fixtures/", "test[-_]fixtures/", "*.snap.yaml"),
     *("/.buildkite/", "/.ci/", "/.circleci/", "/.devcontainer/"),
     # What is put away is not installed either. Further down, `archive/` may name an application.

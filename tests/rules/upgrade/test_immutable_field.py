@@ -224,6 +224,8 @@ def test_a_version_that_a_crd_repeats_is_told_in_the_charts_own_file():
         ("app/example-job.yaml", {}, "warning"),
         ("app/check.yaml", {"app/Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0\n"}, "warning"),
         ("app/clean.yaml", {}, "error"),
+        ("assets/clean.yaml", {"go.mod": ""}, "warning"),
+        ("assets/clean.yaml", {}, "error"),
     ],
 )
 def test_a_job_that_is_run_by_hand(path, beside, severity):
@@ -244,3 +246,13 @@ def test_a_job_that_users_switch_on_for_a_run(is_on, severity):
     base, head = (chart(values=f"migrate: {is_on}\n", templates__job=it) for it in templates)
 
     assert severities(head, base) == [severity]
+
+
+@pytest.mark.parametrize("key", ["dataSource", "dataSourceRef"])
+def test_a_claims_source_is_named_as_it_is_written(key):
+    old, new = claim(), claim()
+    old["spec"]["dataSource"] = {"kind": "PersistentVolumeClaim", "name": "a"}
+    new["spec"][key] = {"kind": "PersistentVolumeClaim", "name": "b"}
+
+    [finding] = told(plain(new), plain(old))
+    assert f"`spec.{key}.name`" in finding.message

@@ -33,12 +33,13 @@ def claim(old: Data, new: Data) -> Iterator[Refusal]:
         return
     for key in "accessModes", "volumeMode", "selector":
         yield from changed(old, new, "spec", key, text=_CLAIM)
+    written = "dataSourceRef" if mapping_at(after, "dataSourceRef") else "dataSource"
     for spec in before, after:
         if source := mapping_at(spec, "dataSourceRef") or mapping_at(spec, "dataSource"):
-            spec["dataSource"] = {"apiGroup": ""} | source
+            spec[written] = {"apiGroup": ""} | source
     # Each of the two is filled in from the other, and so outlives its line.
-    if "dataSource" in after:
-        yield from changed(old, new, "spec", "dataSource", text=_CLAIM)
+    if written in after:
+        yield from changed(old, new, "spec", written, text=_CLAIM)
     yield from changed(old, new, "spec", "resources", "limits", text=_CLAIM)
     for key, unless in (
         ("storageClassName", "that is the class that the claim was given"),
