@@ -73,10 +73,7 @@ def _gained_by_role(snapshot: Snapshot, unit: Unit, role: Role) -> Iterator[Find
         powers = [power for power in powers if not _crossed_the_csv(snapshot, unit, role, power)]
     is_bound = True
     if not account_of(role):
-        grants = grants_of(snapshot, unit)
-        holders = [
-            it for it in grants.bindings if any(each.resource is role.resource for each in grants.roles_bound_by(it))
-        ]
+        holders = grants_of(snapshot, unit).bindings_to(role)
         gains = [_gain(snapshot, unit, role, binding, subject) for binding in holders for subject in binding.subjects]
         if gains:
             powers = [power for power in powers if any(power.key in {it.key for it in gain} for gain in gains)]
@@ -170,8 +167,7 @@ def _held_before(snapshot: Snapshot, unit: Unit, subject: Subject) -> _Held:
         (role, binding.resource.kind == "ClusterRoleBinding")
         for old, grants in olds.items()
         if old.key == key
-        for binding in grants.bindings
-        if any(other[1:] == subject[1:] for other in binding.subjects)
+        for binding in grants.bindings_naming(subject)
         for role in grants.roles_bound_by(binding)
     ]
 

@@ -101,9 +101,7 @@ def _pool(snapshot: Snapshot, unit: Unit, role: Role) -> list[Role]:
     """The role, and the others of each account that has it."""
     if dig(role.resource.data, "spec", "install"):
         return [other for other in roles_in(role.resource) if account_of(other) == account_of(role)]
-    grants = grants_of(snapshot, unit)
-    pools = (grants.roles_of(account) for account in grants.accounts)
-    return [role, *(it for pool in pools if any(it.resource is role.resource for it in pool) for it in pool)]
+    return [role, *grants_of(snapshot, unit).roles_beside(role)]
 
 
 def _is_granted(dead: Dead, pool: list[Role], exists: Callable[[str, str], bool]) -> bool:

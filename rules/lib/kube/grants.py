@@ -9,6 +9,7 @@ from rules.lib.kube.resource import Resource
 from rules.lib.yaml.fields import FieldPath, list_at, mapping_at, mappings_at, string_at, strings_at
 
 T = TypeVar("T")
+K = TypeVar("K")
 
 ROLE_KINDS = ("Role", "ClusterRole")
 BINDING_KINDS = ("RoleBinding", "ClusterRoleBinding")
@@ -168,6 +169,7 @@ class Grants:
         self._roles = _Namespaced[Role]()
         self._bindings = _Namespaced[Binding]()
         self._csv_roles: dict[str, list[Role]] = defaultdict(list)
+        self._bound: dict[tuple[str, str], list[Role]] = {}
         self._labelled: dict[tuple[str, str], list[Role]] = defaultdict(list)
         for resource in resources:
             if is_role(resource):
@@ -202,8 +204,33 @@ class Grants:
     def roles_bound_by(self, binding: Binding) -> list[Role]:
         """The role that it refers to and those that this aggregates; none if it is not among the resources."""
         namespace = binding.resource.namespace if binding.role_kind == "Role" else ""
-        named = self._roles.get(f"{binding.role_kind}/{binding.role_name}", namespace)
-        return [*named, *(part for role in named for part in self._aggregated_by(role))]
+        key = f"{binding.role_kind}/{binding.role_name}", namespace
+        if key not in self._bound:
+            named = self._roles.get(*key)
+            self._bound[key] = [*named, *(part for role in named for part in self._aggregated_by(role))]
+        return self._bound[key]
+
+    def bindings_to(self, role: Role) -> list[Binding]:
+        return self._bindings_by_role.get(role.resource, [])
+
+    def bindings_naming(self, subject: Subject) -> list[Binding]:
+        return self._bindings_by_subject.get(subject[1:], [])
+
+    def roles_beside(self, role: Role) -> list[Role]:
+        """All those of each account that has it."""
+        return [other for roles in self._accounts_roles.get(role.resource, ()) for other in roles]
+
+    @cached_property
+    def _bindings_by_role(self) -> dict[Resource, list[Binding]]:
+        return _grouped((it, (role.resource for role in self.roles_bound_by(it))) for it in self.bindings)
+
+    @cached_property
+    def _bindings_by_subject(self) -> dict[tuple[str, str, str], list[Binding]]:
+        return _grouped((it, (subject[1:] for subject in it.subjects)) for it in self.bindings)
+
+    @cached_property
+    def _accounts_roles(self) -> dict[Resource, list[list[Role]]]:
+        return _grouped((roles, (it.resource for it in roles)) for roles in map(self.roles_of, self.accounts))
 
     def _add_role(self, role: Role) -> None:
         resource = role.resource
@@ -219,6 +246,15 @@ class Grants:
                 for part in min((self._labelled.get(label, []) for label in sorted(wanted)), key=len):
                     if wanted <= _labels(part.resource.data, "metadata", "labels"):
                         yield part
+
+
+def _grouped(items: Iterable[tuple[T, Iterable[K]]]) -> dict[K, list[T]]:
+    """Each item under each of its keys."""
+    groups: dict[K, list[T]] = {}
+    for item, keys in items:
+        for key in set(keys):
+            groups.setdefault(key, []).append(item)
+    return groups
 
 
 def _is_rbac(resource: Resource) -> bool:
