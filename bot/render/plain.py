@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from itertools import accumulate
 
 from bot.render.rendering import Rendering, Request
 from bot.trees.tree import Unreadable
@@ -14,6 +15,7 @@ from rules.lib.kube.source import SourceFile, is_assertion, type_flaw
 from rules.lib.kube.variables import FileWithVariables, with_variables
 from rules.lib.yaml.separators import separator_problem
 
+MOST_FIXTURE_BYTES = 500_000
 _TEMPLATE = "a template that belongs to no Helm chart"
 
 
@@ -25,6 +27,8 @@ def read_plain_files(request: Request) -> tuple[Rendering, Rendering]:
     paths = sorted({*paths, *(it for it in targets if it and all(it in side.entries for side in sides))})
     # A chart or kustomization that installs a vendored file has claimed it by now.
     paths = [path for path in paths if request.config.standing(path) != "vendored"]
+    if request.old.paths:
+        paths = _without_bulky_fixtures(request, paths)
     new = read_files(request.new, paths, request.old)
     old = read_files(request.old, paths, request.old)
     for rendering in old, new:
@@ -32,6 +36,15 @@ def read_plain_files(request: Request) -> tuple[Rendering, Rendering]:
         # A program fills it in, and nothing installs it as it stands.
         rendering.gaps = [gap for gap in rendering.gaps if gap.reason != _TEMPLATE]
     return old, new
+
+
+def _without_bulky_fixtures(request: Request, paths: list[str]) -> list[str]:
+    """Snapshots of a chart's output come by the megabyte, and could only get notices. The smallest are kept."""
+    fixtures = request.new.read(it for it in paths if request.config.standing(it) == "test")
+    sizes = sorted((len(content), path) for path, content in fixtures.items() if isinstance(content, bytes))
+    totals = accumulate(size for size, _ in sizes)
+    left_out = {path for (_, path), total in zip(sizes, totals, strict=True) if total > MOST_FIXTURE_BYTES}
+    return [path for path in paths if path not in left_out]
 
 
 def by_folder(files: Iterable[SourceFile]) -> list[Unit]:

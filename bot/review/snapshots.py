@@ -38,6 +38,8 @@ class Snapshots(NamedTuple):
 def take_snapshots(request: Request, releases: Callable[[str], Sequence[Release]]) -> Snapshots:
     old, new = render(request)
     plain = [unit for unit in (*old.units, *new.units) if unit.kind == "plain"]
+    # The fixtures of a folder are not installed together.
+    plain = [unit for unit in plain if any(request.config.standing(it.path) != "test" for it in unit.resources)]
 
     context = Context(request.new, request.touched)
     context.gaps += new.all_gaps

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.render.plain import MOST_FIXTURE_BYTES
 from tests.harness import review, rules_of, tier_of
 from tests.programs import require
 from tests.rules.manifests import manifest, text
@@ -385,3 +386,21 @@ def test_an_approved_api_on_a_repositorys_own_clusters(beside, severity):
     base, head = (beside | {"manifests/crd.yaml": marked_crd(APPROVAL, *it)} for it in ("ab", "a"))
 
     assert told(head, base) == [("crd/field-removed", severity)]
+
+
+@pytest.mark.parametrize(("folder", "reviewed"), [("tests", ["small"]), ("deploy", ["large", "small"])])
+def test_bulky_fixtures_are_left_out(folder, reviewed):
+    large = on_host_network().replace("name: web", "name: shop", 1) + "# padding\n" * (MOST_FIXTURE_BYTES // 10)
+    head = {"README": "", f"{folder}/small.yaml": on_host_network(), f"{folder}/large.yaml": large}
+    report = review(head, {"README": ""})
+
+    assert [it.location.path for it in report.findings if it.rule == HOST] == [f"{folder}/{it}.yaml" for it in reviewed]
+    assert report.skipped == ()
+
+
+@pytest.mark.parametrize(("folder", "expected"), [("tests", []), ("deploy", [("reference/missing", "warning")])])
+def test_the_fixtures_of_a_folder_are_not_installed_together(folder, expected):
+    head = {f"{folder}/web.yaml": deployment() + "        envFrom: [{configMapRef: {name: settings}}]\n"}
+    base = head | {f"{folder}/settings.yaml": text(manifest("v1", "ConfigMap", "settings"))}
+
+    assert told(head, base, "reference/") == expected
