@@ -51,7 +51,7 @@ def with_bump_gathered(breaks: list[Break], after: Snapshot, old: Definition, ne
             return False
         is_known = _name(found) in _KNOWN.get(found.rule, ())
         is_keyed = found.rule == "crd/list-type-changed" and _name(found) not in after.shared(_newly_typed_lists)
-        if (is_known or is_keyed) and generators != {""}:
+        if (is_known or is_keyed or found.rule == "crd/default-changed") and generators != {""}:
             return True  # The CRD may be generated anew long after the bump.
         if is_known and not after.shared(_has_go_module):
             return True  # Generators for other languages leave no mark.

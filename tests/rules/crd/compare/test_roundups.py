@@ -223,3 +223,15 @@ def test_a_bump_of_any_module_changes_the_fields_that_no_own_type_declares(decla
     findings = review(files(1, ["size"], edited), files(0, ["size", "proxy"], "")).findings
 
     assert [it.severity for it in findings if it.rule == "crd/field-removed"] == [severity]
+
+
+def test_defaults_of_an_embedded_type_that_come_long_after_the_bump():
+    def files(default):
+        spec = strings("restartPolicy", "serviceAccountName", "terminationGracePeriodSeconds", more=default)
+        containers = named_list(strings("name", "image", "imagePullPolicy", "terminationMessagePath"), "")
+        text = crd(version(f"properties: {{pod: {{type: object, properties: {{{spec}, containers: {containers}}}}}}}"))
+        generated = "metadata:\n  annotations: {controller-gen.kubebuilder.io/version: v0.20.0}\n"
+        return BUMP[1] | {PATH: text.replace("metadata:\n", generated, 1)}
+
+    [comment] = review(files(", default: a"), files("")).comments
+    assert len(comment.findings) == 3
