@@ -42,6 +42,8 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         if not failure.unparsable and not is_told:
             values = f" with {code(unit.variant)}" if unit.variant else ""
             outcome = f"no longer renders{values}, so it cannot be installed"
+            if failure.error.startswith("execution error at"):  # Its own `required` or `fail`.
+                outcome = f"now refuses to render{values}, so installs and upgrades fail until users do as it says"
             if why := why_untracked(snapshot.repository, unit, failure):
                 outcome = f"renders only with a file that {why}"
             yield Finding(

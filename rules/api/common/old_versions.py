@@ -23,7 +23,7 @@ class OldObject:
         from rules.api.common.remedy import remedy
 
         advice, fix = remedy(snapshot, self.unit, self.resource, self.api, dormant=self.dormant)
-        if self.dormant:
+        if self.dormant and self.unit.is_built:
             message += " The chart leaves it out by default, so this hits whoever switches it on."
         return Finding(
             self.resource,

@@ -80,7 +80,18 @@ def test_a_chart_may_demand_a_value_that_its_configured_files_give():
     )
     config = {CONFIG_PATH: "helm: {values: {web: [env/a.yaml]}}"}
     assert review(head | config, base | config).findings == []
-    assert [finding.rule for finding in review(head, base).findings] == ["render/failed"]
+    [finding] = review(head, base).findings
+    assert (finding.rule, "until users do as it says" in finding.message) == ("render/failed", True)
+
+
+@pytest.mark.parametrize(("demand", "is_said"), [("", True), ("{{ fail `not yet` }}", False)])
+def test_only_a_render_shows_that_an_object_is_off(demand, is_said):
+    budget = "apiVersion: policy/v1beta1\nkind: PodDisruptionBudget\nmetadata: {name: web}\nspec: {minAvailable: 1}\n"
+    files = {"templates/budget.yaml": f"{{{{- if eq .Release.Name `other` }}}}\n{budget}{{{{- end }}}}\n"}
+    report = review(chart(files | {"templates/stop.yaml": demand}), chart())
+
+    [finding] = [it for it in report.findings if it.rule == "api/removed-version"]
+    assert ("leaves it out by default" in finding.message) == is_said
 
 
 def test_a_chart_that_needs_configured_values_is_not_skipped():
