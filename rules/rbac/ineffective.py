@@ -69,11 +69,20 @@ def _findings(snapshot: Snapshot, unit: Unit, role: Role) -> Iterator[Finding]:
                 advice="Another rule grants it, so this entry can go." if is_spare else "",
                 severity="notice" if is_spare else None,
                 key=dead.key,
+                older_forms=_in_dropped_groups(snapshot, role, dead),
                 fix=None if is_spare else unsafe(dead.edits, condition="Only if the role is meant to grant that."),
                 grouping=Grouping(
                     comment_key=f"ineffective {is_spare}", fault_key=dead.key, is_copy=unit.kind == "chart"
                 ),
             )
+
+
+def _in_dropped_groups(snapshot: Snapshot, role: Role, dead: Dead) -> list[str]:
+    """A misspelt resource follows its project to a new group."""
+    name, is_of_a_group, _ = dead.key.partition(" in ")
+    ancestor = snapshot.change.ancestor(role.resource) if is_of_a_group and dead.field[-2] == "resources" else None
+    old = {group for it in (roles_in(ancestor) if ancestor else ()) for policy in it.rules for group in policy.groups}
+    return [f"{name} in {group}" for group in sorted(old.difference(*(policy.groups for policy in role.rules)))]
 
 
 def _is_namespaced(role: Role) -> bool:

@@ -1,9 +1,12 @@
 from collections.abc import Iterator
 
+from rules.engine.announcements import added_notes, has_new_major_version
 from rules.engine.finding import Finding, Grouping
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
+from rules.engine.unit import Unit
 from rules.lib.quoting import code
+from rules.lib.severity import Severity
 from rules.render.common.schema import refused_values
 from rules.render.common.tpl import broken_defaults
 from rules.render.common.untracked import why_untracked
@@ -19,7 +22,8 @@ _TEMPLATE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\ndata:\n  h
     summary="A chart or kustomization that rendered before the change no longer does.",
     what="Reports the error of `helm template` or `kustomize build` on the line that the tool names. A unit that "
     "did not render before either is listed as not reviewed instead. Also reports values that the chart's "
-    "`values.schema.json` [newly refuses](chart-values.md#the-schema).",
+    "`values.schema.json` [newly refuses](chart-values.md#the-schema). A new `required` or `fail` is a warning where "
+    "the chart's major version goes up, or its new notes speak of a breaking change.",
     why="Nothing in it can be installed.",
     example=Example(
         path="chart/templates/config.yaml",
@@ -42,19 +46,27 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         if not failure.unparsable and not is_told:
             values = f" with {code(unit.variant)}" if unit.variant else ""
             outcome = f"no longer renders{values}, so it cannot be installed"
+            severity: Severity | None = None
             if failure.error.startswith("execution error at"):  # Its own `required` or `fail`.
                 outcome = f"now refuses to render{values}, so installs and upgrades fail until users do as it says"
+                if _announces_a_break(snapshot, unit):
+                    outcome, severity = f"{outcome}. The change announces a break", "warning"
             if why := why_untracked(snapshot.repository, unit, failure):
-                outcome = f"renders only with a file that {why}"
+                outcome, severity = f"renders only with a file that {why}", "notice"
             yield Finding(
                 failure.location,
                 (),
                 f"The {unit.kind} in {code(unit.path or '.')} {_WITH_SOME_VALUES if unit.invented else outcome}.",
                 error=failure.error,
-                severity="notice" if why else None,
+                severity=severity,
                 key="render",
                 # A misspelt value that causes it is told in the same comment.
                 grouping=Grouping(comment_key=f"render {failure.location}"),
             )
     yield from refused_values(snapshot)
     yield from broken_defaults(snapshot)
+
+
+def _announces_a_break(snapshot: Snapshot, unit: Unit) -> bool:
+    notes = added_notes(snapshot, unit.path)
+    return has_new_major_version(snapshot, unit) or any("breaking" in text.lower() for _, text in notes)

@@ -1,16 +1,17 @@
 import re
 from collections.abc import Iterator
 
-from rules.engine.finding import Finding
+from rules.engine.finding import Finding, Grouping, Roundup
 from rules.engine.fix import safe
 from rules.engine.registry import Example, rule
 from rules.engine.snapshot import Snapshot
-from rules.lib.kube.resource import named
+from rules.engine.unit import Unit
+from rules.lib.kube.resource import Resource, named
 from rules.lib.kube.source import SourceFile
 from rules.lib.quoting import code
 from rules.lib.severity import Severity
 from rules.lib.yaml.document import Document, Duplicate
-from rules.lib.yaml.fields import dotted, string_at
+from rules.lib.yaml.fields import FieldPath, dotted, string_at
 from rules.lib.yaml.text import Patch
 
 _VALUES_FILE = r"(^|/)[^/]*values[^/]*$"
@@ -24,7 +25,8 @@ _EXAMPLE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\n  labels:\n
     summary="A key is written twice in one mapping.",
     what="Reports a repeated key, also in JSON and where a missing `---` joins two objects. A key that overrides "
     "one merged by `<<` is no repeat. Where both values are equal nothing is lost: that is a warning, and in a "
-    "values file a notice. A values file that sets a single value anew still installs, so that is a warning too.",
+    "values file a notice. A values file that sets a single value anew still installs, so that is a warning too, as "
+    "is a label or annotation that a chart renders twice.",
     why="kubectl and Helm silently keep the last value and drop the first one whole. kustomize refuses the file.",
     patch="Deletes the repeat where both values are equal. That is safe: the object stays the same.",
     example=Example(wrong=_EXAMPLE.format("  labels:\n"), right=_EXAMPLE.format("")),
@@ -35,14 +37,23 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
         for document in file.documents:
             yield from _in_document(file, document)
     for unit in snapshot.units:
-        for resource, field in unit.repeated_keys:
-            yield Finding(
-                resource,
-                field,
-                f"{named(resource)} renders with {code(dotted(field))} twice, and Helm silently keeps only the last.",
-                error=f'mapping key "{field[-1]}" already defined',
-                advice="Put a line with `---` between the objects." if field == ("kind",) else "Write the key once.",
-            )
+        yield from (_rendered_twice(unit, resource, field) for resource, field in unit.repeated_keys)
+
+
+def _rendered_twice(unit: Unit, resource: Resource, field: FieldPath) -> Finding:
+    # Charts print their common labels, and then one of them anew.
+    is_override = len(field) > 1 and field[-2] in ("labels", "annotations", "matchLabels")
+    others = " Flux, and whatever else gives that to kustomize, refuses it." if is_override else ""
+    roundup = Roundup(f"Other labels and annotations that {code(unit.path or '.')} renders twice")
+    return Finding(
+        resource,
+        field,
+        f"{named(resource)} renders with {code(dotted(field))} twice, and Helm silently keeps only the last.{others}",
+        error=f'mapping key "{field[-1]}" already defined',
+        advice="Put a line with `---` between the objects." if field == ("kind",) else "Write the key once.",
+        severity="warning" if is_override else None,
+        grouping=Grouping(roundup=roundup if is_override else None),
+    )
 
 
 def _in_document(file: SourceFile, document: Document) -> Iterator[Finding]:

@@ -326,3 +326,26 @@ def test_a_packaged_chart_that_is_off_installs_no_crds(switch, values, kinds):
     files = chart(archive, metadata=depends_on("db", **switch), values=values, template="")
 
     assert [it.kind for it in render(files).units[0].resources] == kinds
+
+
+@pytest.mark.parametrize(
+    ("action", "notes", "severity"),
+    [
+        ("required `a` .Values.a", "BREAKING: set `a`.", "warning"),
+        ("required `a` .Values.a", "Tidier.", "error"),
+        (".Values.a.b.c", "BREAKING: set `a`.", "error"),
+    ],
+)
+def test_a_demand_that_the_change_announces(action, notes, severity):
+    head = chart({"CHANGELOG.md": notes}, template=config_map(f"  a: {{{{ {action} }}}}"))
+    report = review(head, chart(template=config_map("  a: b")))
+
+    assert [(it.rule, it.severity) for it in report.findings] == [("render/failed", severity)]
+
+
+def test_labels_that_are_printed_anew_are_one_warning():
+    labelled = config_map("  a: b").replace("metadata:\n", "metadata:\n  labels:\n    {{ `app: a` }}\n    app: b\n")
+    files = {f"templates/{it}.yaml": labelled.replace("name: web", f"name: {it}") for it in ("one", "two")}
+    [comment] = review(chart(files), chart()).comments
+
+    assert [(it.rule, it.severity) for it in comment.findings] == [("yaml/duplicate-key", "warning")] * 2

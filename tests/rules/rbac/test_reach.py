@@ -2,8 +2,9 @@
 
 import pytest
 
+from tests import samples
 from tests.apiserver import running_apiserver, wait_for
-from tests.harness import fixed, patch_of
+from tests.harness import fixed, patch_of, review
 from tests.rules.manifests import (
     GROUP,
     RBAC,
@@ -15,6 +16,7 @@ from tests.rules.manifests import (
     csv,
     found,
     load,
+    manifest,
     role,
     subject,
     text,
@@ -210,3 +212,14 @@ def test_a_power_that_moves_into_or_out_of_the_csv_is_not_new(folder):
     inside, beside = (csv(proxy), {}), (csv(), {"monitoring": role(proxy, name="monitoring")})
     assert count(inside, beside) == count(beside, inside) == 0
     assert count(beside, (inside[0], beside[1])) == 1
+
+
+@pytest.mark.parametrize(("was", "count"), [("cache", 0), ("caches", 1)])
+def test_a_misspelt_resource_follows_its_project_to_a_new_group(was, count):
+    def files(group, resource):
+        rules = [{"apiGroups": [group], "resources": [resource], "verbs": ["get"]}]
+        role = manifest("rbac.authorization.k8s.io/v1", "ClusterRole", "viewer", rules=rules)
+        return {"deploy/crd.yaml": samples.crd("a").replace("example.com", group), "deploy/role.yaml": text(role)}
+
+    findings = review(files("example.org", "cache"), files("example.com", was)).findings
+    assert sum(it.rule == "rbac/ineffective" for it in findings) == count

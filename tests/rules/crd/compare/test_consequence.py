@@ -262,3 +262,17 @@ def test_immutability_that_moves_down_from_what_holds_a_field():
     old, new = (f"type: object, properties: {{a: {{type: string, {it}}}}}" for it in ("", fixed))
 
     assert (changed(field(f"{old}, {fixed}"), field(new)), len(changed(field(old), field(new)))) == ([], 1)
+
+
+@pytest.mark.parametrize(("counted", "severity"), [("abc", "warning"), ("ac", "error")])
+@pytest.mark.parametrize(
+    ("term", "joint", "whole"),
+    [("(has(self.%s)?1:0)", "+", "%s == 1"), ("has(self.%s)", ", ", "[%s].exists_one(x, x)")],
+)
+def test_one_more_choice_in_a_rule_that_allows_one(counted, severity, term, joint, whole):
+    def one_of(names):
+        rule = whole % joint.join(term % it for it in names)
+        fields = ", ".join(f"{it}: {{type: string}}" for it in "abc")
+        return field(f"type: object, properties: {{{fields}}}, x-kubernetes-validations: [{{rule: '{rule}'}}]")
+
+    assert [it.severity for it in changed(one_of("ab"), one_of(counted))] == [severity]
