@@ -1,6 +1,7 @@
 """What becomes of findings in a chart that was rendered with invented values. Asked of every rule's."""
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 
 from bot.review.journal import Journal
 from bot.review.occurrence import Occurrence
@@ -49,10 +50,12 @@ def charts_own(
                 continue
         if it.resource and unit and unit.invented:
             from bot.render.helm.invention.blame import Blame
+            from bot.render.helm.invention.made_up import MadeUp
 
+            made_up = it.snapshot.memo.kept((MadeUp, unit), partial(MadeUp, unit.invented))
             # Values with which the old object was refused too are not all that anybody has.
             before = None if before and had_fault(before) else before
-            if excuse := Blame(it.rule.id, it.finding, it.resource, unit.invented, before).excuse():
+            if excuse := Blame(it.rule.id, it.finding, it.resource, made_up, before).excuse():
                 journal.note("finding dropped", [it], excuse)
                 continue
         is_static = it.resource is not None and isinstance(it.resource.origin, Written)

@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import permutations
 from typing import Any
 
 from bot.render.helm.invention.companions import Companions
+from bot.render.helm.invention.made_up import MadeUp
 from bot.render.helm.origin import Rendered
 from bot.render.helm.outline import Outline
 from bot.render.helm.values import last_key
 from bot.render.helm.walking import nodes, scalars
 from rules.engine.finding import Finding
-from rules.engine.invented import Invented, Setting
+from rules.engine.invented import Setting
 from rules.lib.kube.resource import Resource
-from rules.lib.yaml.document import parse
 from rules.lib.yaml.fields import FieldPath, dig
 
 _COMPARING = ("upgrade/", "rbac/role-ref-changed")
@@ -38,13 +37,12 @@ _ALSO_NAMED = {
 
 class Blame:
     def __init__(
-        self, rule: str, finding: Finding, resource: Resource, invented: Invented, before: Resource | None
+        self, rule: str, finding: Finding, resource: Resource, made_up: MadeUp, before: Resource | None
     ) -> None:
         """`before` is the same object with the same values on the old side, if it was sound."""
         self._before = before
-        self._rule, self._finding, self._resource, self._invented = rule, finding, resource, invented
-        self._settings = [each for each in invented.settings if each.path]
-        self._fills = [each for each in self._settings if each.kind in ("fill", "guess")]
+        self._rule, self._finding, self._resource, self._invented = rule, finding, resource, made_up.invented
+        self._made_up, self._settings, self._fills = made_up, made_up.settings, made_up.fills
         self._value = dig(resource.data, *finding.field)
 
     def excuse(self) -> str:
@@ -68,7 +66,7 @@ class Blame:
         if may_be_supplied and any(each.value is False or each.kind == "empty" for each in self._settings):
             return "whoever turns a part of the chart off may bring their own"
         offered = self._finding.message.partition("It has ")[2] if rule.startswith("reference/") else ""
-        if self._holds_made_up(offered) and not self._holds_made_up(self._value):
+        if self._made_up.is_in(offered) and not self._made_up.is_in(self._value):
             return "users would give the name that it asks for, in place of a made-up one"
         if isinstance(resource.origin, Rendered) and (outline := resource.origin.outline).data is resource.data:
             if rule == "yaml/duplicate-key" and self._is_in_rival_blocks(outline):
@@ -81,7 +79,7 @@ class Blame:
             is_untried = rule in _MAY_CLASH and (self._invented.is_new or self._before is None)
             if is_untried and Companions(outline, self._settings).may_mend(self._finding):
                 return "one more value mends it, and nobody has these values yet"
-        elif self._holds_made_up(self._value):
+        elif self._made_up.is_in(self._value):
             return "it lies in an invented value"
         return ""
 
@@ -151,7 +149,7 @@ class Blame:
         if written != field:  # It is copied from the values.
             copied = field[: len(written) + 1]
             if copied == field and self._rule == "object/unknown-field":
-                return self._is_made_up_key(str(field[-1])) and not self._is_out_of_place(outline, field)
+                return self._made_up.has_key(str(field[-1])) and not self._is_out_of_place(outline, field)
             return self._is_copy(copied)
         value = dig(outline.data, *field)
         if _is_blank(value) and _prints(outline, field, [it for it in self._settings if it.value in ([], {})]):
@@ -162,18 +160,16 @@ class Blame:
             if value is True and not is_switch and self._may_be_a_text(outline, field):
                 return True
             printed = [each for each in self._settings if is_switch or each.kind != "switch"]
-            return self._holds_made_up(value) or _prints(outline, field, printed)
+            return self._made_up.is_in(value) or _prints(outline, field, printed)
         if self._fills and (self._rule == "object/wrong-type" or "must be of type" in self._finding.error):
-            return self._holds_made_up(value)
+            return self._made_up.is_in(value)
         is_about_key = self._rule.startswith(_ABOUT_THE_KEY) or "unknown field" in self._finding.error
         if self._rule.startswith(_ABOUT_CONTENT) and not is_about_key and any(value == it.value for it in self._fills):
             return True
         said = f"{self._finding.message} {self._finding.error}".replace(self._resource.name or "\0", "")
         words = (last_key(each.path) for each in self._fills if self._rule.startswith("object/"))
-        is_quoted = any(text in said for text in self._texts) or any(
-            re.search(rf"\b{re.escape(it)}\b", said) for it in words
-        )
-        return is_quoted and self._holds_made_up(value)
+        is_quoted = self._made_up.is_quoted_in(said) or any(re.search(rf"\b{re.escape(it)}\b", said) for it in words)
+        return is_quoted and self._made_up.is_in(value)
 
     def _may_be_a_text(self, outline: Outline, field: FieldPath) -> bool:
         """A value that is only seen to be tested is taken for a switch. A helper may print it, or a field name it."""
@@ -186,21 +182,15 @@ class Blame:
     def _is_pasted_again(self, outline: Outline, field: FieldPath) -> bool:
         """Whether a made-up mapping brings a key that the template writes beside it."""
         actions = (action for _, entry in outline.along(field[:-1])[-1:] for action in entry.actions)
-        keys = {path[-1] for each in self._fills for path, _ in nodes(_read(each.value)) if path}
-        return last_key(field) in keys and any(it.prints and re.search("toYaml|indent", it.code) for it in actions)
-
-    def _is_made_up_key(self, key: str) -> bool:
-        """Else a helper or a default wrote it, whatever it holds."""
-        own = (step for each in self._settings for path, _ in nodes(_read(each.value)) for step in (*each.path, *path))
-        return key in own or self._holds_made_up(key)
+        is_pasted = any(it.prints and re.search("toYaml|indent", it.code) for it in actions)
+        return is_pasted and last_key(field) in self._made_up.keys
 
     def _is_copy(self, field: FieldPath) -> bool:
         """A made-up key counts whatever it holds, which may be nothing."""
         value = dig(self._resource.data, *field)
-        made_up = (node for each in self._fills for node in nodes(_read(each.value)) if node[0])
-        if any(path[-1] == field[-1] if isinstance(field[-1], str) else it == value for path, it in made_up):
+        if field[-1] in self._made_up.keys if isinstance(field[-1], str) else value in self._made_up.parts:
             return True
-        return self._holds_made_up({field[-1]: value})
+        return self._made_up.is_in({field[-1]: value})
 
     def _is_out_of_place(self, outline: Outline, field: FieldPath) -> bool:
         """Whether it stands beside or above the key that it is named for, and so is indented too little."""
@@ -235,29 +225,6 @@ class Blame:
             not value and bool(entry.actions)
         )
 
-    def _holds_made_up(self, data: Any) -> bool:
-        for path, value in nodes(data):
-            key, text = last_key(path), "" if isinstance(value, dict | list) else str(value)
-            if any(part in key or part in text for part in self._texts):
-                return True
-            if text and ((key, value) in self._leaves or ("", text) in self._leaves):
-                return True
-        return False
-
-    @cached_property
-    def _texts(self) -> set[str]:
-        """Those that can be recognised inside other text."""
-        parts = (part for each in self._fills for path, value in scalars(each.value) for part in (*path, value))
-        words = (word for part in parts if isinstance(part, str) for word in re.findall(r"[^\s\"',{}\[\]]+", part))
-        return {word.removesuffix(":") for word in words if "my-" in word or "example" in word}
-
-    @cached_property
-    def _leaves(self) -> set[tuple[str, Any]]:
-        """Each made-up scalar under its own key, and under any key if a template may have printed it by itself."""
-        found = [(last_key(path), value) for each in self._fills for path, value in scalars(_read(each.value))]
-        found += [(last_key(each.path), each.value) for each in self._settings if isinstance(each.value, str | int)]
-        return {*found, *(("", str(value)) for _, value in found if not isinstance(value, bool))}
-
 
 def _is_another_cluster(setting: Setting) -> bool:
     """Many charts have a value that stands in for the cluster's version."""
@@ -270,12 +237,6 @@ def _is_vouched_for(printed: Any, setting: Setting) -> bool:
     value = setting.value
     is_in_go = isinstance(value, dict) and str(printed).startswith(f"map[{min(value, default='')}:")
     return setting.is_vouched and (printed == value or str(printed) == value or is_in_go)
-
-
-def _read(value: Any) -> Any:
-    """Text that goes into the output as it is may be YAML."""
-    documents = parse(value).documents if isinstance(value, str) and re.match(r"- |\S+:\s", value) else []
-    return documents[0].data if documents else value
 
 
 def _prints(outline: Outline, field: FieldPath, settings: Iterable[Setting]) -> bool:
