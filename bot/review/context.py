@@ -20,6 +20,7 @@ MOST_UNTOUCHED_FILES = 100  # For each search, at first.
 SMALL_PROJECT = 500  # Up to so many manifests, a search for hinted files reads the others too.
 MOST_HINTED_FILES = 1000
 MOST_FILES_WIDENED = 3000
+_VENDORED = r"(^|/)(vendor|node_modules)/"
 _CHART_FOLDERS = ("chart", "charts", "helm", "helm-charts")
 
 
@@ -146,8 +147,9 @@ class Context:
         return sorted(kept, key=lambda path: (self._distance(path), path))
 
     def _unreadable(self, paths: Collection[str]) -> dict[str, str]:
-        """A link that leads nowhere hides nothing."""
-        contents = self._workspace.read(path for path in paths if not self._workspace.entries[path].is_link)
+        """A link that leads nowhere hides nothing, and a vendored file nothing of this project."""
+        own = (path for path in paths if not re.search(_VENDORED, path))
+        contents = self._workspace.read(path for path in own if not self._workspace.entries[path].is_link)
         return {path: f"{code(path)}: {it.reason}" for path, it in contents.items() if isinstance(it, Unreadable)}
 
     def _distance(self, path: str) -> tuple[int, int]:

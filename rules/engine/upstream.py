@@ -99,8 +99,11 @@ def _has_path(repository: Repository, pattern: str) -> bool:
 
 
 def _only_runs_clusters(repository: Repository) -> bool:
-    """A GitOps repository installs operators, and builds none."""
-    return not builds_a_program(repository) and _has_path(repository, _OF_CLUSTERS)
+    """A GitOps repository installs operators, and builds none. One that sets up its nodes may have a tool for it."""
+    if not builds_a_program(repository):
+        return _has_path(repository, _OF_CLUSTERS)
+    sets_up_nodes = bool(repository.below("talos")) and not _has_path(repository, _HAS_GO_TYPES)
+    return sets_up_nodes and any(repository.below(it) for it in ("argocd", "clusters", "flux-system"))
 
 
 def is_for_own_clusters(snapshot: Snapshot) -> bool:

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.render.plain import MOST_FIXTURE_BYTES
+from bot.trees.tree import MAX_FILE_BYTES
 from tests.harness import review, rules_of, tier_of
 from tests.programs import require
 from tests.rules.manifests import manifest, text
@@ -404,3 +405,22 @@ def test_the_fixtures_of_a_folder_are_not_installed_together(folder, expected):
     base = head | {f"{folder}/settings.yaml": text(manifest("v1", "ConfigMap", "settings"))}
 
     assert told(head, base, "reference/") == expected
+
+
+@pytest.mark.parametrize(
+    ("more", "severity"),
+    [(["talos/node.txt"], "warning"), ([], "error"), (["talos/node.txt", "api/cache_types.go"], "error")],
+)
+def test_clusters_that_have_a_tool_of_their_own(more, severity):
+    beside = dict.fromkeys(["go.mod", "argocd/README", *more], "")
+    base, head = (beside | {"manifests/crd.yaml": marked_crd(GENERATOR, *it)} for it in ("ab", "a"))
+
+    assert told(head, base) == [("crd/field-removed", severity)]
+
+
+@pytest.mark.parametrize(("folder", "count"), [("vendor", 0), ("deploy", 1)])
+def test_a_vendored_file_that_is_too_large_hides_no_resource(folder, count):
+    beside = {f"{folder}/swagger.json": " " * (MAX_FILE_BYTES + 1)}
+    base, head = (beside | {"deploy/crd.yaml": crd(*it)} for it in ("ab", "a"))
+
+    assert len(review(head, base).skipped) == count
