@@ -20,6 +20,7 @@ from bot.review.unknowns import rests_on_unknown
 from rules.engine.pod_pairing import renamed_parts
 from rules.engine.registry import Rule, rules_for
 from rules.engine.snapshot import Snapshot
+from rules.engine.unit import Unit
 from rules.lib.apiserver.definition import is_crd
 from rules.lib.kube.resource import Resource
 from rules.lib.severity import SEVERITIES
@@ -89,7 +90,22 @@ class _Past:
         for it in filter(self._replaces_a_lax_pod, kept):
             journal.note("severity changed", [it], "from warning to notice, since a pod that goes lacked it too")
             it.severity = "notice"
+        for it in filter(self._joins_a_lax_chart, kept):
+            journal.note("severity changed", [it], "from warning to notice, since an old template is only switched on")
+            it.severity = "notice"
         return kept
+
+    def _joins_a_lax_chart(self, new: Occurrence) -> bool:
+        """The restricted level refused the chart before, so nobody's install starts to fail."""
+        change, unit = new.snapshot.change, new.unit
+        if not (new.resource and unit and unit.kind == "chart" and lacks_hardening(new)):
+            return False
+        is_switched_on = new.path not in new.snapshot.touched and change.previous(new.resource) is None
+        return is_switched_on and change.previous_unit(unit) in self._units_with_the_fault
+
+    @cached_property
+    def _units_with_the_fault(self) -> set[Unit]:
+        return {it.unit for it in self._old_findings if it.unit}
 
     def _replaces_a_lax_pod(self, new: Occurrence) -> bool:
         """A workload that is rewritten as it moves, as for a new scaffold, cannot be told from another one."""

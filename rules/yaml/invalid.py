@@ -41,10 +41,11 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
     broken_files = {file.path for file in snapshot.files if file.parsed.problem}
     for unit, failure in snapshot.new_failures():
         if failure.unparsable and failure.location.path not in broken_files:
+            when = " with some values" if unit.values else ""
             yield Finding(
                 failure.location,
                 (),
-                f"The {unit.kind} in {code(unit.path or '.')} now renders to text that is not YAML.",
+                f"The {unit.kind} in {code(unit.path or '.')} now renders to text that is not YAML{when}.",
                 error=failure.error,
                 advice="Check the indentation here, such as the number given to `indent` or `nindent`."
                 if unit.kind == "chart"

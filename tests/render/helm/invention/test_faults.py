@@ -563,3 +563,21 @@ def test_a_required_text_that_also_ends_up_in_json_is_given_as_text():
     report = review(head, base)
 
     assert ([it.rule for it in report.findings], report.skipped) == (["object/wrong-type"], ())
+
+
+@pytest.mark.parametrize(("is_lax", "severity"), [(True, "notice"), (False, "warning")])
+def test_a_default_that_only_switches_on_an_old_pod(is_lax, severity):
+    def pod(name):
+        return f"apiVersion: v1\nkind: Pod\nmetadata: {{name: {name}}}\nspec: {{containers: [{{name: a, image: a}}]}}\n"
+
+    files = {"templates/cache.yaml": only_if(".Values.cache", pod("cache")), "templates/db.yaml": pod("db") * is_lax}
+    base, head = (chart(files, values=f"{VALUES}cache: {it}\n") for it in ("false", "true"))
+
+    assert {it.severity for it in review(head, base).findings} == {severity}
+
+
+@pytest.mark.parametrize(("is_on", "ending"), [("true", "not YAML."), ("false", "not YAML with some values.")])
+def test_output_that_is_no_yaml_only_with_some_values(is_on, ending):
+    [finding] = review(*with_lines(only_if(".Values.x", "     a: [\n"), f"x: {is_on}\n")).findings
+
+    assert finding.message.endswith(ending)
