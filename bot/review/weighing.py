@@ -4,12 +4,14 @@ import re
 from typing import NamedTuple
 
 from bot.review.occurrence import Occurrence
+from rules.engine.assets import is_asset
 from rules.engine.renders import names_templates
 from rules.engine.settings import Standing
 from rules.engine.snapshot import Snapshot
 from rules.engine.standing import standing_of, standing_of_file
 from rules.engine.unit import Unit
 from rules.engine.upstream import is_of_another_operator
+from rules.lib.apiserver.definition import is_crd
 from rules.lib.kube.fragments import is_fragment
 from rules.lib.kube.resource import Resource
 from rules.lib.severity import Severity
@@ -56,11 +58,20 @@ def weighed(occurrence: Occurrence, severity: Severity, new: Snapshot) -> Weight
         case "upstream" if not (_is_refusal(occurrence, severity) or _deletes_own_resources(occurrence, new)):
             is_advice = severity == "notice" or (severity == "warning" and occurrence.rule.id.startswith("security/"))
             return Weight("notice" if is_advice else "warning", "its file is another project's")
+    if _is_completed_by_a_program(occurrence):
+        return Weight("notice", "it is a Go program's asset, and the program may fill in what it lacks")
     if occurrence.unit and occurrence.unit.only_tests and _is_privilege(occurrence.rule.id):
         return Weight("notice", "only the chart's own tests install it with these values")
     if occurrence.rule.id.startswith("upgrade/") and _is_between_test_values(occurrence.unit, new):
         return Weight("notice", "nobody upgrades from one version of a chart's test values to the next")
     return Weight(severity)
+
+
+def _is_completed_by_a_program(occurrence: Occurrence) -> bool:
+    unit, resource = occurrence.unit, occurrence.resource
+    if not (unit and unit.kind == "plain" and not unit.ordered_in and resource) or is_crd(resource):
+        return False
+    return "Required value" in occurrence.finding.error and is_asset(occurrence.snapshot.repository, resource.path)
 
 
 def _is_between_test_values(unit: Unit | None, new: Snapshot) -> bool:
@@ -73,8 +84,8 @@ def _is_privilege(rule: str) -> bool:
 
 def _in_example(occurrence: Occurrence, severity: Severity) -> Weight:
     resource = occurrence.resource
-    is_crd = resource and resource.kind == "CustomResourceDefinition" and not is_fragment(resource)
-    if resource and is_crd and not is_of_another_operator(occurrence.snapshot.repository, resource.path):
+    is_whole_crd = resource and is_crd(resource) and not is_fragment(resource)
+    if resource and is_whole_crd and not is_of_another_operator(occurrence.snapshot.repository, resource.path):
         return Weight(severity)  # Whoever tries the example stores data under it.
     if not _is_refusal(occurrence, severity):
         return Weight("notice", "`examplePaths` makes it an example, and this is advice")

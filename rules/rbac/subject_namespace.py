@@ -9,6 +9,7 @@ from rules.engine.rendered import as_written
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.engine.upstream import is_for_own_clusters
+from rules.lib.helm.usage import strings_in
 from rules.lib.kube.address import RELEASE_NAMESPACE
 from rules.lib.kube.grants import Binding, Subject, csv_permissions
 from rules.lib.kube.placeholders import is_literal_name
@@ -72,7 +73,11 @@ def subject_namespace(snapshot: Snapshot) -> Iterator[Finding]:
                     continue
                 elif unit.kind == "bundle":
                     yield _fixed_in_bundle(binding, subject, shipped)
-                elif subject.name in reached or _knows_where_it_runs(snapshot, binding, shipped):
+                elif (
+                    subject.name in reached
+                    or _knows_where_it_runs(snapshot, binding, shipped)
+                    or (RELEASE_NAMESPACE in shipped and _is_given(unit, subject.namespace))
+                ):
                     continue
                 elif all(map(is_literal_name, (subject.namespace, *shipped))):
                     yield _elsewhere(snapshot, unit, binding, subject, shipped)
@@ -84,6 +89,11 @@ def _knows_where_it_runs(snapshot: Snapshot, binding: Binding, shipped: Mapping[
         return False
     is_for_one_cluster = binding.resource.namespace not in ("", "default", "kube-system", RELEASE_NAMESPACE)
     return is_for_one_cluster or snapshot.shared(is_for_own_clusters)
+
+
+def _is_given(unit: Unit, namespace: str) -> bool:
+    """Whoever names a namespace in a values file knows where they install it. An installer says so itself."""
+    return not unit.ordered_in and any(text == namespace for it in unit.given for _, text in strings_in(it.merged))
 
 
 def _bound_by_a_csv(unit: Unit) -> set[str]:

@@ -424,3 +424,18 @@ def test_a_vendored_file_that_is_too_large_hides_no_resource(folder, count):
     base, head = (beside | {"deploy/crd.yaml": crd(*it)} for it in ("ab", "a"))
 
     assert len(review(head, base).skipped) == count
+
+
+@pytest.mark.parametrize(
+    ("path", "beside", "severity"),
+    [
+        ("pkg/assets/policy.yaml", "go.mod", "notice"),
+        ("pkg/assets/policy.yaml", "README", "error"),
+        ("deploy/policy.yaml", "go.mod", "error"),
+        ("controller/deploy/policy.yaml", "controller/go.mod", "error"),
+    ],
+)
+def test_what_a_program_may_fill_in(path, beside, severity):
+    nameless = "apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {labels: {a: b}}\nspec: {}\n"
+
+    assert told({beside: "", path: nameless}, family="object/") == [("object/invalid", severity)]

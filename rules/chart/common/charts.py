@@ -62,9 +62,18 @@ def changed_charts(snapshot: Snapshot) -> list[tuple[Side, Side | None]]:
     for folder, new in _sides(snapshot).items():
         earlier = next(filter(None, map(snapshot.change.previous_unit, new.units)), None)
         old = olds.get(earlier.path if earlier else folder)
-        if not new.chart.is_library and any(_touched(side, snapshot) for side in (new, old) if side):
+        if (
+            not new.chart.is_library
+            and not _is_bare(new.chart, old)
+            and any(_touched(side, snapshot) for side in (new, old) if side)
+        ):
             pairs.append((new, old))
     return [(new, old) for new, old in pairs if new.is_legible and (not old or old.is_legible)]
+
+
+def _is_bare(chart: Chart, old: Side | None) -> bool:
+    """A saved `Chart.yaml` and `values.yaml`, which install nothing."""
+    return not (old or chart.dependencies or chart.subcharts or any("/" in name for name in chart.files))
 
 
 def _touched(side: Side, snapshot: Snapshot) -> bool:

@@ -13,11 +13,12 @@ from rules.lib.kube.pods import Pod, pods_in
 from rules.lib.kube.resource import Resource
 from rules.lib.openshift.constraints import BUILT_IN, USER_NAMESPACE, Constraint, defined_by, unknown
 from rules.lib.openshift.signs import SCC_ROLE, WORDS, holds_sign, is_sign
-from rules.lib.yaml.fields import strings_at
+from rules.lib.yaml.fields import dig, strings_at
 
 _OPENSHIFT_VALUES = r"(?i)(^|/)values[-_.](openshift|ocp|okd)\.ya?ml$"
 _HINTS = ("openshift", "ocp", "scc", "route", "annotations", "role", "rbac")
 _USE = ("use", "security.openshift.io", "securitycontextconstraints")
+_RUN_LEVEL = "openshift.io/run-level"
 _EVERY_SCC = "privileged"  # It allows all that the others do.
 
 
@@ -31,6 +32,11 @@ class _Installed:
         self._listed: dict[str, list[tuple[str, str]]] = defaultdict(list)  # By account: its namespace and an SCC.
         self.has_sign = cache(self._has_sign)
         self.defined: dict[str, Constraint] = {}
+        self.exempt: set[str] = set()
+        for namespace in resources:
+            # OpenShift applies no SCC in the namespaces that must run before SCCs exist.
+            if namespace.kind == "Namespace" and dig(namespace.data, "metadata", "labels", _RUN_LEVEL) in ("0", "1"):
+                self.exempt.add(namespace.name)
         for scc in resources:
             if scc.kind == "SecurityContextConstraints":
                 self.defined[scc.name] = defined_by(scc)
@@ -87,7 +93,7 @@ class _Project:
 
     @cached_property
     def installed(self) -> _Installed:
-        files = (file for file in self._files if SCC_ROLE in file.text or "security.openshift.io" in file.text)
+        files = (file for file in self._files if any(map(file.holds, (SCC_ROLE, _USE[1], _RUN_LEVEL))))
         # A CSV's permissions count for its own bundle alone.
         resources = [
             resource for file in files for resource in file.resources if resource.kind != "ClusterServiceVersion"
@@ -136,7 +142,9 @@ class Platform:
         unit, project = self._adapted_chart(pod) or self._unit(pod), self._project(pod).installed
         pod = self.as_installed(pod) or pod
         required = pod.annotations.get("openshift.io/required-scc")
-        if required and isinstance(required, str):
+        if pod.resource.namespace in unit.exempt | project.exempt:
+            names = {_EVERY_SCC}
+        elif required and isinstance(required, str):
             names = {required}
         else:
             account = Account(pod.resource.namespace if not pod.is_in_csv else "", pod.account)

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from rules.engine.assets import is_asset
 from rules.engine.finding import Cause, Finding, Grouping, Roundup
 from rules.engine.rendered import CHART_VERSION, depends_on
 from rules.engine.snapshot import Snapshot
@@ -15,14 +16,12 @@ from rules.lib.apiserver.updates.storage import NOT_EXPANDABLE
 from rules.lib.kube.grants import BINDING_KINDS, CSV_INSTALL
 from rules.lib.kube.kustomization import kustomizations_above
 from rules.lib.kube.resource import Resource, named
-from rules.lib.paths import folders_above
 from rules.lib.quoting import code
 from rules.lib.severity import Severity
 from rules.lib.yaml.fields import FieldPath, dig, dotted, integer, mappings_at, string_at
 
 _SOON = 3600  # Seconds. A Job that is cleaned up so soon is seldom there when the next upgrade comes.
 _A_PATTERN = r"(?i)(?<![a-z])(example|sample|template)[-_.][^/]*$"
-_BUILT_IN = r"(^|/)(assets|bindata|embed|embedded|pkg|internal|controllers?)/"  # The program makes objects from it.
 _RENAME = "Keep the old value, or give the object a new name."
 _ADVICE = {
     "spec.selector": "Keep the selector as it was, and put further labels on the pod template only. Otherwise users "
@@ -72,8 +71,7 @@ def _is_run_by_hand(snapshot: Snapshot, update: Update) -> bool:
     path, unit = update.new.path, update.unit
     if update.new.kind not in ("Job", "Pod") or unit.kind != "plain" or unit.ordered_in:
         return False
-    modules = (posixpath.join(folder, "go.mod") for folder in folders_above(path))
-    if re.search(_BUILT_IN, path) and any(it in snapshot.repository.paths for it in modules):
+    if is_asset(snapshot.repository, path):
         return True
     is_beside_a_chart = posixpath.join(posixpath.dirname(path), "Chart.yaml") in snapshot.repository.paths
     return is_beside_a_chart or bool(re.search(_A_PATTERN, path) or kustomizations_above(snapshot.repository, path))

@@ -87,3 +87,7 @@ def test_a_values_file_sets_what_nothing_reads():
     base = chart("used: 1", USED, {"values-prod.yaml": "stale: 1\n"})
     head = base | {"web/values-prod.yaml": "stale: 1\nused: 2\nuesd: 2\ngone: null\n"}
     assert found(head, base) == [("value-unused", "uesd: 2")]
+
+
+def test_values_that_are_saved_without_their_templates():
+    assert found(chart("level: info\n", files={"templates/main.yaml": None}, folder="backup/web"), {"README": ""}) == []

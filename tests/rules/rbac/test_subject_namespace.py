@@ -112,3 +112,17 @@ def test_a_namespace_that_a_new_chart_leaves_to_its_users():
     blank = binding() | {"subjects": [{"kind": "ServiceAccount", "name": "operator", "namespace": None}]}
 
     assert [it.severity for it in told(helm_chart(blank), family="rbac/subject-namespace")] == ["warning"]
+
+
+@pytest.mark.parametrize(("file", "count"), [("ci/a-values.yaml", 0), ("values.yaml", 1)])
+def test_a_values_file_may_name_the_namespace_that_it_is_installed_in(file, count):
+    require("helm")
+    template = text(binding("manager", subject(namespace="HERE")))
+    head = {
+        **CHART,
+        "chart/templates/binding.yaml": template.replace("HERE", "{{ .Values.ns | default .Release.Namespace }}"),
+        "chart/templates/sa.yaml": text(account()),
+        f"chart/{file}": "ns: shop\n",
+    }
+
+    assert len(found(RULE, head)) == count

@@ -307,3 +307,12 @@ def test_a_rule_is_no_sign_in_a_repository_of_clusters():
     role = text(resource(RBAC, "Role", rules=[{"apiGroups": ["route.openshift.io"]}]))
     base = {f"{PATH}.role.yaml": role, "argocd/README.md": ""}
     assert [it.severity for it in found(base | tree(UID), base)] == ["notice"]
+
+
+@pytest.mark.parametrize(("level", "count"), [("0", 0), ("1", 0), ("", 1)])
+def test_no_scc_applies_in_a_namespace_with_a_run_level(level, count):
+    pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: web, namespace: dns}\n" + text({"spec": UID})
+    labels = f"{{openshift.io/run-level: '{level}'}}"
+    base = {"base/ns.yaml": f"apiVersion: v1\nkind: Namespace\nmetadata: {{name: dns, labels: {labels}}}\n"}
+
+    assert names(base | {"deploy/pod.yaml": pod}, base) == ["fixed-uid"] * count
