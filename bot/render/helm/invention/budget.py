@@ -15,13 +15,17 @@ _SECONDS_A_RENDER, _SECONDS_A_MEGABYTE = 0.25, 1.0  # With the old side's, and t
 _FOR_SEVERAL_CHARTS, _LESS_FOR_EACH = 8.0, 0.25  # Each is also rendered with its own values, and for its patches.
 _SLOW, _FAR_OFF = 3.0, 4  # In seconds, and in times the estimate.
 _FEWEST_RENDERS = 2
-_MOST_PLACES, _MOST_PLACES_WITHOUT_BASE = 500, 60
+_MOST_PLACES, _FEWEST_PLACES, _MOST_PLACES_WITHOUT_BASE = 500, 60, 60
 
 
 class Budget(NamedTuple):
     renders: int
     seconds_a_render: float
     places: Sequence[Place]  # Those that values are looked for.
+
+    def among(self, charts: int) -> "Budget":
+        """Looking for values costs time too, and a library's lines are looked at for each chart that uses it."""
+        return self._replace(places=_largest(self.places, max(_FEWEST_PLACES, _MOST_PLACES // charts)))
 
     def renders_in(self, outcome: Outcome) -> int:
         """How many a run counts for. Some charts compute far more than their size tells, and only then time decides."""
@@ -55,5 +59,9 @@ def budget_for(request: Request, model: Model, places: Sequence[Place]) -> Budge
     a_render = _SECONDS_A_RENDER + _SECONDS_A_MEGABYTE * sum(len(tree.text) for tree in rendered) / 1e6
     renders = max(_FEWEST_RENDERS, int(seconds / a_render))
     most = _MOST_PLACES if request.old.paths else _MOST_PLACES_WITHOUT_BASE
+    return Budget(renders, a_render, _largest(places, most))
+
+
+def _largest(places: Sequence[Place], most: int) -> list[Place]:
     largest = set(sorted(places, key=lambda place: -len(place.writing))[:most])
-    return Budget(renders, a_render, [place for place in places if place in largest])
+    return [place for place in places if place in largest]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import takewhile
 from textwrap import dedent
 from typing import Any
@@ -21,8 +22,9 @@ _LONGEST_EXAMPLE = 30  # Lines.
 class Hints:
     def __init__(self, model: Model) -> None:
         self._model = model
+        self.schema = cache(self._schema)
 
-    def schema(self, path: Path) -> dict[str, Any]:
+    def _schema(self, path: Path) -> dict[str, Any]:
         use = self._use_of(path)
         root = data_of(use.chart.schema if use.chart else None)
         node = _resolved(root, root)

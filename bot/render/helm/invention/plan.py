@@ -63,8 +63,9 @@ class Plan:
     @staticmethod
     def carry_out(plans: Sequence["Plan"], *, has_base: bool) -> None:
         """Those with the least to reach come first. A line of a shared chart need be reached through only one."""
-        purse = Purse(len(plans))
+        purse, exploring = Purse(len(plans)), sum(bool(it._places) for it in plans)
         for plan in sorted(plans, key=lambda it: len(it._places)):
+            plan._budget = plan._budget.among(max(exploring, 1))
             plan._render_trials(purse if has_base else Purse(1))
         reached = Counter(key for plan in plans for key in plan._reached)
         for plan in plans:
