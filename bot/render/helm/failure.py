@@ -56,11 +56,19 @@ def lacking_dependency(chart: Chart, stderr: str) -> str:
         is_theirs = any(
             names.intersection(re.findall(r"[\w-]+", at)) for at in re.findall(r" at <([^>]*)>", error)[-1:]
         )
+        is_theirs = is_theirs or _reads_a_subcharts_context(chart, error)
     # `.Values` under the wrong dot fails with the dependency too.
     if not missing or not is_theirs or "can't evaluate field Values " in error:
         return ""
     lacking = next((each for each in missing if f'"{each.name}.' in error), missing[0])
     return f"the chart does not render without its dependency {code(lacking.name)}, which is never fetched"
+
+
+def _reads_a_subcharts_context(chart: Chart, error: str) -> bool:
+    """Through a variable, as in `$db := .Subcharts.db`."""
+    variable = re.search(r" at <(\$\w+)\.[^>]*>: nil pointer", error)
+    innermost = next((chart.find(name) for name, _ in reversed(_TEMPLATE_LINE.findall(error[-5000:]))), None)
+    return bool(variable and innermost and re.search(rf"\{variable[1]} *:?=[^}}]*Subcharts", innermost.file.text))
 
 
 def _in_settings(outermost: Chart, setup: Setup, error: str) -> Location:

@@ -7,7 +7,7 @@ from functools import cached_property
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.lib.gotemplate.terms import ANY, Path
-from rules.lib.helm.chart import Chart, Keys, lies_in
+from rules.lib.helm.chart import Chart, Keys, lies_in, members_of
 from rules.lib.helm.usage import Usage, usage_of
 from rules.lib.helm.values import Given
 from rules.lib.quoting import code
@@ -62,18 +62,15 @@ def changed_charts(snapshot: Snapshot) -> list[tuple[Side, Side | None]]:
     for folder, new in _sides(snapshot).items():
         earlier = next(filter(None, map(snapshot.change.previous_unit, new.units)), None)
         old = olds.get(earlier.path if earlier else folder)
-        if (
-            not new.chart.is_library
-            and not _is_bare(new.chart, old)
-            and any(_touched(side, snapshot) for side in (new, old) if side)
-        ):
+        installs_nothing = new.chart.is_library or (not old and _is_bare(new.chart))
+        if not installs_nothing and any(_touched(side, snapshot) for side in (new, old) if side):
             pairs.append((new, old))
     return [(new, old) for new, old in pairs if new.is_legible and (not old or old.is_legible)]
 
 
-def _is_bare(chart: Chart, old: Side | None) -> bool:
-    """A saved `Chart.yaml` and `values.yaml`, which install nothing."""
-    return not (old or chart.dependencies or chart.subcharts or any("/" in name for name in chart.files))
+def _is_bare(chart: Chart) -> bool:
+    """A saved `Chart.yaml` and `values.yaml`."""
+    return len(members_of(chart)) == 1 and not any("/" in name for name in chart.files)
 
 
 def _touched(side: Side, snapshot: Snapshot) -> bool:

@@ -94,6 +94,8 @@ def _candidates(side: Side, declared: Any, path: Keys, written: Keys, reads: lis
             yield meant
     # The right name, one level too high or too low.
     levels = [(*above, name, key) for name in siblings] + ([(*above[:-1], key)] if above else [])
+    libraries = {it.scope for it in side.usage.members if it.chart and it.chart.is_library}
+    levels = [it for it in levels if it[:-1] not in libraries]  # Their defaults only show what their users may set.
     if side.usage.is_seen_whole and key != "enabled":
         yield from (it for it in filter(is_left_unread, levels) if _is_about(reads, it[:-1], side))
     if side.usage.is_seen_whole and rest and rest[-1] != "enabled" and _declares(siblings, rest):

@@ -37,7 +37,7 @@ _POLICY_GROUPS = (
     "kyverno.io",
     "policy.open-cluster-management.io",
 )
-_NEVER_PODS = frozenset({"openAPIV3Schema", "metadata", "status"})
+_NEVER_PODS = frozenset({"openAPIV3Schema", "metadata", "status", "matchingCriteria"})
 
 
 class Scope:

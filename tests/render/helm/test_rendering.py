@@ -349,3 +349,11 @@ def test_labels_that_are_printed_anew_are_one_warning():
     [comment] = review(chart(files), chart()).comments
 
     assert [(it.rule, it.severity) for it in comment.findings] == [("yaml/duplicate-key", "warning")] * 2
+
+
+@pytest.mark.parametrize(("context", "expected"), [(".Subcharts.db", []), (".", ["render/failed"])])
+def test_a_missing_dependencys_values_behind_a_variable(context, expected):
+    template = f"{{{{ $dot := {context} }}}}\n" + config_map("  a: {{ $dot.Values.primary.storage.size }}")
+    base, head = (chart(metadata=depends_on("db"), template=it) for it in (config_map("  a: b"), template))
+
+    assert rules_of(review(head, base)) == expected

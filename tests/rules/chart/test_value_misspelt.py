@@ -70,3 +70,11 @@ def test_a_value_of_another_templates_section_is_not_what_was_meant():
 
     assert [rule for rule, _ in found(files)].count("value-misspelt") == 1
     assert "value-misspelt" not in [rule for rule, _ in found(files | mail)]
+
+
+@pytest.mark.parametrize(("metadata", "count"), [("type: library\n", 0), ("", 1)])
+def test_a_librarys_defaults_are_not_the_place_that_was_meant(metadata, count):
+    inner = chart("shortName: ''\n", folder="web/charts/lib", metadata=metadata)
+    base, head = (inner | chart("", it) for it in ("a", "{{ .Values.shortName }}"))
+
+    assert [rule for rule, _ in found(head, base)] == ["value-misspelt"] * count

@@ -68,6 +68,7 @@ def test_where_more_may_be_added_only_bad_values_count(holder):
         resource("argoproj.io/v1alpha1", "Rollout", spec={**TEMPLATE, "workloadRef": {"name": "web"}}),
         resource("kyverno.io/v1", "ClusterPolicy", spec={"rules": [{"validate": {"pattern": {"spec": BAD}}}]}),
         resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", spec={"versions": [{"default": BAD}]}),
+        resource("auto.gke.io/v1", "WorkloadAllowlist", matchingCriteria=BAD),
         resource("example.com/v1", "Definition", spec={"openAPIV3Schema": {"default": BAD}}),
         resource("example.com/v1", "Runner", spec={"hostPID": True, "containers": [{"name": "web"}]}),
         resource("v1", "ConfigMap", data={"pod.yaml": text(deployment(BAD))}),
