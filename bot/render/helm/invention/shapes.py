@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from bot.render.helm.invention.hints import Hints
@@ -10,7 +11,7 @@ from bot.render.helm.invention.model import Model, canonical, is_astray
 from bot.render.helm.invention.samples import as_block, kind_by_name, kind_of, names_a_thing, sample_for, word_for
 from bot.render.helm.values import last_key
 from rules.lib.gotemplate.records import Read
-from rules.lib.gotemplate.terms import ANY, Path, Value, parts
+from rules.lib.gotemplate.terms import ANY, Path, Term, Value, parts
 from rules.lib.yaml.fields import dig, list_at
 
 _DEEPEST = 5
@@ -30,6 +31,7 @@ class Shapes:
         self.hints = Hints(model)
         self._reads: dict[Path, list[Read]] = {}
         self._samples: dict[tuple[object, ...], Any] = {}
+        self._is_needed, self._tested_by = cache(self._is_used_unasked), cache(_tested_by)
 
     def sample(self, path: Path, now: Any, kind: type | None = None, suffix: str = "", depth: int = 0) -> Any:
         """`now` is its default. `suffix` tells the entries of a collection apart."""
@@ -110,8 +112,11 @@ class Shapes:
 
     def _reads_at(self, path: Path) -> list[Read]:
         if path not in self._reads:
-            near = self._reads_at(path[:-1]) if len(path) > 1 else self._model.reads_near(path)
-            self._reads[path] = [read for read in near if read.path[: len(path)] == path and not is_astray(read.path)]
+            if len(path) > 1:
+                self._reads[path] = [read for read in self._reads_at(path[:-1]) if read.path[: len(path)] == path]
+            else:
+                near = self._model.reads_near(path)
+                self._reads[path] = [it for it in near if it.path[: len(path)] == path and not is_astray(it.path)]
         return self._reads[path]
 
     def _has_fields(self, path: Path) -> bool:
@@ -152,18 +157,21 @@ class Shapes:
             or bool(self.hints.schema(item).get("enum"))
         )
 
-    def _is_needed(self, path: Path) -> bool:
+    def _is_used_unasked(self, path: Path) -> bool:
         """Whether a template uses a field without asking first if it is there."""
         if path[-1] in list_at(self.hints.schema(path[:-1]), "required"):
             return True
         reads = self._reads_at(path)
         optional = {read.start for read in reads if read.function == "default"}
         for read in () if optional else reads:
-            terms = (part for each in read.conditions if each.keyword != "range" for part in parts(each.term))
             is_used = read.use in ("whole", "range") or len(read.path) > len(path)
-            if is_used and not any(isinstance(it, Value) and canonical(it.path) == path for it in terms):
+            if is_used and not any(path in self._tested_by(it.term) for it in read.conditions if it.keyword != "range"):
                 return True
         return False
+
+
+def _tested_by(condition: Term) -> set[Path]:
+    return {canonical(it.path) for it in parts(condition) if isinstance(it, Value)}
 
 
 def _text(read: Read) -> str:
