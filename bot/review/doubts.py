@@ -105,14 +105,15 @@ def _is_a_text(occurrence: Occurrence, resource: Resource) -> bool:
 
 
 def _is_shown_by_a_mended_build(occurrence: Occurrence, snapshots: Snapshots) -> bool:
-    """What could be made out of a kustomization that failed may lack its untouched patches."""
+    """What could be made out of a kustomization that failed may lack its untouched patches, and shows no links."""
     new, unit = snapshots.new, occurrence.unit
     if not (unit and unit.kind == "kustomization" and occurrence.resource):
         return False
     same = new.change.previous_unit(unit)
     olds = [same] if same else [it.unit for it in new.change.ancestors(occurrence.resource)]
-    is_mended = bool(olds) and all(old.failure and not old.is_built for old in olds)
-    return is_mended and occurrence.location.path not in new.touched
+    # A broken link is moved to whichever changed line may be its cause.
+    path = occurrence.path if occurrence.rule.id.startswith("reference/") else occurrence.location.path
+    return bool(olds) and all(old.failure for old in olds) and path not in new.touched
 
 
 def _was_never_validated(occurrence: Occurrence, new: Resource, snapshots: Snapshots) -> bool:

@@ -58,6 +58,8 @@ def weighed(occurrence: Occurrence, severity: Severity, new: Snapshot) -> Weight
         case "upstream" if not (_is_refusal(occurrence, severity) or _deletes_own_resources(occurrence, new)):
             is_advice = severity == "notice" or (severity == "warning" and occurrence.rule.id.startswith("security/"))
             return Weight("notice" if is_advice else "warning", "its file is another project's")
+    if occurrence.rule.id.startswith("rbac/") and _is_base_of_a_csv(occurrence):
+        return Weight("notice", "`make bundle` replaces the permissions of a CSV's base with those of the roles")
     if _is_completed_by_a_program(occurrence):
         return Weight("notice", "it is a Go program's asset, and the program may fill in what it lacks")
     if occurrence.unit and occurrence.unit.only_tests and _is_privilege(occurrence.rule.id):
@@ -65,6 +67,10 @@ def weighed(occurrence: Occurrence, severity: Severity, new: Snapshot) -> Weight
     if occurrence.rule.id.startswith("upgrade/") and _is_between_test_values(occurrence.unit, new):
         return Weight("notice", "nobody upgrades from one version of a chart's test values to the next")
     return Weight(severity)
+
+
+def _is_base_of_a_csv(occurrence: Occurrence) -> bool:
+    return occurrence.object[0] == "ClusterServiceVersion" and "config/manifests/bases/" in occurrence.path
 
 
 def _is_completed_by_a_program(occurrence: Occurrence) -> bool:

@@ -4,6 +4,7 @@ import pytest
 
 from bot.render.plain import MOST_FIXTURE_BYTES
 from bot.trees.tree import MAX_FILE_BYTES
+from tests import operators
 from tests.harness import review, rules_of, tier_of
 from tests.programs import require
 from tests.rules.manifests import manifest, text
@@ -439,3 +440,13 @@ def test_what_a_program_may_fill_in(path, beside, severity):
     nameless = "apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {labels: {a: b}}\nspec: {}\n"
 
     assert told({beside: "", path: nameless}, family="object/") == [("object/invalid", severity)]
+
+
+@pytest.mark.parametrize(
+    ("folder", "severity"), [("config/manifests/bases", "notice"), ("bundle/manifests", "warning")]
+)
+def test_the_permissions_in_a_csvs_base_are_never_installed(folder, severity):
+    everything = {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["*"]}
+    head = {f"{folder}/shop.clusterserviceversion.yaml": operators.csv(everything)}
+
+    assert told(head, family="rbac/wildcard") == [("rbac/wildcard", severity)]

@@ -109,7 +109,7 @@ def _pods_by_resource(snapshot: Snapshot) -> dict[Resource, list[Pod]]:
 
 
 def whole_objects(snapshot: Snapshot) -> list[tuple[Unit, Resource]]:
-    """Without patches."""
+    """Without patches, and without what only names an object for OpenShift's installer to delete."""
     texts = {file.path: file.text for file in snapshot.files}
     patches: dict[str, bool] = {}
 
@@ -123,6 +123,7 @@ def whole_objects(snapshot: Snapshot) -> list[tuple[Unit, Resource]]:
         for unit in snapshot.units
         for resource in unit.resources
         if unit.is_built or unit.kind == "bundle" or not is_in_patch(resource)
+        if dig(resource.data, "metadata", "annotations", "release.openshift.io/delete") != "true"
     ]
 
 

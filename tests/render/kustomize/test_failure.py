@@ -157,3 +157,14 @@ def test_the_base_csv_that_make_bundle_writes_is_no_gap(missing, count):
     head = base | {"config/default/web.yaml": DEPLOYMENT + "      hostPID: true\n"}
     report = review(head | {"config/default/kustomization.yaml": "resources: [./web.yaml]\n"}, base)
     assert (rules_of(report), len(report.skipped)) == (["security/host-namespaces"], count)
+
+
+@pytest.mark.parametrize("broken", ["- gone.yaml\n", "images: [{name: a, newTag: 1.2}]\n"])
+def test_mending_a_build_makes_no_news_of_an_old_link(broken):
+    service = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\n"
+    service += "spec: {selector: {app: web}, ports: [{port: 80, targetPort: https}]}\n"
+    sound = {"base/web.yaml": f"{DEPLOYMENT}---\n{service}"}
+    head = overlay("images: [{name: a, newTag: '1.2'}]\n") | sound
+
+    assert rules_of(review(head)) == ["reference/missing"]
+    assert rules_of(review(head, overlay(broken) | sound)) == []

@@ -39,6 +39,7 @@ def test_placeholders_and_nulls_are_no_faults_and_hide_no_other(old, new):
         ("deploy/service-patch.yaml", SERVICE_PART),
         ("deploy/patches/service.yaml", SERVICE_PART),
         (PATH, SERVICE_PART + "$patch: merge\n"),
+        (PATH, SERVICE_PART.replace("web}", "web, annotations: {release.openshift.io/delete: 'true'}}")),
         (PATH, "#@overlay/match by=overlay.all\n---\n" + SERVICE_PART),
         (PATH, "apiVersion: v1\nkind: Config\nclusters: []\n"),
         (PATH, "apiVersion: v1\nkind: Route\nmetadata: {name: web}\n"),
