@@ -32,6 +32,8 @@ def why_it_may_be_old(occurrence: Occurrence, snapshots: Snapshots) -> str:
         return "its line only follows a value that is renamed"
     if _was_granted_with_other_values(occurrence, resource, snapshots):
         return "its line is not new, and only the condition of its object changes"
+    if _is_shown_by_a_mended_file(occurrence, snapshots):
+        return "its file is untouched, and the change mends another that could not be read"
     if _is_shown_by_a_mended_build(occurrence, snapshots) or _stood_unseen(occurrence, resource, snapshots):
         return "its line is not new, and the old side of its unit could not be seen"
     return ""
@@ -102,6 +104,16 @@ def _was_granted_with_other_values(occurrence: Occurrence, resource: Resource, s
 
 def _is_a_text(occurrence: Occurrence, resource: Resource) -> bool:
     return isinstance(dig(resource.data, *occurrence.finding.field), str)
+
+
+def _is_shown_by_a_mended_file(occurrence: Occurrence, snapshots: Snapshots) -> bool:
+    """A CRD or a CSV that did not parse showed no fault in what it judges."""
+    new, unit = snapshots.new, occurrence.unit
+    if occurrence.path in new.touched or (unit and unit.kind in ("chart", "kustomization")):
+        return False
+    mended = {file.path for file in snapshots.old.files if file.parsed.problem}
+    mended &= {file.path for file in new.files if not file.parsed.problem}
+    return new.repository.project(occurrence.path) in map(new.repository.project, mended)
 
 
 def _is_shown_by_a_mended_build(occurrence: Occurrence, snapshots: Snapshots) -> bool:

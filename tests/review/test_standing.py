@@ -450,3 +450,10 @@ def test_the_permissions_in_a_csvs_base_are_never_installed(folder, severity):
     head = {f"{folder}/shop.clusterserviceversion.yaml": operators.csv(everything)}
 
     assert told(head, family="rbac/wildcard") == [("rbac/wildcard", severity)]
+
+
+@pytest.mark.parametrize(("old", "expected"), [(crd("a") + "b: [\n", []), (crd("a", "b"), ["error"])])
+def test_a_mended_crd_makes_no_news_of_an_old_sample(old, expected):
+    base, head = ({"deploy/crd.yaml": it, "examples/cache.yaml": sample("b: x")} for it in (old, crd("a")))
+
+    assert [severity for _, severity in told(head, base, "crd/resource-invalid")] == expected

@@ -41,10 +41,10 @@ def new_near_misses(snapshot: Snapshot) -> list[tuple[Side, NearMiss]]:
 
 
 def _was_hidden(old: Side, new: Side, miss: NearMiss) -> bool:
-    """Both names stood there already, under a dependency that could not be seen."""
+    """Both names stood there already, beside a dependency or template that could not be seen."""
     usage = old.usage
     is_unseen = any(it.chart is None and miss.written[: len(it.scope)] == it.scope for it in usage.members)
-    is_unseen = is_unseen or new.sees_more_than(old)
+    is_unseen = is_unseen or not usage.is_seen_whole or new.sees_more_than(old)
     return is_unseen and usage.does_read(miss.written) and _declares(usage.defaults, miss.meant)
 
 

@@ -78,3 +78,10 @@ def test_a_librarys_defaults_are_not_the_place_that_was_meant(metadata, count):
     base, head = (inner | chart("", it) for it in ("a", "{{ .Values.shortName }}"))
 
     assert [rule for rule, _ in found(head, base)] == ["value-misspelt"] * count
+
+
+def test_a_mended_template_makes_no_news_of_an_old_slip():
+    values, body = "auth: {tls: {existing: a}}\n", "{{ .Values.auth.existing }}"
+    base, head = (chart(values, body, {"templates/b.yaml": it}) for it in ("{{ end }}", ""))
+
+    assert ("value-misspelt" in dict(found(head)), found(head, base)) == (True, [])
