@@ -20,7 +20,7 @@ DEFAULT_TEST_PATHS = (
     # What is put away is not installed either. Further down, `archive/` may name an application.
     *("/archive/", "archived/", "[._]archive*/", "/deprecated/", "[._]deprecated/", "[._]disabled/", "*.disabled/"),
 )
-DEFAULT_VENDOR_PATHS = ("vendor/", "third_party/", "node_modules/", "**/cue.mod/gen/", "**/cue.mod/pkg/")
+DEFAULT_VENDOR_PATHS = ("vendor/", "third_party/", "node_modules/", "cue.mod/")
 # Further down, `docs/`, `example/` and `demo/` often name an application.
 DEFAULT_EXAMPLE_PATHS = (
     *("examples/", "samples/", "/example/", "/example-*/"),

@@ -117,15 +117,20 @@ def _is_shown_by_a_mended_file(occurrence: Occurrence, snapshots: Snapshots) -> 
 
 
 def _is_shown_by_a_mended_build(occurrence: Occurrence, snapshots: Snapshots) -> bool:
-    """What could be made out of a kustomization that failed may lack its untouched patches, and shows no links."""
+    """What could be made out of a unit that failed may lack its untouched patches, and shows no links."""
     new, unit = snapshots.new, occurrence.unit
-    if not (unit and unit.kind == "kustomization" and occurrence.resource):
+    if not (unit and unit.kind in ("kustomization", "chart") and occurrence.resource):
         return False
     same = new.change.previous_unit(unit)
     olds = [same] if same else [it.unit for it in new.change.ancestors(occurrence.resource)]
     # A broken link is moved to whichever changed line may be its cause.
     path = occurrence.path if occurrence.rule.id.startswith("reference/") else occurrence.location.path
-    return bool(olds) and all(old.failure for old in olds) and path not in new.touched
+    return bool(olds) and all(old.failure or _has_unreadable_values(old) for old in olds) and path not in new.touched
+
+
+def _has_unreadable_values(unit: Unit) -> bool:
+    values = unit.chart.files.get("values.yaml") if unit.chart else None
+    return values is not None and values.parsed.problem is not None
 
 
 def _was_never_validated(occurrence: Occurrence, new: Resource, snapshots: Snapshots) -> bool:

@@ -63,11 +63,14 @@ class Snapshot:
     def new_failures(self) -> list[tuple[Unit, Failure]]:
         """The units that rendered before the change and do not now, and new charts that fail with invented values."""
         failed = ((unit, unit.failure, self.change.previous_unit(unit)) for unit in self.units if unit.failure)
-        return [
-            (unit, failure)
-            for unit, failure, old in failed
-            if (not old.failure if old else unit.invented and self.before is not None)
-        ]
+
+        def is_new(unit: Unit, failure: Failure, old: Unit | None) -> bool:
+            if old is None:
+                return bool(unit.invented) and self.before is not None
+            was_unseen = unit.kind == "chart" and not old.is_built
+            return not old.failure and (not was_unseen or failure.location.path in self.touched)
+
+        return [(unit, failure) for unit, failure, old in failed if is_new(unit, failure, old)]
 
     def skip(self, path: str, reason: str) -> None:
         """Lists a file as not fully reviewed, where a limit may have changed the verdict. The old side is not heard."""

@@ -457,3 +457,8 @@ def test_a_mended_crd_makes_no_news_of_an_old_sample(old, expected):
     base, head = ({"deploy/crd.yaml": it, "examples/cache.yaml": sample("b: x")} for it in (old, crd("a")))
 
     assert [severity for _, severity in told(head, base, "crd/resource-invalid")] == expected
+
+
+@pytest.mark.parametrize("folder", ["vendor", "tools/third_party", "node_modules", "cue.mod/gen"])
+def test_default_vendor_paths(folder):
+    assert told({f"{folder}/a/web.yaml": on_host_network()}) == []

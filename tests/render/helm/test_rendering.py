@@ -17,6 +17,7 @@ from tests.render.helm.charts import (
     reasons,
     render,
 )
+from tests.samples import crd
 
 ESCALATING = VALUES.replace("false", "true")
 PRIVILEGED_POD = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\nspec:\n  hostPID: true\n  containers: []\n"
@@ -357,3 +358,20 @@ def test_a_missing_dependencys_values_behind_a_variable(context, expected):
     base, head = (chart(metadata=depends_on("db"), template=it) for it in (config_map("  a: b"), template))
 
     assert rules_of(review(head, base)) == expected
+
+
+def test_mended_values_make_no_news_of_an_old_demand():
+    template = config_map("  a: {{ fail `no` }}")
+    report = review(chart(values="", template=template), chart(values="a: [\n", template=template))
+
+    assert (report.findings, list(reasons(report))) == ([], ["web/templates/main.yaml"])
+
+
+@pytest.mark.parametrize("broken", [{"values.yaml": "a: [\n"}, {"templates/b.yaml": "{{ end }}"}])
+def test_a_mended_chart_makes_no_news_of_an_old_order(broken):
+    cache = "apiVersion: example.com/v1\nkind: Cache\nmetadata: {name: a}\nspec: {}\n"
+    files = {"templates/crd.yaml": crd("a"), "templates/cache.yaml": cache, "templates/b.yaml": ""}
+    head = chart(files, template=None)
+
+    assert rules_of(review(head)) == ["reference/crd-order"]
+    assert rules_of(review(head, chart(files | broken, template=None))) == []
