@@ -8,7 +8,9 @@
   exclude: |
     (?x)
     (^|(?<!templates)/) (tests|e2e(-[^/]*)?|src/test|test[-_]?data|(test[-_])?fixtures) /
-    | (^|/) (vendor|third_party|node_modules|examples|samples|[^/]*integration[-_]tests) /
+    | (^|/) (vendor|third_party|node_modules|cue\.mod|examples|samples) /
+    | (^|/) (([^/]*(integration|unit)|helm|template)[-_]tests|unittests) /
+    | ^ [^/]*[-_]tests /
     | (^|/) (archived|[._]archive[^/]*|[._]deprecated|_disabled|[^/]*\.disabled) /
     | \.snap\.yaml (/|$)
     | ^ (example(-[^/]*)?|docs?|Documentation|demo|hack|archive|deprecated|\.(buildkite|ci|circleci|devcontainer)) /

@@ -52,7 +52,9 @@ def test_plain_files(head, expected):
 def test_a_chart_that_moves_is_the_same_release():
     require("helm")
     old = "web/templates/main.yaml"
-    assert relations(chart(), chart(folder="charts/web")) == (old, old, [])
+    moved = chart(folder="charts/web")
+    moved["charts/web/templates/main.yaml"] += "      hostname: web\n"  # One that only moves is not rendered.
+    assert relations(chart(), moved) == (old, old, [])
 
 
 def test_helm_takes_no_object_from_another_chart():
