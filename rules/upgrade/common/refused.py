@@ -23,6 +23,10 @@ from rules.lib.yaml.fields import FieldPath, dig, dotted, integer, mappings_at, 
 _SOON = 3600  # Seconds. A Job that is cleaned up so soon is seldom there when the next upgrade comes.
 _A_PATTERN = r"(?i)(?<![a-z])(example|sample|template)[-_.][^/]*$"
 _RENAME = "Keep the old value, or give the object a new name."
+_UNVERSION = (
+    "This label holds the chart's version, so every bump is refused. Take it out there, and tell users to delete the "
+    "object once before they upgrade, with `--cascade=orphan` if its pods must stay."
+)
 _ADVICE = {
     "spec.selector": "Keep the selector as it was, and put further labels on the pod template only. Otherwise users "
     "must delete the object before they upgrade.",
@@ -84,13 +88,15 @@ def _finding(update: Update, refusal: Refusal, is_run_by_hand: bool = False) -> 
         severity, proviso = "warning", " unless the last one is deleted first"
     if severity is None:
         return None
+    is_label = "labels" in refusal.field or "matchLabels" in refusal.field
+    follows_version = is_label and update.unit.kind == "chart" and _followed_the_version(update.old, refusal)
     verdict = f"so upgrades fail{proviso}. A fresh install works."
     return Finding(
         resource,
         refusal.field,
         f"{named(resource)} {_what_changes(refusal)}. The API server refuses that wherever it exists, {verdict}",
         error=refusal.text,
-        advice=_ADVICE.get(part) or _ADVICE.get(resource.kind, _RENAME),
+        advice=_UNVERSION if follows_version else _ADVICE.get(part) or _ADVICE.get(resource.kind, _RENAME),
         severity=severity,
         key=part,
         cause=Cause(was=str(refusal.old or ""), now=str(refusal.new or "")),

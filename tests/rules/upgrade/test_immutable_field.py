@@ -256,3 +256,9 @@ def test_a_claims_source_is_named_as_it_is_written(key):
 
     [finding] = told(plain(new), plain(old))
     assert f"`spec.{key}.name`" in finding.message
+
+
+def test_a_label_that_follows_the_version_is_to_be_taken_out():
+    [followed], [edited] = told(versioned("1.0.1"), versioned("1.0.0")), told(chart(SELECTORS[1]), chart(SELECTORS[0]))
+
+    assert ("every bump is refused" in followed.advice, "every bump is refused" in edited.advice) == (True, False)
