@@ -12,7 +12,7 @@ _OF_A_RELEASE = ("version", "appVersion", "annotations")
 
 
 def is_only_released(request: Request, folder: str) -> bool:
-    """Whether a chart that is rendered by itself gets a new version and no more. Its users show nothing further."""
+    """Whether a chart that is rendered by itself gets a new version and no more."""
     path, sides = posixpath.join(folder, "Chart.yaml"), (request.old, request.new)
     touched = (it for side in sides for it in side.below(folder) if it in request.touched)
     if any(it != path and not it.endswith(".md") for it in touched):

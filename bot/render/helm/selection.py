@@ -17,6 +17,8 @@ from rules.lib.patterns import lazy_pattern
 from rules.lib.quoting import code
 from rules.lib.yaml.fields import string_at
 
+MOST_PARTS_FOR_A_BUMP = 10
+_SPARED = "only its version changes, so {}, which uses it among many others, was not rendered"
 MOST_OTHER_CHARTS = 1000
 _NEVER_INSTALLED = lazy_pattern(r"(charts/[^/]+/)*((ci|tests?|unittests?|templates|crds)/.+|(Chart|values)[^/]*)")
 
@@ -37,10 +39,13 @@ def with_dependents(request: Request, folders: Collection[str]) -> tuple[set[str
     unsure = sorted(folders) if len(metadata) > MOST_OTHER_CHARTS else []
     gaps = [Gap(posixpath.join(folder, "Chart.yaml"), reason) for folder in unsure]
     reached, room = sorted(folders), MOST_USERS
-    for folder in (it for it in reached if not is_only_released(request, it)):
-        reached += (user for user in users.pop(folder, ()) if user not in reached)
-        siblings = _users_of_sibling(request, folder, beside[posixpath.dirname(folder)])
-        if further := [user for user in siblings if user not in reached]:
+    for folder in reached:
+        direct = users.pop(folder, [])
+        siblings = list(_users_of_sibling(request, folder, beside[posixpath.dirname(folder)]))
+        spared = _spared_umbrellas(request, folder, [it for it in (*direct, *siblings) if it not in reached])
+        gaps += (Gap(posixpath.join(folder, "Chart.yaml"), _SPARED.format(code(it))) for it in spared)
+        reached += (user for user in direct if user not in reached and user not in spared)
+        if further := [user for user in siblings if user not in reached and user not in spared]:
             chosen, cut = users_to_render(request, folder, further)
             chosen, cut = chosen[:room], chosen[room:] + cut
             reached += chosen
@@ -49,6 +54,14 @@ def with_dependents(request: Request, folders: Collection[str]) -> tuple[set[str
                 reason = f"{len(cut):,} more of the charts that use it, such as {code(cut[0])}, were not rendered"
                 gaps.append(Gap(posixpath.join(folder, "Chart.yaml"), reason))
     return set(reached), gaps
+
+
+def _spared_umbrellas(request: Request, folder: str, users: list[str]) -> list[str]:
+    """Each takes seconds to render, and a new version of one of their many parts seldom breaks it."""
+    if not (users and is_only_released(request, folder)):
+        return []
+    listings = request.new.files(posixpath.join(user, name) for user in users for name in METADATA_FILES)
+    return [posixpath.dirname(it.path) for it in listings if len(list(dependencies_in(it))) > MOST_PARTS_FOR_A_BUMP]
 
 
 def _users_of_sibling(request: Request, folder: str, beside: Iterable[SourceFile]) -> Iterator[str]:
