@@ -130,11 +130,21 @@ def _fields_beside_a_bump(after: Snapshot) -> set[str] | None:
     """All of the project's own, if the change edits a `go.mod` and no API type. Any other field is another module's."""
     if not any(_is_own(path, "go.mod") for path in after.touched):
         return None
+    edited = [it for it in after.touched if is_go_source(it) and _is_own(it, ".go")]
+    if len(edited) > MOST_GO_FILES or _loses_a_field(after, edited):
+        return None
     folders = api_folders(after.repository.paths)
     paths = [it for it in after.repository.paths if is_go_source(it) and posixpath.dirname(it) in folders]
     if len(paths) > MOST_GO_FILES or feeding_crds(after.touched, after.repository.paths):
         return None
     return {name for file in after.repository.files(paths) for name in re.findall(_FIELD, file.text)}
+
+
+def _loses_a_field(after: Snapshot, paths: list[str]) -> bool:
+    """An API type may embed one from any package of its module."""
+    sides = (after.before or after, after)
+    old, new = ({name for it in side.repository.files(paths) for name in re.findall(_FIELD, it.text)} for side in sides)
+    return bool(old - new)
 
 
 def _own_fields(after: Snapshot) -> set[str]:

@@ -2,11 +2,12 @@
 
 import posixpath
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from rules.crd.compare.breaks import Break, api_name
 from rules.crd.compare.consequence import confined, is_deprecated
 from rules.crd.compare.copies import is_current, release_in
-from rules.crd.compare.lookup import copies_among, copies_in
+from rules.crd.compare.lookup import copies_in
 from rules.engine.change import Removal
 from rules.engine.finding import Finding, Roundup
 from rules.engine.lifetime import is_kept
@@ -18,6 +19,9 @@ from rules.lib.kube.resource import Resource
 from rules.lib.kube.versions import loose_version
 from rules.lib.quoting import code
 from rules.lib.severity import Severity
+
+if TYPE_CHECKING:
+    from semver import Version
 
 _DEPRECATE = "Keep it for a release with its versions marked `deprecated: true`, so that users can move their data."
 _KEEP = {
@@ -69,16 +73,22 @@ def _judged(snapshot: Snapshot, removal: Removal, old: Definition) -> Finding | 
 
 def _is_of_a_past_release(snapshot: Snapshot, gone: Definition) -> bool:
     """If a later release that stays never had it, the CRD went with that one."""
-    path, before = gone.resource.path, snapshot.before
-    release = loose_version(release_in(path))
-    if not (release and before):
+    path = gone.resource.path
+    if not (release := loose_version(release_in(path))):
         return False
-    siblings = before.repository.below(posixpath.dirname(path.partition(release_in(path))[0]))
-    kept = {
-        it: version for it in siblings if it in snapshot.repository.paths and (version := loose_version(release_in(it)))
-    }
-    last = max(kept.values(), default=release)
-    return last > release and not copies_among(before.repository.files(it for it in kept if kept[it] == last), gone)
+    folder = posixpath.dirname(path.partition(release_in(path))[0])
+    last, names = snapshot.memo.kept((_last_release, snapshot, folder), lambda: _last_release(snapshot, folder))
+    return last is not None and last > release and gone.name not in names
+
+
+def _last_release(snapshot: Snapshot, folder: str) -> tuple["Version | None", set[str]]:
+    """Of those in a folder that stay, with the CRDs that it had."""
+    before = (snapshot.before or snapshot).repository
+    staying = (it for it in before.below(folder) if it in snapshot.repository.paths)
+    kept = {it: version for it in staying if (version := loose_version(release_in(it)))}
+    last = max(kept.values(), default=None)
+    files = before.files(it for it in kept if kept[it] == last and it.endswith((".yaml", ".yml", ".json")))
+    return last, {it.name for file in files for it in file.resources if is_crd(it)}
 
 
 def _goes_with_its_controller(snapshot: Snapshot, removal: Removal) -> bool:

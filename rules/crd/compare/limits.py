@@ -53,7 +53,8 @@ def refuses_only_nonsense(change: Difference) -> bool:
 def _counts_one_more_choice(change: Difference) -> bool:
     """A rule that allows one of several fields had left one out. Only that together with another is now refused."""
     olds = (string_at(it, "rule") for it in list_at(change.pair.old.schema, "x-kubernetes-validations"))
-    return any(set() < _choices(old) < _choices(change.aspect) for old in olds)
+    alike = (old for old in olds if ("<=" in old) == ("<=" in change.aspect))
+    return any(set() < _choices(old) < _choices(change.aspect) for old in alike)
 
 
 def _choices(rule: str) -> set[str]:

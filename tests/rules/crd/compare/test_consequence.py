@@ -276,3 +276,11 @@ def test_one_more_choice_in_a_rule_that_allows_one(counted, severity, term, join
         return field(f"type: object, properties: {{{fields}}}, x-kubernetes-validations: [{{rule: '{rule}'}}]")
 
     assert [it.severity for it in changed(one_of("ab"), one_of(counted))] == [severity]
+
+
+def test_one_more_choice_that_also_demands_one():
+    fields = ", ".join(f"{it}: {{type: string}}" for it in "abc")
+    rules = "(has(self.a)?1:0)+(has(self.b)?1:0) <= 1", "(has(self.a)?1:0)+(has(self.b)?1:0)+(has(self.c)?1:0) == 1"
+    schemas = (f"type: object, properties: {{{fields}}}, x-kubernetes-validations: [{{rule: '{it}'}}]" for it in rules)
+
+    assert [it.severity for it in changed(*map(field, schemas))] == ["error"]

@@ -235,3 +235,18 @@ def test_defaults_of_an_embedded_type_that_come_long_after_the_bump():
 
     [comment] = review(files(", default: a"), files("")).comments
     assert len(comment.findings) == 3
+
+
+def test_a_field_that_another_package_of_the_module_loses_beside_a_bump():
+    def files(modules, *fields):
+        mark = "metadata:\n  annotations: {controller-gen.kubebuilder.io/version: v0.20.0}\n"
+        schema = f"properties: {{backup: {{type: object, properties: {{{strings(*fields)}}}}}}}"
+        return {
+            "go.mod": f"module example.com/queue\n{modules}",
+            "api/v1/queue_types.go": 'package v1\ntype Spec struct { B backup.Config `json:"backup"` }\n',
+            "pkg/backup/config.go": "package backup\n" + "".join(f'// `json:"{it}"`\n' for it in fields),
+            PATH: crd(version(schema)).replace("metadata:\n", mark, 1),
+        }
+
+    report = review(files("", "path"), files("require example.com/sdk v1.0.0\n", "path", "bucket"))
+    assert summary(comparisons(report)) == [("field-removed", "error")]
