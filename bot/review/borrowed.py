@@ -6,6 +6,7 @@ from collections import defaultdict
 from bot.review.edited_copies import share_of_lines
 from bot.review.invented import shown_in
 from bot.review.occurrence import Occurrence
+from bot.review.old_lines import stood_in
 from rules.engine.snapshot import Snapshot
 from rules.lib.kube.source import SourceFile
 
@@ -25,9 +26,8 @@ def stood_in_a_borrowed_template(occurrence: Occurrence) -> bool:
     is_at_home = was_a_chart and occurrence.path in new.before.repository.paths
     if is_under_own_values or was_rendered or is_at_home or not _old_selves(new, occurrence.path):
         return False
-    path, line, _ = occurrence.location
-    texts = (file.lines(line, line).strip() for file in new.repository.files([path]))
-    return any(text in old.text for text in texts for old in _old_selves(new, path))
+    path = occurrence.location.path
+    return any(stood_in(occurrence, old, it) for it in new.repository.files([path]) for old in _old_selves(new, path))
 
 
 def _old_selves(new: Snapshot, path: str) -> list[SourceFile]:

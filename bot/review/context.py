@@ -20,7 +20,7 @@ MOST_UNTOUCHED_FILES = 100  # For each search, at first.
 SMALL_PROJECT = 500  # Up to so many manifests, a search for hinted files reads the others too.
 MOST_HINTED_FILES = 1000
 MOST_FILES_WIDENED = 3000
-_VENDORED = r"(^|/)(vendor|node_modules)/"
+_VENDORED = r"(^|/)(vendor|third_party|node_modules)/"
 _CHART_FOLDERS = ("chart", "charts", "helm", "helm-charts")
 
 

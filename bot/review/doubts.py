@@ -4,6 +4,7 @@ import posixpath
 
 from bot.review.borrowed import stood_in_a_borrowed_template
 from bot.review.occurrence import Occurrence
+from bot.review.old_lines import stood_in
 from bot.review.renamed_values import stood_under_an_old_name
 from bot.review.snapshots import Snapshots
 from rules.engine.unit import Unit
@@ -13,6 +14,7 @@ from rules.lib.yaml.fields import dig
 
 _MOST_TWINS = 5
 _METADATA = ("Chart.", "requirements.")  # With their locks.
+_JUDGES = {"crd/resource-invalid": "CustomResourceDefinition"}
 _MET_BY_NO_DEFAULT = ("security/privilege-escalation", "security/capabilities", "security/run-as-non-root")
 
 
@@ -58,13 +60,13 @@ def _stood_unseen(occurrence: Occurrence, resource: Resource, snapshots: Snapsho
         return False
     if _is_only_repackaged(occurrence.unit, snapshots):
         return True  # Asking for its line would cost a render.
-    path, line, _ = occurrence.location
+    path = occurrence.location.path
     before, after = (side.repository.files([path]) for side in (snapshots.old, snapshots.new))
     if not before and occurrence.unit and occurrence.unit.kind == "chart":
         return _was_remote(path, occurrence.unit, snapshots)
     if occurrence.rule.id in _MET_BY_NO_DEFAULT and occurrence.severity != "error":
         return occurrence.path in snapshots.old.repository.paths  # The line may only spell the default out.
-    return bool(before and after) and after[0].lines(line, line).strip() in before[0].text
+    return bool(before and after) and stood_in(occurrence, before[0], after[0])
 
 
 def _is_only_repackaged(unit: Unit | None, snapshots: Snapshots) -> bool:
@@ -109,10 +111,11 @@ def _is_a_text(occurrence: Occurrence, resource: Resource) -> bool:
 def _is_shown_by_a_mended_file(occurrence: Occurrence, snapshots: Snapshots) -> bool:
     """A CRD or a CSV that did not parse showed no fault in what it judges."""
     new, unit = snapshots.new, occurrence.unit
-    if occurrence.path in new.touched or (unit and unit.kind in ("chart", "kustomization")):
+    judge = _JUDGES.get(occurrence.rule.id) or (unit and unit.kind == "bundle" and "ClusterServiceVersion")
+    if not judge or occurrence.path in new.touched or (unit and unit.kind in ("chart", "kustomization")):
         return False
-    mended = {file.path for file in snapshots.old.files if file.parsed.problem}
-    mended &= {file.path for file in new.files if not file.parsed.problem}
+    broken = {file.path for file in snapshots.old.files if file.parsed.problem}
+    mended = (it.path for it in new.files if it.path in broken and any(each.kind == judge for each in it.resources))
     return new.repository.project(occurrence.path) in map(new.repository.project, mended)
 
 

@@ -3,6 +3,7 @@
 import re
 
 from bot.review.occurrence import Occurrence
+from bot.review.old_lines import stood_in
 
 _READ = r"\.Values((?:\.\w+)+)"
 
@@ -19,9 +20,7 @@ def stood_under_an_old_name(occurrence: Occurrence) -> bool:
     given = ("." + ".".join(map(str, it.path)) for it in invented.settings if it.path)
     if not any(path in now - was and path.rpartition(".")[2] in given_up for path in given):
         return False
-    path, line, _ = occurrence.location
-    old_lines = _by_last_keys(before[0].text).splitlines()
-    return path == occurrence.path and _by_last_keys(after[0].lines(line, line)).rstrip("\r\n") in old_lines
+    return occurrence.location.path == occurrence.path and stood_in(occurrence, before[0], after[0], _by_last_keys)
 
 
 def _by_last_keys(text: str) -> str:

@@ -15,7 +15,7 @@ from rules.lib.apiserver.definition import is_crd
 from rules.lib.kube.fragments import is_fragment
 from rules.lib.kube.resource import Resource
 from rules.lib.severity import Severity
-from rules.lib.yaml.fields import mapping_at, string_at
+from rules.lib.yaml.fields import dig, mapping_at, string_at
 
 # These judge a choice, or an object among others that an example leaves to its reader.
 _NO_REFUSALS = ("security/", "reference/", "upgrade/")
@@ -77,7 +77,11 @@ def _is_completed_by_a_program(occurrence: Occurrence) -> bool:
     unit, resource = occurrence.unit, occurrence.resource
     if not (unit and unit.kind == "plain" and not unit.ordered_in and resource) or is_crd(resource):
         return False
-    return "Required value" in occurrence.finding.error and is_asset(occurrence.snapshot.repository, resource.path)
+    if "Required value" not in occurrence.finding.error:
+        return False
+    old = occurrence.snapshot.change.ancestor(resource)
+    was_written = old is not None and dig(old.data, *occurrence.finding.field) is not None
+    return not was_written and is_asset(occurrence.snapshot.repository, resource.path)
 
 
 def _is_between_test_values(unit: Unit | None, new: Snapshot) -> bool:

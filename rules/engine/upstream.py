@@ -26,8 +26,9 @@ _MAKES_MANIFESTS = r"(^|/)(Chart\.yaml|Makefile|go\.mod|PROJECT|pom\.xml|Cargo\.
 _NAMES_A_GROUP = ("/PROJECT", "/groupversion_info.go", "/register.go", "/doc.go")
 _HAS_GO_TYPES = r"(_types|/types_\w+)\.go$"
 _OF_A_PROGRAM = r"((?:[^/]+/)*?crds?)/(?!v?\d)([^/]+)/"
-_FEWEST_PROGRAMS = 5
-_MOST_GROUP_FILES = 50
+_DOMAIN = r"""(?m)^  group: ["']?(?:[\w-]+\.)*([\w-]+\.[\w-]+)"""
+_FEWEST_PROGRAMS, _FEWEST_DOMAINS = 5, 3
+_MOST_GROUP_FILES, _MOST_SAMPLED = 50, 200
 _HEADER_LENGTH = 1000
 
 
@@ -67,9 +68,9 @@ def is_upstream_crd(repository: Repository, crd: Resource) -> bool:
     # A project that names none of its groups in Go may name this one elsewhere. Few own one of Kubernetes'.
     if _has_path(repository, r"(^|/)groupversion_info\.go$" + (f"|{_HAS_GO_TYPES}" if _APPROVED in marks else "")):
         return not _has_types(repository, [crd])
-    is_in_a_chart = any(f"{folder}/Chart.yaml".lstrip("/") in repository.paths for folder in folders_above(crd.path))
-    is_only_installed = not builds_a_program(repository) if is_in_a_chart else _only_runs_clusters(repository)
-    return _APPROVED in marks and is_only_installed
+    if _is_in_a_chart(repository, crd.path):
+        return _APPROVED in marks and not builds_a_program(repository)
+    return _APPROVED in marks and _only_runs_clusters(repository)
 
 
 def is_of_another_operator(repository: Repository, path: str) -> bool:
@@ -83,10 +84,18 @@ def is_of_another_operator(repository: Repository, path: str) -> bool:
 def _is_among_others_crds(repository: Repository, path: str) -> bool:
     """`crds/cert-manager/`, `crds/argocd/` and so on. In a chart, such folders sort its own."""
     found = re.match(_OF_A_PROGRAM, path)
-    if not found or any(f"{folder}/Chart.yaml".lstrip("/") in repository.paths for folder in folders_above(path)):
+    if not found or _is_in_a_chart(repository, path):
         return False
-    programs = (re.match(_OF_A_PROGRAM, other) for other in repository.below(found[1]))
-    return len({it[2] for it in programs if it}) >= _FEWEST_PROGRAMS
+    beside = repository.below(found[1])
+    spread = beside[:: 1 + len(beside) // _MOST_SAMPLED]
+    samples = {it[2]: it.string for other in spread if (it := re.match(_OF_A_PROGRAM, other))}
+    files = repository.files(list(samples.values())[:_MOST_GROUP_FILES]) if len(samples) >= _FEWEST_PROGRAMS else ()
+    domains = {it[1] for file in files if (it := re.search(_DOMAIN, file.text))}
+    return len(domains) >= _FEWEST_DOMAINS
+
+
+def _is_in_a_chart(repository: Repository, path: str) -> bool:
+    return any(f"{folder}/Chart.yaml".lstrip("/") in repository.paths for folder in folders_above(path))
 
 
 def _names_a_source(repository: Repository, header: str) -> bool:

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from rules.engine.announcements import added_notes, has_new_major_version
@@ -11,6 +12,7 @@ from rules.render.common.schema import refused_values
 from rules.render.common.tpl import broken_defaults
 from rules.render.common.untracked import why_untracked
 
+_BREAKING = r"(?i)(?<!\bno )(?<!\bnon.)(?<!\bnot )(?<!\bnot a )(?<!without )\bbreaking"
 _WITH_SOME_VALUES = "does not render with some values, so whoever sets them cannot install it"
 _TEMPLATE = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\ndata:\n  host: {{{{ .Values.{}.host }}}}\n"
 
@@ -69,4 +71,4 @@ def check(snapshot: Snapshot) -> Iterator[Finding]:
 
 def _announces_a_break(snapshot: Snapshot, unit: Unit) -> bool:
     notes = added_notes(snapshot, unit.path)
-    return has_new_major_version(snapshot, unit) or any("breaking" in text.lower() for _, text in notes)
+    return has_new_major_version(snapshot, unit) or any(re.search(_BREAKING, text) for _, text in notes)

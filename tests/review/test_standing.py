@@ -243,7 +243,10 @@ def test_a_bare_crd_that_is_taken_from_another_project(path, beside, severity):
     ],
 )
 def test_a_crd_among_those_of_many_programs(folders, beside, severity):
-    others = {beside: "", **{f"crds/{name}/README.md": "" for name in folders.split()}}
+    others = {
+        beside: "",
+        **{f"crds/{it}/crd.yaml": crd("a").replace("example.com", f"{it}.io") for it in folders.split()},
+    }
     old, new = ({"crds/cache/crd.yaml": it, **others} for it in (crd("size", "tier"), crd("size")))
     assert told(new, old) == [("crd/field-removed", severity)]
 
@@ -430,16 +433,26 @@ def test_a_vendored_file_that_is_too_large_hides_no_resource(folder, count):
 @pytest.mark.parametrize(
     ("path", "beside", "severity"),
     [
-        ("pkg/assets/policy.yaml", "go.mod", "notice"),
-        ("pkg/assets/policy.yaml", "README", "error"),
-        ("deploy/policy.yaml", "go.mod", "error"),
-        ("controller/deploy/policy.yaml", "controller/go.mod", "error"),
+        ("pkg/assets/policy.yaml", "go.mod pkg/assets.go", "notice"),
+        ("pkg/assets/policy.yaml", "pkg/assets.go", "error"),
+        ("deploy/policy.yaml", "go.mod deploy/embed.go", "error"),
+        ("deploy/controller/policy.yaml", "go.mod main.go", "error"),
+        ("controller/deploy/policy.yaml", "controller/go.mod controller/deploy/embed.go", "error"),
     ],
 )
 def test_what_a_program_may_fill_in(path, beside, severity):
     nameless = "apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {labels: {a: b}}\nspec: {}\n"
 
-    assert told({beside: "", path: nameless}, family="object/") == [("object/invalid", severity)]
+    assert told(dict.fromkeys(beside.split(), "") | {path: nameless}, family="object/") == [
+        ("object/invalid", severity)
+    ]
+
+
+def test_an_asset_that_loses_a_required_field():
+    base = {"go.mod": "", "pkg/assets.go": "", "pkg/web.yaml": deployment()}
+    head = base | {"pkg/web.yaml": deployment().replace("        image: example.com/web:1\n", "")}
+
+    assert told(head, base) == [("object/invalid", "error")]
 
 
 @pytest.mark.parametrize(
@@ -462,3 +475,18 @@ def test_a_mended_crd_makes_no_news_of_an_old_sample(old, expected):
 @pytest.mark.parametrize("folder", ["vendor", "tools/third_party", "node_modules", "cue.mod/gen"])
 def test_default_vendor_paths(folder):
     assert told({f"{folder}/a/web.yaml": on_host_network()}) == []
+
+
+def test_a_folder_for_each_of_a_projects_own_crds():
+    others = {f"crds/{it}/crd.yaml": crd("a").replace("caches", f"{it}s") for it in ("queue", "topic", "user", "disk")}
+    base, head = (others | {"crds/cache/crd.yaml": crd(*it)} for it in ("ab", "a"))
+
+    assert told(head, base) == [("crd/field-removed", "error")]
+
+
+def test_mending_one_file_hides_no_break_of_another():
+    broken, others = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a", {"examples/cache.yaml": sample("b: x")}
+    base = others | {"deploy/crd.yaml": crd("a", "b"), "deploy/map.yaml": broken}
+    head = others | {"deploy/crd.yaml": crd("a"), "deploy/map.yaml": broken + "}"}
+
+    assert told(head, base, "crd/resource-invalid") == [("crd/resource-invalid", "error")]

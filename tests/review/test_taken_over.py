@@ -6,7 +6,7 @@ from tests.harness import review, rules_of
 from tests.programs import require
 from tests.render.helm.charts import DEPLOYMENT, VALUES, chart, config_map, depends_on, packaged
 from tests.render.helm.test_openshift import only_if
-from tests.rules.manifests import allow, csv, manifest, role, text
+from tests.rules.manifests import allow, binding, csv, manifest, role, subject, text
 from tests.samples import crd, deployment, on_host_network
 
 ANY_VERB, READ = allow("*", "configmaps secrets", ""), allow("get", "pods", "")
@@ -184,3 +184,41 @@ def test_a_variant_that_adds_much_descends_from_the_file_with_some_of_its_words(
     more = text(*(manifest("v1", "ConfigMap", f"c{n}", data={f"k{n}": f"v{n}"}) for n in range(12)))
 
     assert posted(base | {"templates/cluster-talos-proxy.yaml": f"{on_host_network()}---\n{more}"}, base) == []
+
+
+@pytest.mark.parametrize(("holder", "expected"), [("operator", []), ("dashboard", ["rbac/wildcard"])])
+def test_a_wildcard_is_handed_over_only_among_one_accounts_roles(holder, expected):
+    def bound(name, account, rule):
+        return text(role(rule, name=name), binding(name, subject(account), name=name))
+
+    base = {"rbac/manager.yaml": bound("manager", "operator", ANY_VERB)}
+    head = {"rbac/manager.yaml": bound("manager", "operator", READ), "rbac/more.yaml": bound("more", holder, ANY_VERB)}
+
+    assert posted(head, base) == expected
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "expected"),
+    [
+        (deployment(pod="# hostNetwork: true\n"), on_host_network(), "security/host-namespaces"),
+        (deployment(), deployment().replace("        image: example.com/web:1\n", ""), "object/invalid"),
+    ],
+    ids=["uncommented", "deleted"],
+)
+def test_a_file_that_parses_again_may_gain_a_fault_too(was, now, expected):
+    assert posted({"web.yaml": now}, {"web.yaml": was + "  : [\n"}) == [expected]
+
+
+@pytest.mark.parametrize(("folder", "switch"), [("shop", "ingress"), ("web", "expose")], ids=["chart", "value"])
+def test_a_renaming_hides_no_field_that_goes_with_it(folder, switch):
+    require("helm")
+    ingress = "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata:\n  name: {{ .Chart.Name }}\nspec:\n  rules:\n"
+    ingress += "  - http:\n      paths:\n      - path: /\n        pathType: Prefix\n"
+    ingress += "        backend: {service: {name: other, port: {number: 80}}}\n"
+
+    def files(folder, switch, body):
+        template = only_if(f".Values.{switch}.enabled", body)
+        return chart(folder=folder, values=f"{switch}: {{enabled: false}}\n", template=template)
+
+    head = files(folder, switch, ingress.replace("        pathType: Prefix\n", ""))
+    assert "object/invalid" in posted(head, files("web", "ingress", ingress))

@@ -4,12 +4,14 @@ import posixpath
 import re
 
 from rules.engine.snapshot import Snapshot
+from rules.engine.unit import Unit
 from rules.lib.kube.grants import ROLE_KINDS, PolicyRule, Role, roles_in
 from rules.lib.kube.resource import Resource
-from rules.rbac.common.access import account_of
+from rules.rbac.common.access import account_of, grants_of
 
 # Where Operator SDK keeps the roles that it writes into a CSV.
 _SOURCE_FOLDERS = ("deploy", "config/rbac")
+_MOST_GIVERS = 20
 _SOURCE_NAME = r"(cluster[-_]?)?role\.ya?ml"
 
 
@@ -20,7 +22,15 @@ def handed_over(snapshot: Snapshot, role: Role) -> list[Role]:
     if snapshot.change.ancestors(role.resource):
         return []
     unit = snapshot.unit_of(role.resource)
-    return snapshot.shared(_given_up).get(unit.path, []) if unit else []
+    if not unit:
+        return []
+    given_up = snapshot.shared(_given_up)
+    return [old for it in _holders(snapshot, unit, role) for old in given_up.get((unit.path, it), [])[:_MOST_GIVERS]]
+
+
+def _holders(snapshot: Snapshot, unit: Unit, role: Role) -> set[str]:
+    """By name. A role that nothing is seen to bind has the empty one."""
+    return {it.name for binding in grants_of(snapshot, unit).bindings_to(role) for it in binding.subjects} or {""}
 
 
 def _sources(snapshot: Snapshot, csv: Resource) -> list[Role]:
@@ -33,8 +43,8 @@ def _sources(snapshot: Snapshot, csv: Resource) -> list[Role]:
     return [Role(it) for file in files for it in file.resources if it.kind in ROLE_KINDS]
 
 
-def _given_up(snapshot: Snapshot) -> dict[str, list[Role]]:
-    """By the folder of their unit: old roles, with only the rules that no descendant has."""
+def _given_up(snapshot: Snapshot) -> dict[tuple[str, str], list[Role]]:
+    """By the folder of their unit and by holder: old roles, with only the rules that no descendant has."""
     kept = {
         (old.resource, _terms(rule))
         for resource in snapshot.resources
@@ -42,11 +52,14 @@ def _given_up(snapshot: Snapshot) -> dict[str, list[Role]]:
         for old in snapshot.change.ancestors(resource)
         for rule in role.rules
     }
-    found: dict[str, list[Role]] = {}
-    for unit in snapshot.before.units if snapshot.before else ():
+    found: dict[tuple[str, str], list[Role]] = {}
+    if not snapshot.before:
+        return found
+    for unit in snapshot.before.units:
         for old in (Role(it) for it in unit.resources if it.kind in ROLE_KINDS):
             old.rules = [rule for rule in old.rules if (old.resource, _terms(rule)) not in kept]
-            found.setdefault(unit.path, []).extend([old] * bool(old.rules))
+            for holder in _holders(snapshot.before, unit, old) if old.rules else ():
+                found.setdefault((unit.path, holder), []).append(old)
     return found
 
 

@@ -8,6 +8,7 @@ from itertools import islice
 
 from rules.engine.snapshot import Snapshot
 from rules.engine.standing import is_installed, standing_of
+from rules.engine.unit import Unit
 from rules.engine.upstream import runs_on_own_clusters
 from rules.lib.kube.placeholders import literal
 from rules.lib.kube.pods import Pod, pods_in
@@ -15,7 +16,7 @@ from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile
 from rules.lib.paths import folders_above
 from rules.lib.severity import Severity
-from rules.lib.yaml.fields import dig, integer, list_at, mapping_at, mappings_at
+from rules.lib.yaml.fields import dig, integer, list_at, mapping_at, mappings_at, string_at
 
 DEFAULT_CAPABILITIES = frozenset(
     {"AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD", "NET_BIND_SERVICE"}
@@ -80,14 +81,21 @@ def _was_exempt(snapshot: Snapshot, pod: Pod) -> bool:
 
 
 def _kept_data_on_nodes(snapshot: Snapshot, pod: Pod) -> bool:
-    """Whether its chart or build had a PersistentVolume on a host's path before the change."""
+    """Whether it only mounts paths on which its chart or build had a PersistentVolume before the change."""
     unit, before = snapshot.unit_of(pod.resource), snapshot.before
-    return bool(unit and before and unit.key in before.shared(_units_with_node_volumes))
+    known = tuple(before.shared(_node_volumes).get(unit.key, ())) if unit and before else ()
+    mounted = (string_at(it, "hostPath", "path") for _, it in mappings_at(pod.data, "volumes") if "hostPath" in it)
+    return bool(known) and all(f"{it}/".startswith(known) for it in mounted)
 
 
-def _units_with_node_volumes(snapshot: Snapshot) -> set[Hashable]:
-    volumes = ((unit, it) for unit in snapshot.units for it in unit.resources if it.kind == "PersistentVolume")
-    return {unit.key for unit, volume in volumes if mapping_at(volume.data, "spec", "hostPath")}
+def _node_volumes(snapshot: Snapshot) -> dict[Hashable, list[str]]:
+    def paths(unit: Unit) -> list[str]:
+        found = (
+            string_at(it.data, "spec", "hostPath", "path") for it in unit.resources if it.kind == "PersistentVolume"
+        )
+        return [f"{it.rstrip('/')}/" for it in found if it]
+
+    return {unit.key: paths(unit) for unit in snapshot.units}
 
 
 def _is_new_program(snapshot: Snapshot, pod: Pod) -> bool:

@@ -334,6 +334,7 @@ def test_a_packaged_chart_that_is_off_installs_no_crds(switch, values, kinds):
     [
         ("required `a` .Values.a", "BREAKING: set `a`.", "warning"),
         ("required `a` .Values.a", "Tidier.", "error"),
+        ("required `a` .Values.a", "No breaking changes, and a non-breaking one.", "error"),
         (".Values.a.b.c", "BREAKING: set `a`.", "error"),
     ],
 )

@@ -114,11 +114,13 @@ NODE_VOLUME = """\
 apiVersion: v1
 kind: PersistentVolume
 metadata: {name: data}
-spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /data}}
+spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /var/log}}
 """
 
 
-@pytest.mark.parametrize(("before", "severity"), [(NODE_VOLUME, "warning"), ("", "error")])
+@pytest.mark.parametrize(
+    ("before", "severity"), [(NODE_VOLUME, "warning"), (NODE_VOLUME.replace("/log", "/lo"), "error"), ("", "error")]
+)
 def test_data_that_was_kept_on_nodes_shows_that_host_paths_are_meant(before, severity):
     base = {"web.yaml": deployment() + before}
     assert severities("host-path", {"web.yaml": deployment(pod=HOST_PATH) + NODE_VOLUME}, base) == [severity]

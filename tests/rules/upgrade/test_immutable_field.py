@@ -224,7 +224,7 @@ def test_a_version_that_a_crd_repeats_is_told_in_the_charts_own_file():
         ("app/example-job.yaml", {}, "warning"),
         ("app/check.yaml", {"app/Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0\n"}, "warning"),
         ("app/clean.yaml", {}, "error"),
-        ("assets/clean.yaml", {"go.mod": ""}, "warning"),
+        ("assets/clean.yaml", {"go.mod": "", "assets/embed.go": ""}, "warning"),
         ("assets/clean.yaml", {}, "error"),
     ],
 )
