@@ -14,7 +14,6 @@ from rules.lib.yaml.fields import dig
 
 _MOST_TWINS = 5
 _METADATA = ("Chart.", "requirements.")  # With their locks.
-_JUDGES = {"crd/resource-invalid": "CustomResourceDefinition"}
 _MET_BY_NO_DEFAULT = ("security/privilege-escalation", "security/capabilities", "security/run-as-non-root")
 
 
@@ -111,9 +110,10 @@ def _is_a_text(occurrence: Occurrence, resource: Resource) -> bool:
 def _is_shown_by_a_mended_file(occurrence: Occurrence, snapshots: Snapshots) -> bool:
     """A CRD or a CSV that did not parse showed no fault in what it judges."""
     new, unit = snapshots.new, occurrence.unit
-    judge = _JUDGES.get(occurrence.rule.id) or (unit and unit.kind == "bundle" and "ClusterServiceVersion")
-    if not judge or occurrence.path in new.touched or (unit and unit.kind in ("chart", "kustomization")):
+    is_sample, kind = occurrence.rule.id == "crd/resource-invalid", unit and unit.kind
+    if not (is_sample or kind == "bundle") or occurrence.path in new.touched or kind in ("chart", "kustomization"):
         return False
+    judge = "CustomResourceDefinition" if is_sample else "ClusterServiceVersion"
     broken = {file.path for file in snapshots.old.files if file.parsed.problem}
     mended = (it.path for it in new.files if it.path in broken and any(each.kind == judge for each in it.resources))
     return new.repository.project(occurrence.path) in map(new.repository.project, mended)

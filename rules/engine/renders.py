@@ -8,7 +8,7 @@ from rules.engine.generated import GO_TYPES, RBAC_MARKERS, WEBHOOK_MARKERS, gene
 from rules.engine.snapshot import Snapshot
 from rules.engine.standing import standing_of
 from rules.lib.kube.kustomization import KUSTOMIZATION_NAMES
-from rules.lib.kube.repository import Repository
+from rules.lib.kube.repository import Repository, is_in_a_chart
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile
 from rules.lib.paths import folders_above
@@ -66,7 +66,7 @@ def crd_sources(snapshot: Snapshot, crd: Resource) -> Iterator[Resource]:
         and path != crd.path
         # A break in another channel or release was weighed for that one.
         and not re.search(r"experimental|\d\.\d|(^|/)manifests/", posixpath.dirname(path) + "/")
-        and not any(posixpath.join(folder, "Chart.yaml") in repository.paths for folder in folders_above(path))
+        and not is_in_a_chart(repository, path)
         and snapshot.settings(path).standing == "installed"
     ]
     yield from (each for file in repository.files(paths) for each in file.resources if each.identity == crd.identity)

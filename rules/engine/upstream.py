@@ -8,9 +8,8 @@ from rules.engine.settings import SIGNS_OF_A_PROGRAM
 from rules.engine.snapshot import Snapshot
 from rules.engine.unit import Unit
 from rules.lib.kube.pods import WORKLOAD_KINDS
-from rules.lib.kube.repository import Repository
+from rules.lib.kube.repository import Repository, is_in_a_chart
 from rules.lib.kube.resource import Resource
-from rules.lib.paths import folders_above
 from rules.lib.yaml.fields import mapping_at, string_at
 
 _CRD = "CustomResourceDefinition"
@@ -68,7 +67,7 @@ def is_upstream_crd(repository: Repository, crd: Resource) -> bool:
     # A project that names none of its groups in Go may name this one elsewhere. Few own one of Kubernetes'.
     if _has_path(repository, r"(^|/)groupversion_info\.go$" + (f"|{_HAS_GO_TYPES}" if _APPROVED in marks else "")):
         return not _has_types(repository, [crd])
-    if _is_in_a_chart(repository, crd.path):
+    if is_in_a_chart(repository, crd.path):
         return _APPROVED in marks and not builds_a_program(repository)
     return _APPROVED in marks and _only_runs_clusters(repository)
 
@@ -84,7 +83,7 @@ def is_of_another_operator(repository: Repository, path: str) -> bool:
 def _is_among_others_crds(repository: Repository, path: str) -> bool:
     """`crds/cert-manager/`, `crds/argocd/` and so on. In a chart, such folders sort its own."""
     found = re.match(_OF_A_PROGRAM, path)
-    if not found or _is_in_a_chart(repository, path):
+    if not found or is_in_a_chart(repository, path):
         return False
     beside = repository.below(found[1])
     spread = beside[:: 1 + len(beside) // _MOST_SAMPLED]
@@ -92,10 +91,6 @@ def _is_among_others_crds(repository: Repository, path: str) -> bool:
     files = repository.files(list(samples.values())[:_MOST_GROUP_FILES]) if len(samples) >= _FEWEST_PROGRAMS else ()
     domains = {it[1] for file in files if (it := re.search(_DOMAIN, file.text))}
     return len(domains) >= _FEWEST_DOMAINS
-
-
-def _is_in_a_chart(repository: Repository, path: str) -> bool:
-    return any(f"{folder}/Chart.yaml".lstrip("/") in repository.paths for folder in folders_above(path))
 
 
 def _names_a_source(repository: Repository, header: str) -> bool:

@@ -95,9 +95,8 @@ def _held_together(grants: Grants) -> Iterator[tuple[Hashable, tuple[Role, ...]]
     for account in grants.accounts:
         if not any(binding.role_name == CLUSTER_ADMIN for binding in grants.bindings_of(account)):
             yield account, tuple(grants.roles_of(account))
-    bound = {role for binding in grants.bindings for role in grants.roles_bound_by(binding)}
     for role in grants.roles:
-        if role not in bound and not account_of(role) and not _is_for_people(role):
+        if not grants.bindings_to(role) and not account_of(role) and not _is_for_people(role):
             yield (role.resource.path, role.resource.namespace, role.resource.identity), (role,)
 
 

@@ -32,11 +32,15 @@ def failure_of(build: Build) -> Failure:
     shown = error if len(error) <= _LONGEST_ERROR else f"{error[:half]} … {error[-half:]}"
     if (unparsable := _UNPARSABLE.match(error)) and (source := chart.find(unparsable[1])):
         return Failure(_unparsable_line(build, source, unparsable[1]), shown, unparsable=True)
-    # The last place that it names is the innermost.
-    for name, line in reversed(_TEMPLATE_LINE.findall(error[-5000:])):
+    for name, line in _innermost_first(error):
         if source := chart.find(name):
             return Failure(source.at_line(int(line)), shown)
     return Failure(_in_settings(chart, build.helm.setup, error), shown)
+
+
+def _innermost_first(error: str) -> list[tuple[str, str]]:
+    """The templates and lines that an error names."""
+    return _TEMPLATE_LINE.findall(error[-5000:])[::-1]
 
 
 def lacking_dependency(chart: Chart, stderr: str) -> str:
@@ -67,7 +71,7 @@ def lacking_dependency(chart: Chart, stderr: str) -> str:
 def _reads_a_subcharts_context(chart: Chart, error: str) -> bool:
     """Through a variable, as in `$db := .Subcharts.db`."""
     variable = re.search(r" at <(\$\w+)\.[^>]*>: nil pointer", error)
-    innermost = next((chart.find(name) for name, _ in reversed(_TEMPLATE_LINE.findall(error[-5000:]))), None)
+    innermost = next((chart.find(name) for name, _ in _innermost_first(error)), None)
     return bool(variable and innermost and re.search(rf"\{variable[1]} *:?=[^}}]*Subcharts", innermost.file.text))
 
 

@@ -131,20 +131,18 @@ def _fields_beside_a_bump(after: Snapshot) -> set[str] | None:
     if not any(_is_own(path, "go.mod") for path in after.touched):
         return None
     edited = [it for it in after.touched if is_go_source(it) and _is_own(it, ".go")]
-    if len(edited) > MOST_GO_FILES or _loses_a_field(after, edited):
+    # An API type may embed one from any package of its module.
+    if len(edited) > MOST_GO_FILES or _fields_in(after.before or after, edited) - _fields_in(after, edited):
         return None
     folders = api_folders(after.repository.paths)
     paths = [it for it in after.repository.paths if is_go_source(it) and posixpath.dirname(it) in folders]
     if len(paths) > MOST_GO_FILES or feeding_crds(after.touched, after.repository.paths):
         return None
-    return {name for file in after.repository.files(paths) for name in re.findall(_FIELD, file.text)}
+    return _fields_in(after, paths)
 
 
-def _loses_a_field(after: Snapshot, paths: list[str]) -> bool:
-    """An API type may embed one from any package of its module."""
-    sides = (after.before or after, after)
-    old, new = ({name for it in side.repository.files(paths) for name in re.findall(_FIELD, it.text)} for side in sides)
-    return bool(old - new)
+def _fields_in(side: Snapshot, paths: list[str], pattern: str = _FIELD) -> set[str]:
+    return {name for file in side.repository.files(paths) for name in re.findall(pattern, file.text)}
 
 
 def _own_fields(after: Snapshot) -> set[str]:
@@ -167,5 +165,4 @@ def _long_required(after: Snapshot) -> set[str]:
 
 def _in_edited_types(pattern: str, after: Snapshot, side: Snapshot) -> set[str]:
     paths = sorted(path for path in after.touched if _is_own(path, ".go") and re.search(r"apis?/|types", path))
-    files = side.repository.files([path for path in paths if "zz_" not in path][:MOST_GO_FILES])
-    return {name for file in files for name in re.findall(pattern, file.text)}
+    return _fields_in(side, [path for path in paths if "zz_" not in path][:MOST_GO_FILES], pattern)

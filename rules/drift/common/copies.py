@@ -84,10 +84,12 @@ class Copies:
 
     def _waits_for_a_release(self, path: str) -> bool:
         """Whether a copy is written only when a release is made."""
-        home = self.home(path)
-        if path not in self.after.touched and self._has_a_preview(path):
+        if path in self.after.touched:
+            return False
+        if self._has_a_preview(path):
             return True
-        if home.kind not in ("bundle", "plain") or path in self.after.touched:
+        home = self.home(path)
+        if home.kind not in ("bundle", "plain"):
             return False
         repository = self.after.repository
         csvs = [it for it in repository.below(home.folder) if "clusterserviceversion" in it and home.kind == "bundle"]

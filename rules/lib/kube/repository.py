@@ -1,11 +1,13 @@
 """The rest of the repository, as rules may look into it."""
 
+import posixpath
 from collections.abc import Collection, Iterable, Sequence
 from typing import Protocol
 
 from rules.lib.kube.answer import Answer
 from rules.lib.kube.resource import Resource
 from rules.lib.kube.source import SourceFile
+from rules.lib.paths import folders_above
 
 
 class Repository(Protocol):
@@ -37,3 +39,7 @@ class Repository(Protocol):
 
     def skip(self, path: str, reason: str) -> None:
         """Lists a file as not fully reviewed."""
+
+
+def is_in_a_chart(repository: Repository, path: str) -> bool:
+    return any(posixpath.join(folder, "Chart.yaml") in repository.paths for folder in folders_above(path))

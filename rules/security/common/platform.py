@@ -17,7 +17,8 @@ from rules.lib.yaml.fields import dig, strings_at
 
 _OPENSHIFT_VALUES = r"(?i)(^|/)values[-_.](openshift|ocp|okd)\.ya?ml$"
 _HINTS = ("openshift", "ocp", "scc", "route", "annotations", "role", "rbac")
-_USE = ("use", "security.openshift.io", "securitycontextconstraints")
+_SCC_GROUP = "security.openshift.io"
+_USE = ("use", _SCC_GROUP, "securitycontextconstraints")
 _RUN_LEVEL = "openshift.io/run-level"
 _EVERY_SCC = "privileged"  # It allows all that the others do.
 
@@ -32,11 +33,9 @@ class _Installed:
         self._listed: dict[str, list[tuple[str, str]]] = defaultdict(list)  # By account: its namespace and an SCC.
         self.has_sign = cache(self._has_sign)
         self.defined: dict[str, Constraint] = {}
-        self.exempt: set[str] = set()
-        for namespace in resources:
-            # OpenShift applies no SCC in the namespaces that must run before SCCs exist.
-            if namespace.kind == "Namespace" and dig(namespace.data, "metadata", "labels", _RUN_LEVEL) in ("0", "1"):
-                self.exempt.add(namespace.name)
+        # OpenShift applies no SCC in the namespaces that must run before SCCs exist.
+        namespaces = (it for it in resources if it.kind == "Namespace")
+        self.exempt = {it.name for it in namespaces if dig(it.data, "metadata", "labels", _RUN_LEVEL) in ("0", "1")}
         for scc in resources:
             if scc.kind == "SecurityContextConstraints":
                 self.defined[scc.name] = defined_by(scc)
@@ -93,7 +92,7 @@ class _Project:
 
     @cached_property
     def installed(self) -> _Installed:
-        files = (file for file in self._files if any(map(file.holds, (SCC_ROLE, _USE[1], _RUN_LEVEL))))
+        files = (file for file in self._files if any(map(file.holds, (SCC_ROLE, _SCC_GROUP, _RUN_LEVEL))))
         # A CSV's permissions count for its own bundle alone.
         resources = [
             resource for file in files for resource in file.resources if resource.kind != "ClusterServiceVersion"
